@@ -1,0 +1,228 @@
+use std::cmp::Ordering;
+
+use rhaisin_value::{Record, Text, Value};
+
+use super::{append_text, maps};
+use crate::opaque::{Range, opaque};
+
+#[derive(Clone, Copy)]
+pub(crate) enum UnaryOp {
+    Not,
+    Negate,
+    Plus,
+}
+
+impl UnaryOp {
+    pub(crate) fn from_symbol(symbol: &str) -> Option<Self> {
+        Some(match symbol {
+            "!" => Self::Not,
+            "-" => Self::Negate,
+            "+" => Self::Plus,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn apply(self, operand: &Value) -> Option<Value> {
+        Some(match (self, operand) {
+            (Self::Not, Value::Bool(b)) => (!b).into(),
+            (Self::Negate, Value::Int(n)) => n.checked_neg()?.into(),
+            (Self::Negate, Value::Float(x)) => (-x).into(),
+            (Self::Plus, Value::Int(_) | Value::Float(_)) => operand.clone(),
+            _ => return None,
+        })
+    }
+}
+
+macro_rules! binary_ops {
+    ($($name:ident $symbol:literal)*) => {
+        #[derive(Clone, Copy, PartialEq)]
+        pub(crate) enum BinaryOp { $($name),* }
+
+        impl BinaryOp {
+            pub(crate) fn from_symbol(symbol: &str) -> Option<Self> {
+                match symbol { $($symbol => Some(Self::$name),)* _ => None }
+            }
+
+            pub(crate) fn symbol(self) -> &'static str {
+                match self { $(Self::$name => $symbol),* }
+            }
+        }
+    };
+}
+
+binary_ops! {
+    Add "+" Subtract "-" Multiply "*" Divide "/" Remainder "%" Power "**"
+    ShiftLeft "<<" ShiftRight ">>" And "&" Or "|" Xor "^" Range ".." RangeInclusive "..="
+    Equal "==" NotEqual "!=" Less "<" LessOrEqual "<=" Greater ">" GreaterOrEqual ">="
+}
+
+impl BinaryOp {
+    #[inline(always)]
+    pub(crate) fn on_ints(self, a: i64, b: i64) -> Option<Value> {
+        Some(match self {
+            Self::Add => a.checked_add(b)?.into(),
+            Self::Subtract => a.checked_sub(b)?.into(),
+            Self::Multiply => a.checked_mul(b)?.into(),
+            Self::Divide => a.checked_div(b)?.into(),
+            Self::Remainder => a.checked_rem(b)?.into(),
+            Self::And => (a & b).into(),
+            Self::Or => (a | b).into(),
+            Self::Xor => (a ^ b).into(),
+            Self::Equal => (a == b).into(),
+            Self::NotEqual => (a != b).into(),
+            Self::Less => (a < b).into(),
+            Self::LessOrEqual => (a <= b).into(),
+            Self::Greater => (a > b).into(),
+            Self::GreaterOrEqual => (a >= b).into(),
+            _ => return self.on_ints_rarely(a, b),
+        })
+    }
+
+    #[inline(never)]
+    fn on_ints_rarely(self, a: i64, b: i64) -> Option<Value> {
+        let bits = || u32::try_from(b).ok();
+        Some(match self {
+            Self::Power => a.checked_pow(bits()?)?.into(),
+            Self::ShiftLeft => a.checked_shl(bits()?)?.into(),
+            Self::ShiftRight => a.checked_shr(bits()?)?.into(),
+            Self::Range => opaque(Range { start: a, end: b, inclusive: false }),
+            Self::RangeInclusive => opaque(Range { start: a, end: b, inclusive: true }),
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn on_floats(self, a: f64, b: f64) -> Option<Value> {
+        // Rhai compares floats to within a relative epsilon, and then NaN is not even unequal.
+        let excess = || (a - b) / if a * b == 0.0 { 1.0 } else { a.abs().max(b.abs()) };
+        Some(match self {
+            Self::Add => (a + b).into(),
+            Self::Subtract => (a - b).into(),
+            Self::Multiply => (a * b).into(),
+            Self::Divide => (a / b).into(),
+            Self::Remainder => (a % b).into(),
+            Self::Power => a.powf(b).into(),
+            Self::Equal => (excess().abs() <= f64::EPSILON).into(),
+            Self::NotEqual => (excess().abs() > f64::EPSILON).into(),
+            Self::Less => (excess() < -f64::EPSILON).into(),
+            Self::LessOrEqual => (excess() < f64::EPSILON).into(),
+            Self::Greater => (excess() > f64::EPSILON).into(),
+            Self::GreaterOrEqual => (excess() > -f64::EPSILON).into(),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn apply(self, left: Value, right: Value) -> Option<Value> {
+        match (self, &left, &right) {
+            (_, Value::Int(a), Value::Int(b)) => self.on_ints(*a, *b),
+            (_, Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_)) => {
+                self.on_floats(left.as_number()?, right.as_number()?)
+            }
+            (Self::Add, ..) => add(left, right),
+            (Self::And, Value::Bool(a), Value::Bool(b)) => Some((a & b).into()),
+            (Self::Or, Value::Bool(a), Value::Bool(b)) => Some((a | b).into()),
+            (Self::Xor, Value::Bool(a), Value::Bool(b)) => Some((a ^ b).into()),
+            (Self::Range, Value::Int(a), Value::Unit) => self.on_ints(*a, i64::MAX),
+            (Self::Range, Value::Unit, Value::Int(b)) => self.on_ints(0, *b),
+            (Self::Equal, ..) => equals(&left, &right).map(Value::Bool),
+            (Self::NotEqual, ..) => equals(&left, &right).map(|equal| (!equal).into()),
+            (Self::Less, ..) => is_ordered(&left, &right, Ordering::is_lt),
+            (Self::LessOrEqual, ..) => is_ordered(&left, &right, Ordering::is_le),
+            (Self::Greater, ..) => is_ordered(&left, &right, Ordering::is_gt),
+            (Self::GreaterOrEqual, ..) => is_ordered(&left, &right, Ordering::is_ge),
+            _ => None,
+        }
+    }
+
+    /// `target op= value`.
+    pub(crate) fn assign(self, target: &mut Value, value: Value) -> Option<()> {
+        match (self, &mut *target, value) {
+            (Self::Add, Value::Array(items), Value::Array(more)) => items.extend(more),
+            (Self::Add, Value::Array(items), item) => items.push(item),
+            (Self::Add, Value::Str(text), more) => append_text(text, &more)?,
+            (Self::Add, Value::Record(record), Value::Record(more)) => maps::mix_in(record, &more),
+            (_, Value::Unit | Value::Bool(_) | Value::Int(_) | Value::Float(_), value) => {
+                *target = self.apply(target.take(), value)?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+fn add(left: Value, right: Value) -> Option<Value> {
+    Some(match (left, right) {
+        (Value::Str(mut text), right) => {
+            append_text(&mut text, &right)?;
+            text.into()
+        }
+        (left, right @ Value::Str(_)) | (left @ Value::Char(_), right @ Value::Char(_)) => {
+            let mut text = Text::new();
+            append_text(&mut text, &left)?;
+            append_text(&mut text, &right)?;
+            text.into()
+        }
+        (Value::Array(mut items), Value::Array(more)) => {
+            items.extend(more);
+            items.into()
+        }
+        (Value::Record(mut record), Value::Record(more)) => {
+            maps::mix_in(&mut record, &more);
+            record.into()
+        }
+        _ => return None,
+    })
+}
+
+pub(super) fn equals(left: &Value, right: &Value) -> Option<bool> {
+    Some(match (left, right) {
+        (Value::Str(a), Value::Str(b)) => a == b,
+        (Value::Int(a), Value::Int(b)) => a == b,
+        (Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_)) => {
+            let equal = BinaryOp::Equal.on_floats(left.as_number()?, right.as_number()?);
+            matches!(equal, Some(Value::Bool(true)))
+        }
+        (Value::Unit, Value::Unit) => true,
+        (Value::Blob(a), Value::Blob(b)) => a == b,
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && all_equal(a.iter().zip(b))?,
+        (Value::Record(a), Value::Record(b)) => a.len() == b.len() && records_equal(a, b)?,
+        _ => order(left, right)?.is_some_and(Ordering::is_eq),
+    })
+}
+
+fn records_equal(a: &Record, b: &Record) -> Option<bool> {
+    // Rhai compares in name order, and fails at a function even if a later field differs.
+    if a.values().iter().any(|value| matches!(value, Value::Opaque(_))) {
+        return None;
+    }
+    let pairs = a.iter().map(|(name, value)| Some((value, b.get(name)?)));
+    pairs.collect::<Option<Vec<_>>>().map_or(Some(false), all_equal)
+}
+
+fn all_equal<'v>(pairs: impl IntoIterator<Item = (&'v Value, &'v Value)>) -> Option<bool> {
+    for (a, b) in pairs {
+        if !equals(a, b)? {
+            return Some(false);
+        }
+    }
+    Some(true)
+}
+
+fn is_ordered(left: &Value, right: &Value, holds: fn(Ordering) -> bool) -> Option<Value> {
+    Some(order(left, right)?.is_some_and(holds).into())
+}
+
+/// `Some(None)` where every comparison is false, as between different types.
+fn order(left: &Value, right: &Value) -> Option<Option<Ordering>> {
+    match (left, right) {
+        (Value::Bool(a), Value::Bool(b)) => Some(Some(a.cmp(b))),
+        (Value::Str(_) | Value::Char(_), Value::Str(_) | Value::Char(_)) => {
+            Some(Some(rhaisin_value::compare_keys(left, right)))
+        }
+        (Value::Array(_), Value::Array(_))
+        | (Value::Record(_), Value::Record(_))
+        | (Value::Blob(_) | Value::Opaque(_), _)
+        | (_, Value::Opaque(_)) => None,
+        _ => Some(None),
+    }
+}

@@ -1,0 +1,110 @@
+use rhai::{Engine, FnPtr};
+use rhaisin_value::{Error, Result, Shape, Text, counted};
+
+use crate::ir::{Parameter, Program};
+use crate::lower::{Obstacle, lower};
+use crate::opaque::Function;
+use crate::syntax::Survey;
+use crate::{Edge, Environment, Host, Runner};
+
+/// A closure as plain data: its code, the functions that it reaches, and a read-only copy of what
+/// it captured. Any number of threads can run it.
+pub struct Closure<'a> {
+    pub(crate) host: &'a Host,
+    pub(crate) engine: &'a Engine,
+    pub(crate) environment: Environment,
+    pub(crate) function: Function,
+    pub(crate) survey: Survey,
+    pub(crate) program: Result<Program, String>,
+}
+
+impl<'a> Closure<'a> {
+    /// Takes the snapshot. `parameters` names the arguments that every call will pass.
+    pub fn new(
+        host: &'a Host,
+        engine: &'a Engine,
+        environment: Environment,
+        pointer: &FnPtr,
+        parameters: &[&str],
+    ) -> Result<Self> {
+        let function = Edge::freezing(host).function(pointer, 0)?;
+        let name = pointer.fn_name();
+        let definition = environment.function(name, function.leading.len() + parameters.len());
+        if definition.is_none() && !host.native_names(engine).contains(name) {
+            return Err(mismatch(&environment, pointer, parameters));
+        }
+        let survey = Survey::of(&function, &environment)?;
+        survey.shapes.iter().for_each(|shape: &Shape| host.orders.remember(shape));
+        let program = match definition {
+            _ if host.interpret => Err("`--interpret` is on".to_owned()),
+            None => Err(format!("`{name}` is not a script function")),
+            Some(definition) => {
+                lower(host, engine, &environment, &definition, &function.leading).map_err(describe)
+            }
+        };
+        Ok(Self { host, engine, environment, function, survey, program })
+    }
+
+    /// How many arguments a function pointer takes, beyond those that it carries.
+    pub fn arity(environment: &Environment, pointer: &FnPtr) -> Option<usize> {
+        let overloads = environment.overloads(pointer.fn_name());
+        overloads.iter().filter_map(|f| f.params.len().checked_sub(pointer.curry().len())).min()
+    }
+
+    /// One thread's means to call the closure.
+    pub fn runner(&self) -> Runner<'_> {
+        Runner::new(self)
+    }
+
+    /// Whether the closure may write output.
+    pub fn prints(&self) -> bool {
+        self.survey.prints
+    }
+
+    /// The fields that the closure reads of an argument, if it is known to use nothing else of it.
+    pub fn fields_read(&self, argument: usize) -> Option<&[Text]> {
+        self.parameters()?.get(self.function.leading.len() + argument)?.fields.as_deref()
+    }
+
+    pub(crate) fn parameters(&self) -> Option<&[Parameter]> {
+        Some(&self.program.as_ref().ok()?.routines[0].parameters)
+    }
+
+    /// A hash of the code that is the same in every run, wherever the closure is written.
+    pub fn fingerprint(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(self.survey.outline.as_bytes())
+    }
+
+    /// How the closure runs, and what keeps it from running faster.
+    pub fn explain(&self) -> String {
+        match &self.program {
+            Err(reason) => format!("interpreted: {reason}"),
+            Ok(program) if program.rhai_calls.is_empty() => "compiled".to_owned(),
+            Ok(program) => {
+                format!(
+                    "compiled, with calls through Rhai to `{}`",
+                    program.rhai_calls.join("`, `")
+                )
+            }
+        }
+    }
+}
+
+fn describe(Obstacle { construct, position }: Obstacle) -> String {
+    match position.is_none() {
+        true => format!("{construct} cannot be compiled"),
+        false => format!("{construct} cannot be compiled ({position})"),
+    }
+}
+
+fn mismatch(environment: &Environment, pointer: &FnPtr, parameters: &[&str]) -> Error {
+    let name = pointer.fn_name();
+    let subject =
+        if pointer.is_anonymous() { "the closure".to_owned() } else { format!("`{name}`") };
+    let Some(arity) = Closure::arity(environment, pointer) else {
+        return Error::new(format!("{subject} is not defined here"));
+    };
+    let (takes, given) = (counted(arity, "argument"), parameters.len());
+    Error::new(format!("{subject} takes {takes}, but is called with {given}"))
+        .with_help(format!("write it as `|{}| ..`", parameters.join(", ")))
+}

@@ -1,0 +1,163 @@
+use std::ops;
+
+use rhai::{Dynamic, FnPtr, Map};
+use rhaisin_value::{Array, Error, MAX_DEPTH, Record, Result, Shape, Value};
+
+use crate::Host;
+use crate::opaque::{Foreign, Function, Range, opaque};
+
+/// Converts between Rhai's values and the engine's. Use one for a whole series of rows, so that
+/// they share their shapes.
+pub struct Edge<'h> {
+    host: &'h Host,
+    /// Shapes made for maps, with the place in the shape of each key in sorted order.
+    made: Vec<(Shape, Vec<usize>)>,
+    remembered: Vec<Shape>,
+    /// Whether handles become read-only views, as what a closure captures does.
+    freezes: bool,
+}
+
+const CACHED_SHAPES: usize = 8;
+
+impl<'h> Edge<'h> {
+    pub(crate) fn new(host: &'h Host) -> Self {
+        Self { host, made: Vec::new(), remembered: Vec::new(), freezes: false }
+    }
+
+    pub(crate) fn freezing(host: &'h Host) -> Self {
+        Self { freezes: true, ..Self::new(host) }
+    }
+
+    pub fn value(&mut self, dynamic: &Dynamic) -> Result<Value> {
+        self.nested_value(dynamic, 0)
+    }
+
+    fn nested_value(&mut self, dynamic: &Dynamic, depth: usize) -> Result<Value> {
+        if depth > MAX_DEPTH {
+            return Err(Error::new(format!(
+                "the value nests more than {MAX_DEPTH} levels deep, or contains itself"
+            )));
+        }
+        if dynamic.is_shared() {
+            let inner = dynamic.read_lock::<Dynamic>().ok_or_else(in_use)?;
+            return self.nested_value(&inner, depth);
+        }
+        Ok(if let Ok(n) = dynamic.as_int() {
+            n.into()
+        } else if let Ok(x) = dynamic.as_float() {
+            x.into()
+        } else if let Ok(text) = dynamic.as_immutable_string_ref() {
+            text.as_str().into()
+        } else if dynamic.is_unit() {
+            Value::Unit
+        } else if let Ok(b) = dynamic.as_bool() {
+            b.into()
+        } else if let Ok(c) = dynamic.as_char() {
+            c.into()
+        } else if let Ok(items) = dynamic.as_array_ref() {
+            let mut values = Array::with_capacity(items.len());
+            for item in items.iter() {
+                values.push(self.nested_value(item, depth + 1)?);
+            }
+            values.into()
+        } else if let Ok(map) = dynamic.as_map_ref() {
+            self.record(&map, depth)?.into()
+        } else if let Ok(bytes) = dynamic.as_blob_ref() {
+            Value::Blob(bytes.as_slice().into())
+        } else if let Some(pointer) = dynamic.read_lock::<FnPtr>() {
+            opaque(self.function(&pointer, depth)?)
+        } else if let Some(range) = dynamic.read_lock::<ops::Range<i64>>() {
+            opaque(Range { start: range.start, end: range.end, inclusive: false })
+        } else if let Some(range) = dynamic.read_lock::<ops::RangeInclusive<i64>>() {
+            opaque(Range { start: *range.start(), end: *range.end(), inclusive: true })
+        } else if self.freezes {
+            opaque(Foreign((self.host.freeze)(dynamic.clone())?))
+        } else {
+            opaque(Foreign(dynamic.clone()))
+        })
+    }
+
+    fn record(&mut self, map: &Map, depth: usize) -> Result<Record> {
+        let fits = |(shape, places): &(Shape, Vec<usize>)| {
+            shape.len() == map.len()
+                && map.keys().zip(places).all(|(key, &place)| shape.index_of(key) == Some(place))
+        };
+        let cached = self.made.iter().position(fits).unwrap_or_else(|| {
+            let shape = self.host.orders.arrange(map.keys().map(|key| key.as_str()).collect());
+            let places = map.keys().filter_map(|key| shape.index_of(key)).collect();
+            self.made.truncate(CACHED_SHAPES - 1);
+            self.made.insert(0, (shape, places));
+            0
+        });
+        let (shape, places) = &self.made[cached];
+        let mut in_order = vec![&Dynamic::UNIT; map.len()];
+        map.values().zip(places).for_each(|(value, &place)| in_order[place] = value);
+        Record::try_from_fn(shape.clone(), |index| self.nested_value(in_order[index], depth + 1))
+    }
+
+    pub(crate) fn function(&mut self, pointer: &FnPtr, depth: usize) -> Result<Function> {
+        let leading = pointer.iter_curry().map(|argument| self.nested_value(argument, depth + 1));
+        let leading = leading.collect::<Result<_>>()?;
+        let captured = pointer.iter_curry().take_while(|argument| argument.is_shared()).count();
+        let mut pointer = pointer.clone();
+        pointer.set_curry([]);
+        Ok(Function { pointer, leading, captured })
+    }
+
+    pub fn dynamic(&mut self, value: &Value) -> Dynamic {
+        match value {
+            Value::Unit => Dynamic::UNIT,
+            Value::Bool(b) => (*b).into(),
+            Value::Int(n) => (*n).into(),
+            Value::Float(x) => (*x).into(),
+            Value::Char(c) => (*c).into(),
+            Value::Str(text) => text.as_str().into(),
+            Value::Blob(bytes) => Dynamic::from_blob(bytes.to_vec()),
+            Value::Array(items) => {
+                Dynamic::from_array(items.iter().map(|item| self.dynamic(item)).collect())
+            }
+            Value::Record(record) => {
+                self.remember(record.shape());
+                let fields = record.iter();
+                Dynamic::from_map(
+                    fields.map(|(k, v)| (k.as_str().into(), self.dynamic(v))).collect(),
+                )
+            }
+            Value::Opaque(_) => self.opaque_dynamic(value),
+        }
+    }
+
+    fn opaque_dynamic(&mut self, value: &Value) -> Dynamic {
+        if let Some(function) = value.downcast::<Function>() {
+            self.pointer(function).into()
+        } else if let Some(&Range { start, end, inclusive }) = value.downcast() {
+            if inclusive { (start..=end).into() } else { (start..end).into() }
+        } else {
+            value.downcast::<Foreign>().map_or(Dynamic::UNIT, |foreign| foreign.0.clone())
+        }
+    }
+
+    /// Captured variables get cells of their own, which no other thread contends for.
+    pub(crate) fn pointer(&mut self, function: &Function) -> FnPtr {
+        let mut pointer = function.pointer.clone();
+        for (index, argument) in function.leading.iter().enumerate() {
+            let argument = self.dynamic(argument);
+            let is_captured = index < function.captured;
+            pointer.add_curry(if is_captured { argument.into_shared() } else { argument });
+        }
+        pointer
+    }
+
+    fn remember(&mut self, shape: &Shape) {
+        if !self.remembered.contains(shape) {
+            self.host.orders.remember(shape);
+            self.remembered.truncate(CACHED_SHAPES - 1);
+            self.remembered.insert(0, shape.clone());
+        }
+    }
+}
+
+fn in_use() -> Error {
+    Error::new("a captured variable is in use by the method call that this is part of")
+        .with_help("copy what the closure needs into a variable of its own first")
+}

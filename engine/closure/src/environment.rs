@@ -1,0 +1,71 @@
+use std::sync::Arc;
+
+use rhai::{
+    Caches, Dynamic, Engine, EvalAltResult, EvalContext, FnCallExpr, GlobalRuntimeState,
+    NativeCallContext, RhaiFunc, Scope, ScriptFuncDef,
+};
+
+/// The script functions, imports and constants that a closure can see.
+#[derive(Clone)]
+pub struct Environment(pub(crate) GlobalRuntimeState);
+
+impl Environment {
+    /// What is visible where a native function was called.
+    pub fn of(call: &NativeCallContext) -> Self {
+        Self(call.global_runtime_state().clone())
+    }
+
+    /// The script functions of a name, one for each way to call it.
+    pub(crate) fn overloads(&self, name: &str) -> Vec<Arc<ScriptFuncDef>> {
+        let mut found: Vec<Arc<ScriptFuncDef>> = Vec::new();
+        let all = self.0.lib.iter().rev().flat_map(|module| module.iter_script_fn_info());
+        for (.., definition) in all.filter(|info| info.2 == name) {
+            let shadowed = found.iter().any(|known| {
+                known.params.len() == definition.params.len()
+                    && known.this_type == definition.this_type
+            });
+            if !shadowed {
+                found.push(definition.clone());
+            }
+        }
+        found
+    }
+
+    pub(crate) fn function(&self, name: &str, arity: usize) -> Option<Arc<ScriptFuncDef>> {
+        self.overloads(name).into_iter().find(|definition| definition.params.len() == arity)
+    }
+
+    /// The script function that `module::name(..)` calls, and what that function can see.
+    pub(crate) fn module_function(
+        &self,
+        engine: &Engine,
+        call: &FnCallExpr,
+    ) -> Option<(Arc<ScriptFuncDef>, Environment)> {
+        let root = call.namespace.root();
+        // The look-up is by a hash that leaves out the module's name, so it is shown only this one.
+        let mut only_module = engine.new_global_runtime_state();
+        only_module.push_import(root, self.0.get_shared_import(self.0.find_import(root)?)?);
+        let (function, _) = only_module.get_qualified_fn(call.hashes.native(), false)?;
+        let RhaiFunc::Script { fn_def, env: Some(own) } = &*function else { return None };
+
+        let mut inside = self.0.clone();
+        inside.lib.extend(own.lib.iter().cloned());
+        for (name, module) in &own.imports {
+            inside.push_import(name.clone(), module.clone());
+        }
+        inside.constants = own.constants.clone();
+        Some((fn_def.clone(), Self(inside)))
+    }
+
+    /// Evaluates a name that is no local variable: a constant or a function.
+    pub(crate) fn look_up(
+        &self,
+        engine: &Engine,
+        variable: &rhai::Expr,
+    ) -> Result<Dynamic, Box<EvalAltResult>> {
+        let (mut global, mut caches, mut scope) = (self.0.clone(), Caches::new(), Scope::new());
+        global.always_search_scope = true;
+        EvalContext::new(engine, &mut global, &mut caches, &mut scope, None)
+            .eval_expression_tree(&variable.into())
+    }
+}

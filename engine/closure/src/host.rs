@@ -1,0 +1,73 @@
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use foldhash::{HashMap, HashSet};
+use rhai::{AST, Dynamic, Engine};
+use rhaisin_context::Interrupt;
+use rhaisin_value::Result;
+
+use crate::order::ColumnOrders;
+use crate::{Edge, Reader, syntax};
+
+/// What a session lends to its closures.
+pub struct Host {
+    pub(crate) interpret: bool,
+    pub(crate) interrupt: Interrupt,
+    pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
+    pub(crate) library: HashMap<(&'static str, usize), Reader>,
+    pub(crate) orders: ColumnOrders,
+    pub(crate) interpreted_calls: AtomicUsize,
+    native_names: OnceLock<HashSet<String>>,
+}
+
+impl Host {
+    /// With `interpret`, nothing is compiled. `freeze` turns a captured handle, such as a table,
+    /// into a read-only view of what it holds now.
+    pub fn new(
+        interpret: bool,
+        interrupt: Interrupt,
+        freeze: fn(Dynamic) -> Result<Dynamic>,
+    ) -> Self {
+        Self {
+            interpret,
+            interrupt,
+            freeze,
+            library: HashMap::default(),
+            orders: ColumnOrders::default(),
+            interpreted_calls: AtomicUsize::new(0),
+            native_names: OnceLock::new(),
+        }
+    }
+
+    /// Lets compiled code call a function of the library without going through Rhai.
+    pub fn add_shortcut(&mut self, name: &'static str, arity: usize, function: Reader) {
+        self.library.insert((name, arity), function);
+    }
+
+    pub fn edge(&self) -> Edge<'_> {
+        Edge::new(self)
+    }
+
+    /// Remembers the order in which a script's map literals name their fields.
+    pub fn remember_literals(&self, ast: &AST) {
+        ast.walk(&mut |path| {
+            if let Some(shape) = path.last().and_then(|node| syntax::literal_shape(*node)) {
+                self.orders.remember(&shape);
+            }
+            true
+        });
+    }
+
+    /// How many calls of closures have run in the interpreter so far.
+    pub fn interpreted_calls(&self) -> usize {
+        self.interpreted_calls.load(Relaxed)
+    }
+
+    /// The names of the functions that are written in Rust, operators and getters included.
+    pub fn native_names(&self, engine: &Engine) -> &HashSet<String> {
+        self.native_names.get_or_init(|| {
+            let name = |info: rhai::FuncInfo| Some(info.metadata.name.to_string());
+            engine.collect_fn_metadata(None, name, true).into_iter().collect()
+        })
+    }
+}

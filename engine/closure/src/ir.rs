@@ -1,0 +1,246 @@
+//! The tree that closures are lowered to. Variables are slots in a frame, names are resolved, and
+//! the operands of a node are evaluated in whatever order the machine likes: lowering moves those
+//! whose order matters into slots first.
+
+use foldhash::HashMap;
+use rhai::{FnPtr, RangeCase};
+use rhaisin_value::{FieldName, Shape, Text, Value};
+use smallvec::SmallVec;
+
+use crate::Environment;
+use crate::builtins::{BinaryOp, Mutator, Reader, UnaryOp};
+
+pub(crate) type Slot = usize;
+pub(crate) type RoutineId = usize;
+
+#[derive(Default)]
+pub(crate) struct Program {
+    /// The first is the closure itself.
+    pub(crate) routines: Vec<Routine>,
+    /// The routines that a function value of this name can mean, one for each arity.
+    pub(crate) by_name: HashMap<String, Callable>,
+    pub(crate) environments: Vec<Environment>,
+    /// The shapes of map literals.
+    pub(crate) shapes: Vec<Shape>,
+    /// How many assignments may add a named field.
+    pub(crate) growth_sites: usize,
+    /// The functions that are always called through Rhai, for `explain`.
+    pub(crate) rhai_calls: Vec<String>,
+    /// Whether any call may go through Rhai, and so have a side effect.
+    pub(crate) may_have_effects: bool,
+}
+
+pub(crate) struct Callable {
+    pub(crate) routines: Vec<RoutineId>,
+    /// Rhai's array methods would try a native function of the same name first.
+    pub(crate) is_also_native: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Routine {
+    /// The parameters are the first slots.
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) this: Option<Slot>,
+    pub(crate) slots: usize,
+    pub(crate) body: Expr,
+}
+
+pub(crate) struct Parameter {
+    /// The routine may change or move the argument.
+    pub(crate) consumed: bool,
+    /// The only fields that the routine reads, if it does nothing else with the argument.
+    pub(crate) fields: Option<Vec<Text>>,
+}
+
+pub(crate) enum Expr {
+    Const(Value),
+    Local(Slot),
+    /// The last use of a slot, which leaves its value unshared.
+    Take(Slot),
+    Field(Box<Expr>, Box<Property>),
+    Index(Box<[Expr; 2]>),
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<[Expr; 2]>),
+    And(Vec<Expr>),
+    Or(Vec<Expr>),
+    Coalesce(Vec<Expr>),
+    Array(Vec<Expr>),
+    Record {
+        shape: usize,
+        values: Box<[Expr]>,
+    },
+    Interpolate(Vec<Expr>),
+    Closure(Box<(FnPtr, Vec<Expr>)>),
+
+    Let(Slot, Box<Expr>),
+    Assign(Box<Assign>),
+    Block(Vec<Expr>),
+    /// The condition and the two branches.
+    If(Box<[Expr; 3]>),
+    Switch(Box<Switch>),
+    While(Box<While>),
+    For(Box<For>),
+    Try(Box<Try>),
+    Jump(Jump, Box<Expr>),
+
+    Read(Box<ReadCall>),
+    Mutate(Box<MutateCall>),
+    Routine(Box<RoutineCall>),
+    /// A function value, then its arguments.
+    Call(Vec<Expr>),
+    Each(Box<Each>),
+    /// Known to fail, which is for the interpreter to report.
+    Defer,
+}
+
+impl Expr {
+    pub(crate) const UNIT: Self = Self::Const(Value::Unit);
+}
+
+impl Default for Expr {
+    fn default() -> Self {
+        Self::UNIT
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Jump {
+    Break,
+    Continue,
+    Return,
+    Throw,
+}
+
+pub(crate) struct Property {
+    pub(crate) name: FieldName,
+    /// What the name means on anything but a map.
+    pub(crate) getter: Native,
+}
+
+/// A variable, or a part of one, that can be changed.
+pub(crate) struct Place {
+    pub(crate) slot: Slot,
+    pub(crate) path: Vec<Access>,
+}
+
+pub(crate) enum Access {
+    Field(Box<Property>),
+    Index(Expr),
+}
+
+pub(crate) struct Assign {
+    pub(crate) place: Place,
+    pub(crate) op: Option<BinaryOp>,
+    pub(crate) value: Expr,
+    /// Where the machine remembers the shape that adding this field leads to.
+    pub(crate) growth_site: usize,
+}
+
+pub(crate) struct Switch {
+    pub(crate) subject: Expr,
+    /// Each arm's condition and result.
+    pub(crate) arms: Vec<[Expr; 2]>,
+    /// Arms by the hash of their literal, which is all that Rhai's parser keeps of it.
+    pub(crate) cases: HashMap<u64, Vec<usize>>,
+    pub(crate) ranges: Vec<RangeCase>,
+    pub(crate) otherwise: Option<usize>,
+}
+
+pub(crate) struct While {
+    pub(crate) condition: Expr,
+    pub(crate) body: Expr,
+    /// A `do` loop runs before it tests, and `continue` skips its test.
+    pub(crate) is_do: bool,
+}
+
+pub(crate) struct For {
+    pub(crate) source: Source,
+    pub(crate) item: Slot,
+    pub(crate) counter: Option<Slot>,
+    pub(crate) body: Expr,
+}
+
+pub(crate) enum Source {
+    Range {
+        ends: [Expr; 2],
+        inclusive: bool,
+    },
+    /// `range(from, to, step)`.
+    Stepped([Expr; 3]),
+    /// `text.chars()`.
+    Chars(Expr),
+    Value(Expr),
+}
+
+pub(crate) struct Try {
+    pub(crate) body: Expr,
+    pub(crate) caught: Option<Slot>,
+    pub(crate) handler: Expr,
+}
+
+/// A function written in Rust: our versions of it, each tried in turn, and then Rhai's.
+pub(crate) struct Native {
+    pub(crate) name: Text,
+    pub(crate) readers: SmallVec<[Reader; 2]>,
+    pub(crate) environment: usize,
+}
+
+pub(crate) struct ReadCall {
+    pub(crate) function: Native,
+    pub(crate) arguments: Vec<Expr>,
+    pub(crate) is_method: bool,
+}
+
+pub(crate) struct MutateCall {
+    pub(crate) function: Native,
+    pub(crate) mutator: Option<Mutator>,
+    pub(crate) receiver: Place,
+    pub(crate) arguments: Vec<Expr>,
+}
+
+pub(crate) struct RoutineCall {
+    pub(crate) routine: RoutineId,
+    /// For a call in method style, the target and the method's name.
+    pub(crate) this: Option<(Place, Text)>,
+    pub(crate) arguments: Vec<Expr>,
+}
+
+/// An array method that calls back for each item.
+pub(crate) struct Each {
+    pub(crate) method: EachMethod,
+    pub(crate) array: Place,
+    pub(crate) callback: Callback,
+    /// The start of a `reduce`.
+    pub(crate) initial: Expr,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum EachMethod {
+    Map,
+    Filter,
+    Some,
+    All,
+    Find,
+    FindMap,
+    IndexOf,
+    Reduce,
+    ForEach,
+    Retain,
+    Sort,
+}
+
+impl EachMethod {
+    /// How many arguments a callback needs. Most methods offer the item's index as one more.
+    pub(crate) fn arguments(self) -> usize {
+        if matches!(self, Self::Reduce | Self::Sort) { 2 } else { 1 }
+    }
+}
+
+pub(crate) enum Callback {
+    /// A closure written in place. It runs in its parent's frame, so it captures by reference.
+    Inline {
+        parameters: Vec<Slot>,
+        body: Expr,
+    },
+    Value(Expr),
+}

@@ -1,0 +1,29 @@
+//! Runs a script's closures on engine values, on any thread.
+//!
+//! A [`Closure`] is a snapshot of a Rhai function pointer, lowered to a small tree of our own. A
+//! [`Runner`] evaluates that tree, and hands every row that it is not sure of to Rhai's
+//! interpreter. So the compiled code only has to be right when it succeeds: errors, and all that
+//! is rare, are the interpreter's by construction.
+
+mod builtins;
+mod closure;
+mod edge;
+mod environment;
+mod host;
+mod interpreter;
+mod ir;
+pub mod journal;
+mod lower;
+mod machine;
+mod opaque;
+mod order;
+mod runner;
+mod syntax;
+
+pub use builtins::Reader;
+pub use closure::Closure;
+pub use edge::Edge;
+pub use environment::Environment;
+pub use host::Host;
+pub use opaque::Foreign;
+pub use runner::{Fold, Runner};

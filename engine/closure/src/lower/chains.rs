@@ -1,0 +1,277 @@
+//! Properties, indexes and method calls.
+
+use rhai::{FnCallExpr, Position};
+use rhaisin_value::FieldName;
+
+use super::calls::check_supported;
+use super::frame::{Frame, after};
+use super::{Lowered, Lowering, obstacle};
+use crate::builtins::BinaryOp;
+use crate::ir::{Access, Expr, Place, Property, RoutineCall, Slot};
+use crate::syntax::{Chain, ClosureLiteral, Step, StepKind, changes_receiver, variable_name};
+
+/// What the next step of a chain applies to.
+pub(super) enum Target {
+    Place(Place),
+    Value(Expr),
+}
+
+impl Target {
+    fn then(self, access: Access) -> Self {
+        match self {
+            Self::Place(mut place) => {
+                place.path.push(access);
+                Self::Place(place)
+            }
+            Self::Value(value) => Self::Value(read(value, access)),
+        }
+    }
+
+    fn into_value(self) -> Expr {
+        match self {
+            Self::Place(place) => place.path.into_iter().fold(Expr::Local(place.slot), read),
+            Self::Value(value) => value,
+        }
+    }
+
+    /// Gives `use_place` somewhere that it can change: the variable itself, or a temporary.
+    pub(super) fn with_place(
+        self,
+        frame: &mut Frame,
+        use_place: impl FnOnce(&mut Frame, Place) -> Lowered<Expr>,
+    ) -> Lowered<Expr> {
+        match self {
+            Self::Place(place) => use_place(frame, place),
+            Self::Value(value) => {
+                let slot = frame.temporary();
+                let result = use_place(frame, Place { slot, path: Vec::new() })?;
+                Ok(Expr::Block(vec![Expr::Let(slot, value.into()), result]))
+            }
+        }
+    }
+}
+
+fn read(target: Expr, access: Access) -> Expr {
+    match access {
+        Access::Field(property) => Expr::Field(target.into(), property),
+        Access::Index(index) => Expr::Index(Box::new([target, index])),
+    }
+}
+
+/// A step with its index or arguments lowered. A callback that will be inlined is left out.
+struct ReadyStep<'a> {
+    step: Step<'a>,
+    operands: Vec<Expr>,
+}
+
+impl Lowering<'_> {
+    /// Rhai evaluates every index and argument of a chain before its root.
+    pub(super) fn chain(&mut self, frame: &mut Frame, chain: &Chain) -> Lowered<Expr> {
+        let slot = variable_name(chain.root).and_then(|name| frame.find(name));
+        check_root(frame, chain, slot)?;
+
+        let mut prelude = Vec::new();
+        let mut steps = Vec::new();
+        let is_optional = chain.steps.iter().any(|step| step.optional);
+        let operands = |step: &Step<'_>| operands_of(step).iter().all(is_plain);
+        let mut order_is_free =
+            is_plain(chain.root) && !is_optional && chain.steps.iter().all(operands);
+        for &step in &chain.steps {
+            let skipped = usize::from(self.inlines_callback(frame, &step));
+            let mut operands = Vec::new();
+            for operand in &operands_of(&step)[skipped..] {
+                let lowered = self.expr(frame, operand)?;
+                operands.push(match lowered {
+                    Expr::Const(_) => lowered,
+                    Expr::Local(slot) if !frame.variable(slot).changes => lowered,
+                    _ if order_is_free => lowered,
+                    _ => {
+                        let slot = frame.temporary();
+                        prelude.push(Expr::Let(slot, lowered.into()));
+                        let is_argument = matches!(step.kind, StepKind::Method(_));
+                        if is_argument { Expr::Take(slot) } else { Expr::Local(slot) }
+                    }
+                });
+            }
+            order_is_free &= !matches!(step.kind, StepKind::Method(_));
+            steps.push(ReadyStep { step, operands });
+        }
+
+        let target = match slot {
+            Some(slot) => {
+                match chain.steps.first().map(|step| step.kind) {
+                    Some(StepKind::Property(field)) => frame.note_field_read(slot, field),
+                    _ => drop(frame.read_whole(slot)),
+                }
+                Target::Place(Place { slot, path: Vec::new() })
+            }
+            None => Target::Value(self.expr(frame, chain.root)?),
+        };
+        let result = self.steps(frame, target, &mut steps.into_iter(), chain.root.position())?;
+        Ok(after(prelude, result))
+    }
+
+    fn steps(
+        &mut self,
+        frame: &mut Frame,
+        target: Target,
+        steps: &mut std::vec::IntoIter<ReadyStep>,
+        position: Position,
+    ) -> Lowered<Expr> {
+        let Some(ready) = steps.next() else { return Ok(target.into_value()) };
+        if !ready.step.optional {
+            let target = self.step(frame, target, ready, position)?;
+            return self.steps(frame, target, steps, position);
+        }
+        target.with_place(frame, |frame, place| {
+            let subject = Target::Place(self.copy_place(frame, &place)).into_value();
+            let is_unit = Expr::Binary(BinaryOp::Equal, Box::new([subject, Expr::UNIT]));
+            let target = self.step(frame, Target::Place(place), ready, position)?;
+            let rest = self.steps(frame, target, steps, position)?;
+            Ok(Expr::If(Box::new([is_unit, Expr::UNIT, rest])))
+        })
+    }
+
+    /// In a chain with an optional step, every index is a constant or in a slot.
+    fn copy_place(&self, frame: &Frame, place: &Place) -> Place {
+        let copy = |access: &Access| match access {
+            Access::Field(property) => self.field(frame, property.name.text()),
+            Access::Index(Expr::Const(value)) => Access::Index(Expr::Const(value.clone())),
+            Access::Index(Expr::Local(slot)) => Access::Index(Expr::Local(*slot)),
+            Access::Index(_) => Access::Index(Expr::Defer),
+        };
+        Place { slot: place.slot, path: place.path.iter().map(copy).collect() }
+    }
+
+    fn step(
+        &mut self,
+        frame: &mut Frame,
+        target: Target,
+        ReadyStep { step, mut operands }: ReadyStep,
+        position: Position,
+    ) -> Lowered<Target> {
+        Ok(match step.kind {
+            StepKind::Property(name) => target.then(self.field(frame, name)),
+            StepKind::Index(_) => target.then(Access::Index(operands.pop().unwrap_or_default())),
+            StepKind::Method(call) => {
+                Target::Value(self.method(frame, target, call, operands, position)?)
+            }
+        })
+    }
+
+    fn field(&self, frame: &Frame, name: &str) -> Access {
+        let getter = self.native(frame, &format!("get${name}"), Some(0));
+        Access::Field(Property { name: FieldName::new(name), getter }.into())
+    }
+
+    fn method(
+        &mut self,
+        frame: &mut Frame,
+        target: Target,
+        call: &FnCallExpr,
+        mut arguments: Vec<Expr>,
+        position: Position,
+    ) -> Lowered<Expr> {
+        let name = call.name.as_str();
+        check_supported(name, position)?;
+        if name == "call" {
+            arguments.insert(0, target.into_value());
+            return Ok(Expr::Call(arguments));
+        }
+        if let Some(function) = self.script_function(frame, call, position)? {
+            let routine = self.routine(&function, frame.environment)?;
+            return target.with_place(frame, |_, place| {
+                let this = Some((place, name.into()));
+                Ok(Expr::Routine(RoutineCall { routine, this, arguments }.into()))
+            });
+        }
+        if let Some(method) = super::callbacks::each_method(call) {
+            return target.with_place(frame, |frame, array| {
+                self.each(frame, method, array, call, arguments)
+            });
+        }
+        if changes_receiver(name, arguments.len() + 1) {
+            return target
+                .with_place(frame, |frame, place| Ok(self.mutate(frame, name, place, arguments)));
+        }
+        arguments.insert(0, target.into_value());
+        Ok(self.reading_call(frame, name, arguments, true))
+    }
+
+    pub(super) fn assigned_place(
+        &mut self,
+        frame: &mut Frame,
+        expr: &rhai::Expr,
+    ) -> Lowered<Place> {
+        let unusual = || obstacle("this kind of assignment", expr.position());
+        let Some(chain) = Chain::of(expr) else { return unusual() };
+        let slot = variable_name(chain.root).and_then(|name| frame.find(name));
+        let Some(slot) = slot.filter(|&slot| !frame.variable(slot).is_constant) else {
+            return unusual();
+        };
+        let path = chain.steps.iter().map(|step| match step.kind {
+            StepKind::Property(name) if !step.optional => Ok(self.field(frame, name)),
+            StepKind::Index(index) if !step.optional => Ok(Access::Index(self.expr(frame, index)?)),
+            _ => obstacle("this kind of assignment", expr.position()),
+        });
+        Ok(Place { slot, path: path.collect::<Lowered<_>>()? })
+    }
+}
+
+fn operands_of<'a>(step: &Step<'a>) -> &'a [rhai::Expr] {
+    match step.kind {
+        StepKind::Property(_) => &[],
+        StepKind::Index(index) => std::slice::from_ref(index),
+        StepKind::Method(call) => &call.args,
+    }
+}
+
+/// Leaves to Rhai the chains that it may refuse because of how it holds their root.
+fn check_root(frame: &mut Frame, chain: &Chain, slot: Option<Slot>) -> Lowered<()> {
+    let position = chain.root.position();
+    let is_constant = match slot {
+        Some(slot) => frame.variable(slot).is_constant,
+        None => matches!(chain.root, rhai::Expr::Variable(..)),
+    };
+    if let Some(method) = chain.first_method().filter(|_| is_constant)
+        && !matches!(method.name.as_str(), "len" | "contains" | "is_empty" | "call")
+    {
+        return obstacle(format!("`{}` on a constant", method.name), position);
+    }
+
+    // Rhai locks the root for the whole chain, and calls a closure that captured it a data race.
+    let Some(root) = variable_name(chain.root) else { return Ok(()) };
+    let captures_root = |argument: &rhai::Expr| match ClosureLiteral::of(argument) {
+        Some(closure) => closure.captured_names().any(|name| name == root),
+        None => variable_name(argument)
+            .and_then(|name| frame.scope.held_closures.get(name))
+            .is_some_and(|captured| captured.iter().any(|name| name == root)),
+    };
+    if chain.methods().flat_map(|method| &method.args).any(captures_root) {
+        return obstacle(format!("a closure that uses `{root}` in a method call on it"), position);
+    }
+    Ok(())
+}
+
+/// Whether an expression only reads. It may fail, but that is the interpreter's to report, so it
+/// can be evaluated early or late.
+pub(super) fn is_plain(expr: &rhai::Expr) -> bool {
+    use rhai::Expr as Syntax;
+    match expr {
+        Syntax::Variable(..) | Syntax::ThisPtr(_) => true,
+        Syntax::FnCall(call, _) => {
+            call.is_operator_call() && call.name != "contains" && call.args.iter().all(is_plain)
+        }
+        Syntax::Array(items, _) | Syntax::InterpolatedString(items, _) => {
+            items.iter().all(is_plain)
+        }
+        Syntax::Map(map, _) => map.0.iter().all(|(_, value)| is_plain(value)),
+        Syntax::Dot(..) | Syntax::Index(..) => Chain::of(expr).is_some_and(|chain| {
+            is_plain(chain.root)
+                && chain.first_method().is_none()
+                && chain.steps.iter().flat_map(operands_of).all(is_plain)
+        }),
+        Syntax::Stmt(_) => ClosureLiteral::of(expr).is_some(),
+        _ => expr.is_constant(),
+    }
+}

@@ -1,0 +1,108 @@
+//! Lowers Rhai's syntax tree to [`crate::ir`], or says what stands in the way.
+
+mod callbacks;
+mod calls;
+mod chains;
+mod expressions;
+mod frame;
+mod statements;
+
+use std::sync::Arc;
+
+use rhai::{Engine, Position, ScriptFuncDef};
+use rhaisin_value::Value;
+
+use crate::ir::{Callable, Program, Routine, RoutineId};
+use crate::syntax::{Facts, THIS, functions_in};
+use crate::{Environment, Host};
+use frame::Frame;
+
+/// A construct that only the interpreter runs.
+pub(crate) struct Obstacle {
+    pub(crate) construct: String,
+    pub(crate) position: Position,
+}
+
+type Lowered<T> = Result<T, Obstacle>;
+
+fn obstacle<T>(construct: impl Into<String>, position: Position) -> Lowered<T> {
+    Err(Obstacle { construct: construct.into(), position })
+}
+
+pub(crate) fn lower(
+    host: &Host,
+    engine: &Engine,
+    environment: &Environment,
+    function: &Arc<ScriptFuncDef>,
+    leading: &[Value],
+) -> Lowered<Program> {
+    let program = Program { environments: vec![environment.clone()], ..Program::default() };
+    let mut lowering = Lowering { host, engine, program, started: Vec::new() };
+    let root = lowering.routine(function, 0)?;
+    if lowering.program.routines[root].this.is_some() {
+        return obstacle("`this` outside a method", Position::NONE);
+    }
+    leading.iter().try_for_each(|value| lowering.make_callable_within(value, 0))?;
+    Ok(lowering.program)
+}
+
+struct Lowering<'a> {
+    host: &'a Host,
+    engine: &'a Engine,
+    program: Program,
+    /// The definition of each routine, noted before it is lowered so that it can call itself.
+    started: Vec<Arc<ScriptFuncDef>>,
+}
+
+impl Lowering<'_> {
+    fn routine(&mut self, function: &Arc<ScriptFuncDef>, environment: usize) -> Lowered<RoutineId> {
+        if let Some(id) = self.started.iter().position(|known| Arc::ptr_eq(known, function)) {
+            return Ok(id);
+        }
+        let id = self.started.len();
+        self.started.push(function.clone());
+        self.program.routines.push(Routine::default());
+
+        let facts = Facts::of(function, &self.program.environments[environment]);
+        let mut frame = Frame::new(environment, &facts);
+        for name in &function.params {
+            frame.declare(name);
+        }
+        let this = facts.uses_this().then(|| frame.declare(THIS));
+        let body = self.block(&mut frame, &facts.statements)?;
+        self.program.routines[id] = frame.finish(function.params.len(), this, body);
+        Ok(id)
+    }
+
+    /// Lowers all that a function value of this name could run.
+    fn make_callable(&mut self, name: &str, environment: usize) -> Lowered<()> {
+        if self.program.by_name.contains_key(name) {
+            return Ok(());
+        }
+        let is_also_native = self.host.native_names(self.engine).contains(name);
+        let callable = |routines| Callable { routines, is_also_native };
+        self.program.by_name.insert(name.to_owned(), callable(Vec::new()));
+        let mut routines = Vec::new();
+        for function in self.program.environments[environment].overloads(name) {
+            // Rhai could call it on an item of an array, and so change the array.
+            if Facts::of(&function, &self.program.environments[environment]).uses_this() {
+                return obstacle("a stored function that uses `this`", Position::NONE);
+            }
+            routines.push(self.routine(&function, environment)?);
+        }
+        self.program.by_name.insert(name.to_owned(), callable(routines));
+        Ok(())
+    }
+
+    fn make_callable_within(&mut self, value: &Value, environment: usize) -> Lowered<()> {
+        for function in functions_in(value) {
+            self.make_callable(function.pointer.fn_name(), environment)?;
+            function.leading.iter().try_for_each(|v| self.make_callable_within(v, environment))?;
+        }
+        Ok(())
+    }
+
+    fn environment(&self, frame: &Frame) -> &Environment {
+        &self.program.environments[frame.environment]
+    }
+}

@@ -1,0 +1,158 @@
+//! Calls of built-in functions, script functions and function values.
+
+use rhaisin_value::Value;
+use smallvec::SmallVec;
+
+use super::places::{look, peek, reach};
+use super::{Flow, Machine, OrDefer, Stop};
+use crate::ir::{Expr, MutateCall, Native, ReadCall, Routine, RoutineCall};
+use crate::opaque::Function;
+
+type Arguments = SmallVec<[Value; 3]>;
+
+impl<'a> Machine<'a> {
+    fn arguments(&mut self, frame: &mut [Value], exprs: &[Expr]) -> Flow<Arguments> {
+        let mut arguments = Arguments::new();
+        for expr in exprs {
+            arguments.push(self.value(frame, expr)?);
+        }
+        Ok(arguments)
+    }
+
+    #[inline(never)]
+    pub(super) fn read_call(&mut self, frame: &mut [Value], call: &ReadCall) -> Flow {
+        let Native { name, environment, .. } = &call.function;
+        let Some((receiver, others)) = call.arguments.split_first() else {
+            return self.call_rhai(*environment, name, []);
+        };
+        let (owned, arguments);
+        let receiver = if peek(frame, receiver).is_some() {
+            arguments = self.arguments(frame, others)?;
+            peek(frame, receiver).or_defer()?
+        } else {
+            owned = self.value(frame, receiver)?;
+            arguments = self.arguments(frame, others)?;
+            &owned
+        };
+        match receiver {
+            _ if call.is_method && has_own_method(receiver, name) => Err(Stop::Defer),
+            // This one changes its receiver, unlike the `split` of strings.
+            Value::Array(_) | Value::Blob(_) if name == "split" => Err(Stop::Defer),
+            _ => self.read_native(&call.function, receiver, &arguments),
+        }
+    }
+
+    pub(super) fn read_native(
+        &mut self,
+        function: &Native,
+        receiver: &Value,
+        others: &[Value],
+    ) -> Flow {
+        match function.readers.iter().find_map(|reader| reader(receiver, others)) {
+            Some(result) => Ok(result),
+            None => {
+                let arguments = std::iter::once(receiver).chain(others);
+                self.call_rhai(function.environment, &function.name, arguments)
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn mutate_call(&mut self, frame: &mut [Value], call: &MutateCall) -> Flow {
+        let indexes = self.indexes(frame, &call.receiver)?;
+        let mut arguments = self.arguments(frame, &call.arguments)?;
+        let root = &mut frame[call.receiver.slot];
+        let receiver = reach(root, &call.receiver.path, &indexes).or_defer()?;
+        if has_own_method(receiver, &call.function.name) {
+            return Err(Stop::Defer);
+        }
+        match call.mutator.and_then(|mutator| mutator(receiver, &mut arguments)) {
+            Some(result) => Ok(result),
+            None => self.mutate_in_rhai(&call.function, receiver, &arguments),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn routine_call(&mut self, frame: &mut [Value], call: &RoutineCall) -> Flow {
+        let routine = &self.program.routines[call.routine];
+        let mut inner = self.spare_frames.pop().unwrap_or_default();
+        for argument in &call.arguments {
+            inner.push(self.value(frame, argument)?);
+        }
+        let Some((place, name)) = &call.this else { return self.enter(routine, inner, None) };
+
+        let indexes = self.indexes(frame, place)?;
+        if has_own_method(look(frame, place, &indexes).or_defer()?, name) {
+            return Err(Stop::Defer);
+        }
+        let this = reach(&mut frame[place.slot], &place.path, &indexes).or_defer()?;
+        self.enter(routine, inner, Some(this))
+    }
+
+    #[inline(never)]
+    pub(super) fn value_call(&mut self, frame: &mut [Value], operands: &[Expr]) -> Flow {
+        let (function, others) = operands.split_first().or_defer()?;
+        let owned = match peek(frame, function) {
+            Some(_) => None,
+            None => Some(self.value(frame, function)?),
+        };
+        let arguments = self.arguments(frame, others)?;
+        let function = owned.as_ref().or_else(|| peek(frame, function));
+        let function: &Function = function.and_then(Value::downcast).or_defer()?;
+        let arity = function.leading.len() + arguments.len();
+        let routine = self.overloads(function).find(|routine| routine.parameters.len() == arity);
+        self.call_function(routine.or_defer()?, function, arguments)
+    }
+
+    pub(super) fn overloads(
+        &self,
+        function: &Function,
+    ) -> impl Iterator<Item = &'a Routine> + use<'a> {
+        let program = self.program;
+        let callable = program.by_name.get(function.pointer.fn_name());
+        callable.into_iter().flat_map(|c| &c.routines).map(|&id| &program.routines[id])
+    }
+
+    pub(super) fn call_function(
+        &mut self,
+        routine: &Routine,
+        function: &Function,
+        arguments: impl IntoIterator<Item = Value>,
+    ) -> Flow {
+        let mut inner = self.spare_frames.pop().unwrap_or_default();
+        inner.extend(function.leading.iter().cloned().chain(arguments));
+        self.enter(routine, inner, None)
+    }
+
+    /// Runs a routine in `frame`, which holds just its arguments.
+    fn enter(
+        &mut self,
+        routine: &Routine,
+        mut frame: Vec<Value>,
+        this: Option<&mut Value>,
+    ) -> Flow {
+        frame.resize_with(routine.slots, Value::default);
+        let mut this = match routine.this {
+            Some(slot) => Some((slot, this.or_defer()?)),
+            None => None,
+        };
+        let mut swap_this = |frame: &mut [Value]| {
+            if let Some((slot, this)) = &mut this {
+                std::mem::swap(&mut frame[*slot], this);
+            }
+        };
+        self.calls_left = self.calls_left.checked_sub(1).or_defer()?;
+        swap_this(&mut frame);
+        let result = self.run(routine, &mut frame);
+        swap_this(&mut frame);
+        self.calls_left += 1;
+        frame.clear();
+        self.spare_frames.push(frame);
+        result
+    }
+}
+
+/// A function in a map's field overrides any method of that name.
+fn has_own_method(receiver: &Value, name: &str) -> bool {
+    matches!(receiver, Value::Record(record) if matches!(record.get(name), Some(Value::Opaque(_))))
+}

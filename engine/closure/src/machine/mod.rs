@@ -1,0 +1,279 @@
+//! Evaluates [`crate::ir`] on one thread.
+
+mod callbacks;
+mod calls;
+mod control;
+mod places;
+mod rhai_calls;
+
+use rhai::Engine;
+use rhaisin_value::{Array, Record, Shape, Text, Value};
+
+use crate::builtins::{self, BinaryOp};
+use crate::ir::{Expr, Jump, Program, Routine};
+use crate::opaque::{Function, opaque};
+use crate::{Edge, Host};
+use rhai_calls::RhaiState;
+
+/// Why evaluation left the straight path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stop {
+    /// Something failed or is too rare to be compiled. The interpreter must run the row.
+    Defer,
+    Interrupted,
+    /// Its value waits in [`Machine::carried`].
+    Jump(Jump),
+}
+
+type Flow<T = Value> = Result<T, Stop>;
+
+/// Turns the "not for these types" of a built-in function into a deferral.
+trait OrDefer<T> {
+    fn or_defer(self) -> Flow<T>;
+}
+
+impl<T> OrDefer<T> for Option<T> {
+    #[inline(always)]
+    fn or_defer(self) -> Flow<T> {
+        self.ok_or(Stop::Defer)
+    }
+}
+
+pub(crate) struct Machine<'a> {
+    program: &'a Program,
+    host: &'a Host,
+    engine: &'a Engine,
+    edge: Edge<'a>,
+    carried: Value,
+    /// This thread's own copies of the program's shapes.
+    shapes: Vec<Shape>,
+    /// For each assignment, the last shape that it added a field to, and the result.
+    growths: Vec<Option<(Shape, Shape)>>,
+    spare_frames: Vec<Vec<Value>>,
+    calls_left: usize,
+    rhai_states: Vec<Option<RhaiState>>,
+}
+
+/// One of our calls can stand for several of Rhai's levels. Giving up this much sooner means that
+/// whatever comes near Rhai's limit is judged by Rhai.
+const LEVELS_PER_CALL: usize = 8;
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(program: &'a Program, host: &'a Host, engine: &'a Engine) -> Self {
+        let levels_left = engine.max_call_levels().saturating_sub(program.environments[0].0.level);
+        Self {
+            program,
+            host,
+            engine,
+            edge: host.edge(),
+            carried: Value::Unit,
+            shapes: program.shapes.iter().map(Shape::unshared).collect(),
+            growths: vec![None; program.growth_sites],
+            spare_frames: Vec::new(),
+            calls_left: levels_left / LEVELS_PER_CALL,
+            rhai_states: program.environments.iter().map(|_| None).collect(),
+        }
+    }
+
+    /// Runs a routine whose arguments are in `frame`.
+    #[inline]
+    pub(crate) fn run(&mut self, routine: &Routine, frame: &mut [Value]) -> Flow {
+        self.body(frame, &routine.body)
+    }
+
+    #[inline]
+    fn body(&mut self, frame: &mut [Value], body: &Expr) -> Flow {
+        self.poll()?;
+        match self.value(frame, body) {
+            Err(Stop::Jump(Jump::Return)) => Ok(self.carried.take()),
+            result => result,
+        }
+    }
+
+    #[inline(always)]
+    fn poll(&self) -> Flow<()> {
+        if self.host.interrupt.is_raised() { Err(Stop::Interrupted) } else { Ok(()) }
+    }
+
+    /// Evaluates an expression, the commonest kinds without passing through [`Self::compound`].
+    #[inline(always)]
+    fn value(&mut self, frame: &mut [Value], expr: &Expr) -> Flow {
+        match expr {
+            Expr::Local(slot) => Ok(copy(&frame[*slot])),
+            Expr::Const(value) => Ok(copy(value)),
+            Expr::Binary(op, operands) => self.binary(frame, *op, operands),
+            _ => self.compound(frame, expr),
+        }
+    }
+
+    #[inline(never)]
+    fn compound(&mut self, frame: &mut [Value], expr: &Expr) -> Flow {
+        match expr {
+            Expr::Local(_) | Expr::Const(_) | Expr::Binary(..) => self.value(frame, expr),
+            Expr::Take(slot) => Ok(frame[*slot].take()),
+            Expr::Field(target, property) => self.field(frame, target, property),
+            Expr::Index(operands) => self.index(frame, operands),
+            Expr::Unary(op, operand) => op.apply(&self.value(frame, operand)?).or_defer(),
+            Expr::And(_) | Expr::Or(_) => self.condition(frame, expr).map(Value::Bool),
+            Expr::Coalesce(operands) => self.coalesce(frame, operands),
+            Expr::Array(items) => self.array(frame, items),
+            Expr::Record { shape, values } => self.record(frame, *shape, values),
+            Expr::Interpolate(parts) => self.interpolate(frame, parts),
+            Expr::Closure(closure) => self.closure(frame, &closure.0, &closure.1),
+            Expr::Let(..) | Expr::Assign(_) => self.effect(frame, expr).map(|()| Value::Unit),
+            Expr::Block(statements) => self.block(frame, statements),
+            Expr::If(parts) => {
+                let branch = if self.condition(frame, &parts[0])? { &parts[1] } else { &parts[2] };
+                self.value(frame, branch)
+            }
+            Expr::Switch(switch) => self.switch(frame, switch),
+            Expr::While(repeat) => self.while_loop(frame, repeat),
+            Expr::For(repeat) => self.for_loop(frame, repeat),
+            Expr::Try(attempt) => self.try_catch(frame, attempt),
+            Expr::Jump(jump, value) => {
+                self.carried = self.value(frame, value)?;
+                Err(Stop::Jump(*jump))
+            }
+            Expr::Read(call) => self.read_call(frame, call),
+            Expr::Mutate(call) => self.mutate_call(frame, call),
+            Expr::Routine(call) => self.routine_call(frame, call),
+            Expr::Call(operands) => self.value_call(frame, operands),
+            Expr::Each(each) => self.each(frame, each),
+            Expr::Defer => Err(Stop::Defer),
+        }
+    }
+
+    /// Evaluates a statement whose value is not wanted.
+    #[inline]
+    fn effect(&mut self, frame: &mut [Value], expr: &Expr) -> Flow<()> {
+        match expr {
+            Expr::Assign(assign) => self.assign(frame, assign),
+            Expr::Let(slot, value) => {
+                let value = self.value(frame, value)?;
+                store(&mut frame[*slot], value);
+                Ok(())
+            }
+            _ => self.other_effect(frame, expr),
+        }
+    }
+
+    fn other_effect(&mut self, frame: &mut [Value], expr: &Expr) -> Flow<()> {
+        match expr {
+            Expr::Block(statements) => statements.iter().try_for_each(|s| self.effect(frame, s)),
+            Expr::If(parts) => {
+                let branch = if self.condition(frame, &parts[0])? { &parts[1] } else { &parts[2] };
+                self.effect(frame, branch)
+            }
+            Expr::Const(_) => Ok(()),
+            _ => self.value(frame, expr).map(drop),
+        }
+    }
+
+    fn condition(&mut self, frame: &mut [Value], expr: &Expr) -> Flow<bool> {
+        let (operands, decisive) = match expr {
+            Expr::And(operands) => (operands, false),
+            Expr::Or(operands) => (operands, true),
+            _ => {
+                return match self.value(frame, expr)? {
+                    Value::Bool(holds) => Ok(holds),
+                    _ => Err(Stop::Defer),
+                };
+            }
+        };
+        for operand in operands {
+            if self.condition(frame, operand)? == decisive {
+                return Ok(decisive);
+            }
+        }
+        Ok(!decisive)
+    }
+
+    #[inline(never)]
+    fn binary(&mut self, frame: &mut [Value], op: BinaryOp, [left, right]: &[Expr; 2]) -> Flow {
+        let left = self.value(frame, left)?;
+        let right = self.value(frame, right)?;
+        let result = match (&left, &right) {
+            (Value::Int(a), Value::Int(b)) => op.on_ints(*a, *b),
+            (Value::Float(a), Value::Float(b)) => op.on_floats(*a, *b),
+            _ => return self.mixed_binary(op, left, right),
+        };
+        // Numbers own nothing, and the compiler does not see that it may skip dropping them.
+        std::mem::forget((left, right));
+        result.or_defer()
+    }
+
+    #[inline(never)]
+    fn mixed_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow {
+        if matches!(left, Value::Opaque(_)) || matches!(right, Value::Opaque(_)) {
+            return self.call_rhai(0, op.symbol(), [&left, &right]);
+        }
+        op.apply(left, right).or_defer()
+    }
+
+    fn coalesce(&mut self, frame: &mut [Value], operands: &[Expr]) -> Flow {
+        for operand in operands {
+            let value = self.value(frame, operand)?;
+            if !value.is_unit() {
+                return Ok(value);
+            }
+        }
+        Ok(Value::Unit)
+    }
+
+    #[inline(never)]
+    fn array(&mut self, frame: &mut [Value], items: &[Expr]) -> Flow {
+        if let [key, value] = items {
+            return Ok(Value::pair(self.value(frame, key)?, self.value(frame, value)?));
+        }
+        let mut values = Array::with_capacity(items.len());
+        for item in items {
+            values.push(self.value(frame, item)?);
+        }
+        Ok(values.into())
+    }
+
+    #[inline(never)]
+    fn record(&mut self, frame: &mut [Value], shape: usize, values: &[Expr]) -> Flow {
+        let shape = self.shapes[shape].clone();
+        Record::try_from_fn(shape, |index| self.value(frame, &values[index])).map(Value::Record)
+    }
+
+    #[inline(never)]
+    fn interpolate(&mut self, frame: &mut [Value], parts: &[Expr]) -> Flow {
+        let mut text = Text::new();
+        for part in parts {
+            let value = self.value(frame, part)?;
+            if builtins::append_text(&mut text, &value).is_none() {
+                let formatted = self.call_rhai(0, "to_string", [&value])?;
+                builtins::append_text(&mut text, &formatted).or_defer()?;
+            }
+        }
+        Ok(text.into())
+    }
+
+    #[inline(never)]
+    fn closure(&mut self, frame: &mut [Value], pointer: &rhai::FnPtr, captured: &[Expr]) -> Flow {
+        let leading = captured.iter().map(|expr| self.value(frame, expr)).collect::<Flow<_>>()?;
+        Ok(opaque(Function { pointer: pointer.clone(), leading, captured: captured.len() }))
+    }
+}
+
+/// `clone`, with the case of numbers where the compiler can see it.
+#[inline(always)]
+fn copy(value: &Value) -> Value {
+    match *value {
+        Value::Int(n) => Value::Int(n),
+        Value::Float(x) => Value::Float(x),
+        _ => value.clone(),
+    }
+}
+
+/// Assignment, with no call to drop a number that is replaced.
+#[inline(always)]
+fn store(slot: &mut Value, value: Value) {
+    if matches!(slot, Value::Unit | Value::Bool(_) | Value::Int(_) | Value::Float(_)) {
+        std::mem::forget(std::mem::replace(slot, value));
+    } else {
+        *slot = value;
+    }
+}

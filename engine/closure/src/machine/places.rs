@@ -1,0 +1,194 @@
+//! Reading and changing the parts of variables.
+
+use rhaisin_value::{FieldName, Record, Value};
+use smallvec::SmallVec;
+
+use super::{Flow, Machine, OrDefer, Stop, copy, store};
+use crate::builtins::{self, position_in};
+use crate::ir::{Access, Assign, Expr, Place, Property};
+
+static UNIT: Value = Value::Unit;
+
+/// The evaluated indexes of a place, in order.
+pub(super) type Indexes = SmallVec<[Value; 2]>;
+
+/// The value of an expression that only names something that exists already. Borrowing it leaves
+/// alone the reference counts that other threads may share.
+#[inline]
+pub(super) fn peek<'v>(frame: &'v [Value], expr: &'v Expr) -> Option<&'v Value> {
+    match expr {
+        Expr::Local(slot) => Some(&frame[*slot]),
+        Expr::Const(value) => Some(value),
+        Expr::Field(..) | Expr::Index(_) => peek_part(frame, expr),
+        _ => None,
+    }
+}
+
+fn peek_part<'v>(frame: &'v [Value], expr: &'v Expr) -> Option<&'v Value> {
+    match expr {
+        Expr::Field(target, property) => field_of(peek(frame, target)?, &property.name),
+        Expr::Index(operands) => item_of(peek(frame, &operands[0])?, peek(frame, &operands[1])?),
+        _ => None,
+    }
+}
+
+#[inline]
+fn field_of<'v>(target: &'v Value, name: &FieldName) -> Option<&'v Value> {
+    let Value::Record(record) = target else { return None };
+    Some(name.index_in(record.shape()).map_or(&UNIT, |index| &record.values()[index]))
+}
+
+#[inline]
+fn item_of<'v>(target: &'v Value, index: &Value) -> Option<&'v Value> {
+    match (target, index) {
+        (Value::Array(items), Value::Int(index)) => items.get(position_in(items.len(), *index)?),
+        (Value::Record(record), Value::Str(name)) => Some(record.get(name).unwrap_or(&UNIT)),
+        _ => None,
+    }
+}
+
+/// What a place holds, if all its steps are through maps and arrays.
+pub(super) fn look<'v>(frame: &'v [Value], place: &Place, indexes: &[Value]) -> Option<&'v Value> {
+    let mut indexes = indexes.iter();
+    place.path.iter().try_fold(&frame[place.slot], |target, access| match access {
+        Access::Field(property) => field_of(target, &property.name),
+        Access::Index(_) => item_of(target, indexes.next()?),
+    })
+}
+
+/// As [`look`], to change it. Every step must exist.
+pub(super) fn reach<'v>(
+    root: &'v mut Value,
+    path: &[Access],
+    indexes: &[Value],
+) -> Option<&'v mut Value> {
+    let mut indexes = indexes.iter();
+    path.iter().try_fold(root, |target, access| match (target, access) {
+        (Value::Record(record), Access::Field(property)) => {
+            let index = property.name.index_in(record.shape())?;
+            Some(&mut record.values_mut()[index])
+        }
+        (target, Access::Index(_)) => match (target, indexes.next()?) {
+            (Value::Array(items), Value::Int(index)) => {
+                let index = position_in(items.len(), *index)?;
+                Some(&mut items.make_mut()[index])
+            }
+            (Value::Record(record), Value::Str(name)) => {
+                let index = record.shape().index_of(name)?;
+                Some(&mut record.values_mut()[index])
+            }
+            _ => None,
+        },
+        _ => None,
+    })
+}
+
+impl Machine<'_> {
+    #[inline(never)]
+    pub(super) fn field(
+        &mut self,
+        frame: &mut [Value],
+        target: &Expr,
+        property: &Property,
+    ) -> Flow {
+        let owned;
+        let target = match peek(frame, target) {
+            Some(target) => target,
+            None => {
+                owned = self.compound(frame, target)?;
+                &owned
+            }
+        };
+        match field_of(target, &property.name) {
+            Some(value) => Ok(copy(value)),
+            None => self.read_native(&property.getter, target, &[]),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn index(&mut self, frame: &mut [Value], [target, index]: &[Expr; 2]) -> Flow {
+        let index = self.value(frame, index)?;
+        let owned;
+        let target = match peek(frame, target) {
+            Some(target) => target,
+            None => {
+                owned = self.compound(frame, target)?;
+                &owned
+            }
+        };
+        match (item_of(target, &index), target) {
+            (Some(item), _) => Ok(copy(item)),
+            (None, Value::Str(text)) => builtins::index_text(text, &index).or_defer(),
+            (None, Value::Opaque(_)) => self.call_rhai(0, "index$get$", [target, &index]),
+            _ => Err(Stop::Defer),
+        }
+    }
+
+    pub(super) fn indexes(&mut self, frame: &mut [Value], place: &Place) -> Flow<Indexes> {
+        let mut indexes = Indexes::new();
+        for access in &place.path {
+            if let Access::Index(index) = access {
+                indexes.push(self.value(frame, index)?);
+            }
+        }
+        Ok(indexes)
+    }
+
+    #[inline(never)]
+    pub(super) fn assign(&mut self, frame: &mut [Value], assign: &Assign) -> Flow<()> {
+        let value = self.value(frame, &assign.value)?;
+        let target = match assign.place.path.is_empty() {
+            true => &mut frame[assign.place.slot],
+            false => self.assigned_part(frame, assign)?,
+        };
+        let Some(op) = assign.op else {
+            store(target, value);
+            return Ok(());
+        };
+        let result = match (&*target, &value) {
+            (Value::Int(a), Value::Int(b)) => op.on_ints(*a, *b),
+            (Value::Float(a), Value::Float(b)) => op.on_floats(*a, *b),
+            _ => return op.assign(target, value).or_defer(),
+        };
+        // As in `binary`, a number needs no drop.
+        std::mem::forget(value);
+        store(target, result.or_defer()?);
+        Ok(())
+    }
+
+    /// The last step of an assignment adds the field if it is missing.
+    #[inline(never)]
+    fn assigned_part<'v>(
+        &mut self,
+        frame: &'v mut [Value],
+        assign: &Assign,
+    ) -> Flow<&'v mut Value> {
+        let Place { slot, path } = &assign.place;
+        let indexes = self.indexes(frame, &assign.place)?;
+        let (leading, last) = path.split_at(path.len() - 1);
+        let parent = reach(&mut frame[*slot], leading, &indexes).or_defer()?;
+        match (parent, &last[0], indexes.last()) {
+            (Value::Record(record), Access::Field(property), _) => {
+                Ok(match property.name.index_in(record.shape()) {
+                    Some(index) => &mut record.values_mut()[index],
+                    None => self.grow(record, &property.name, assign.growth_site),
+                })
+            }
+            (Value::Record(record), _, Some(Value::Str(name))) => Ok(record.entry(name)),
+            (parent, _, Some(index)) => reach(parent, last, std::slice::from_ref(index)).or_defer(),
+            _ => Err(Stop::Defer),
+        }
+    }
+
+    /// Rows that gain the same field go on sharing a shape.
+    fn grow<'v>(&mut self, record: &'v mut Record, name: &FieldName, site: usize) -> &'v mut Value {
+        let growth = &mut self.growths[site];
+        growth.take_if(|(from, _)| from != record.shape());
+        let (_, grown) = growth.get_or_insert_with(|| {
+            let mut grown = record.shape().unshared();
+            grown.push(name.text().clone());
+            (record.shape().clone(), grown)
+        });
+        record.grow(grown.clone())
+    }
+}

@@ -1,0 +1,69 @@
+//! The values that a running closure can hold and a table cannot.
+
+use std::sync::Arc;
+
+use rhai::{Dynamic, FnPtr};
+use rhaisin_value::{Opaque, Value};
+
+/// A closure or a pointer to a function.
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// Has no curried arguments: they are in `leading`.
+    pub(crate) pointer: FnPtr,
+    /// The first arguments of every call: captured variables, then what `curry` added.
+    pub(crate) leading: Vec<Value>,
+    /// How many of `leading` are captured variables.
+    pub(crate) captured: usize,
+}
+
+impl Opaque for Function {
+    fn type_name(&self) -> &str {
+        "Fn"
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Range {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+    pub(crate) inclusive: bool,
+}
+
+impl Range {
+    pub(crate) fn contains(self, n: i64) -> bool {
+        self.start <= n && (n < self.end || self.inclusive && n == self.end)
+    }
+
+    /// The start and length that Rhai's slicing functions make of a range.
+    pub(crate) fn start_and_len(self) -> Option<(i64, i64)> {
+        let start = self.start.max(0);
+        Some((start, (self.end.max(start) - start).checked_add(i64::from(self.inclusive))?))
+    }
+}
+
+impl Opaque for Range {
+    fn type_name(&self) -> &str {
+        if self.inclusive { "range=" } else { "range" }
+    }
+}
+
+/// A value of a type that only Rhai and the library know, such as a table.
+#[derive(Debug)]
+pub struct Foreign(pub(crate) Dynamic);
+
+impl Foreign {
+    pub fn dynamic(&self) -> &Dynamic {
+        &self.0
+    }
+}
+
+impl Opaque for Foreign {
+    fn type_name(&self) -> &str {
+        let path = self.0.type_name().split('<').next().unwrap_or_default();
+        path.rsplit("::").next().unwrap_or(path)
+    }
+}
+
+pub(crate) fn opaque(value: impl Opaque) -> Value {
+    Value::Opaque(Arc::new(value))
+}

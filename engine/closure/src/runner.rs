@@ -1,0 +1,144 @@
+use rhaisin_value::{Error, Result, Value};
+
+use crate::Closure;
+use crate::interpreter::Interpreter;
+use crate::ir::Routine;
+use crate::journal::Section;
+use crate::machine::{Machine, Stop};
+
+/// Calls a [`Closure`] on one thread: compiled where it can, in the interpreter where it must.
+pub struct Runner<'a> {
+    closure: &'a Closure<'a>,
+    compiled: Option<Compiled<'a>>,
+    interpreter: Option<Interpreter<'a>>,
+}
+
+struct Compiled<'a> {
+    machine: Machine<'a>,
+    routine: &'a Routine,
+    /// Kept from call to call: the closure's leading arguments, then each call's, then its locals.
+    frame: Vec<Value>,
+    arguments: std::ops::Range<usize>,
+    /// The leading arguments that a call uses up.
+    consumed: Vec<usize>,
+    may_have_effects: bool,
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(closure: &'a Closure<'a>) -> Self {
+        let leading = &closure.function.leading;
+        let compiled = closure.program.as_ref().ok().map(|program| {
+            let routine = &program.routines[0];
+            let mut frame = leading.clone();
+            frame.resize(routine.slots, Value::Unit);
+            Compiled {
+                machine: Machine::new(program, closure.host, closure.engine),
+                routine,
+                frame,
+                arguments: leading.len()..routine.parameters.len(),
+                consumed: (0..leading.len()).filter(|&i| routine.parameters[i].consumed).collect(),
+                may_have_effects: program.may_have_effects,
+            }
+        });
+        Self { closure, compiled, interpreter: None }
+    }
+
+    /// Calls the closure with the `N` arguments that `load` writes. The slots may still hold those
+    /// of the last call, and `load` runs a second time if the interpreter is needed.
+    #[inline]
+    pub fn call<const N: usize>(&mut self, load: impl Fn(&mut [Value; N])) -> Result<Value> {
+        let section = self.open_section();
+        match self.try_compiled(&load) {
+            Ok(result) => Ok(result),
+            Err(stop) => self.interpret(stop, section, &load),
+        }
+    }
+
+    /// Runs `pass`, whose calls move an accumulator through the closure.
+    ///
+    /// Keeping a copy of each accumulator for the interpreter would make every `push` to it copy
+    /// it. So none is kept, and if one is needed after all, the pass starts again and keeps them.
+    pub fn fold<T>(&mut self, pass: impl Fn(&mut Fold<'_, 'a>) -> Result<T>) -> Result<T> {
+        let section = self.open_section();
+        let consumes = self
+            .compiled
+            .as_ref()
+            .is_some_and(|compiled| compiled.routine.parameters[compiled.arguments.start].consumed);
+        let mut fold = Fold { runner: self, keeps_copies: !consumes, must_restart: false };
+        let result = pass(&mut fold);
+        if !fold.must_restart {
+            return result;
+        }
+        section.iter().for_each(Section::rewind);
+        pass(&mut Fold { runner: self, keeps_copies: true, must_restart: false })
+    }
+
+    #[inline]
+    fn open_section(&self) -> Option<Section> {
+        self.compiled.as_ref().filter(|compiled| compiled.may_have_effects).map(|_| Section::open())
+    }
+
+    #[inline]
+    fn try_compiled<const N: usize>(
+        &mut self,
+        load: impl FnOnce(&mut [Value; N]),
+    ) -> Result<Value, Stop> {
+        let Compiled { machine, routine, frame, arguments, consumed, .. } =
+            self.compiled.as_mut().ok_or(Stop::Defer)?;
+        for &index in consumed.iter() {
+            frame[index] = self.closure.function.leading[index].clone();
+        }
+        load((&mut frame[arguments.clone()]).try_into().map_err(|_| Stop::Defer)?);
+        machine.run(routine, frame)
+    }
+
+    #[cold]
+    fn interpret<const N: usize>(
+        &mut self,
+        stop: Stop,
+        section: Option<Section>,
+        load: &dyn Fn(&mut [Value; N]),
+    ) -> Result<Value> {
+        if stop == Stop::Interrupted {
+            return Err(Error::interrupted());
+        }
+        section.iter().for_each(Section::rewind);
+        let mut arguments = std::array::from_fn(|_| Value::Unit);
+        load(&mut arguments);
+        self.interpreter.get_or_insert_with(|| Interpreter::new(self.closure)).call(&arguments)
+    }
+}
+
+/// One pass of [`Runner::fold`].
+pub struct Fold<'r, 'a> {
+    runner: &'r mut Runner<'a>,
+    keeps_copies: bool,
+    must_restart: bool,
+}
+
+impl Fold<'_, '_> {
+    /// Replaces `total` with the closure's result for it and the item that `load_item` writes. The
+    /// pass must end at the first error.
+    #[inline]
+    pub fn step(&mut self, total: &mut Value, load_item: impl Fn(&mut Value)) -> Result<()> {
+        let is_cheap = matches!(total, Value::Unit | Value::Int(_) | Value::Float(_));
+        *total = if self.keeps_copies || is_cheap {
+            self.runner.call(|[first, item]| {
+                *first = total.clone();
+                load_item(item);
+            })?
+        } else {
+            let result = self.runner.try_compiled(|[first, item]| {
+                *first = total.take();
+                load_item(item);
+            });
+            self.must_restart = matches!(result, Err(stop) if stop != Stop::Interrupted);
+            result.map_err(|_| Error::interrupted())?
+        };
+        // The closure's own variable would share the new total, and make the next change copy it.
+        if let Some(compiled) = self.runner.compiled.as_mut().filter(|_| !is_cheap) {
+            compiled.frame[compiled.arguments.start] = Value::Unit;
+        }
+        Ok(())
+    }
+}

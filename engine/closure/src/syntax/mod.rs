@@ -1,0 +1,90 @@
+//! Reading Rhai's syntax tree.
+
+mod chain;
+mod facts;
+mod survey;
+
+use std::sync::Arc;
+
+pub(crate) use chain::{Chain, Step, StepKind};
+pub(crate) use facts::{Facts, THIS, changes_receiver};
+use rhai::{AST, ASTNode, Expr, FnCallExpr, FnPtr, Module, ScriptFuncDef, Stmt};
+use rhaisin_value::Shape;
+pub(crate) use survey::{Survey, functions_in};
+
+/// A function's statements. Their container's type is not exported, but a walk reaches them.
+pub(crate) fn body(function: &Arc<ScriptFuncDef>) -> Vec<Stmt> {
+    let mut module = Module::new();
+    module.set_script_fn(function.clone());
+    let mut statements = Vec::new();
+    AST::new_from_module(module).walk(&mut |path| {
+        if let [ASTNode::Stmt(statement)] = path {
+            statements.push((*statement).clone());
+        }
+        true
+    });
+    statements
+}
+
+/// Visits every node, with the path that leads to it.
+pub(crate) fn walk(statements: &[Stmt], visit: &mut dyn FnMut(&[ASTNode])) {
+    for statement in statements {
+        statement.walk(&mut Vec::new(), &mut |path| {
+            visit(path);
+            // Rhai's own walk passes over the value of a `break`.
+            if let Some(ASTNode::Stmt(Stmt::BreakLoop(Some(value), ..))) = path.last() {
+                walk(&[Stmt::Expr(value.clone())], visit);
+            }
+            true
+        });
+    }
+}
+
+/// The call, if the node is one in function style.
+pub(crate) fn function_call<'a>(node: ASTNode<'a>) -> Option<&'a FnCallExpr> {
+    match node {
+        ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)) => Some(call),
+        _ => None,
+    }
+}
+
+pub(crate) fn literal_shape(node: ASTNode) -> Option<Shape> {
+    let ASTNode::Expr(Expr::Map(map, _)) = node else { return None };
+    Some(map.0.iter().map(|(name, _)| name.as_str()).collect())
+}
+
+/// The name of an unqualified variable, or `this`.
+pub(crate) fn variable_name(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Variable(variable, ..) if variable.2.is_empty() => Some(&variable.1),
+        Expr::ThisPtr(_) => Some(THIS),
+        _ => None,
+    }
+}
+
+/// `|..| ..` as the parser leaves it: a pointer, curried with the variables that it captures.
+pub(crate) struct ClosureLiteral<'a> {
+    pub(crate) pointer: FnPtr,
+    pub(crate) captured: &'a [Expr],
+}
+
+impl<'a> ClosureLiteral<'a> {
+    pub(crate) fn of(expr: &'a Expr) -> Option<Self> {
+        let (pointer, captured) = match expr {
+            Expr::Stmt(block) => match block.statements() {
+                [Stmt::Share(_), Stmt::Expr(curry)] => match &**curry {
+                    Expr::FnCall(curry, _) => curry.args.split_first()?,
+                    _ => return None,
+                },
+                _ => return None,
+            },
+            _ => (expr, &[][..]),
+        };
+        let Expr::DynamicConstant(pointer, _) = pointer else { return None };
+        Some(Self { pointer: pointer.read_lock::<FnPtr>()?.clone(), captured })
+    }
+
+    pub(crate) fn captured_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.captured.iter().filter_map(variable_name)
+    }
+}

@@ -1,0 +1,68 @@
+use std::num::NonZeroUsize;
+use std::sync::OnceLock;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use rhaisin_value::{Error, Result};
+
+use crate::budget::Budget;
+use crate::{Interrupt, Reservation};
+
+/// The stack of any thread that runs scripts. It matches their limits on call and expression
+/// depth, and costs only address space until it is used.
+pub const STACK_BYTES: usize = 256 << 20;
+
+pub struct Context {
+    threads: usize,
+    /// Started on first use, so that an idle kernel has no workers.
+    pool: OnceLock<Result<ThreadPool, String>>,
+    budget: Budget,
+    interrupt: Interrupt,
+    notices: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Context {
+    pub fn new(
+        threads: NonZeroUsize,
+        memory_bytes: usize,
+        interrupt: Interrupt,
+        notices: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            threads: threads.get(),
+            pool: OnceLock::new(),
+            budget: Budget::new(memory_bytes),
+            interrupt,
+            notices: Box::new(notices),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.interrupt
+    }
+
+    /// Takes from the memory budget, or gives `None` when that much is not left.
+    pub fn reserve(&self, bytes: usize) -> Option<Reservation> {
+        self.budget.reserve(bytes)
+    }
+
+    /// Tells the user of something that is no error but should not pass in silence.
+    pub fn notice(&self, text: &str) {
+        (self.notices)(text);
+    }
+
+    pub(crate) fn pool(&self) -> Result<&ThreadPool> {
+        let start = || {
+            ThreadPoolBuilder::new()
+                .num_threads(self.threads)
+                .stack_size(STACK_BYTES)
+                .thread_name(|index| format!("worker-{index}"))
+                .build()
+                .map_err(|error| format!("cannot start {} threads: {error}", self.threads))
+        };
+        self.pool.get_or_init(start).as_ref().map_err(Error::new)
+    }
+}

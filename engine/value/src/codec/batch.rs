@@ -1,0 +1,63 @@
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::bytes::{Reader, damaged, put_varint};
+use super::column::{EncodedColumn, encode_column};
+use crate::{Batch, Result, Text, Value};
+
+/// A checksum, the number of rows, then the keys and the values.
+pub fn encode_batch(batch: &Batch) -> Vec<u8> {
+    let mut out = vec![0; 8];
+    put_varint(batch.len() as u64, &mut out);
+    encode_column(&batch.keys, &mut out);
+    encode_column(&batch.values, &mut out);
+    let checksum = xxh3_64(&out[8..]);
+    out[..8].copy_from_slice(&checksum.to_le_bytes());
+    out
+}
+
+/// A view of [`encode_batch`]'s bytes that decodes only what is asked for.
+pub struct EncodedBatch<'a> {
+    rows: usize,
+    keys: EncodedColumn<'a>,
+    values: EncodedColumn<'a>,
+}
+
+impl<'a> EncodedBatch<'a> {
+    /// Fails unless the bytes match their checksum. This reads them all, so it is done apart from
+    /// [`Self::new`], once for any number of look-ups.
+    pub fn verify(bytes: &[u8]) -> Result<()> {
+        let mut reader = Reader(bytes);
+        if reader.word()? == xxh3_64(reader.0) { Ok(()) } else { Err(damaged()) }
+    }
+
+    pub fn new(bytes: &'a [u8]) -> Result<Self> {
+        let mut reader = Reader(bytes);
+        let (_checksum, rows) = (reader.word()?, reader.count()?);
+        let keys = EncodedColumn::read(&mut reader, rows, 0)?;
+        Ok(Self { rows, keys, values: EncodedColumn::read(&mut reader, rows, 0)? })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn key(&self, row: usize) -> Result<Value> {
+        self.keys.get(self.checked(row)?)
+    }
+
+    pub fn value(&self, row: usize) -> Result<Value> {
+        self.values.get(self.checked(row)?)
+    }
+
+    fn checked(&self, row: usize) -> Result<usize> {
+        if row < self.rows { Ok(row) } else { Err(damaged()) }
+    }
+
+    /// Values that are records may lack all but the `wanted` fields.
+    pub fn decode(&self, wanted: Option<&[Text]>) -> Result<Batch> {
+        Ok(Batch {
+            keys: self.keys.decode(self.rows, None)?,
+            values: self.values.decode(self.rows, wanted)?,
+        })
+    }
+}

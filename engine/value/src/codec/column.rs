@@ -1,0 +1,141 @@
+//! A column as bytes in which any one row, or any one field, can be read without the rest.
+
+use super::bytes::{Packed, Reader, damaged, put_bytes};
+use super::value::{Decoder, encode_value, put_shape};
+use crate::column::{Data, Numbers, kept_fields};
+use crate::{Column, MAX_DEPTH, Record, Result, Shape, Text, Value};
+
+const INTS: u8 = 1;
+const FLOATS: u8 = 2;
+const RECORDS: u8 = 3;
+const MIXED: u8 = 4;
+
+pub(super) fn encode_column(column: &Column, out: &mut Vec<u8>) {
+    match &*column.0 {
+        Data::Ints(numbers) => {
+            out.push(INTS);
+            put_missing(&numbers.missing, out);
+            Packed::put(&numbers.values, out);
+        }
+        Data::Floats(numbers) => {
+            out.push(FLOATS);
+            put_missing(&numbers.missing, out);
+            out.extend(numbers.values.iter().flat_map(|x| x.to_le_bytes()));
+        }
+        Data::Records { shape, fields } => {
+            out.push(RECORDS);
+            put_shape(shape, out);
+            fields.iter().for_each(|field| encode_column(field, out));
+        }
+        Data::Mixed { values, .. } => {
+            let mut data = Vec::new();
+            let mut offsets = Vec::with_capacity(values.len());
+            for value in values {
+                offsets.push(data.len() as i64);
+                encode_value(value, &mut data);
+            }
+            out.push(MIXED);
+            Packed::put(&offsets, out);
+            put_bytes(&data, out);
+        }
+    }
+}
+
+fn put_missing(missing: &[bool], out: &mut Vec<u8>) {
+    let to_byte = |bits: &[bool]| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit));
+    put_bytes(&missing.chunks(8).map(to_byte).collect::<Vec<_>>(), out);
+}
+
+pub(super) enum EncodedColumn<'a> {
+    Ints { missing: Bits<'a>, values: Packed<'a> },
+    Floats { missing: Bits<'a>, values: &'a [[u8; 8]] },
+    Records { shape: Shape, fields: Vec<EncodedColumn<'a>> },
+    Mixed { offsets: Packed<'a>, data: &'a [u8] },
+}
+
+impl<'a> EncodedColumn<'a> {
+    pub(super) fn read(reader: &mut Reader<'a>, rows: usize, depth: usize) -> Result<Self> {
+        Ok(match reader.byte()? {
+            INTS => {
+                Self::Ints { missing: Bits(reader.bytes()?), values: Packed::read(reader, rows)? }
+            }
+            FLOATS => Self::Floats {
+                missing: Bits(reader.bytes()?),
+                values: reader.take(rows.saturating_mul(8))?.as_chunks().0,
+            },
+            RECORDS if depth <= MAX_DEPTH => {
+                let shape = Decoder::default().shape(reader)?;
+                if shape.is_empty() {
+                    return Err(damaged());
+                }
+                let fields = (0..shape.len()).map(|_| Self::read(reader, rows, depth + 1));
+                Self::Records { fields: fields.collect::<Result<_>>()?, shape }
+            }
+            MIXED => Self::Mixed { offsets: Packed::read(reader, rows)?, data: reader.bytes()? },
+            _ => return Err(damaged()),
+        })
+    }
+
+    pub(super) fn get(&self, row: usize) -> Result<Value> {
+        Ok(match self {
+            Self::Ints { missing, .. } | Self::Floats { missing, .. } if missing.get(row) => {
+                Value::Unit
+            }
+            Self::Ints { values, .. } => values.get(row).into(),
+            Self::Floats { values, .. } => f64::from_le_bytes(values[row]).into(),
+            Self::Records { shape, fields } => {
+                Record::try_from_fn(shape.clone(), |index| fields[index].get(row))?.into()
+            }
+            Self::Mixed { offsets, data } => {
+                let bytes = data.get(offsets.get(row) as usize..).ok_or_else(damaged)?;
+                Decoder::default().value(&mut Reader(bytes), 0)?
+            }
+        })
+    }
+
+    /// Records may lack all but the `wanted` fields.
+    pub(super) fn decode(&self, rows: usize, wanted: Option<&[Text]>) -> Result<Column> {
+        Ok(match self {
+            Self::Ints { missing, values } => {
+                Data::Ints(Numbers { values: values.to_vec(), missing: missing.to_vec(rows) })
+            }
+            Self::Floats { missing, values } => Data::Floats(Numbers {
+                values: values.iter().copied().map(f64::from_le_bytes).collect(),
+                missing: missing.to_vec(rows),
+            }),
+            Self::Records { shape, fields } => {
+                let kept = match wanted {
+                    Some(wanted) => kept_fields(shape, wanted),
+                    None => shape.names().enumerate().collect(),
+                };
+                let decoded = kept.iter().map(|&(index, _)| fields[index].decode(rows, None));
+                Data::Records {
+                    fields: decoded.collect::<Result<_>>()?,
+                    shape: kept.iter().map(|&(_, name)| name.clone()).collect(),
+                }
+            }
+            Self::Mixed { data, .. } => {
+                let (mut decoder, mut reader) = (Decoder::default(), Reader(data));
+                let mut values = Vec::with_capacity(rows);
+                for _ in 0..rows {
+                    values.push(decoder.value(&mut reader, 0)?);
+                }
+                Data::mixed(values)
+            }
+        }
+        .into())
+    }
+}
+
+/// One bit for each row. Rows past its end are clear.
+pub(super) struct Bits<'a>(&'a [u8]);
+
+impl Bits<'_> {
+    fn get(&self, row: usize) -> bool {
+        self.0.get(row / 8).is_some_and(|byte| byte >> (row % 8) & 1 == 1)
+    }
+
+    fn to_vec(&self, rows: usize) -> Vec<bool> {
+        (0..rows.min(self.0.len() * 8)).map(|row| self.get(row)).collect()
+    }
+}

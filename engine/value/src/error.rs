@@ -1,0 +1,87 @@
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed, in words for the person who asked for it.
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    cause: Cause,
+    help: Option<String>,
+    row: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum Cause {
+    Interrupted,
+    Message(String),
+    /// A script's own error, kept whole so that it can be caught and located.
+    Script(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Cause::Message(message.into()).into()
+    }
+
+    pub fn interrupted() -> Self {
+        Cause::Interrupted.into()
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Names the row that was being processed, such as `key 3, value "x"`.
+    pub fn on_row(mut self, row: impl fmt::Display) -> Self {
+        self.0.row.get_or_insert_with(|| row.to_string());
+        self
+    }
+
+    /// Says where a message arose, such as a file and a line.
+    pub fn within(mut self, place: impl fmt::Display) -> Self {
+        if let Cause::Message(message) = &mut self.0.cause {
+            *message = format!("{place}: {message}");
+        }
+        self
+    }
+
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    pub fn row(&self) -> Option<&str> {
+        self.0.row.as_deref()
+    }
+
+    pub fn into_cause(self) -> Cause {
+        self.0.cause
+    }
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self(Box::new(Details { cause, help: None, row: None }))
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0.cause {
+            Cause::Interrupted => f.write_str("interrupted"),
+            Cause::Message(message) => f.write_str(message),
+            Cause::Script(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

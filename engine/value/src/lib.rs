@@ -1,0 +1,23 @@
+//! The data that the engine moves: [`Value`]s, held by [`Column`] in [`Batch`]es, with their key
+//! order and their stored encodings.
+
+mod batch;
+mod builder;
+pub mod codec;
+mod column;
+mod display;
+mod error;
+mod key;
+mod record;
+mod size;
+mod value;
+
+pub use batch::{Batch, BatchBuilder};
+pub use builder::ColumnBuilder;
+pub use column::Column;
+pub use display::{Abbreviated, counted, thousands};
+pub use error::{Cause, Error, Result};
+pub use key::{Key, check_key, compare_keys, key_hash};
+pub use record::{FieldName, Record, Shape};
+pub use size::{MAX_DEPTH, check_value};
+pub use value::{Array, Opaque, Text, Value};

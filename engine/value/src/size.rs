@@ -1,0 +1,80 @@
+//! How large a value is, and whether a table can hold it.
+
+use crate::{Error, Result, Value, thousands};
+
+/// How deeply arrays and maps may nest. Every walk over a value recurses, and relies on this.
+pub const MAX_DEPTH: usize = 128;
+
+const MAX_VALUE_BYTES: usize = 32 << 20;
+
+/// Refuses a value that a table cannot hold. Otherwise gives the memory that it points to.
+#[inline]
+pub fn check_value(value: &Value) -> Result<usize> {
+    let mut size = Size::default();
+    size.add(value, 0)?;
+    if size.content >= MAX_VALUE_BYTES {
+        return Err(too_large(value, size.content));
+    }
+    Ok(size.heap)
+}
+
+#[cold]
+fn too_large(value: &Value, bytes: usize) -> Error {
+    let (kind, bytes) = (value.type_name(), thousands(bytes));
+    Error::new(format!("the value is too large: this {kind} takes {bytes} bytes"))
+        .with_help("a value must be under 32 MB; spread it over several rows")
+}
+
+#[derive(Default)]
+pub(crate) struct Size {
+    /// The bytes of information: what the limits on keys and values count.
+    pub(crate) content: usize,
+    /// An estimate of the memory behind the value's own three words.
+    pub(crate) heap: usize,
+}
+
+impl Size {
+    #[inline]
+    pub(crate) fn add(&mut self, value: &Value, depth: usize) -> Result<()> {
+        match value {
+            Value::Unit | Value::Bool(_) => self.content += 1,
+            Value::Char(c) => self.content += c.len_utf8(),
+            Value::Int(_) | Value::Float(_) => self.content += 8,
+            Value::Str(text) => self.add_bytes(text.len()),
+            Value::Blob(bytes) => self.add_bytes(bytes.len()),
+            Value::Array(items) => self.add_items(items, depth)?,
+            Value::Record(record) => {
+                self.content += record.shape().name_bytes();
+                self.add_items(record.values(), depth)?;
+            }
+            Value::Opaque(opaque) => return Err(not_plain(opaque.type_name())),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn add_bytes(&mut self, bytes: usize) {
+        self.content += bytes;
+        if bytes > crate::Text::INLINE_LIMIT {
+            self.heap += ALLOCATION_HEADER + bytes;
+        }
+    }
+
+    fn add_items(&mut self, items: &[Value], depth: usize) -> Result<()> {
+        if depth >= MAX_DEPTH {
+            return Err(Error::new(format!("the value nests more than {MAX_DEPTH} levels deep")));
+        }
+        self.content += items.len();
+        self.heap += ALLOCATION_HEADER + size_of_val(items);
+        items.iter().try_for_each(|item| self.add(item, depth + 1))
+    }
+}
+
+const ALLOCATION_HEADER: usize = 16;
+
+#[cold]
+fn not_plain(type_name: &str) -> Error {
+    Error::new(format!("a value of type {type_name} cannot be stored")).with_help(
+        "rows hold plain data: (), booleans, numbers, characters, strings, blobs, arrays and maps",
+    )
+}
