@@ -58,7 +58,7 @@ impl<'a> Runner<'a> {
     ///
     /// Keeping a copy of each accumulator for the interpreter would make every `push` to it copy
     /// it. So none is kept, and if one is needed after all, the pass starts again and keeps them.
-    pub fn fold<T>(&mut self, pass: impl Fn(&mut Fold<'_, 'a>) -> Result<T>) -> Result<T> {
+    pub fn fold<T>(&mut self, mut pass: impl FnMut(&mut Fold<'_, 'a>) -> Result<T>) -> Result<T> {
         let section = self.open_section();
         let consumes = self
             .compiled

@@ -1,1 +1,14 @@
+//! Data files, read into columns of values and written from them.
 
+mod chunks;
+mod csv;
+mod input;
+mod json;
+mod lines;
+mod output;
+
+pub use csv::{ColumnType, CsvOptions, Decimal, read_csv, write_csv};
+pub use input::{Sink, Source};
+pub use json::{FieldOrder, read_json, to_json, write_json};
+pub use lines::read_lines;
+pub use output::Columns;

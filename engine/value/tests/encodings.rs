@@ -122,7 +122,8 @@ fn columns_keep_their_values_through_concat_and_storage() {
         EncodedBatch::verify(&bytes).unwrap();
         let encoded = EncodedBatch::new(&bytes).unwrap();
         assert_eq!(spelled(encoded.decode(None).unwrap().values.iter()), expected);
-        assert_eq!(spelled((0..encoded.rows()).map(|row| encoded.value(row).unwrap())), expected);
+        let by_key = (0..expected.len()).map(|key| encoded.get(&key.into()).unwrap().unwrap());
+        assert_eq!(spelled(by_key), expected);
     }
 }
 
@@ -140,7 +141,7 @@ fn damaged_bytes_fail_their_checksum_and_never_panic() {
         }
         assert!(EncodedBatch::verify(&bytes).is_err());
         if let Ok(encoded) = EncodedBatch::new(&bytes) {
-            let _ = (encoded.decode(None), encoded.value(9));
+            let _ = (encoded.decode(None), encoded.get(&Value::Int(9)));
         }
     }
 }

@@ -1,8 +1,10 @@
+use std::cmp::Ordering;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::bytes::{Reader, damaged, put_varint};
 use super::column::{EncodedColumn, encode_column};
-use crate::{Batch, Result, Text, Value};
+use crate::{Batch, Result, Text, Value, compare_keys};
 
 /// A checksum, the number of rows, then the keys and the values.
 pub fn encode_batch(batch: &Batch) -> Vec<u8> {
@@ -37,20 +39,18 @@ impl<'a> EncodedBatch<'a> {
         Ok(Self { rows, keys, values: EncodedColumn::read(&mut reader, rows, 0)? })
     }
 
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    pub fn key(&self, row: usize) -> Result<Value> {
-        self.keys.get(self.checked(row)?)
-    }
-
-    pub fn value(&self, row: usize) -> Result<Value> {
-        self.values.get(self.checked(row)?)
-    }
-
-    fn checked(&self, row: usize) -> Result<usize> {
-        if row < self.rows { Ok(row) } else { Err(damaged()) }
+    /// The value of a key, in a batch that is sorted by key.
+    pub fn get(&self, key: &Value) -> Result<Option<Value>> {
+        let (mut low, mut high) = (0, self.rows);
+        while low < high {
+            let middle = low.midpoint(high);
+            match compare_keys(&self.keys.get(middle)?, key) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return self.values.get(middle).map(Some),
+                Ordering::Greater => high = middle,
+            }
+        }
+        Ok(None)
     }
 
     /// Values that are records may lack all but the `wanted` fields.

@@ -1,0 +1,209 @@
+//! One type for each column, judged on all of its cells.
+
+use indexmap::IndexMap;
+use rhaisin_value::{Error, Result, Text, Value};
+
+use super::cell::{Cell, Number, number};
+use super::{ColumnType, CsvOptions, Decimal};
+
+/// What a column's cells have been so far. Adding cells only ever sets more of these.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Evidence {
+    text: bool,
+    bools: bool,
+    numbers: bool,
+    /// An integer that a float cannot hold.
+    long: bool,
+    point: Reading,
+    comma: Reading,
+    /// A cell such as `1,234` whose two readings differ. The comma makes it a fraction.
+    fraction_by_comma: bool,
+    fraction_by_point: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    fails: bool,
+    floats: bool,
+}
+
+/// How to read a column.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Plan {
+    /// No cell has a value.
+    Empty,
+    Found(ColumnType, Decimal),
+    Given(ColumnType, Decimal),
+}
+
+impl Evidence {
+    #[inline]
+    pub(super) fn add(&mut self, cell: Cell) {
+        match cell {
+            Cell::Empty | Cell::Missing => {}
+            Cell::Text => self.text = true,
+            Cell::Bool(_) => self.bools = true,
+            Cell::Int(n) => {
+                self.numbers = true;
+                self.long |= n.unsigned_abs() > 1 << 53;
+            }
+            Cell::Number { point, comma } => {
+                self.numbers = true;
+                self.point.add(point);
+                self.comma.add(comma);
+                match (point, comma) {
+                    (Some(Number::Int(_)), Some(Number::Float(_))) => self.fraction_by_comma = true,
+                    (Some(Number::Float(_)), Some(Number::Int(_))) => self.fraction_by_point = true,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        self.text |= other.text;
+        self.bools |= other.bools;
+        self.numbers |= other.numbers;
+        self.long |= other.long;
+        self.fraction_by_comma |= other.fraction_by_comma;
+        self.fraction_by_point |= other.fraction_by_point;
+        for (ours, theirs) in [(&mut self.point, other.point), (&mut self.comma, other.comma)] {
+            ours.fails |= theirs.fails;
+            ours.floats |= theirs.floats;
+        }
+    }
+
+    fn allows(self, decimal: Decimal) -> bool {
+        self.numbers && !self.text && !self.bools && !self.reading(decimal).fails
+    }
+
+    fn demands(self, decimal: Decimal) -> bool {
+        self.allows(decimal) && self.point.fails != self.comma.fails
+    }
+
+    fn reading(self, decimal: Decimal) -> Reading {
+        if decimal == Decimal::Point { self.point } else { self.comma }
+    }
+
+    fn plan(self, decimal: Decimal) -> Plan {
+        let column_type = match self.reading(decimal).floats {
+            _ if !(self.text || self.bools || self.numbers) => return Plan::Empty,
+            false if self.allows(decimal) => ColumnType::Int,
+            true if self.allows(decimal) && !self.long => ColumnType::Float,
+            _ if !self.text && !self.numbers => ColumnType::Bool,
+            _ => return Plan::Found(ColumnType::Text, Decimal::Point),
+        };
+        Plan::Found(column_type, decimal)
+    }
+}
+
+impl Reading {
+    fn add(&mut self, number: Option<Number>) {
+        self.fails |= number.is_none();
+        self.floats |= matches!(number, Some(Number::Float(_)));
+    }
+}
+
+/// The evidence on every column, by name.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) columns: IndexMap<Text, Evidence>,
+    pub(super) is_comma_separated: bool,
+}
+
+impl Findings {
+    /// The plan for a column, given what is known so far.
+    pub(super) fn plan(&self, name: &str, options: &CsvOptions) -> Plan {
+        let decimal = self.decimal(name, options).unwrap_or(Decimal::Point);
+        match options.types.iter().find(|(column, _)| column == name) {
+            Some(&(_, given)) => Plan::Given(given, decimal),
+            None => self.columns.get(name).map_or(Plan::Empty, |column| column.plan(decimal)),
+        }
+    }
+
+    /// A column's own cells decide if they can, and otherwise those of the other columns.
+    fn decimal(&self, name: &str, options: &CsvOptions) -> Option<Decimal> {
+        let own = self.columns.get(name).copied().unwrap_or_default();
+        let signs = [Decimal::Point, Decimal::Comma];
+        if let Some(known) = options.decimal.or(signs.into_iter().find(|&sign| own.demands(sign))) {
+            return Some(known);
+        }
+        let is_open =
+            own.allows(Decimal::Comma) && (own.fraction_by_comma || own.fraction_by_point);
+        match signs.map(|sign| self.columns.values().any(|column| column.demands(sign))) {
+            [false, true] if is_open => Some(Decimal::Comma),
+            [true, false] => Some(Decimal::Point),
+            _ if is_open && own.fraction_by_comma && !self.is_comma_separated => None,
+            _ => Some(Decimal::Point),
+        }
+    }
+
+    /// Refuses what the whole file has left open, and options for columns that it lacks.
+    pub(super) fn check(&self, options: &CsvOptions) -> Result<()> {
+        if let Some((name, _)) = options.types.iter().find(|(name, _)| !self.has(name)) {
+            let names: Vec<&str> = self.columns.keys().map(Text::as_str).collect();
+            return Err(Error::new(format!(
+                "`types` names the column {name:?}, which is not there"
+            ))
+            .with_help(format!("the columns are {}", names.join(", "))));
+        }
+        let is_text =
+            |name: &str| matches!(self.plan(name, options), Plan::Given(ColumnType::Text, _));
+        match self
+            .columns
+            .keys()
+            .find(|name| self.decimal(name, options).is_none() && !is_text(name))
+        {
+            Some(name) => Err(Error::new(format!(
+                "in the column {:?}, a comma as in 1,234 could start a fraction or group thousands",
+                name.as_str()
+            ))
+            .with_help("say what starts a fraction: `#{decimal: \",\"}` or `#{decimal: \".\"}`")),
+            None => Ok(()),
+        }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.columns.contains_key(name)
+    }
+}
+
+impl Plan {
+    /// Whether no further cell could change this plan.
+    pub(super) fn is_text(self) -> bool {
+        matches!(self, Self::Found(ColumnType::Text, _) | Self::Given(ColumnType::Text, _))
+    }
+
+    /// Gives `None` for a cell that does not fit. Not for columns of text.
+    #[inline]
+    pub(super) fn value(self, cell: Cell, text: &str) -> Option<Value> {
+        let (column_type, decimal) = match (self, cell) {
+            (_, Cell::Empty | Cell::Missing) => return Some(Value::Unit),
+            (Self::Empty, _) => return None,
+            (Self::Found(column_type, decimal) | Self::Given(column_type, decimal), _) => {
+                (column_type, decimal)
+            }
+        };
+        let number = match cell {
+            Cell::Bool(b) => return (column_type == ColumnType::Bool).then_some(b.into()),
+            Cell::Int(n) => Number::Int(n),
+            Cell::Number { point, comma } => if decimal == Decimal::Point { point } else { comma }?,
+            _ if column_type == ColumnType::Float
+                && let Ok(x) = text.trim().parse() =>
+            {
+                Number::Float(x)
+            }
+            _ => number(text.trim(), decimal)?,
+        };
+        match (column_type, number) {
+            (ColumnType::Int, Number::Int(n)) => Some(n.into()),
+            (ColumnType::Int, Number::Float(x)) if x.fract() == 0.0 && x.abs() < 1e15 => {
+                Some(Value::Int(x as i64))
+            }
+            (ColumnType::Float, Number::Int(n)) => Some((n as f64).into()),
+            (ColumnType::Float, Number::Float(x)) => Some(x.into()),
+            (ColumnType::Bool, Number::Int(n @ (0 | 1))) => Some((n == 1).into()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+use std::fmt;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use rhaisin_value::{Column, Error, Result};
+
+/// Takes the rows of a file in order.
+pub trait Sink {
+    fn push(&mut self, rows: Column) -> Result<()>;
+
+    /// Forgets the rows so far, as the reader starts again.
+    fn clear(&mut self);
+}
+
+/// The files that a path or a glob names.
+pub struct Source {
+    pattern: String,
+    paths: Vec<PathBuf>,
+    encoding: Option<&'static Encoding>,
+}
+
+/// A file's text, with its start at hand to judge the rest by.
+pub(crate) struct Input {
+    pub(crate) sample: Vec<u8>,
+    pub(crate) is_whole: bool,
+    rest: Box<dyn Read>,
+}
+
+const SAMPLE_BYTES: usize = 256 << 10;
+
+impl Source {
+    pub fn new(pattern: &str, encoding: Option<&str>) -> Result<Self> {
+        let encoding = encoding.map(|label| {
+            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                Error::new(format!("there is no encoding called {label:?}")).with_help(
+                    "common ones are \"utf-8\", \"utf-16\", \"latin1\" and \"shift_jis\"",
+                )
+            })
+        });
+        // Without an encoding the bytes pass through, so that bad UTF-8 is refused, not replaced.
+        let encoding = encoding.transpose()?.filter(|&encoding| encoding != UTF_8);
+        Ok(Self { pattern: pattern.to_owned(), paths: matching_paths(pattern)?, encoding })
+    }
+
+    /// Calls `read` for each file, and names the file if it fails.
+    pub(crate) fn each(&self, mut read: impl FnMut(&Path, Input) -> Result<()>) -> Result<()> {
+        self.paths.iter().try_for_each(|path| {
+            self.open(path)
+                .and_then(|input| read(path, input))
+                .map_err(|e| e.within(path.display()))
+        })
+    }
+
+    fn open(&self, path: &Path) -> Result<Input> {
+        // A pipe or a device could not be read twice, and might never end.
+        if !path.metadata()?.is_file() {
+            return Err(Error::new("this is not a file")
+                .with_help("to read the files in a folder, use a pattern such as `data/*.csv`"));
+        }
+        let mut bytes: Box<dyn Read> = Box::new(File::open(path)?);
+        if is_gzip(path) {
+            bytes = Box::new(MultiGzDecoder::new(bytes));
+        }
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(self.encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+        let (mut rest, mut sample) = (Box::new(decoder.build(bytes)), Vec::new());
+        let is_whole =
+            rest.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut sample)? < SAMPLE_BYTES;
+        Ok(Input { sample, is_whole, rest })
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.pattern)
+    }
+}
+
+impl Input {
+    /// The text from a place in the sample to its end.
+    pub(crate) fn text_from(mut self, start: usize) -> impl BufRead {
+        self.sample.drain(..start);
+        BufReader::new(Cursor::new(self.sample).chain(self.rest))
+    }
+}
+
+fn matching_paths(pattern: &str) -> Result<Vec<PathBuf>> {
+    let path = expand_home(pattern);
+    if path.exists() {
+        return Ok(vec![path]);
+    }
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
+    let paths = glob::glob_with(&path.to_string_lossy(), options).into_iter().flatten();
+    let paths = paths.collect::<Result<Vec<_>, _>>().map_err(|e| Error::new(e.to_string()))?;
+    if paths.is_empty() {
+        let error = Error::new(format!("there is no file {pattern:?}"));
+        return Err(match std::env::current_dir() {
+            Ok(here) if path.is_relative() => {
+                error.with_help(format!("the current folder is {}", here.display()))
+            }
+            _ => error,
+        });
+    }
+    Ok(paths)
+}
+
+pub(crate) fn expand_home(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+pub(crate) fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}

@@ -1,0 +1,6 @@
+mod parse;
+mod read;
+mod write;
+
+pub use read::read_json;
+pub use write::{FieldOrder, to_json, write_json};

@@ -1,0 +1,114 @@
+use std::fmt;
+use std::io::BufRead;
+
+use rhaisin_context::Context;
+use rhaisin_value::{Column, ColumnBuilder, Error, Result, Value};
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, SeqAccess, Visitor};
+
+use super::parse::Parser;
+use crate::chunks::{Chunk, Chunks, not_utf8};
+use crate::input::Input;
+use crate::lines::lines;
+use crate::{Sink, Source};
+
+/// One row for each item of an array, or for each value of a file that has no enclosing array.
+pub fn read_json(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
+    source.each(|_, input| {
+        if is_json_lines(&input) {
+            return context
+                .stream(Chunks::new(input.text_from(0), 1, None), parse_lines, |r| sink.push(r));
+        }
+        let is_array = input.sample.trim_ascii_start().starts_with(b"[");
+        let mut rows =
+            Rows { sink, parser: Parser::default(), pending: Default::default(), failure: None };
+        let parsed = rows.read(input.text_from(0), is_array);
+        rows.failure.take().map_or(Ok(()), Err)?;
+        parsed.map_err(|error| explain(&error, format!("line {}", error.line())))?;
+        rows.flush()
+    })
+}
+
+/// Whether the first line is a whole value, and not the one array that is the file.
+fn is_json_lines(input: &Input) -> bool {
+    let sample = String::from_utf8_lossy(&input.sample);
+    let mut filled = lines(&sample).map(str::trim).filter(|line| !line.is_empty());
+    filled.next().is_none_or(|first| {
+        serde_json::from_str::<IgnoredAny>(first).is_ok()
+            && (!first.starts_with('[') || filled.next().is_some())
+    })
+}
+
+fn parse_lines(chunk: &Chunk) -> Result<Column> {
+    let (text, mut parser, mut rows) = (chunk.text()?, Parser::default(), ColumnBuilder::default());
+    for line in lines(text).filter(|line| !line.trim().is_empty()) {
+        let place = || chunk.line(line.as_ptr().addr() - text.as_ptr().addr());
+        let mut json = serde_json::Deserializer::from_str(line);
+        let row = parser.deserialize(&mut json).and_then(|row| json.end().map(|()| row));
+        rows.push_checked(row.map_err(|e| explain(&e, place()))?).map_err(|e| e.within(place()))?;
+    }
+    Ok(rows.finish())
+}
+
+fn explain(error: &serde_json::Error, line: String) -> Error {
+    let message = error.to_string();
+    match message.rsplit_once(" at line ") {
+        Some(("invalid unicode code point", _)) => not_utf8().within(line),
+        Some((cause, _)) => {
+            Error::new(format!("{line}, column {}: this is not JSON: {cause}", error.column()))
+        }
+        None => Error::new(message),
+    }
+}
+
+/// Passes rows on while a document of any size is parsed.
+struct Rows<'a> {
+    sink: &'a mut dyn Sink,
+    parser: Parser,
+    pending: ColumnBuilder,
+    /// An error of our own, which cannot travel through the parser.
+    failure: Option<Error>,
+}
+
+const PENDING_ROWS: usize = 4096;
+const PENDING_BYTES: usize = 1 << 20;
+
+impl Rows<'_> {
+    fn read(&mut self, text: impl BufRead, is_array: bool) -> serde_json::Result<()> {
+        let mut json = serde_json::Deserializer::from_reader(text);
+        if is_array {
+            return json.deserialize_seq(self).and_then(|()| json.end());
+        }
+        while json.end().is_err() {
+            let row = self.parser.deserialize(&mut json)?;
+            self.push(row)?;
+        }
+        Ok(())
+    }
+
+    fn push<E: de::Error>(&mut self, row: Value) -> Result<(), E> {
+        let is_full =
+            self.pending.len() >= PENDING_ROWS || self.pending.heap_bytes() > PENDING_BYTES;
+        let flushed = if is_full { self.flush() } else { Ok(()) };
+        self.failure = flushed.and_then(|()| self.pending.push_checked(row)).err();
+        self.failure.as_ref().map_or(Ok(()), |failure| Err(E::custom(failure)))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.sink.push(std::mem::take(&mut self.pending).finish())
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Rows<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an array of rows")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while let Some(row) = items.next_element_seed(&mut self.parser)? {
+            self.push(row)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! The entries of a persistent table's file. `docs/storage.md` describes them, and a change here
+//! needs a new format version.
+
+use rhaisin_value::codec::{decode_value, encode_key, encode_value};
+use rhaisin_value::{Batch, Error, Result, Value};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Partitions;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// In rising order, so that a whole table can be appended.
+pub(super) const BLOCK: u8 = b'b';
+pub(super) const INDEX: u8 = b'i';
+pub(super) const HEADER: &[u8] = b"m";
+
+/// Where a block or its index entry lies, given the block's last key.
+pub(super) fn entry_key(kind: u8, last_key: &Value) -> Vec<u8> {
+    let mut bytes = vec![kind];
+    encode_key(last_key, &mut bytes);
+    bytes
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum State {
+    /// The file is new, and its first write has not been committed.
+    Unwritten,
+    Live(Header),
+    /// Tells those who still have the file open that it is being removed.
+    Destroyed,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Header {
+    pub(crate) rows: usize,
+    pub(crate) partitions: Partitions,
+    pub(crate) numbered: bool,
+}
+
+impl State {
+    pub(super) fn encode(self) -> Vec<u8> {
+        let fields = match self {
+            Self::Live(header) => {
+                vec![header.rows.into(), header.partitions.count().into(), header.numbered.into()]
+            }
+            Self::Unwritten | Self::Destroyed => Vec::new(),
+        };
+        [&FORMAT_VERSION.to_le_bytes()[..], &seal(fields)].concat()
+    }
+
+    pub(super) fn decode(bytes: Option<&[u8]>) -> Result<Self> {
+        let Some(bytes) = bytes else { return Ok(Self::Unwritten) };
+        let (version, sealed) = bytes.split_first_chunk().ok_or_else(damaged)?;
+        let version = u32::from_le_bytes(*version);
+        if version != FORMAT_VERSION {
+            return Err(Error::new(format!(
+                "it has format version {version}, and this Rhaisin reads version {FORMAT_VERSION}"
+            ))
+            .with_help("open it with a newer Rhaisin"));
+        }
+        match unseal(sealed)?[..] {
+            [] => Ok(Self::Destroyed),
+            [ref rows, Value::Int(partitions), Value::Bool(numbered)] => {
+                let (rows, partitions) = (count(rows)?, Partitions::new(partitions)?);
+                Ok(Self::Live(Header { rows, partitions, numbered }))
+            }
+            _ => Err(damaged()),
+        }
+    }
+}
+
+/// What is known of a block without reading it.
+pub(super) struct IndexEntry {
+    pub(super) rows: usize,
+    pub(super) bytes: usize,
+    pub(super) last_key: Value,
+}
+
+impl IndexEntry {
+    pub(super) fn of(batch: &Batch) -> Self {
+        Self { rows: batch.len(), bytes: batch.bytes(), last_key: batch.keys.get(batch.len() - 1) }
+    }
+
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let mut key = Vec::new();
+        encode_value(&self.last_key, &mut key);
+        seal(vec![self.rows.into(), self.bytes.into(), Value::Blob(key.into())])
+    }
+
+    pub(super) fn decode(bytes: &[u8]) -> Result<Self> {
+        let [rows, bytes, Value::Blob(key)] = &unseal(bytes)?[..] else { return Err(damaged()) };
+        Ok(Self { rows: count(rows)?, bytes: count(bytes)?, last_key: decode_value(key)? })
+    }
+}
+
+/// A checksum, then the fields as an array.
+fn seal(fields: Vec<Value>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encode_value(&fields.into(), &mut bytes);
+    [&xxh3_64(&bytes).to_le_bytes()[..], &bytes].concat()
+}
+
+fn unseal(bytes: &[u8]) -> Result<rhaisin_value::Array> {
+    match bytes.split_first_chunk() {
+        Some((checksum, rest)) if u64::from_le_bytes(*checksum) == xxh3_64(rest) => {
+            if let Value::Array(fields) = decode_value(rest)? {
+                Ok(fields)
+            } else {
+                Err(damaged())
+            }
+        }
+        _ => Err(damaged()),
+    }
+}
+
+fn count(value: &Value) -> Result<usize> {
+    let Value::Int(n) = *value else { return Err(damaged()) };
+    usize::try_from(n).map_err(|_| damaged())
+}
+
+pub(super) fn damaged() -> Error {
+    Error::new("the stored data is damaged")
+}

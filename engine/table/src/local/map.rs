@@ -1,0 +1,92 @@
+//! The operations that keep the keys, and so the order.
+
+use rhaisin_closure::Closure;
+use rhaisin_value::{Abbreviated, Batch, Column, ColumnBuilder, Error, Result, Value, key_hash};
+
+use super::morsels::{transform, transform_with};
+use crate::rows::{BLOCK_BYTES, Block};
+use crate::{Run, Scratch};
+
+pub(super) fn map_values(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
+    transform_with(&scratch.context, run, closure, 0, |runner, piece, blocks| {
+        let mut output =
+            NewValues::new(scratch, piece.batch.keys.slice(piece.rows.clone()), blocks);
+        piece.for_each(|row| output.push(runner.call(|[v]| piece.batch.values.load(row, v))?))?;
+        output.flush()
+    })
+}
+
+/// Pairs known keys with values as they are computed, and ends a block early if they are large.
+pub(super) struct NewValues<'a> {
+    scratch: &'a Scratch,
+    keys: Column,
+    values: ColumnBuilder,
+    done: usize,
+    blocks: &'a mut Vec<Block>,
+}
+
+impl<'a> NewValues<'a> {
+    pub(super) fn new(scratch: &'a Scratch, keys: Column, blocks: &'a mut Vec<Block>) -> Self {
+        Self { scratch, values: ColumnBuilder::with_capacity(keys.len()), keys, done: 0, blocks }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, value: Value) -> Result<()> {
+        self.values.push_checked(value)?;
+        if self.values.heap_bytes() > BLOCK_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        let values = std::mem::take(&mut self.values).finish();
+        let keys = self.keys.slice(self.done..self.done + values.len());
+        self.done += values.len();
+        self.scratch.keep(&Batch { keys, values }, self.blocks)
+    }
+}
+
+pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
+    transform_with(&scratch.context, run, closure, 1, |runner, piece, blocks| {
+        let (batch, mut kept) = (piece.batch, Vec::with_capacity(piece.rows.len()));
+        piece.for_each(|row| {
+            let verdict = runner.call(|[key, value]| {
+                batch.keys.load(row, key);
+                batch.values.load(row, value);
+            });
+            match verdict? {
+                Value::Bool(true) => kept.push(row as u32),
+                Value::Bool(false) => {}
+                other => return Err(not_a_verdict(&other)),
+            }
+            Ok(())
+        })?;
+        if kept.is_empty() {
+            return Ok(());
+        }
+        // The piece may have only the fields that the closure reads.
+        let whole = match closure.fields_read(1) {
+            Some(_) => &run.blocks()[piece.block].load(None)?,
+            None => batch,
+        };
+        scratch.keep(&whole.take(&kept), blocks)
+    })
+}
+
+#[cold]
+fn not_a_verdict(value: &Value) -> Error {
+    let error = Error::new(format!(
+        "the closure must return true or false, but returned {}",
+        Abbreviated(value, 80)
+    ));
+    match value {
+        Value::Unit => error.with_help("a missing field is `()`, and so is an `if` with no `else`"),
+        _ => error,
+    }
+}
+
+pub(super) fn sample(scratch: &Scratch, run: &Run, fraction: f64, seed: u64) -> Result<Vec<Block>> {
+    let draw = |key: Value| (key_hash(&key, seed) >> 11) as f64 / (1u64 << 53) as f64;
+    transform(&scratch.context, run, |piece, blocks| {
+        let chosen = piece.rows.filter(|&row| draw(piece.batch.keys.get(row)) < fraction);
+        scratch.keep(&piece.batch.take(&chosen.map(|row| row as u32).collect::<Vec<_>>()), blocks)
+    })
+}

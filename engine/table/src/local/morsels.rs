@@ -1,0 +1,78 @@
+//! Cutting a run into tasks. The cuts never depend on the number of threads.
+
+use std::ops::Range;
+
+use rhaisin_closure::{Closure, Runner};
+use rhaisin_context::Context;
+use rhaisin_value::Result;
+
+use crate::rows::{Block, Cursor, Piece};
+use crate::{BLOCK_ROWS, Run};
+
+/// Even a small table gets this many tasks, as its closure may be slow.
+const TASKS: usize = 64;
+
+/// For work whose result does not depend on the cuts, which can then follow the blocks.
+pub(super) fn by_block(run: &Run) -> Vec<Range<usize>> {
+    let most = run.len().div_ceil(TASKS);
+    let (mut morsels, mut start) = (Vec::new(), 0);
+    for block in run.blocks() {
+        let (rows, parts) = (block.rows(), block.rows().div_ceil(most));
+        let edge = |part| start + rows * part / parts;
+        morsels.extend((0..parts).map(|part| edge(part)..edge(part + 1)));
+        start += rows;
+    }
+    morsels
+}
+
+/// For work whose result may depend on the cuts, as a sum of floats does. They depend on the
+/// number of rows alone, and so not on how or where the rows are kept.
+pub(super) fn by_count(run: &Run, least: usize) -> Vec<Range<usize>> {
+    let rows = run.len().div_ceil(TASKS).min(32 * BLOCK_ROWS).max(least);
+    (0..run.len()).step_by(rows).map(|start| start..run.len().min(start + rows)).collect()
+}
+
+/// Output should come in the order of the rows, so a closure that prints gets one task.
+pub(super) fn for_closure(morsels: Vec<Range<usize>>, closure: &Closure) -> Vec<Range<usize>> {
+    match morsels.last() {
+        Some(last) if closure.prints() => std::iter::once(0..last.end).collect(),
+        _ => morsels,
+    }
+}
+
+/// Makes blocks from each piece of a run in parallel, and gives them in order.
+pub(super) fn transform(
+    context: &Context,
+    run: &Run,
+    work: impl Fn(Piece, &mut Vec<Block>) -> Result<()> + Sync,
+) -> Result<Vec<Block>> {
+    let new_cursor = || Cursor::new(run, None);
+    let blocks = context.run_with(&by_block(run), new_cursor, |cursor, morsel| {
+        let mut blocks = Vec::new();
+        cursor.visit(morsel.clone(), |piece| work(piece, &mut blocks))?;
+        Ok(blocks)
+    })?;
+    Ok(blocks.concat())
+}
+
+/// As [`transform`], for a closure that takes the value as its argument number `value_argument`.
+/// Values that are records have at least the fields that it reads.
+pub(super) fn transform_with(
+    context: &Context,
+    run: &Run,
+    closure: &Closure,
+    value_argument: usize,
+    work: impl Fn(&mut Runner, Piece, &mut Vec<Block>) -> Result<()> + Sync,
+) -> Result<Vec<Block>> {
+    let new_state = || (Cursor::new(run, closure.fields_read(value_argument)), closure.runner());
+    let morsels = for_closure(by_block(run), closure);
+    let blocks = context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
+        let mut blocks = Vec::new();
+        cursor.visit(morsel.clone(), |piece| {
+            context.interrupt().check()?;
+            work(runner, piece, &mut blocks)
+        })?;
+        Ok(blocks)
+    })?;
+    Ok(blocks.concat())
+}

@@ -1,0 +1,133 @@
+use std::cmp::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use rhaisin_context::{Context, Reservation};
+use rhaisin_value::codec::EncodedBatch;
+use rhaisin_value::{Batch, Result, Text, Value, compare_keys};
+
+use crate::disk::{Snapshot, Spilled};
+
+/// The most rows in a block. A column of numbers then stays in the processor's nearest caches.
+pub const BLOCK_ROWS: usize = 4096;
+
+/// The size at which a block of large values ends early.
+pub(crate) const BLOCK_BYTES: usize = 1 << 20;
+
+/// Some rows in key order, never none. Clones share them.
+#[derive(Clone)]
+pub(crate) struct Block(Arc<Inner>);
+
+struct Inner {
+    rows: usize,
+    bytes: usize,
+    last_key: Value,
+    /// Set from the start for a block in memory, and for another once it has served a look-up.
+    resident: OnceLock<(Batch, Reservation)>,
+    place: Place,
+}
+
+enum Place {
+    Memory,
+    Spilled(Spilled),
+    Stored(Arc<Snapshot>),
+}
+
+impl Block {
+    pub(crate) fn in_memory(batch: Batch, reservation: Reservation) -> Self {
+        let block = Self::of(&batch, Place::Memory);
+        block.0.resident.get_or_init(|| (batch, reservation));
+        block
+    }
+
+    pub(crate) fn spilled(batch: &Batch, spilled: Spilled) -> Self {
+        Self::of(batch, Place::Spilled(spilled))
+    }
+
+    pub(crate) fn stored(rows: usize, bytes: usize, last_key: Value, from: Arc<Snapshot>) -> Self {
+        Self::new(rows, bytes, last_key, Place::Stored(from))
+    }
+
+    fn of(batch: &Batch, place: Place) -> Self {
+        Self::new(batch.len(), batch.bytes(), batch.keys.get(batch.len() - 1), place)
+    }
+
+    fn new(rows: usize, bytes: usize, last_key: Value, place: Place) -> Self {
+        Self(Arc::new(Inner { rows, bytes, last_key, resident: OnceLock::new(), place }))
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.0.rows
+    }
+
+    /// An estimate of the memory that the rows take when loaded.
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.bytes
+    }
+
+    pub(crate) fn last_key(&self) -> &Value {
+        &self.0.last_key
+    }
+
+    pub(crate) fn is_stored(&self) -> bool {
+        matches!(self.0.place, Place::Stored(_))
+    }
+
+    /// The rows. Values that are records may lack all but the `wanted` fields.
+    pub(crate) fn load(&self, wanted: Option<&[Text]>) -> Result<Batch> {
+        match self.0.resident.get() {
+            Some((batch, _)) => Ok(batch.clone()),
+            None => self.read(|encoded| encoded.decode(wanted)),
+        }
+    }
+
+    /// Look-ups come in numbers, so the first makes the block resident if the budget allows.
+    pub(crate) fn get(&self, key: &Value, context: &Context) -> Result<Option<Value>> {
+        if self.0.resident.get().is_none()
+            && let Some(reservation) = context.reserve(self.bytes())
+        {
+            let batch = self.load(None)?;
+            self.0.resident.get_or_init(|| (batch, reservation));
+        }
+        match self.0.resident.get() {
+            Some((batch, _)) => Ok(find(batch, key).ok().map(|row| batch.values.get(row))),
+            None => self.read(|encoded| encoded.get(key)),
+        }
+    }
+
+    fn read<T>(&self, decode: impl FnOnce(&EncodedBatch) -> Result<T>) -> Result<T> {
+        match &self.0.place {
+            Place::Memory => unreachable!("a block in memory is resident"),
+            Place::Spilled(spilled) => spilled.read(decode),
+            Place::Stored(snapshot) => snapshot.read(self.last_key(), decode),
+        }
+    }
+}
+
+/// The row of a key in a sorted batch, or else the row before which it would go.
+pub(crate) fn find(batch: &Batch, key: &Value) -> Result<usize, usize> {
+    if let (Some(keys), Value::Int(key)) = (batch.keys.as_ints(), key) {
+        return keys.binary_search(key);
+    }
+    let (mut low, mut high) = (0, batch.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        match compare_keys(&batch.keys.get(middle), key) {
+            Ordering::Less => low = middle + 1,
+            Ordering::Equal => return Ok(middle),
+            Ordering::Greater => high = middle,
+        }
+    }
+    Err(low)
+}
+
+/// How many rows of a sorted batch have a key up to and including `bound`.
+pub(crate) fn keys_below(batch: &Batch, bound: &Value) -> usize {
+    find(batch, bound).map_or_else(|row| row, |row| row + 1)
+}
+
+/// Cuts a batch into even parts of at most `rows` rows and about `bytes` bytes.
+pub(crate) fn cut(batch: &Batch, rows: usize, bytes: usize) -> impl Iterator<Item = Batch> {
+    let total = batch.len();
+    let parts = total.div_ceil(rows).max(batch.bytes() / bytes).min(total);
+    (0..parts).map(move |part| batch.slice(total * part / parts..total * (part + 1) / parts))
+}

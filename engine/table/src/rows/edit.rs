@@ -1,0 +1,102 @@
+//! Writes to a table, by one method for blocks in memory and blocks in a file.
+
+use rhaisin_context::Interrupt;
+use rhaisin_value::{Batch, Column, Result, Value};
+
+use super::{BLOCK_BYTES, BLOCK_ROWS, Run, Scratch, cut, find, keys_below};
+use crate::local::keep_last;
+
+/// A single write copies its block, so it leaves small blocks behind for the writes that follow.
+const EDITED_ROWS: usize = 64;
+const EDITED_BYTES: usize = 16 << 10;
+
+pub(crate) enum Edit<'a> {
+    Put(&'a Value, &'a Value),
+    PutIfAbsent(&'a Value, &'a Value),
+    Delete(&'a Value),
+    PutAll(&'a Run),
+}
+
+/// Sorted blocks that can be replaced one at a time.
+pub(crate) trait Editable {
+    /// The block that holds a key or would take it, and whether it is the last. With no blocks at
+    /// all, it is an empty one.
+    fn block_for(&mut self, key: &Value) -> Result<(Batch, bool)>;
+
+    /// Replaces a block that [`Self::block_for`] gave.
+    fn replace(&mut self, old: &Batch, new: Vec<Batch>) -> Result<()>;
+}
+
+impl Edit<'_> {
+    /// Whether keys that were mere row numbers still are, given whether the key was there.
+    pub(crate) fn keeps_numbering(&self, key_was_there: bool) -> bool {
+        key_was_there || matches!(self, Self::Delete(_))
+    }
+
+    /// Gives the value that a single key had before.
+    pub(crate) fn apply(
+        &self,
+        blocks: &mut impl Editable,
+        interrupt: &Interrupt,
+    ) -> Result<Option<Value>> {
+        let (key, value) = match *self {
+            Self::Put(key, value) | Self::PutIfAbsent(key, value) => (key, Some(value)),
+            Self::Delete(key) => (key, None),
+            Self::PutAll(rows) => return put_all(blocks, rows, interrupt).map(|()| None),
+        };
+        let (old, _) = blocks.block_for(key)?;
+        let place = find(&old, key);
+        let previous = place.ok().map(|row| old.values.get(row));
+        if matches!((self, place), (Self::PutIfAbsent(..), Ok(_)) | (Self::Delete(_), Err(_))) {
+            return Ok(previous);
+        }
+        let (before, after) = place.map_or_else(|row| (row, row), |row| (row, row + 1));
+        let single = |value: &Value| Column::from_iter([value.clone()]);
+        let row = value.map(|value| Batch { keys: single(key), values: single(value) });
+        let parts = [Some(old.slice(0..before)), row, Some(old.slice(after..old.len()))];
+        let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+        blocks.replace(&old, cut(&Batch::concat(&parts), EDITED_ROWS, EDITED_BYTES).collect())?;
+        Ok(previous)
+    }
+}
+
+fn put_all(blocks: &mut impl Editable, rows: &Run, interrupt: &Interrupt) -> Result<()> {
+    for batch in rows.batches() {
+        let (batch, mut done) = (batch?, 0);
+        while done < batch.len() {
+            interrupt.check()?;
+            let (old, is_last) = blocks.block_for(&batch.keys.get(done))?;
+            let end = if is_last {
+                batch.len()
+            } else {
+                keys_below(&batch, &old.keys.get(old.len() - 1))
+            };
+            let merged = keep_last(&Batch::concat(&[old.clone(), batch.slice(done..end)]));
+            blocks.replace(&old, cut(&merged, BLOCK_ROWS, BLOCK_BYTES).collect())?;
+            done = end;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) struct InMemory<'a> {
+    pub(crate) run: &'a mut Run,
+    pub(crate) scratch: &'a Scratch,
+}
+
+impl Editable for InMemory<'_> {
+    fn block_for(&mut self, key: &Value) -> Result<(Batch, bool)> {
+        let Some(last) = self.run.blocks().len().checked_sub(1) else {
+            return Ok((Batch::default(), true));
+        };
+        let index = self.run.block_for(key).min(last);
+        Ok((self.run.blocks()[index].load(None)?, index == last))
+    }
+
+    fn replace(&mut self, old: &Batch, new: Vec<Batch>) -> Result<()> {
+        let new = new.into_iter().map(|batch| self.scratch.block(batch)).collect::<Result<_>>()?;
+        let index = if old.is_empty() { 0 } else { self.run.block_for(&old.keys.get(0)) };
+        self.run.splice(index..index + usize::from(!old.is_empty()), new);
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rhaisin_context::Context;
+use rhaisin_value::{Batch, Result};
+
+use super::{BLOCK_BYTES, BLOCK_ROWS, Block, Run, cut};
+use crate::disk::Spill;
+
+/// Where temporary rows are kept: in memory within the budget, and on disk beyond it.
+pub struct Scratch {
+    pub(crate) context: Arc<Context>,
+    spill: Spill,
+}
+
+impl Scratch {
+    pub(crate) fn new(context: Arc<Context>, spill_folder: PathBuf) -> Self {
+        Self { context, spill: Spill::new(spill_folder) }
+    }
+
+    /// Adds sorted rows, of any number, to a list of blocks.
+    pub(crate) fn keep(&self, batch: &Batch, blocks: &mut Vec<Block>) -> Result<()> {
+        for part in cut(batch, BLOCK_ROWS, BLOCK_BYTES) {
+            blocks.push(self.block(part)?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn block(&self, batch: Batch) -> Result<Block> {
+        Ok(match self.context.reserve(batch.bytes()) {
+            Some(reservation) => Block::in_memory(batch, reservation),
+            None => Block::spilled(&batch, self.spill.write(&batch)?),
+        })
+    }
+
+    /// Makes a run that can be kept for long. Small blocks are joined, and stored ones copied, as
+    /// they would keep their table from reusing its pages.
+    pub(crate) fn settle(&self, blocks: Vec<Block>) -> Result<Run> {
+        let settled = self.context.run(&Self::neighbours(&blocks), |group| match group {
+            [only] if !only.is_stored() => Ok(only.clone()),
+            _ => self.block(Self::join(group)?),
+        })?;
+        Ok(Run::new(settled))
+    }
+
+    /// Groups the blocks that are worth joining into one.
+    pub(crate) fn neighbours(blocks: &[Block]) -> Vec<&[Block]> {
+        let is_small = |b: &Block| b.rows() < BLOCK_ROWS / 4 && b.bytes() < BLOCK_BYTES / 4;
+        let (mut groups, mut rest) = (Vec::new(), blocks);
+        while !rest.is_empty() {
+            let (mut rows, mut bytes) = (0, 0);
+            let fitting = rest.iter().take_while(|block| {
+                (rows, bytes) = (rows + block.rows(), bytes + block.bytes());
+                is_small(block) && rows <= BLOCK_ROWS && bytes <= BLOCK_BYTES
+            });
+            let (group, after) = rest.split_at(fitting.count().max(1));
+            groups.push(group);
+            rest = after;
+        }
+        groups
+    }
+
+    pub(crate) fn join(blocks: &[Block]) -> Result<Batch> {
+        let batches = blocks.iter().map(|block| block.load(None)).collect::<Result<Vec<_>>>()?;
+        Ok(Batch::concat(&batches))
+    }
+}

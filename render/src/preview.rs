@@ -1,0 +1,135 @@
+use std::ops::Range;
+
+use indexmap::IndexSet;
+use rhaisin_value::{Result, Value, counted};
+
+use crate::cell::{Cell, printable};
+
+/// A table of up to this many rows is shown whole.
+pub const SHOWN_ROWS: usize = 30;
+
+/// How many rows of a longer one are shown, half from each end.
+const SAMPLED_ROWS: usize = 10;
+
+const SHOWN_COLUMNS: usize = 40;
+
+pub struct Row {
+    pub key: Option<Value>,
+    pub value: Value,
+}
+
+/// All that a drawing shows. Its size does not depend on the table's.
+pub struct Preview {
+    pub(crate) caption: String,
+    pub(crate) columns: Vec<Column>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Column {
+    pub(crate) name: String,
+    pub(crate) type_name: String,
+    pub(crate) is_numeric: bool,
+    pub(crate) cells: Vec<Cell>,
+}
+
+impl Preview {
+    /// Asks `fetch` only for the rows that are shown: `most` of them, or else a usual number.
+    pub fn new(
+        title: Option<&str>,
+        total: usize,
+        most: Option<usize>,
+        mut fetch: impl FnMut(Range<usize>) -> Result<Vec<Row>>,
+    ) -> Result<Self> {
+        let shown =
+            most.unwrap_or(if total <= SHOWN_ROWS { total } else { SAMPLED_ROWS }).min(total);
+        let mut rows = fetch(0..shown.div_ceil(2))?;
+        let gap = (shown < total).then_some(rows.len());
+        rows.extend(fetch(total - shown / 2..total)?);
+
+        let sources = sources(&rows);
+        let mut caption = counted(total, "row");
+        if !sources.is_empty() {
+            caption += &format!(" × {}", counted(sources.len(), "column"));
+        }
+        caption.extend(title.map(|title| format!(" · {}", printable(title))));
+        let column = |source: &Source| source.column(&rows, gap);
+        let columns = if sources.len() <= SHOWN_COLUMNS {
+            sources.iter().map(column).collect()
+        } else {
+            let (left, right) =
+                (&sources[..SHOWN_COLUMNS / 2], &sources[sources.len() - SHOWN_COLUMNS / 2..]);
+            let gap = Column::gap(rows.len() + usize::from(gap.is_some()));
+            left.iter().map(column).chain([gap]).chain(right.iter().map(column)).collect()
+        };
+        Ok(Self { caption, columns })
+    }
+}
+
+/// Where a column's cells come from.
+enum Source<'a> {
+    Key,
+    Value,
+    Field(&'a str),
+}
+
+/// Maps are spread into columns if every value that is there is one.
+fn sources(rows: &[Row]) -> Vec<Source<'_>> {
+    let mut fields = IndexSet::new();
+    for row in rows {
+        match &row.value {
+            Value::Record(record) => fields.extend(record.iter().map(|(name, _)| name.as_str())),
+            Value::Unit => {}
+            _ => {
+                fields.clear();
+                break;
+            }
+        }
+    }
+    let key = rows.iter().any(|row| row.key.is_some()).then_some(Source::Key);
+    let value = (fields.is_empty() && !rows.is_empty()).then_some(Source::Value);
+    key.into_iter().chain(value).chain(fields.into_iter().map(Source::Field)).collect()
+}
+
+impl Source<'_> {
+    fn column(&self, rows: &[Row], gap: Option<usize>) -> Column {
+        let values: Vec<&Value> =
+            rows.iter().map(|row| self.read(row).unwrap_or(&Value::Unit)).collect();
+        let present = || values.iter().filter(|value| !value.is_unit());
+        let types: IndexSet<&str> = present().map(|value| value.type_name()).collect();
+        let is_numeric = !types.is_empty() && present().all(|value| value.as_number().is_some());
+        let type_name = match types.len() {
+            0 => "()",
+            1 => types[0],
+            _ if is_numeric => "number",
+            _ => "mixed",
+        };
+        let mut cells: Vec<_> =
+            values.iter().map(|value| Cell::of(value, types.len() > 1)).collect();
+        if let Some(gap) = gap {
+            cells.insert(gap, Cell::gap());
+        }
+        let name = match self {
+            Self::Key => "key",
+            Self::Value => "value",
+            Self::Field(name) => name,
+        };
+        Column { name: Cell::label(name).text, type_name: printable(type_name), is_numeric, cells }
+    }
+
+    fn read<'r>(&self, row: &'r Row) -> Option<&'r Value> {
+        match (self, &row.value) {
+            (Self::Key, _) => row.key.as_ref(),
+            (Self::Value, value) => Some(value),
+            (Self::Field(name), Value::Record(record)) => record.get(name),
+            (Self::Field(_), _) => None,
+        }
+    }
+}
+
+impl Column {
+    /// Stands for the columns that are left out.
+    pub(crate) fn gap(rows: usize) -> Self {
+        let (name, cells) = (Cell::gap().text, vec![Cell::gap(); rows]);
+        Self { name, type_name: String::new(), is_numeric: false, cells }
+    }
+}

@@ -1,0 +1,81 @@
+use comfy_table::{CellAlignment, Table, presets};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use crate::preview::{Column, Preview};
+
+/// Long text is cut to this width before any column is left out.
+const NARROW_TEXT: usize = 24;
+
+/// What a column takes beyond its text: a border and two spaces.
+const FRAME: usize = 3;
+
+pub(crate) fn draw(preview: &Preview, width: usize) -> String {
+    let caption = cut(&preview.caption, width);
+    let Some(first) = preview.columns.first() else { return caption };
+    let gap = Column::gap(first.cells.len());
+    let columns = fit(&preview.columns, &gap, width.saturating_sub(1));
+
+    let mut table = Table::new();
+    table.load_style(presets::UTF8_FULL_CONDENSED);
+    table.set_header(columns.iter().map(|&(column, width)| {
+        format!("{}\n{}", cut(&column.name, width), cut(&column.type_name, width))
+    }));
+    for row in 0..first.cells.len() {
+        table.add_row(columns.iter().map(|&(column, width)| cut(&column.cells[row].text, width)));
+    }
+    for (drawn, (column, _)) in table.column_iter_mut().zip(&columns) {
+        if column.is_numeric {
+            drawn.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    format!("{caption}\n{table}")
+}
+
+/// The columns to draw in `room`, each with its width.
+fn fit<'a>(columns: &'a [Column], gap: &'a Column, room: usize) -> Vec<(&'a Column, usize)> {
+    let total = |columns: &[(&Column, usize)]| columns.iter().map(|c| c.1 + FRAME).sum::<usize>();
+    let narrow = |column: &'a Column| (column, natural_width(column).min(NARROW_TEXT));
+    let keeping = |count: usize| -> Vec<_> {
+        if count == columns.len() {
+            return columns.iter().map(narrow).collect();
+        }
+        // The first columns tend to matter most, so they get two of every three places.
+        let (left, right) = (&columns[..count - count / 3], &columns[columns.len() - count / 3..]);
+        let is_gap = |column: &&Column| column.type_name.is_empty();
+        let (left, right) =
+            (left.iter().take_while(|c| !is_gap(c)), right.iter().filter(|c| !is_gap(c)));
+        left.chain([gap]).chain(right).map(narrow).collect()
+    };
+    let fitting = (1..=columns.len()).rev().map(keeping).find(|kept| total(kept) <= room);
+    let mut kept = fitting.unwrap_or_else(|| keeping(1));
+
+    let excess = total(&kept).saturating_sub(room);
+    kept[0].1 = kept[0].1.saturating_sub(excess).max(1);
+    let mut spare = room.saturating_sub(total(&kept));
+    let wants_more = |(column, width): &&mut (&Column, usize)| *width < natural_width(column);
+    while spare > 0
+        && let Some(narrowest) = kept.iter_mut().filter(wants_more).min_by_key(|c| c.1)
+    {
+        narrowest.1 += 1;
+        spare -= 1;
+    }
+    kept
+}
+
+fn natural_width(column: &Column) -> usize {
+    let cells = column.cells.iter().map(|cell| &cell.text);
+    cells.chain([&column.name, &column.type_name]).map(|text| text.width()).fold(1, usize::max)
+}
+
+fn cut(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = "…".width();
+    let fitting = text.graphemes(true).take_while(|grapheme| {
+        used += grapheme.width();
+        used <= width
+    });
+    fitting.chain(["…"]).collect()
+}

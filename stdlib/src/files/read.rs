@@ -1,0 +1,165 @@
+use rhai::Dynamic;
+use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Sink, Source};
+use rhaisin_table::{Contents, Partitions, Repeats, Run, RunBuilder, Scratch, Sorter};
+use rhaisin_value::{Abbreviated, Column, Error, Result, Value};
+
+use super::delimiter;
+use crate::registry::{Call, Options};
+use crate::{Function, Group, Parameter, nearest};
+
+const KEY: Parameter =
+    Parameter::new("key", "()", "A column whose values are the keys. Otherwise rows count from 0.");
+const ENCODING: Parameter = Parameter::new(
+    "encoding",
+    "()",
+    "Such as \"windows-1252\". Without it the text is UTF-8, or what its byte-order mark says.",
+);
+const PARTITION: Parameter = Parameter::new("partition", "1", "How many partitions the table has.");
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::new(Group::Files, "read_csv", read_csv)
+            .takes(&["path"])
+            .options([KEY])
+            .option("delimiter", "()", "One character. A comma, semicolon, tab or bar is recognised.")
+            .option("header", "()", "Whether the first row names the columns.")
+            .option("skip", "()", "How many lines lie above the header.")
+            .options([ENCODING])
+            .option("types", "()", "A map from columns to \"int\", \"float\", \"bool\" or \"string\".")
+            .option("nulls", "()", "Cells that mean `()` in any column, such as `[\"-\"]`.")
+            .option("decimal", "()", "What starts a fraction: \".\" or \",\".")
+            .options([PARTITION])
+            .summary("Reads CSV into a table of maps.")
+            .details(
+                "The path may be a glob, and a file may end in `.gz`. A column has one type, judged
+                on the whole file. An empty cell is `()`, and so are `NA`, `N/A` and `null` among
+                numbers. `007` stays text.",
+            )
+            .example(
+                "write_csv([#{city: \"Oslo\", rain: 763}], \"rain.csv\");\nread_csv(\"rain.csv\", #{key: \"city\"}).get(\"Oslo\").rain",
+                "763",
+            ),
+        Function::new(Group::Files, "read_json", read_json)
+            .takes(&["path"])
+            .options([KEY, ENCODING, PARTITION])
+            .summary("Reads a JSON array, or JSON Lines, into a table.")
+            .details("The path may be a glob, and a file may end in `.gz`.")
+            .example("write_json([#{a: [1, 2]}], \"a.jsonl\");\nread_json(\"a.jsonl\").get(0)", "#{a: [1, 2]}"),
+        Function::new(Group::Files, "read_lines", read_lines)
+            .takes(&["path"])
+            .options([ENCODING, PARTITION])
+            .summary("Reads a text file into a table of its lines.")
+            .details("The path may be a glob, and a file may end in `.gz`.")
+            .example("write_json([1, 2], \"n.txt\");\nread_lines(\"n.txt\").collect()", r#"[[0, "1"], [1, "2"]]"#),
+    ]
+}
+
+fn read_csv(call: &Call) -> Result<Dynamic> {
+    let types = call.get::<Option<Options>>("types")?.unwrap_or_default().into_iter();
+    let options = CsvOptions {
+        delimiter: delimiter(call)?,
+        header: call.get("header")?,
+        skip: call.get("skip")?,
+        decimal: call.get::<Option<String>>("decimal")?.map(|sign| decimal(&sign)).transpose()?,
+        types: types.map(|(name, kind)| Ok((name, column_type(&kind)?))).collect::<Result<_>>()?,
+        nulls: call.get::<Option<_>>("nulls")?.unwrap_or_default(),
+    };
+    let context = &call.library.context;
+    read(call, "csv", call.get("key")?, |from, sink| {
+        rhaisin_formats::read_csv(context, from, &options, sink)
+    })
+}
+
+fn read_json(call: &Call) -> Result<Dynamic> {
+    let context = &call.library.context;
+    read(call, "json", call.get("key")?, |from, sink| {
+        rhaisin_formats::read_json(context, from, sink)
+    })
+}
+
+fn read_lines(call: &Call) -> Result<Dynamic> {
+    read(call, "lines", None, |from, sink| {
+        rhaisin_formats::read_lines(&call.library.context, from, sink)
+    })
+}
+
+fn decimal(sign: &str) -> Result<Decimal> {
+    match sign {
+        "." => Ok(Decimal::Point),
+        "," => Ok(Decimal::Comma),
+        _ => Err(Error::new(format!("`decimal` must be \".\" or \",\", but is {sign:?}"))),
+    }
+}
+
+fn column_type(name: &str) -> Result<ColumnType> {
+    match name.to_lowercase().as_str() {
+        "int" | "integer" | "i64" => Ok(ColumnType::Int),
+        "float" | "f64" => Ok(ColumnType::Float),
+        "bool" | "boolean" => Ok(ColumnType::Bool),
+        "string" | "str" | "text" => Ok(ColumnType::Text),
+        _ => Err(Error::new(format!("there is no column type {name:?}"))
+            .with_help("the types are \"int\", \"float\", \"bool\" and \"string\"")),
+    }
+}
+
+fn read(
+    call: &Call,
+    origin: &str,
+    key: Option<String>,
+    reader: impl FnOnce(&Source, &mut dyn Sink) -> Result<()>,
+) -> Result<Dynamic> {
+    let (catalog, partitions) = (&call.library.catalog, Partitions::new(call.get("partition")?)?);
+    let encoding = call.get::<Option<String>>("encoding")?;
+    let source = Source::new(&call.get::<String>("path")?, encoding.as_deref())?;
+    let mut loader =
+        Loader { scratch: catalog.scratch(), rows: RunBuilder::new(catalog.scratch()) };
+    reader(&source, &mut loader)?;
+    let mut rows = loader.rows.finish()?;
+    if let Some(column) = &key {
+        rows = keyed_by(catalog.scratch(), &rows, column).map_err(|error| error.within(&source))?;
+    }
+    let contents = Contents { rows, partitions, numbered: key.is_none() };
+    Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
+}
+
+struct Loader<'a> {
+    scratch: &'a Scratch,
+    rows: RunBuilder<'a>,
+}
+
+impl Sink for Loader<'_> {
+    fn push(&mut self, rows: Column) -> Result<()> {
+        self.rows.push(rows)
+    }
+
+    fn clear(&mut self) {
+        self.rows = RunBuilder::new(self.scratch);
+    }
+}
+
+fn keyed_by(scratch: &Scratch, rows: &Run, column: &str) -> Result<Run> {
+    let mut sorter = Sorter::new(scratch, Repeats::Refuse);
+    for batch in rows.batches() {
+        for row in batch?.values.iter() {
+            sorter.push(key_of(&row, column)?, row)?;
+        }
+    }
+    sorter.finish()
+}
+
+fn key_of(row: &Value, column: &str) -> Result<Value> {
+    let missing =
+        || Error::new(format!("the row {} has no {column:?} to be its key", Abbreviated(row, 80)));
+    let Value::Record(record) = row else { return Err(missing()) };
+    match record.get(column) {
+        Some(Value::Unit) => Err(missing()),
+        Some(key) => Ok(key.clone()),
+        None => {
+            let names: Vec<&str> = record.iter().map(|(name, _)| name.as_str()).collect();
+            Err(missing().with_help(match nearest(column, names.iter().copied()) {
+                Some(nearest) => format!("did you mean {nearest:?}?"),
+                None => format!("its columns are {}", names.join(", ")),
+            }))
+        }
+    }
+}

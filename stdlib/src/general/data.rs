@@ -1,0 +1,65 @@
+use rhai::Dynamic;
+use rhaisin_formats::FieldOrder;
+use rhaisin_value::{Error, Result, thousands};
+
+use crate::items::Items;
+use crate::registry::Call;
+use crate::rows::{contents_of, pairs};
+use crate::{Function, Group};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::new(Group::General, "list", |call| Ok(list(call, "items")?.into()))
+            .takes(&["items"])
+            .summary("An array from `Rows`, a table, a range or an array.")
+            .example("list(1..=3)", "[1, 2, 3]")
+            .example(r#"list(parallelize(["a"]).collect())"#, r#"[[0, "a"]]"#),
+        Function::new(Group::General, "to_json", to_json)
+            .takes(&["value"])
+            .summary("A value or `Rows` as one line of JSON.")
+            .details("`()` is `null`, and so are NaN and the infinities.")
+            .example("to_json([1, (), 2.5])", r#""[1,null,2.5]""#),
+        Function::new(Group::General, "random", |_| Ok(fastrand::f64().into()))
+            .summary("A random number from 0 up to, but not including, 1.")
+            .example("random() < 1", "true"),
+    ]
+}
+
+/// Rhai's arrays take 16 bytes an item, and never spill to disk.
+const MAX_LISTED: usize = 200_000_000;
+
+fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
+    let (interrupt, mut listed) = (call.library.context.interrupt(), Vec::new());
+    let check_length = |length: usize| match length {
+        0..=MAX_LISTED => interrupt.check(),
+        _ => Err(Error::new(format!("a list holds at most {} items", thousands(MAX_LISTED)))
+            .with_help("a table holds more: use `parallelize`")),
+    };
+    if let Some(contents) = contents_of(call.dynamic(name))? {
+        let mut edge = call.library.host.edge();
+        for batch in contents.rows.batches() {
+            check_length(contents.rows.len())?;
+            listed.extend(pairs(&mut edge, &batch?));
+        }
+        return Ok(listed);
+    }
+    let items = Items::of(call, name)?;
+    check_length(items.known_length().unwrap_or(0))?;
+    items.each(|item| {
+        listed.push(item.clone());
+        check_length(listed.len())
+    })?;
+    Ok(listed)
+}
+
+/// The argument, with `Rows` and tables as arrays of pairs.
+pub(super) fn plain(call: &Call, name: &str) -> Result<rhaisin_value::Value> {
+    match contents_of(call.dynamic(name))? {
+        Some(_) => call.library.host.edge().value(&list(call, name)?.into()),
+        None => call.value(name),
+    }
+}
+
+fn to_json(call: &Call) -> Result<Dynamic> {
+    Ok(rhaisin_formats::to_json(&plain(call, "value")?, FieldOrder::ByName)?.into())
+}

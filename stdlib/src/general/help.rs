@@ -1,0 +1,55 @@
+use rhai::{Dynamic, FnPtr};
+use rhaisin_closure::{Closure, Environment};
+use rhaisin_value::{Error, Result};
+
+use crate::registry::Call;
+use crate::{Function, Group, Library, Stream, nearest};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::new(Group::General, "help", help)
+            .option("name", "()", "A function's name. Without one, all functions are listed.")
+            .summary("Prints a function's signature, options and examples.")
+            .example(r#"help("map_values")"#, "()"),
+        Function::new(Group::General, "explain", explain)
+            .takes(&["closure"])
+            .summary("Tells how a closure runs, and what slows it.")
+            .example("explain(|v| v * 2 + 1)", r#""compiled""#),
+    ]
+}
+
+fn help(call: &Call) -> Result<Dynamic> {
+    let page =
+        call.library.help(call.rhai.engine(), call.get::<Option<String>>("name")?.as_deref())?;
+    call.library.console.write(Stream::Out, &(page + "\n"));
+    Ok(Dynamic::UNIT)
+}
+
+impl Library {
+    /// A function's page, or without a name the list of all functions.
+    pub fn help(&self, engine: &rhai::Engine, name: Option<&str>) -> Result<String> {
+        let Some(name) = name else { return Ok(self.registry.overview()) };
+        let name = name.trim().trim_start_matches("eggroll::");
+        if let Some(page) = self.registry.page(name) {
+            return Ok(page);
+        }
+        let natives = self.host.native_names(engine);
+        if natives.contains(name) {
+            return Ok(format!(
+                "`{name}` is one of Rhai's own functions: see https://rhai.rs/book/ref/"
+            ));
+        }
+        let help = match nearest(name, natives.iter().map(String::as_str)) {
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => "`help()` lists the functions".to_owned(),
+        };
+        Err(Error::new(format!("there is no help on {name:?}")).with_help(help))
+    }
+}
+
+fn explain(call: &Call) -> Result<Dynamic> {
+    let (pointer, environment) = (call.get::<FnPtr>("closure")?, Environment::of(call.rhai));
+    let parameters = vec!["_"; Closure::arity(&environment, &pointer).unwrap_or(1)];
+    let (host, engine) = (&call.library.host, call.rhai.engine());
+    Ok(Closure::new(host, engine, environment, &pointer, &parameters)?.explain().into())
+}

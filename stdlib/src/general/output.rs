@@ -1,0 +1,71 @@
+use std::time::{Duration, Instant};
+
+use rhai::Dynamic;
+use rhaisin_value::{Cause, Error, Result};
+
+use crate::registry::Call;
+use crate::{Function, Group, Stream};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::new(Group::General, "display", display)
+            .takes(&["value"])
+            .option("rows", "()", "How many rows of a table to show, up to 10,000.")
+            .summary("Shows a value as the end of a cell would.")
+            .example("display(parallelize(0..100), #{rows: 20})", "()"),
+        Function::new(Group::General, "clear_output", clear_output)
+            .option("wait", "false", "Keeps the old output until there is new, against flicker.")
+            .summary("Clears the cell's output, or the terminal.")
+            .example("clear_output()", "()"),
+        Function::new(Group::General, "eprint", eprint)
+            .takes(&["value"])
+            .summary("Prints to standard error.")
+            .example(r#"eprint("careful")"#, "()"),
+        Function::new(Group::General, "input", input)
+            .option("prompt", r#""""#, "What to show before the answer.")
+            .summary("Asks the user for a line of text.")
+            .example(r#"let name = input("Your name: ");"#, "()"),
+        Function::new(Group::General, "sleep", sleep)
+            .takes(&["seconds"])
+            .summary("Waits. An interrupt ends the wait.")
+            .example("sleep(0.01)", "()"),
+    ]
+}
+
+const MAX_DISPLAYED_ROWS: usize = 10_000;
+
+fn display(call: &Call) -> Result<Dynamic> {
+    let rows = call.get::<Option<usize>>("rows")?.map(|rows| rows.min(MAX_DISPLAYED_ROWS));
+    call.library.console.display(&call.library.show(call.dynamic("value"), rows)?);
+    Ok(Dynamic::UNIT)
+}
+
+fn clear_output(call: &Call) -> Result<Dynamic> {
+    call.library.console.clear(call.get("wait")?);
+    Ok(Dynamic::UNIT)
+}
+
+fn eprint(call: &Call) -> Result<Dynamic> {
+    let text = call.rhai.call_native_fn::<Dynamic>("to_string", (call.dynamic("value").clone(),));
+    let text = text.map_err(|error| Cause::Script(error))?;
+    call.library.console.write(Stream::Err, &format!("{text}\n"));
+    Ok(Dynamic::UNIT)
+}
+
+fn input(call: &Call) -> Result<Dynamic> {
+    Ok(call.library.console.input(&call.get::<String>("prompt")?)?.into())
+}
+
+fn sleep(call: &Call) -> Result<Dynamic> {
+    let seconds = call.get::<f64>("seconds")?;
+    if seconds.is_nan() {
+        return Err(Error::new("cannot sleep for NaN seconds"));
+    }
+    let length = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX);
+    let start = Instant::now();
+    while let Some(left) = length.checked_sub(start.elapsed()) {
+        call.library.context.interrupt().check()?;
+        std::thread::sleep(left.min(Duration::from_millis(20)));
+    }
+    Ok(Dynamic::UNIT)
+}

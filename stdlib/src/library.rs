@@ -1,0 +1,56 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use rhai::{Dynamic, Engine, Module};
+use rhaisin_closure::{Host, journal};
+use rhaisin_context::Context;
+use rhaisin_table::Catalog;
+
+use crate::{Console, Registry, Stream, files, general, rows, tables};
+
+/// The functions, and the state that they share.
+pub struct Library {
+    pub registry: Registry,
+    pub host: Host,
+    pub catalog: Catalog,
+    pub(crate) context: Arc<Context>,
+    pub(crate) console: Arc<dyn Console>,
+}
+
+impl Library {
+    /// With `interpret`, every closure runs in Rhai's interpreter.
+    pub fn new(
+        context: Context,
+        data_folder: &Path,
+        interpret: bool,
+        console: Arc<dyn Console>,
+    ) -> Arc<Self> {
+        let context = Arc::new(context);
+        let mut host = Host::new(interpret, context.interrupt().clone(), tables::freeze);
+        tables::add_shortcuts(&mut host);
+        general::add_shortcuts(&mut host);
+        let groups =
+            [general::functions(), files::functions(), tables::functions(), rows::functions()];
+        let registry = Registry::new(groups.into_iter().flatten().collect());
+        let catalog = Catalog::new(context.clone(), data_folder);
+        Arc::new(Self { registry, host, catalog, context, console })
+    }
+
+    pub fn install(self: &Arc<Self>, engine: &mut Engine) {
+        let mut module = Module::new();
+        module.set_var("INF", f64::INFINITY);
+        self.registry.bind(self, &mut module, |_| true);
+        rows::install(self, &mut module);
+        tables::install(self, &mut module, engine);
+        engine.register_global_module(module.into());
+
+        let console = self.console.clone();
+        let print = move |text: &str| {
+            let _: Result<_, ()> = journal::once(|| {
+                console.write(Stream::Out, &format!("{text}\n"));
+                Ok(Dynamic::UNIT)
+            });
+        };
+        engine.on_print(print.clone()).on_debug(move |text, _, _| print(text));
+    }
+}

@@ -1,0 +1,116 @@
+use std::borrow::Cow;
+
+use rhai::{Dynamic, FnPtr, NativeCallContext};
+use rhaisin_closure::{Closure, Environment};
+use rhaisin_value::{Error, Result, Value};
+
+use super::{Argument, Function, Parameter, invalid, nearest};
+use crate::Library;
+
+/// One call, with its arguments matched to the function's parameters.
+pub(crate) struct Call<'a> {
+    pub(crate) library: &'a Library,
+    pub(crate) rhai: &'a NativeCallContext<'a>,
+    function: &'a Function,
+    receiver: Option<&'a Dynamic>,
+    /// One for each parameter. An option that was not given is `()`.
+    arguments: Vec<Cow<'a, Dynamic>>,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(
+        library: &'a Library,
+        function: &'a Function,
+        rhai: &'a NativeCallContext<'a>,
+        given: &'a [&'a mut Dynamic],
+    ) -> Result<Self> {
+        let mut given = given.iter().map(|argument| &**argument);
+        let receiver = function.receiver.and_then(|_| given.next());
+        let mut arguments: Vec<_> = given.map(Cow::Borrowed).collect();
+        let has_options = arguments.len() > function.required.len();
+        let named = arguments.pop_if(|last| has_options && last.is_map());
+        let positional = arguments.len();
+        arguments.resize(*function.arities().end(), Cow::Owned(Dynamic::UNIT));
+        if let Some(named) = named.as_ref().and_then(|named| named.as_map_ref().ok()) {
+            for (name, value) in named.iter() {
+                let index = function.required.len() + option_index(function, name)?;
+                if index < positional || !arguments[index].is_unit() {
+                    return Err(Error::new(format!("`{name}` is given twice")));
+                }
+                arguments[index] = Cow::Owned(value.clone());
+            }
+        }
+        Ok(Self { library, rhai, function, receiver, arguments })
+    }
+
+    pub(crate) fn receiver<T: Argument>(&self) -> Result<T> {
+        self.convert("this", self.receiver.unwrap_or(&Dynamic::UNIT))
+    }
+
+    /// An argument or an option. Ask for an `Option` where the default is `()`.
+    pub(crate) fn get<T: Argument>(&self, name: &str) -> Result<T> {
+        let (parameter, given) = self.find(name);
+        if given.is_unit() && parameter.default != "()" {
+            return self.convert(name, &self.default(parameter));
+        }
+        self.convert(name, given)
+    }
+
+    pub(crate) fn dynamic(&self, name: &str) -> &Dynamic {
+        self.find(name).1
+    }
+
+    pub(crate) fn value(&self, name: &str) -> Result<Value> {
+        self.library.host.edge().value(self.dynamic(name))
+    }
+
+    pub(crate) fn result(&self, value: impl Into<Value>) -> Result<Dynamic> {
+        Ok(self.library.host.edge().dynamic(&value.into()))
+    }
+
+    /// Takes the snapshot of a closure argument.
+    pub(crate) fn closure(&self, name: &str) -> Result<Closure<'a>> {
+        let parameters = self.find(name).0.closure.unwrap_or_default();
+        let pointer = FnPtr::read(self.dynamic(name)).ok_or_else(|| {
+            let subject = format!("the argument of `{}`", self.function.name);
+            let expected = format!("a closure, `|{}| ..`", parameters.join(", "));
+            invalid(self.library, &subject, &expected, self.dynamic(name))
+        })?;
+        let environment = Environment::of(self.rhai);
+        Closure::new(&self.library.host, self.rhai.engine(), environment, &pointer, parameters)
+    }
+
+    fn find(&self, name: &str) -> (&'a Parameter, &Dynamic) {
+        let mut pairs = self.function.parameters().zip(&self.arguments);
+        let found = pairs.find(|(parameter, _)| parameter.name == name);
+        found.map(|(p, given)| (p, &**given)).expect("a function asks only for what it declares")
+    }
+
+    /// Defaults are read from the help, so that the two cannot differ.
+    fn default(&self, parameter: &Parameter) -> Dynamic {
+        let text = parameter.default;
+        let literal = text.parse().map(Dynamic::from_bool).or(text.parse().map(Dynamic::from_int));
+        literal.unwrap_or_else(|_| {
+            self.rhai.engine().eval_expression(text).expect("a default is an expression")
+        })
+    }
+
+    fn convert<T: Argument>(&self, name: &str, given: &Dynamic) -> Result<T> {
+        T::read(given).ok_or_else(|| {
+            let subject = format!("`{name}` of `{}`", self.function.name);
+            invalid(self.library, &subject, T::EXPECTED, given)
+        })
+    }
+}
+
+fn option_index(function: &Function, name: &str) -> Result<usize> {
+    let matches = |option: &Parameter| option.name == name || option.alias == Some(name);
+    function.options.iter().position(matches).ok_or_else(|| {
+        let names: Vec<&str> = function.options.iter().map(|option| option.name).collect();
+        let help = match nearest(name, names.iter().copied()) {
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => format!("its options are `{}`", names.join("`, `")),
+        };
+        Error::new(format!("`{}` has no option `{name}`", function.name)).with_help(help)
+    })
+}

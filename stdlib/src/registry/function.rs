@@ -1,0 +1,152 @@
+use std::any::TypeId;
+use std::ops::RangeInclusive;
+
+use rhai::Dynamic;
+use rhaisin_table::Table;
+use rhaisin_value::Result;
+
+use super::Call;
+use crate::rows::Rows;
+
+/// A function's signature, help, examples and code.
+///
+/// Calls follow Python: the required arguments come first, then the options, in their order or by
+/// name in a last map.
+pub struct Function {
+    pub name: &'static str,
+    pub group: Group,
+    pub receiver: Option<Receiver>,
+    pub summary: &'static str,
+    pub examples: Vec<Example>,
+    pub options: Vec<Parameter>,
+    pub(crate) required: Vec<Parameter>,
+    pub(crate) details: &'static str,
+    pub(crate) alias: Option<&'static str>,
+    pub(crate) run: fn(&Call) -> Result<Dynamic>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    General,
+    Files,
+    Tables,
+    Storage,
+    Computing,
+    Rows,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Receiver {
+    Table,
+    Rows,
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub name: &'static str,
+    pub(crate) alias: Option<&'static str>,
+    /// The names of its arguments, if it is a closure.
+    pub(crate) closure: Option<&'static [&'static str]>,
+    /// As a script would write it. `()` stands for "not given".
+    pub(crate) default: &'static str,
+    pub(crate) help: &'static str,
+}
+
+/// Code, and an expression that its value equals.
+pub struct Example {
+    pub code: &'static str,
+    pub result: &'static str,
+}
+
+impl Function {
+    pub(crate) fn new(group: Group, name: &'static str, run: fn(&Call) -> Result<Dynamic>) -> Self {
+        let receiver = match group {
+            Group::Storage | Group::Computing => Some(Receiver::Table),
+            Group::Rows => Some(Receiver::Rows),
+            Group::General | Group::Files | Group::Tables => None,
+        };
+        let (summary, details, alias, examples, required, options) = Default::default();
+        Self { name, group, receiver, summary, details, alias, examples, required, options, run }
+    }
+
+    pub(crate) fn alias(self, alias: &'static str) -> Self {
+        Self { alias: Some(alias), ..self }
+    }
+
+    pub(crate) fn takes(mut self, names: &[&'static str]) -> Self {
+        self.required.extend(names.iter().map(|name| Parameter::new(name, "()", "")));
+        self
+    }
+
+    pub(crate) fn calls(mut self, name: &'static str, with: &'static [&'static str]) -> Self {
+        self.required.push(Parameter::new(name, "()", "").closure(with));
+        self
+    }
+
+    pub(crate) fn option(
+        self,
+        name: &'static str,
+        default: &'static str,
+        help: &'static str,
+    ) -> Self {
+        self.options([Parameter::new(name, default, help)])
+    }
+
+    pub(crate) fn options(mut self, options: impl IntoIterator<Item = Parameter>) -> Self {
+        self.options.extend(options);
+        self
+    }
+
+    pub(crate) fn summary(self, summary: &'static str) -> Self {
+        Self { summary, ..self }
+    }
+
+    pub(crate) fn details(self, details: &'static str) -> Self {
+        Self { details, ..self }
+    }
+
+    pub(crate) fn example(mut self, code: &'static str, result: &'static str) -> Self {
+        self.examples.push(Example { code, result });
+        self
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.name).chain(self.alias)
+    }
+
+    /// How many arguments a call may have, beside the receiver.
+    pub(crate) fn arities(&self) -> RangeInclusive<usize> {
+        self.required.len()..=self.required.len() + self.options.len()
+    }
+
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.required.iter().chain(&self.options)
+    }
+}
+
+impl Parameter {
+    pub(crate) const fn new(name: &'static str, default: &'static str, help: &'static str) -> Self {
+        Self { name, alias: None, closure: None, default, help }
+    }
+
+    pub(crate) const fn alias(self, alias: &'static str) -> Self {
+        Self { alias: Some(alias), ..self }
+    }
+
+    pub(crate) const fn closure(self, arguments: &'static [&'static str]) -> Self {
+        Self { closure: Some(arguments), ..self }
+    }
+}
+
+impl Receiver {
+    pub(crate) fn type_id(self) -> TypeId {
+        match self {
+            Self::Table => TypeId::of::<Table>(),
+            Self::Rows => TypeId::of::<Rows>(),
+        }
+    }
+
+    pub fn of(value: &Dynamic) -> Option<Self> {
+        [Self::Table, Self::Rows].into_iter().find(|receiver| receiver.type_id() == value.type_id())
+    }
+}

@@ -1,0 +1,95 @@
+//! Help pages, made from the declarations.
+
+use std::fmt::Write;
+
+use super::{Function, Group, Parameter, Receiver, Registry};
+
+const WIDTH: usize = 80;
+
+impl Registry {
+    /// Every function on a line of its own.
+    pub fn overview(&self) -> String {
+        let mut text = String::new();
+        for functions in self.functions.chunk_by(|a, b| a.group == b.group) {
+            let _ = writeln!(text, "{}", functions[0].group.title());
+            for function in functions {
+                let _ = writeln!(text, "  {:<20}{}", function.name, function.summary);
+            }
+            text.push('\n');
+        }
+        text + "`help(\"name\")` shows a function's options and examples. `:help` lists the commands."
+    }
+
+    pub fn page(&self, name: &str) -> Option<String> {
+        let pages: Vec<String> = self.find(name).map(Function::page).collect();
+        (!pages.is_empty()).then(|| pages.join("\n\n"))
+    }
+}
+
+impl Group {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::General => "General",
+            Self::Files => "Files",
+            Self::Tables => "Making and finding tables",
+            Self::Storage => "Reading and writing a table",
+            Self::Computing => "Computing with a table",
+            Self::Rows => "Rows",
+        }
+    }
+}
+
+impl Function {
+    pub fn signature(&self) -> String {
+        let receiver = match self.receiver {
+            Some(Receiver::Table) => "table.",
+            Some(Receiver::Rows) => "rows.",
+            None => "",
+        };
+        let required = self.required.iter().map(Parameter::spelling).collect::<Vec<_>>().join(", ");
+        let optional = match &self.options[..] {
+            [] => return format!("{receiver}{}({required})", self.name),
+            [only] => only.spelling(),
+            _ => "options".to_owned(),
+        };
+        let comma = if required.is_empty() { "[" } else { " [, " };
+        format!("{receiver}{}({required}{comma}{optional}])", self.name)
+    }
+
+    pub fn page(&self) -> String {
+        let alias = self.alias.map(|alias| format!("Also spelt `{alias}`.")).unwrap_or_default();
+        let about = format!("{} {} {alias}", self.summary, self.details);
+        let mut page = format!("{}\n\n{}", self.signature(), wrap(&about, ""));
+        if !self.options.is_empty() {
+            page += "\n\nOptions, in this order or by name in a last map:";
+        }
+        for option in &self.options {
+            let default =
+                if option.default == "()" { "" } else { &format!(": {}", option.default) };
+            let _ = write!(page, "\n  {}{default}\n{}", option.name, wrap(option.help, "      "));
+        }
+        for example in &self.examples {
+            let code = example.code.replace('\n', "\n  ");
+            let _ = write!(page, "\n\nExample:\n  {code}");
+            if example.result != "()" {
+                let _ = write!(page, "\n  // {}", example.result);
+            }
+        }
+        page
+    }
+}
+
+impl Parameter {
+    fn spelling(&self) -> String {
+        self.closure
+            .map_or_else(|| self.name.to_owned(), |names| format!("|{}| ..", names.join(", ")))
+    }
+}
+
+fn wrap(text: &str, indent: &str) -> String {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    textwrap::fill(
+        &text,
+        textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent),
+    )
+}

@@ -1,0 +1,74 @@
+mod arguments;
+mod call;
+mod function;
+mod help;
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+pub(crate) use arguments::{Argument, Options, invalid};
+pub(crate) use call::Call;
+pub use function::{Example, Function, Group, Parameter, Receiver};
+use rhai::{Dynamic, FuncRegistration, Module, NativeCallContext, RhaiFunc};
+use rhaisin_closure::journal;
+
+use crate::Library;
+use crate::errors::to_rhai;
+
+pub struct Registry {
+    functions: Vec<Function>,
+}
+
+impl Registry {
+    pub(crate) fn new(functions: Vec<Function>) -> Self {
+        Self { functions }
+    }
+
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// The functions that have a name or an alias.
+    pub fn find<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Function> {
+        self.functions.iter().filter(move |function| function.names().any(|known| known == name))
+    }
+
+    /// Registers each function under all its names, for every number of arguments that it takes.
+    pub(crate) fn bind(
+        &self,
+        library: &Arc<Library>,
+        module: &mut Module,
+        wanted: impl Fn(&Function) -> bool,
+    ) {
+        for (index, function) in self.functions.iter().enumerate().filter(|(_, f)| wanted(f)) {
+            let native = native(library.clone(), index);
+            for count in function.arities() {
+                let mut types: Vec<TypeId> =
+                    function.receiver.iter().map(|r| r.type_id()).collect();
+                types.resize(types.len() + count, TypeId::of::<Dynamic>());
+                for name in function.names() {
+                    FuncRegistration::new(name).set_into_module_raw(module, &types, native.clone());
+                }
+            }
+        }
+    }
+}
+
+fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
+    let run = move |context: Option<NativeCallContext>, arguments: &mut [&mut Dynamic]| {
+        let function = &library.registry.functions[index];
+        let context = context.ok_or("a function was called without its context")?;
+        let call = || (function.run)(&Call::new(&library, function, &context, arguments)?);
+        journal::once(call).map_err(|error| to_rhai(error, function.name))
+    };
+    // A method gets its first argument without a copy. None changes it, so constants can call it.
+    RhaiFunc::Method { func: Arc::new(run), has_context: true, is_pure: true, is_volatile: true }
+}
+
+/// The candidate that a misspelt name most likely meant.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let distance = |candidate: &str| strsim::damerau_levenshtein(&name, &candidate.to_lowercase());
+    let best = candidates.into_iter().min_by_key(|&candidate| (distance(candidate), candidate))?;
+    (distance(best) <= name.chars().count() / 3).then_some(best)
+}

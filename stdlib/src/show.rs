@@ -1,0 +1,92 @@
+//! Which results are drawn as tables, and how the others are spelled.
+
+use rhai::{Dynamic, FnPtr};
+use rhaisin_render::{Preview, Row, SHOWN_ROWS, Shown, printable};
+use rhaisin_table::{Run, Table};
+use rhaisin_value::{Abbreviated, Result, Value, counted, thousands};
+
+use crate::Library;
+use crate::rows::Rows;
+
+/// The most that is shown of a value that is no table.
+const SHOWN_CHARS: usize = 10_000;
+const SHOWN_ITEMS: usize = 200;
+
+impl Library {
+    /// `rows` is how many rows of a table to show, if not the usual number.
+    pub fn show(&self, value: &Dynamic, rows: Option<usize>) -> Result<Shown> {
+        let preview = if let Some(table) = value.read_lock::<Table>() {
+            let contents = table.contents()?;
+            let kind = if table.is_persistent() { "table" } else { "temporary table" };
+            let partitions = counted(contents.partitions.count(), "partition");
+            preview_of(
+                &contents.rows,
+                Some(&format!("{kind} {} · {partitions}", table.name())),
+                rows,
+            )?
+        } else if let Some(collected) = value.read_lock::<Rows>() {
+            preview_of(collected.run(), None, rows)?
+        } else if let Some(preview) = self.array_preview(value, rows)? {
+            preview
+        } else {
+            return Ok(Shown::Text(self.spell(value)?));
+        };
+        Ok(Shown::Table(preview))
+    }
+
+    /// Only the ends of an array are looked at, so that its length does not matter.
+    fn array_preview(&self, value: &Dynamic, rows: Option<usize>) -> Result<Option<Preview>> {
+        let Ok(items) = value.as_array_ref() else { return Ok(None) };
+        let ends = || items.iter().take(SHOWN_ROWS).chain(items.iter().rev().take(SHOWN_ROWS));
+        let is_pair = |item: &Dynamic| item.as_array_ref().is_ok_and(|pair| pair.len() == 2);
+        let are_pairs = ends().all(is_pair);
+        if items.is_empty() || !(are_pairs || ends().all(Dynamic::is_map)) {
+            return Ok(None);
+        }
+        let mut edge = self.host.edge();
+        let mut row = |item: &Dynamic| {
+            let value = edge.value(item)?;
+            Ok(match value.as_pair().filter(|_| are_pairs) {
+                Some((key, value)) => Row { key: Some(key.clone()), value: value.clone() },
+                None => Row { key: None, value },
+            })
+        };
+        Preview::new(None, items.len(), rows, |range| items[range].iter().map(&mut row).collect())
+            .map(Some)
+    }
+
+    /// A value as a script would write it, cut short if it is long.
+    pub fn spell(&self, value: &Dynamic) -> Result<String> {
+        if let Ok(items) = value.as_array_ref()
+            && items.len() > SHOWN_ITEMS
+        {
+            let head = self.spell(&Dynamic::from_array(items[..SHOWN_ITEMS].to_vec()))?;
+            let (head, rest) = (head.trim_end_matches(']'), thousands(items.len() - SHOWN_ITEMS));
+            return Ok(format!("{head}, … {rest} more]"));
+        }
+        Ok(match self.host.edge().value(value)? {
+            Value::Opaque(_) => printable(&spell_handle(value)),
+            plain => Abbreviated(plain, SHOWN_CHARS).to_string(),
+        })
+    }
+}
+
+fn spell_handle(value: &Dynamic) -> String {
+    if let Some(table) = value.read_lock::<Table>() {
+        let rows = table.count().map_or_else(|_| "destroyed".to_owned(), |n| counted(n, "row"));
+        format!("<Table {}: {rows}>", table.name())
+    } else if let Some(rows) = value.read_lock::<Rows>() {
+        format!("<Rows: {}>", counted(rows.run().len(), "row"))
+    } else if value.read_lock::<FnPtr>().is_some_and(|pointer| pointer.is_anonymous()) {
+        "<closure>".to_owned()
+    } else {
+        crate::tables::spell_setting(value)
+            .unwrap_or_else(|| format!("{:?}", value.flatten_clone()))
+    }
+}
+
+pub(crate) fn preview_of(run: &Run, title: Option<&str>, rows: Option<usize>) -> Result<Preview> {
+    Preview::new(title, run.len(), rows, |range| {
+        Ok(run.rows(range)?.into_iter().map(|(key, value)| Row { key: Some(key), value }).collect())
+    })
+}

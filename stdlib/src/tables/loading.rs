@@ -1,0 +1,89 @@
+//! A script's data as a run of rows.
+
+use rhaisin_table::{BLOCK_ROWS, Repeats, Run, RunBuilder, Sorter};
+use rhaisin_value::{Abbreviated, Column, ColumnBuilder, Error, Result, Value, thousands};
+
+use crate::items::Items;
+use crate::registry::Call;
+use crate::rows::contents_of;
+
+/// A longer range is far more likely a slip than data: it would fill 160 GB.
+const MAX_RANGE: usize = 10_000_000_000;
+
+const PENDING_BYTES: usize = 1 << 20;
+
+/// The items of an argument, keyed by position. They are converted `chunk_rows` at a time.
+pub(crate) fn numbered(call: &Call, name: &str, chunk_rows: usize) -> Result<Run> {
+    let mut run = RunBuilder::new(call.library.catalog.scratch());
+    if let Some(contents) = contents_of(call.dynamic(name))? {
+        for batch in contents.rows.batches() {
+            let batch = batch?;
+            run.push(
+                batch
+                    .keys
+                    .iter()
+                    .zip(batch.values.iter())
+                    .map(|(k, v)| Value::pair(k, v))
+                    .collect(),
+            )?;
+        }
+        return run.finish();
+    }
+    let (items, chunk_rows) = (Items::of(call, name)?, chunk_rows.clamp(1, BLOCK_ROWS));
+    if items.known_length().is_some_and(|length| length > MAX_RANGE) {
+        return Err(Error::new(format!(
+            "a range of more than {} rows is refused",
+            thousands(MAX_RANGE)
+        )));
+    }
+    if let Items::Integers(range) = &items {
+        for start in range.clone().step_by(chunk_rows) {
+            run.push(Column::from_ints((start..=*range.end()).take(chunk_rows).collect()))?;
+        }
+        return run.finish();
+    }
+    let (mut edge, mut pending, mut position) =
+        (call.library.host.edge(), ColumnBuilder::default(), 0);
+    items.each(|item| {
+        edge.value(item)
+            .and_then(|value| pending.push_checked(value))
+            .map_err(|e| at(position, e))?;
+        position += 1;
+        if pending.len() == chunk_rows || pending.heap_bytes() > PENDING_BYTES {
+            run.push(std::mem::take(&mut pending).finish())?;
+        }
+        Ok(())
+    })?;
+    run.push(pending.finish())?;
+    run.finish()
+}
+
+/// The pairs of an argument. Of those with one key, the last wins.
+pub(super) fn keyed(call: &Call, name: &str) -> Result<Run> {
+    if let Some(contents) = contents_of(call.dynamic(name))? {
+        return Ok(contents.rows);
+    }
+    let mut sorter = Sorter::new(call.library.catalog.scratch(), Repeats::KeepLast);
+    let mut edge = call.library.host.edge();
+    if let Ok(map) = call.dynamic(name).as_map_ref() {
+        map.iter()
+            .try_for_each(|(key, value)| sorter.push(key.as_str().into(), edge.value(value)?))?;
+        return sorter.finish();
+    }
+    let mut position = 0;
+    Items::of(call, name)?.each(|item| {
+        let pushed = edge.value(item).and_then(|item| match item.as_pair() {
+            Some((key, value)) => sorter.push(key.clone(), value.clone()),
+            None => {
+                Err(Error::new(format!("{} is not a pair `[key, value]`", Abbreviated(item, 60))))
+            }
+        });
+        position += 1;
+        pushed.map_err(|error| at(position - 1, error))
+    })?;
+    sorter.finish()
+}
+
+fn at(position: usize, error: Error) -> Error {
+    error.within(format_args!("item {position}"))
+}

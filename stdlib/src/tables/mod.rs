@@ -1,0 +1,63 @@
+mod catalog;
+mod computing;
+mod job;
+mod loading;
+mod storage;
+
+use std::sync::Arc;
+
+pub(crate) use job::spell_setting;
+pub(crate) use loading::numbered;
+use rhai::{Dynamic, Engine, FuncRegistration, Module};
+use rhaisin_closure::{Foreign, Host};
+use rhaisin_table::Table;
+use rhaisin_value::Result;
+
+use crate::errors::to_rhai;
+use crate::registry::Argument;
+use crate::{Function, Group, Library};
+
+pub(crate) fn functions() -> Vec<Function> {
+    let groups = [job::functions, catalog::functions, storage::functions, computing::functions];
+    groups.into_iter().flat_map(|functions| functions()).collect()
+}
+
+pub fn is_table(value: &Dynamic) -> bool {
+    value.is::<Table>()
+}
+
+/// A captured table becomes a read-only view of what it holds now.
+pub(crate) fn freeze(value: Dynamic) -> Result<Dynamic> {
+    Table::read(&value).map_or(Ok(value), |table| table.frozen().map(Dynamic::from))
+}
+
+pub(crate) fn add_shortcuts(host: &mut Host) {
+    host.add_shortcut("get", 2, |table, arguments| {
+        let table = table.downcast::<Foreign>()?.dynamic().read_lock::<Table>()?;
+        table.get(&arguments[0]).ok().map(Into::into)
+    });
+}
+
+/// The type's name, properties and printed form, and the module `eggroll`.
+pub(crate) fn install(library: &Arc<Library>, module: &mut Module, engine: &mut Engine) {
+    module.set_custom_type::<Table>("Table");
+    for name in ["to_string", "to_debug"] {
+        FuncRegistration::new(name).set_into_module(module, |table: &mut Table| table.to_string());
+    }
+    let getter = FuncRegistration::new_getter;
+    getter("name").set_into_module(module, |t: &mut Table| t.name().name().to_owned());
+    getter("namespace").set_into_module(module, |t: &mut Table| t.name().namespace().to_owned());
+    getter("in_place_computing").set_into_module(module, |t: &mut Table| t.in_place);
+    getter("partitions").set_into_module(module, |t: &mut Table| {
+        t.partitions().map(|p| p.count() as i64).map_err(|error| to_rhai(error, "partitions"))
+    });
+
+    let mut eggroll = Module::new();
+    library.registry.bind(library, &mut eggroll, |function| function.group == Group::Tables);
+    for (name, settings) in job::settings() {
+        eggroll.set_sub_module(name, settings.clone());
+        engine.register_static_module(name, settings);
+    }
+    engine.register_static_module("eggroll", eggroll.into());
+    job::install(module);
+}
