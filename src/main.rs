@@ -1,1 +1,129 @@
-fn main() {}
+//! The command line.
+
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use bytesize::ByteSize;
+use clap::builder::FalseyValueParser;
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use rhaisin_kernel::Location;
+use rhaisin_repl::{Script, report, run_prompt, run_script};
+use rhaisin_session::{Error, Failure, STACK_BYTES, Settings};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A Jupyter kernel and terminal REPL for Rhai, with parallel tables built in.
+///
+/// Without a command it opens the REPL, or runs piped input as a script.
+#[derive(Parser)]
+#[command(version)]
+struct CommandLine {
+    /// Run this code and show its value
+    #[arg(short = 'e', long = "eval", value_name = "CODE", allow_hyphen_values = true)]
+    code: Option<String>,
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Args)]
+struct Flags {
+    /// Where persistent tables are kept [default: the user's data folder]
+    #[arg(long, global = true, env = "RHAISIN_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// How many threads run closures [default: all cores]
+    #[arg(long, global = true, env = "RHAISIN_THREADS", value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// How much temporary data stays in memory, such as 512MB [default: a quarter of what the
+    /// process may use]
+    #[arg(long, global = true, env = "RHAISIN_MEMORY", value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// Run every closure in Rhai's interpreter
+    #[arg(long, global = true, env = "RHAISIN_INTERPRET", value_parser = FalseyValueParser::new())]
+    interpret: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a script
+    Run { file: PathBuf },
+    /// Register the kernel with Jupyter, with any flags given here
+    Install(Place),
+    /// Serve a Jupyter client; Jupyter runs this
+    Kernel {
+        #[arg(long, short = 'f', value_name = "FILE")]
+        connection_file: PathBuf,
+    },
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+struct Place {
+    /// For this user (the default)
+    #[arg(long)]
+    user: bool,
+    /// For the active Python environment
+    #[arg(long)]
+    sys_prefix: bool,
+    /// Under DIR/share/jupyter
+    #[arg(long, value_name = "DIR")]
+    prefix: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    let command_line = CommandLine::parse();
+    if command_line.code.is_some() && command_line.command.is_some() {
+        CommandLine::command().error(ErrorKind::ArgumentConflict, "`-e` takes no command").exit();
+    }
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    match thread.spawn(|| run(command_line)).map(|thread| thread.join()) {
+        Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
+        Ok(Ok(Err(failure))) => report(&failure),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => report(&Error::from(error).into()),
+    }
+}
+
+fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure> {
+    let settings = flags.settings()?;
+    match (command, code) {
+        (Some(Command::Run { file }), _) => run_script(&settings, &Script::File(file)),
+        (Some(Command::Install(place)), _) => {
+            let folder = rhaisin_kernel::install(&place.location(), settings.to_flags())?;
+            println!("Installed the kernel `rhaisin` in {}", folder.display());
+            Ok(())
+        }
+        (Some(Command::Kernel { connection_file }), _) => {
+            Ok(rhaisin_kernel::serve(&connection_file, settings)?)
+        }
+        (None, Some(code)) => run_script(&settings, &Script::Code(code)),
+        (None, None) if std::io::stdin().is_terminal() => run_prompt(&settings),
+        (None, None) => run_script(&settings, &Script::Stdin),
+    }
+}
+
+impl Flags {
+    fn settings(self) -> Result<Settings, Error> {
+        Ok(Settings {
+            data_dir: self.data_dir.map(std::path::absolute).transpose()?,
+            threads: self.threads,
+            memory: self.memory.map(|size| size.as_u64()),
+            interpret: self.interpret,
+        })
+    }
+}
+
+impl Place {
+    fn location(self) -> Location {
+        match self.prefix {
+            Some(prefix) => Location::Prefix(prefix),
+            None if self.sys_prefix => Location::SysPrefix,
+            None => Location::User,
+        }
+    }
+}

@@ -1,1 +1,18 @@
+//! The Jupyter kernel. It knows the protocol, and of the language only what a
+//! [`rhaisin_session::Session`] offers.
+//!
+//! One thread serves the sockets and another runs the session, so that heartbeats, interrupts and
+//! output flow while a cell runs.
 
+mod console;
+mod control;
+mod execute;
+mod history;
+mod install;
+mod iopub;
+mod serve;
+mod shell;
+mod wire;
+
+pub use install::{Location, install};
+pub use serve::serve;

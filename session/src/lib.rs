@@ -1,1 +1,27 @@
+//! The one evaluator under the kernel, the REPL and the script runner. A [`Session`] runs cells,
+//! keeps what they define, reports their errors and helps with typing them.
 
+mod assist;
+mod commands;
+mod failure;
+mod scan;
+mod session;
+mod settings;
+mod source;
+mod state;
+
+pub use assist::{Completeness, Completion};
+pub use failure::Failure;
+pub use rhaisin_context::{Interrupt, STACK_BYTES};
+pub use rhaisin_render::Shown;
+pub use rhaisin_stdlib::{Console, Stream};
+pub use rhaisin_value::{Error, Result};
+pub use scan::{Token, TokenKind, scan};
+pub use session::{Outcome, Session};
+pub use settings::Settings;
+
+pub const BANNER: &str = concat!(
+    "Rhaisin ",
+    env!("CARGO_PKG_VERSION"),
+    ". `help()` lists the functions and `:help` the commands."
+);

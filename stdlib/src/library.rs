@@ -6,7 +6,7 @@ use rhaisin_closure::{Host, journal};
 use rhaisin_context::Context;
 use rhaisin_table::Catalog;
 
-use crate::{Console, Registry, Stream, files, general, rows, tables};
+use crate::{BuiltInModule, Console, Registry, Stream, files, general, rows, tables};
 
 /// The functions, and the state that they share.
 pub struct Library {
@@ -36,12 +36,12 @@ impl Library {
         Arc::new(Self { registry, host, catalog, context, console })
     }
 
-    pub fn install(self: &Arc<Self>, engine: &mut Engine) {
+    pub fn install(self: &Arc<Self>, engine: &mut Engine) -> Vec<BuiltInModule> {
         let mut module = Module::new();
-        module.set_var("INF", f64::INFINITY);
+
         self.registry.bind(self, &mut module, |_| true);
         rows::install(self, &mut module);
-        tables::install(self, &mut module, engine);
+        let modules = tables::install(self, &mut module, engine);
         engine.register_global_module(module.into());
 
         let console = self.console.clone();
@@ -52,5 +52,16 @@ impl Library {
             });
         };
         engine.on_print(print.clone()).on_debug(move |text, _, _| print(text));
+        modules
     }
+
+    /// Forgets what scripts have left in the library, but for persistent tables.
+    pub fn reset(&self) {
+        self.catalog.reset();
+    }
+}
+
+/// The value of a constant that every script can use.
+pub fn constant(name: &str) -> Option<Dynamic> {
+    (name == "INF").then(|| f64::INFINITY.into())
 }

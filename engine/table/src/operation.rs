@@ -11,7 +11,7 @@ pub enum Operation<'a> {
     Filter(Closure<'a>),
     Map(Closure<'a>),
     FlatMap(Closure<'a>),
-    MapReduce { map: Closure<'a>, reduce: Closure<'a> },
+    MapReduce { map: Closure<'a>, reduce: Box<Closure<'a>> },
     MapPartitions(Closure<'a>),
     Glom,
     Join(Table, Closure<'a>),
@@ -24,7 +24,7 @@ pub enum Operation<'a> {
 /// Makes one value from a table.
 pub enum Reduction<'a> {
     Reduce(Closure<'a>),
-    Aggregate { zero: Value, add: Closure<'a>, merge: Closure<'a> },
+    Aggregate { zero: Value, add: Closure<'a>, merge: Box<Closure<'a>> },
 }
 
 impl Operation<'_> {

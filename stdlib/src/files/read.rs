@@ -5,7 +5,7 @@ use rhaisin_value::{Abbreviated, Column, Error, Result, Value};
 
 use super::delimiter;
 use crate::registry::{Call, Options};
-use crate::{Function, Group, Parameter, nearest};
+use crate::{Function, Group, Handle, Parameter, nearest};
 
 const KEY: Parameter =
     Parameter::new("key", "()", "A column whose values are the keys. Otherwise rows count from 0.");
@@ -29,7 +29,7 @@ pub(super) fn functions() -> Vec<Function> {
             .option("nulls", "()", "Cells that mean `()` in any column, such as `[\"-\"]`.")
             .option("decimal", "()", "What starts a fraction: \".\" or \",\".")
             .options([PARTITION])
-            .summary("Reads CSV into a table of maps.")
+            .gives(Handle::Table).summary("Reads CSV into a table of maps.")
             .details(
                 "The path may be a glob, and a file may end in `.gz`. A column has one type, judged
                 on the whole file. An empty cell is `()`, and so are `NA`, `N/A` and `null` among
@@ -42,13 +42,13 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new(Group::Files, "read_json", read_json)
             .takes(&["path"])
             .options([KEY, ENCODING, PARTITION])
-            .summary("Reads a JSON array, or JSON Lines, into a table.")
+            .gives(Handle::Table).summary("Reads a JSON array, or JSON Lines, into a table.")
             .details("The path may be a glob, and a file may end in `.gz`.")
             .example("write_json([#{a: [1, 2]}], \"a.jsonl\");\nread_json(\"a.jsonl\").get(0)", "#{a: [1, 2]}"),
         Function::new(Group::Files, "read_lines", read_lines)
             .takes(&["path"])
             .options([ENCODING, PARTITION])
-            .summary("Reads a text file into a table of its lines.")
+            .gives(Handle::Table).summary("Reads a text file into a table of its lines.")
             .details("The path may be a glob, and a file may end in `.gz`.")
             .example("write_json([1, 2], \"n.txt\");\nread_lines(\"n.txt\").collect()", r#"[[0, "1"], [1, "2"]]"#),
     ]

@@ -16,6 +16,7 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"list(parallelize(["a"]).collect())"#, r#"[[0, "a"]]"#),
         Function::new(Group::General, "to_json", to_json)
             .takes(&["value"])
+            .overrides::<rhai::Map>()
             .summary("A value or `Rows` as one line of JSON.")
             .details("`()` is `null`, and so are NaN and the infinities.")
             .example("to_json([1, (), 2.5])", r#""[1,null,2.5]""#),

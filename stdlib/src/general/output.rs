@@ -27,6 +27,8 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"let name = input("Your name: ");"#, "()"),
         Function::new(Group::General, "sleep", sleep)
             .takes(&["seconds"])
+            .overrides::<i64>()
+            .overrides::<f64>()
             .summary("Waits. An interrupt ends the wait.")
             .example("sleep(0.01)", "()"),
     ]

@@ -2,11 +2,10 @@ use std::any::TypeId;
 use std::ops::RangeInclusive;
 
 use rhai::Dynamic;
-use rhaisin_table::Table;
 use rhaisin_value::Result;
 
 use super::Call;
-use crate::rows::Rows;
+use crate::Handle;
 
 /// A function's signature, help, examples and code.
 ///
@@ -15,13 +14,17 @@ use crate::rows::Rows;
 pub struct Function {
     pub name: &'static str,
     pub group: Group,
-    pub receiver: Option<Receiver>,
+    pub receiver: Option<Handle>,
     pub summary: &'static str,
     pub examples: Vec<Example>,
     pub options: Vec<Parameter>,
     pub(crate) required: Vec<Parameter>,
     pub(crate) details: &'static str,
     pub(crate) alias: Option<&'static str>,
+    /// For completion after a call.
+    pub(crate) result: Option<Handle>,
+    /// The types of a first argument for which Rhai has a function of this name, which gives way.
+    pub(crate) overridden: Vec<TypeId>,
     pub(crate) run: fn(&Call) -> Result<Dynamic>,
 }
 
@@ -32,12 +35,6 @@ pub enum Group {
     Tables,
     Storage,
     Computing,
-    Rows,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Receiver {
-    Table,
     Rows,
 }
 
@@ -61,12 +58,26 @@ pub struct Example {
 impl Function {
     pub(crate) fn new(group: Group, name: &'static str, run: fn(&Call) -> Result<Dynamic>) -> Self {
         let receiver = match group {
-            Group::Storage | Group::Computing => Some(Receiver::Table),
-            Group::Rows => Some(Receiver::Rows),
+            Group::Storage | Group::Computing => Some(Handle::Table),
+            Group::Rows => Some(Handle::Rows),
             Group::General | Group::Files | Group::Tables => None,
         };
         let (summary, details, alias, examples, required, options) = Default::default();
-        Self { name, group, receiver, summary, details, alias, examples, required, options, run }
+        let (result, overridden) = Default::default();
+        Self {
+            name,
+            group,
+            receiver,
+            summary,
+            details,
+            alias,
+            examples,
+            required,
+            options,
+            result,
+            overridden,
+            run,
+        }
     }
 
     pub(crate) fn alias(self, alias: &'static str) -> Self {
@@ -94,6 +105,15 @@ impl Function {
 
     pub(crate) fn options(mut self, options: impl IntoIterator<Item = Parameter>) -> Self {
         self.options.extend(options);
+        self
+    }
+
+    pub(crate) fn gives(self, result: Handle) -> Self {
+        Self { result: Some(result), ..self }
+    }
+
+    pub(crate) fn overrides<T: 'static>(mut self) -> Self {
+        self.overridden.push(TypeId::of::<T>());
         self
     }
 
@@ -135,18 +155,5 @@ impl Parameter {
 
     pub(crate) const fn closure(self, arguments: &'static [&'static str]) -> Self {
         Self { closure: Some(arguments), ..self }
-    }
-}
-
-impl Receiver {
-    pub(crate) fn type_id(self) -> TypeId {
-        match self {
-            Self::Table => TypeId::of::<Table>(),
-            Self::Rows => TypeId::of::<Rows>(),
-        }
-    }
-
-    pub fn of(value: &Dynamic) -> Option<Self> {
-        [Self::Table, Self::Rows].into_iter().find(|receiver| receiver.type_id() == value.type_id())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Function, Group, Parameter, Receiver, Registry};
+use super::{Function, Group, Parameter, Registry};
 
 const WIDTH: usize = 80;
 
@@ -41,11 +41,8 @@ impl Group {
 
 impl Function {
     pub fn signature(&self) -> String {
-        let receiver = match self.receiver {
-            Some(Receiver::Table) => "table.",
-            Some(Receiver::Rows) => "rows.",
-            None => "",
-        };
+        let receiver =
+            self.receiver.map_or(String::new(), |handle| format!("{}.", handle.variable()));
         let required = self.required.iter().map(Parameter::spelling).collect::<Vec<_>>().join(", ");
         let optional = match &self.options[..] {
             [] => return format!("{receiver}{}({required})", self.name),

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 pub(crate) use arguments::{Argument, Options, invalid};
 pub(crate) use call::Call;
-pub use function::{Example, Function, Group, Parameter, Receiver};
+pub use function::{Example, Function, Group, Parameter};
 use rhai::{Dynamic, FuncRegistration, Module, NativeCallContext, RhaiFunc};
 use rhaisin_closure::journal;
 
-use crate::Library;
 use crate::errors::to_rhai;
+use crate::{Handle, Library};
 
 pub struct Registry {
     functions: Vec<Function>,
@@ -33,6 +33,16 @@ impl Registry {
         self.functions.iter().filter(move |function| function.names().any(|known| known == name))
     }
 
+    pub fn is_alias(&self, name: &str) -> bool {
+        self.functions.iter().any(|function| function.alias == Some(name))
+    }
+
+    /// The type that a call gives, if it is a handle.
+    pub fn result_type(&self, name: &str, receiver: Option<TypeId>) -> Option<TypeId> {
+        let function = self.find(name).find(|f| f.receiver.map(Handle::type_id) == receiver)?;
+        function.result.map(Handle::type_id)
+    }
+
     /// Registers each function under all its names, for every number of arguments that it takes.
     pub(crate) fn bind(
         &self,
@@ -49,6 +59,13 @@ impl Registry {
                 for name in function.names() {
                     FuncRegistration::new(name).set_into_module_raw(module, &types, native.clone());
                 }
+            }
+            for &first in &function.overridden {
+                FuncRegistration::new(function.name).set_into_module_raw(
+                    module,
+                    [first],
+                    native.clone(),
+                );
             }
         }
     }

@@ -6,7 +6,7 @@ use rhaisin_value::{Error, Record, Result, Value};
 
 use super::loading::{keyed, numbered};
 use crate::registry::Call;
-use crate::{Function, Group, Library, Parameter};
+use crate::{Function, Group, Handle, Library, Parameter};
 
 const PARTITION: Parameter =
     Parameter::new("partition", "1", "How many partitions a new table has.");
@@ -35,7 +35,7 @@ pub(super) fn functions() -> Vec<Function> {
             ])
             .option("chunk_size", "100000", "The most items that are converted at a time.")
             .options([IN_PLACE])
-            .summary("A table from an array, a range or `Rows`.")
+            .gives(Handle::Table).summary("A table from an array, a range or `Rows`.")
             .example(r#"parallelize(["a", "b"], #{partition: 2}).collect()"#, r#"[[0, "a"], [1, "b"]]"#)
             .example(r#"parallelize([["x", 4]], #{include_key: true}).get("x")"#, "4"),
         Function::new(Group::Tables, "table", table)
@@ -44,7 +44,7 @@ pub(super) fn functions() -> Vec<Function> {
             .options([PARTITION, CREATE_IF_MISSING, ERROR_IF_EXIST])
             .option("persistent", "true", "If false, looks among the temporary tables.")
             .options([IN_PLACE])
-            .summary("Opens a table by name, or creates it.")
+            .gives(Handle::Table).summary("Opens a table by name, or creates it.")
             .details("A table has the properties `name`, `namespace`, `partitions` and `in_place_computing`.")
             .example("table(\"ages\", \"demo\").put(\"Ada\", 36);\ntable(\"ages\", \"demo\").get(\"Ada\")", "36"),
         Function::new(Group::Tables, "tables", |call| call.result(call.library.list_tables()?))

@@ -6,10 +6,11 @@ use rhaisin_value::{Error, Result, key_hash};
 
 use super::storage::this;
 use crate::registry::Call;
-use crate::{Function, Group, Parameter};
+use crate::{Function, Group, Handle, Parameter};
 
 pub(super) fn functions() -> Vec<Function> {
-    [on_rows(), on_two_tables(), on_partitions(), to_one_value()].into_iter().flatten().collect()
+    let to_tables = [on_rows(), on_two_tables(), on_partitions()].into_iter().flatten();
+    to_tables.map(|function| function.gives(Handle::Table)).chain(to_one_value()).collect()
 }
 
 fn method(name: &'static str, run: fn(&Call) -> Result<Dynamic>) -> Function {
@@ -148,7 +149,10 @@ fn reduce(call: &Call, reduction: Reduction) -> Result<Dynamic> {
 }
 
 fn map_reduce(call: &Call) -> Result<Dynamic> {
-    apply(call, Operation::MapReduce { map: call.closure("map")?, reduce: call.closure("reduce")? })
+    apply(
+        call,
+        Operation::MapReduce { map: call.closure("map")?, reduce: call.closure("reduce")?.into() },
+    )
 }
 
 fn union(call: &Call) -> Result<Dynamic> {
@@ -169,7 +173,7 @@ fn sample(call: &Call) -> Result<Dynamic> {
 }
 
 fn aggregate(call: &Call) -> Result<Dynamic> {
-    let (add, merge) = (call.closure("add")?, call.closure("merge")?);
+    let (add, merge) = (call.closure("add")?, call.closure("merge")?.into());
     reduce(call, Reduction::Aggregate { zero: call.value("zero")?, add, merge })
 }
 

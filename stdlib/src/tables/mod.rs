@@ -15,15 +15,11 @@ use rhaisin_value::Result;
 
 use crate::errors::to_rhai;
 use crate::registry::Argument;
-use crate::{Function, Group, Library};
+use crate::{BuiltInModule, Function, Group, Library};
 
 pub(crate) fn functions() -> Vec<Function> {
     let groups = [job::functions, catalog::functions, storage::functions, computing::functions];
     groups.into_iter().flat_map(|functions| functions()).collect()
-}
-
-pub fn is_table(value: &Dynamic) -> bool {
-    value.is::<Table>()
 }
 
 /// A captured table becomes a read-only view of what it holds now.
@@ -39,7 +35,11 @@ pub(crate) fn add_shortcuts(host: &mut Host) {
 }
 
 /// The type's name, properties and printed form, and the module `eggroll`.
-pub(crate) fn install(library: &Arc<Library>, module: &mut Module, engine: &mut Engine) {
+pub(crate) fn install(
+    library: &Arc<Library>,
+    module: &mut Module,
+    engine: &mut Engine,
+) -> Vec<BuiltInModule> {
     module.set_custom_type::<Table>("Table");
     for name in ["to_string", "to_debug"] {
         FuncRegistration::new(name).set_into_module(module, |table: &mut Table| table.to_string());
@@ -52,12 +52,17 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module, engine: &mut 
         t.partitions().map(|p| p.count() as i64).map_err(|error| to_rhai(error, "partitions"))
     });
 
-    let mut eggroll = Module::new();
+    job::install(module);
+
+    let (mut eggroll, mut modules) = (Module::new(), Vec::new());
     library.registry.bind(library, &mut eggroll, |function| function.group == Group::Tables);
     for (name, settings) in job::settings() {
         eggroll.set_sub_module(name, settings.clone());
-        engine.register_static_module(name, settings);
+        modules.push(BuiltInModule::install(engine, name, settings));
     }
-    engine.register_static_module("eggroll", eggroll.into());
-    job::install(module);
+    let mut eggroll = BuiltInModule::install(engine, "eggroll", eggroll.into());
+    let functions = library.registry.functions().iter().filter(|f| f.group == Group::Tables);
+    eggroll.members.extend(functions.map(|function| function.name.to_owned()));
+    modules.push(eggroll);
+    modules
 }

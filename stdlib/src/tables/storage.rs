@@ -8,7 +8,7 @@ use super::catalog::namespace;
 use super::loading::keyed;
 use crate::registry::Call;
 use crate::rows::{Rows, pairs};
-use crate::{Function, Group, Parameter};
+use crate::{Function, Group, Handle, Parameter};
 
 const KEYS_ONLY: Parameter =
     Parameter::new("keys_only", "false", "Gives keys, not pairs.").alias("keysOnly");
@@ -22,7 +22,7 @@ pub(super) fn functions() -> Vec<Function> {
                 "0",
                 "The least bytes that a loop fetches at a time. If negative, it fetches all at once.",
             )
-            .summary("Every `[key, value]` pair in key order, as `Rows`.")
+            .gives(Handle::Rows).summary("Every `[key, value]` pair in key order, as `Rows`.")
             .example("parallelize([5, 7]).collect()", "[[0, 5], [1, 7]]"),
         method("count", |call| call.result(this(call)?.count()?))
             .summary("The number of rows.")
@@ -67,7 +67,7 @@ pub(super) fn functions() -> Vec<Function> {
             .takes(&["name"])
             .option("namespace", "()", "The job's id, if not given.")
             .option("partition", "1", "How many partitions the saved table has.")
-            .summary("Saves the rows as a persistent table, and returns it.")
+            .gives(Handle::Table).summary("Saves the rows as a persistent table, and returns it.")
             .details("A table of that name is replaced, atomically.")
             .example("parallelize(0..5).save_as(\"five\", \"demo\");\ntable(\"five\", \"demo\").count()", "5"),
         method("destroy", |call| Ok(call.library.catalog.destroy(&this(call)?)?.into()))

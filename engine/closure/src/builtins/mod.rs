@@ -74,11 +74,11 @@ pub(crate) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
         },
         ("append", 1) => |value, args| {
             match (value, &args[0]) {
-                (Value::Array(items), Value::Array(more)) => Some(items.extend_from_slice(more)),
-                (Value::Str(text), more) => append_text(text, more),
-                _ => None,
+                (Value::Array(items), Value::Array(more)) => items.extend_from_slice(more),
+                (Value::Str(text), more) => append_text(text, more)?,
+                _ => return None,
             }
-            .map(unit)
+            Some(Value::Unit)
         },
         ("remove", 1) => |value, args| match (value, &args[0]) {
             (Value::Array(items), Value::Int(index)) => {

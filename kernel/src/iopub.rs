@@ -1,0 +1,152 @@
+//! The one ordered queue through which all output and status leave.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use jupyter_protocol::{IoPubWelcome, Status, StreamContent};
+use parking_lot::Mutex;
+use rhaisin_session::Stream;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until, timeout};
+use zeromq::{SocketRecv, SocketSend, XPubSocket, ZmqMessage};
+
+use crate::wire::{Content, Origin, Wire};
+
+/// Printed text waits this long for more, as Jupyter's server drops a flood of messages.
+const BATCHING: Duration = Duration::from_millis(50);
+/// What is sent before anyone has subscribed is lost.
+const WAIT_FOR_SUBSCRIBER: Duration = Duration::from_secs(3);
+/// Past this many messages, text joins its stream's last one even if the other stream came between.
+const INTERLEAVED: usize = 16;
+
+/// Adding to it never waits.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    queue: Mutex<Queue>,
+    changed: Notify,
+}
+
+#[derive(Default)]
+struct Queue {
+    items: VecDeque<(Origin, Item)>,
+    is_urgent: bool,
+    /// Of what is queued or being sent, roughly.
+    bytes: usize,
+}
+
+enum Item {
+    Text(Stream, String),
+    Message(Content),
+}
+
+/// What a message is counted as, beside any printed text in it.
+const MESSAGE_BYTES: usize = 16 << 10;
+
+impl Outbox {
+    /// Every request is handled in here, so that it is busy first and idle after all its output.
+    pub(crate) fn while_busy<T>(&self, origin: &Origin, work: impl FnOnce() -> T) -> T {
+        self.publish(origin, Status::busy());
+        let result = work();
+        self.publish(origin, Status::idle());
+        result
+    }
+
+    pub(crate) fn publish(&self, origin: &Origin, content: impl Into<Content>) {
+        let item = Item::Message(content.into());
+        let mut queue = self.queue.lock();
+        queue.items.push_back((origin.clone(), item));
+        queue.bytes += MESSAGE_BYTES;
+        drop(queue);
+        self.hurry();
+    }
+
+    pub(crate) fn print(&self, origin: &Origin, stream: Stream, text: &str) {
+        let mut queue = self.queue.lock();
+        queue.bytes += text.len();
+        let reach = if queue.items.len() > INTERLEAVED { 2 } else { 1 };
+        for (from, item) in queue.items.iter_mut().rev().take(reach) {
+            match item {
+                Item::Text(known, earlier) if *known == stream && from == origin => {
+                    return earlier.push_str(text);
+                }
+                Item::Text(..) => {}
+                Item::Message(_) => break,
+            }
+        }
+        queue.items.push_back((origin.clone(), Item::Text(stream, text.to_owned())));
+        queue.bytes += MESSAGE_BYTES;
+        self.changed.notify_one();
+    }
+
+    /// Ends the wait for more text.
+    pub(crate) fn hurry(&self) {
+        self.queue.lock().is_urgent = true;
+        self.changed.notify_one();
+    }
+
+    pub(crate) fn unsent_bytes(&self) -> usize {
+        self.queue.lock().bytes
+    }
+
+    /// The socket learns of subscriptions only while it is being read.
+    pub(crate) async fn serve(self: Arc<Self>, mut socket: XPubSocket, wire: Arc<Wire>) {
+        if let Ok(Ok(event)) = timeout(WAIT_FOR_SUBSCRIBER, socket.recv()).await {
+            welcome(&mut socket, &wire, &event).await;
+        }
+        let mut deadline = None;
+        loop {
+            tokio::select! {
+                event = socket.recv() => if let Ok(event) = event {
+                    welcome(&mut socket, &wire, &event).await;
+                },
+                () = self.changed.notified() => {}
+                () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
+            }
+            for (origin, item) in self.take_due(&mut deadline) {
+                let (content, bytes) = item.into_content();
+                let topic = Bytes::from(content.kind.clone());
+                let _ = socket.send(wire.broadcast(topic, &origin, &content)).await;
+                self.queue.lock().bytes -= bytes;
+            }
+        }
+    }
+
+    fn take_due(&self, deadline: &mut Option<Instant>) -> VecDeque<(Origin, Item)> {
+        let mut queue = self.queue.lock();
+        let is_due = std::mem::take(&mut queue.is_urgent)
+            || queue.items.is_empty()
+            || *deadline.get_or_insert_with(|| Instant::now() + BATCHING) <= Instant::now();
+        if !is_due {
+            return VecDeque::new();
+        }
+        *deadline = None;
+        std::mem::take(&mut queue.items)
+    }
+}
+
+impl Item {
+    fn into_content(self) -> (Content, usize) {
+        match self {
+            Self::Message(content) => (content, MESSAGE_BYTES),
+            Self::Text(stream, text) => {
+                let of = if stream == Stream::Out {
+                    StreamContent::stdout
+                } else {
+                    StreamContent::stderr
+                };
+                (of(&text).into(), MESSAGE_BYTES + text.len())
+            }
+        }
+    }
+}
+
+async fn welcome(socket: &mut XPubSocket, wire: &Wire, event: &ZmqMessage) {
+    if let Some([1, topic @ ..]) = event.get(0).map(|frame| &frame[..])
+        && let Ok(subscription) = String::from_utf8(topic.to_vec())
+    {
+        let (topic, content) = (Bytes::copy_from_slice(topic), IoPubWelcome { subscription });
+        let _ = socket.send(wire.broadcast(topic, &Origin::default(), &content.into())).await;
+    }
+}

@@ -1,0 +1,79 @@
+//! What the line editor asks of the session: colours, completion, and whether input is finished.
+
+use std::borrow::Cow;
+
+use anstyle::{AnsiColor, Style};
+use rhaisin_session::{Completeness, Session, TokenKind, scan};
+use rustyline::completion::Completer;
+use rustyline::highlight::{CmdKind, Highlighter};
+use rustyline::hint::Hinter;
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{Context, Helper, Result};
+
+pub(crate) struct Assistant {
+    pub(crate) session: Session,
+    has_colour: bool,
+}
+
+impl Assistant {
+    pub(crate) fn new(session: Session) -> Self {
+        let choice = anstream::AutoStream::choice(&std::io::stdout());
+        Self { session, has_colour: choice != anstream::ColorChoice::Never }
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+}
+
+impl Helper for Assistant {}
+
+impl Hinter for Assistant {
+    type Hint = String;
+}
+
+impl Completer for Assistant {
+    type Candidate = String;
+
+    fn complete(&self, code: &str, cursor: usize, _: &Context) -> Result<(usize, Vec<String>)> {
+        // At the start of a further line, Tab indents.
+        if code[..cursor].trim_end_matches(' ').ends_with('\n') {
+            return Ok((cursor, vec!["    ".to_owned()]));
+        }
+        let completion = self.session.complete(code, cursor);
+        Ok((completion.start, completion.candidates))
+    }
+}
+
+impl Validator for Assistant {
+    /// Two empty lines end even unfinished input, to show what is wrong with it.
+    fn validate(&self, context: &mut ValidationContext) -> Result<ValidationResult> {
+        Ok(match self.session.completeness(context.input()) {
+            Completeness::Incomplete(_) if !context.input().ends_with("\n\n") => {
+                ValidationResult::Incomplete
+            }
+            _ => ValidationResult::Valid(None),
+        })
+    }
+}
+
+impl Highlighter for Assistant {
+    fn highlight<'l>(&self, code: &'l str, _: usize) -> Cow<'l, str> {
+        let style = |kind| match kind {
+            TokenKind::Keyword => AnsiColor::Magenta.on_default(),
+            TokenKind::Text => AnsiColor::Green.on_default(),
+            TokenKind::Number => AnsiColor::Cyan.on_default(),
+            TokenKind::Comment => Style::new().dimmed(),
+            _ => Style::new(),
+        };
+        scan(code).iter().map(|token| self.paint(style(token.kind), token.text)).collect()
+    }
+
+    fn highlight_prompt<'b, 's: 'b, 'p: 'b>(&'s self, prompt: &'p str, _: bool) -> Cow<'b, str> {
+        self.paint(AnsiColor::Blue.on_default().bold(), prompt).into()
+    }
+
+    fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {
+        self.has_colour && kind != CmdKind::MoveCursor
+    }
+}

@@ -1,0 +1,64 @@
+use std::sync::Arc;
+
+use rhaisin_session::{
+    BANNER, Console, Error, Failure, Interrupt, Outcome, Session, Settings, Stream,
+};
+use rustyline::error::ReadlineError;
+use rustyline::history::FileHistory;
+use rustyline::{CompletionType, Config, Editor};
+use signal_hook::consts::SIGINT;
+
+use crate::console::{Terminal, report};
+use crate::editor::Assistant;
+
+const HISTORY_ENTRIES: usize = 10_000;
+
+/// Reads and runs cells until `:quit` or Ctrl-D.
+pub fn run_prompt(settings: &Settings) -> Result<(), Failure> {
+    let interrupt = Interrupt::default();
+    signal_hook::flag::register(SIGINT, interrupt.flag()).map_err(Error::from)?;
+    let terminal = Arc::new(Terminal { interrupt: interrupt.clone() });
+    let mut editor = new_editor().map_err(terminal_failure)?;
+    editor.set_helper(Some(Assistant::new(Session::new(
+        settings,
+        terminal.clone(),
+        interrupt.clone(),
+    ))));
+    // The prompt is of use without its history, so a failure to keep that is passed over.
+    let history = settings.data_dir().join("history");
+    let _ = std::fs::create_dir_all(settings.data_dir());
+    let _ = editor.load_history(&history);
+
+    terminal.write(Stream::Out, &format!("{BANNER}\n"));
+    let mut number = 1;
+    loop {
+        let code = match editor.readline(&format!("[{number}] ")) {
+            Ok(code) if !code.trim().is_empty() => code,
+            Ok(_) | Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => return Ok(()),
+            Err(error) => return Err(terminal_failure(error)),
+        };
+        let _ = editor.add_history_entry(&code).and_then(|_| editor.append_history(&history));
+        let Some(Assistant { session, .. }) = editor.helper_mut() else { return Ok(()) };
+        interrupt.clear();
+        match session.execute(&format!("cell {number}"), &code) {
+            Ok(Outcome::Done(shown)) => shown.iter().for_each(|shown| terminal.display(shown)),
+            Ok(Outcome::Quit) => return Ok(()),
+            Err(failure) => {
+                // The terminal has echoed `^C` on this line.
+                terminal.write(Stream::Err, if failure.is_interrupt() { "\n" } else { "" });
+                report(&failure);
+            }
+        }
+        number += 1;
+    }
+}
+
+fn new_editor() -> rustyline::Result<Editor<Assistant, FileHistory>> {
+    let config = Config::builder().completion_type(CompletionType::List).tab_stop(4);
+    Editor::with_config(config.max_history_size(HISTORY_ENTRIES)?.build())
+}
+
+fn terminal_failure(error: ReadlineError) -> Failure {
+    Error::new(format!("cannot use the terminal: {error}")).into()
+}

@@ -1,0 +1,182 @@
+//! The `:` commands, which stand on the first lines of a cell.
+
+use std::path::Path;
+use std::time::Instant;
+
+use rhaisin_render::Shown;
+use rhaisin_stdlib::{Stream, nearest};
+use rhaisin_value::{Abbreviated, Error, Record, Value, counted};
+
+use crate::source::Source;
+use crate::state::State;
+use crate::{Failure, Outcome, Session};
+
+/// Each with what may follow it, and what it does.
+pub(crate) const COMMANDS: [(&str, &str, &str); 7] = [
+    (":help", "[NAME]", "Lists these commands, or explains a function. `?NAME` does that too."),
+    (":vars", "", "Lists the variables and the functions that cells have defined."),
+    (":tables", "", "Lists the tables."),
+    (":time", "[CODE]", "Times the code. Alone, it turns timing of every cell on or off."),
+    (":load", "FILE", "Runs a script in this session."),
+    (":reset", "", "Forgets variables, functions, imports and temporary tables."),
+    (":quit", "", "Ends the session."),
+];
+
+/// A cell taken apart.
+pub(crate) struct Cell<'a> {
+    pub(crate) commands: Vec<(&'a str, &'a str)>,
+    /// With spaces in place of the commands, so that positions are those of the whole cell.
+    pub(crate) code: String,
+}
+
+impl<'a> Cell<'a> {
+    pub(crate) fn of(text: &'a str) -> Self {
+        let shebang = text.starts_with("#!").then(|| text.find('\n').unwrap_or(text.len()));
+        let (mut commands, mut rest) = (Vec::new(), text[shebang.unwrap_or(0)..].trim_start());
+        while rest.starts_with([':', '?']) {
+            let line = rest.lines().next().unwrap_or_default();
+            let (name, argument) = match line.strip_prefix('?') {
+                Some(subject) => (":help", subject),
+                None => line.split_once(char::is_whitespace).unwrap_or((line, "")),
+            };
+            let (argument, length) =
+                if name == ":time" { ("", name.len()) } else { (argument.trim(), line.len()) };
+            commands.push((name, argument));
+            rest = rest[length..].trim_start();
+        }
+        let blanks =
+            text[..text.len() - rest.len()].chars().map(|c| if c == '\n' { c } else { ' ' });
+        Self { commands, code: blanks.chain(rest.chars()).collect() }
+    }
+}
+
+impl Session {
+    pub(crate) fn run_cell(&mut self, source: Source) -> Result<Outcome, Failure> {
+        let text = source.text.clone();
+        let Cell { commands, code } = Cell::of(&text);
+        let is_timed = match commands[..] {
+            [(":time", _)] if code.trim().is_empty() => return Ok(self.toggle_timing()),
+            _ => self.times_every_cell || commands.iter().any(|(name, _)| *name == ":time"),
+        };
+        let (start, interpreted) = (Instant::now(), self.library.host.interpreted_calls());
+        let outcome = self.run_parts(&commands, source, &code)?;
+        if is_timed {
+            let note = match self.library.host.interpreted_calls() - interpreted {
+                0 => String::new(),
+                calls => format!(", with {} in the interpreter", counted(calls, "closure call")),
+            };
+            self.console.write(Stream::Err, &format!("took {:.3?}{note}\n", start.elapsed()));
+        }
+        Ok(outcome)
+    }
+
+    fn run_parts(
+        &mut self,
+        commands: &[(&str, &str)],
+        source: Source,
+        code: &str,
+    ) -> Result<Outcome, Failure> {
+        let mut pending = None;
+        for &(name, argument) in commands {
+            pending.iter().for_each(|shown| self.console.display(shown));
+            match self.run_command(name, argument)? {
+                Outcome::Done(shown) => pending = shown,
+                Outcome::Quit => return Ok(Outcome::Quit),
+            }
+        }
+        if code.trim().is_empty() {
+            return Ok(Outcome::Done(pending));
+        }
+        pending.iter().for_each(|shown| self.console.display(shown));
+        self.run_code(source, code)
+    }
+
+    fn run_command(&mut self, name: &str, argument: &str) -> Result<Outcome, Failure> {
+        let shown = match (name, argument) {
+            (":help", "") => Some(Shown::Text(list_commands())),
+            (":help", subject) => Some(Shown::Text(self.explain_name(subject)?)),
+            (":vars", "") => Some(self.list("no variables", self.variables())?),
+            (":tables", "") => Some(self.list("no tables", self.library.list_tables()?)?),
+            (":time", "") => None,
+            (":load", path) if !path.is_empty() => return self.load(path.trim_matches('"')),
+            (":reset", "") => {
+                (self.state, self.last_value) = (State::new(&self.engine), ().into());
+                self.library.reset();
+                None
+            }
+            (":quit" | ":q" | ":exit", "") => return Ok(Outcome::Quit),
+            _ => return Err(misuse(name).into()),
+        };
+        Ok(Outcome::Done(shown))
+    }
+
+    fn toggle_timing(&mut self) -> Outcome {
+        self.times_every_cell ^= true;
+        let state = if self.times_every_cell { "on" } else { "off" };
+        Outcome::Done(Some(Shown::Text(format!("timing is {state}"))))
+    }
+
+    /// Commands in the file are not run, so no file can load itself.
+    fn load(&mut self, path: &str) -> Result<Outcome, Failure> {
+        let source = Source::read(Path::new(path))?;
+        let code =
+            format!("{}{}", if source.text.starts_with("#!") { "//" } else { "" }, source.text);
+        let folder = self.modules.base_path().map(Path::to_owned).unwrap_or_default();
+        self.import_from(Path::new(path).parent().unwrap_or(&folder));
+        let outcome = self.run_code(source, &code);
+        self.import_from(&folder);
+        outcome
+    }
+
+    fn list(&self, if_empty: &str, rows: Value) -> Result<Shown, Error> {
+        match &rows {
+            Value::Array(items) if !items.is_empty() => {
+                self.library.show(&self.library.host.edge().dynamic(&rows), Some(items.len()))
+            }
+            _ => Ok(Shown::Text(if_empty.to_owned())),
+        }
+    }
+
+    fn variables(&self) -> Value {
+        let mut rows = Vec::new();
+        for (name, _, value) in self.state.scope.iter_raw() {
+            let spelling = self.library.spell(value).unwrap_or_else(|error| error.to_string());
+            rows.push([name, self.type_of(value), &spelling].map(str::to_owned));
+        }
+        for name in self.state.function_names() {
+            let overloads = self.state.overloads(name).iter();
+            rows.extend(overloads.map(|f| [name.into(), "fn".into(), f.function.to_string()]));
+        }
+        rows.sort();
+        let record = |row: [String; 3]| {
+            let cells = row.map(|cell| Value::from(Abbreviated(cell, 100).to_string()));
+            Value::from(Record::from_iter(["name", "type", "value"].into_iter().zip(cells)))
+        };
+        rows.into_iter().map(record).collect()
+    }
+
+    pub(crate) fn type_of(&self, value: &rhai::Dynamic) -> &str {
+        self.engine.map_type_name(value.type_name())
+    }
+}
+
+fn list_commands() -> String {
+    let line =
+        |(name, argument, summary)| format!("{:<14}{summary}\n", format!("{name} {argument}"));
+    COMMANDS.map(line).concat()
+        + "\n`help()` lists the functions. A cell that starts with `.` goes on from the last value."
+}
+
+fn misuse(name: &str) -> Error {
+    if let Some((_, argument, _)) = COMMANDS.iter().find(|command| command.0 == name) {
+        return Error::new(format!(
+            "write this command as `{}`",
+            format!("{name} {argument}").trim()
+        ));
+    }
+    let help = match nearest(name, COMMANDS.map(|command| command.0)) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => "`:help` lists the commands".to_owned(),
+    };
+    Error::new(format!("there is no command `{name}`")).with_help(help)
+}

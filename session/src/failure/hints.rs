@@ -1,0 +1,159 @@
+//! Advice on misspelt names, on Rhai's surprises and on habits from Python.
+
+use std::any::TypeId;
+
+use rhai::{EvalAltResult, ParseErrorType};
+use rhaisin_stdlib::nearest;
+
+use super::Spot;
+use super::wording::split_signature;
+use crate::Session;
+use crate::scan::{Token, TokenKind, open_brackets, significant};
+use crate::state::is_closure_name;
+
+/// Where an error arose.
+pub(super) struct Scene<'a> {
+    pub(super) session: &'a Session,
+    pub(super) spot: Option<&'a Spot>,
+    /// The script function that it lies in.
+    pub(super) function: Option<&'a str>,
+}
+
+const PYTHON_WORDS: [(&str, &str); 14] = [
+    ("True", "Rhai writes `true`"),
+    ("False", "Rhai writes `false`"),
+    ("None", "Rhai writes `()` for no value"),
+    ("null", "Rhai writes `()` for no value"),
+    ("nil", "Rhai writes `()` for no value"),
+    ("lambda", "a closure is written `|x| x + 1`"),
+    ("def", "a function is written `fn name(x) { x + 1 }`"),
+    ("elif", "Rhai writes `else if`"),
+    ("and", "Rhai writes `&&`"),
+    ("or", "Rhai writes `||`"),
+    ("not", "Rhai writes `!`"),
+    ("str", "`to_string(x)` makes a string"),
+    ("float", "`to_float(x)` converts a number, and `parse_float(text)` a string"),
+    ("int", "`to_int(x)` converts a number, and `parse_int(text)` a string"),
+];
+
+impl Scene<'_> {
+    pub(super) fn hint(&self, error: &EvalAltResult) -> Option<String> {
+        match error {
+            EvalAltResult::ErrorVariableNotFound(name, _) => self.no_variable(name),
+            EvalAltResult::ErrorFunctionNotFound(signature, _) => self.no_function(signature),
+            EvalAltResult::ErrorParsing(fault, _) => self.syntax(fault),
+            EvalAltResult::ErrorDataRace(..) => Some(
+                "a closure cannot use the variable whose method calls it; copy what it needs first"
+                    .to_owned(),
+            ),
+            EvalAltResult::ErrorStackOverflow(_) => Some(format!(
+                "the limit is {} calls; does a recursion lack its end?",
+                self.session.engine.max_call_levels()
+            )),
+            _ => None,
+        }
+    }
+
+    fn no_variable(&self, name: &str) -> Option<String> {
+        let state = &self.session.state;
+        if let Some(function) = self.function.filter(|function| !is_closure_name(function))
+            && state.scope.contains(name)
+        {
+            let is_constant = state.scope.is_constant(name) == Some(true);
+            let advice = match is_constant {
+                true => format!("write `global::{name}`"),
+                false => format!("pass `{name}` to `{function}`, or use a closure"),
+            };
+            return Some(format!("a `fn` sees no outer variable; {advice}"));
+        }
+        let (before, after) = self.tokens();
+        if after.get(1).is_some_and(|next| next.text == "=") {
+            return Some(format!("a new variable needs `let`: `let {name} = ..`"));
+        }
+        let written = before.iter().filter(|token| token.kind == TokenKind::Name);
+        let known = state.variable_names().chain(written.map(|token| token.text));
+        python_word(name).or_else(|| suggest(name, known.filter(|known| *known != name)))
+    }
+
+    fn no_function(&self, signature: &str) -> Option<String> {
+        let Session { state, library, engine, .. } = self.session;
+        let (name, types) = split_signature(signature);
+        let (before, _) = self.tokens();
+        let is_bound = before.windows(2).any(|pair| pair[0].text == "let" && pair[1].text == name);
+        if state.scope.get(name).is_some_and(rhai::Dynamic::is_fnptr) || is_bound {
+            return Some(format!("a closure in a variable is called as `{name}.call(..)`"));
+        }
+        let ours = library.registry.find(name).map(|function| function.signature());
+        let defined = state.overloads(name).iter().map(|known| known.function.to_string());
+        let signatures: Vec<String> = ours.chain(defined).collect();
+        let natives = library.host.native_names(engine);
+        if types.first() == Some(&"Rows") && natives.contains(name) {
+            return Some("`list(rows)` makes an array, which has more methods".to_owned());
+        } else if types.contains(&"()") && natives.contains(name) && signatures.is_empty() {
+            return Some("a missing value is `()`; test for it, or write `x ?? 0`".to_owned());
+        } else if !signatures.is_empty() {
+            return Some(format!("it is called as `{}`", signatures.join("` or `")));
+        } else if types.contains(&"i64") && self.takes_a_float(name) {
+            return Some("it takes floats; convert an integer with `to_float`".to_owned());
+        }
+        let known = natives.iter().map(String::as_str).chain(state.function_names());
+        python_word(name).or_else(|| suggest(name, known).filter(|_| !natives.contains(name)))
+    }
+
+    fn takes_a_float(&self, name: &str) -> bool {
+        let mut natives = self.session.natives().into_iter();
+        natives.any(|(known, receiver)| known == name && receiver == Some(TypeId::of::<f64>()))
+    }
+
+    fn syntax(&self, fault: &ParseErrorType) -> Option<String> {
+        let (before, after) = self.tokens();
+        let (previous, current) = (before.last(), after.first());
+        let near = current.into_iter().chain(before.iter().rev().take(2));
+        if let Some(advice) = near.filter_map(|token| python_word(token.text)).next() {
+            return Some(advice);
+        }
+        let bracket = open_brackets(&before).pop().map(|index| before[index].text);
+        let (previous, current) = (previous.map(|t| t.text), current.map(|t| t.text));
+        Some(match (fault, bracket, previous, current) {
+            (_, Some("("), Some(name), Some("=")) => {
+                format!("options go in a last map: `#{{{name}: ..}}`")
+            }
+            (_, Some("#{"), Some("#{" | ","), Some(word))
+                if word.starts_with(char::is_alphabetic) =>
+            {
+                format!("`{word}` is reserved; as a key it needs quotes: `\"{word}\"`")
+            }
+            (_, _, Some("."), Some(word)) if word.starts_with(char::is_alphabetic) => {
+                format!("`{word}` is reserved; read such a field as `row[\"{word}\"]`")
+            }
+            (_, Some("{"), _, Some(":")) => "a map is written `#{name: value}`".to_owned(),
+            (_, _, _, Some(":")) => "a block goes in braces: `if x > 0 { .. }`".to_owned(),
+            (_, _, _, Some("#")) => "a comment starts with `//`".to_owned(),
+            (_, _, _, Some(text)) if text.starts_with('\'') => {
+                "a string goes in double quotes".to_owned()
+            }
+            (ParseErrorType::MissingToken(token, _), ..) if token == ";" => {
+                "every statement but the last ends with `;`".to_owned()
+            }
+            (ParseErrorType::MissingToken(token, _), Some("("), _, Some(",")) if token == ")" => {
+                "a pair is an array: `[key, value]`".to_owned()
+            }
+            _ => return None,
+        })
+    }
+
+    /// The tokens before the spot, and those from it on.
+    fn tokens(&self) -> (Vec<Token<'_>>, Vec<Token<'_>>) {
+        let Some(spot) = self.spot else { return Default::default() };
+        let tokens = significant(&spot.source.text).into_iter();
+        tokens.partition(|token| token.span.end <= spot.span.start)
+    }
+}
+
+fn python_word(word: &str) -> Option<String> {
+    PYTHON_WORDS.iter().find(|(known, _)| *known == word).map(|(_, advice)| (*advice).to_owned())
+}
+
+fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+    nearest(name, known).map(|nearest| format!("did you mean `{nearest}`?"))
+}

@@ -1,0 +1,144 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+
+use rhai::module_resolvers::FileModuleResolver;
+use rhai::{Dynamic, Engine, OptimizationLevel};
+use rhaisin_context::{Context, Interrupt};
+use rhaisin_render::{Shown, printable};
+use rhaisin_stdlib::{BuiltInModule, Console, Library, Stream};
+
+use crate::scan::significant;
+use crate::source::Source;
+use crate::state::{State, resolve};
+use crate::{Failure, Settings};
+
+/// Runs on a thread with a stack of [`crate::STACK_BYTES`], which these limits are sized for.
+pub struct Session {
+    pub(crate) engine: Engine,
+    pub(crate) library: Arc<Library>,
+    pub(crate) built_in_modules: Vec<BuiltInModule>,
+    pub(crate) state: State,
+    pub(crate) console: Arc<dyn Console>,
+    pub(crate) interrupt: Interrupt,
+    /// Finds the file of a module, for an error that lies in it.
+    pub(crate) modules: FileModuleResolver,
+    pub(crate) times_every_cell: bool,
+    /// The last cell's value, on which a cell that starts with `.` goes on.
+    pub(crate) last_value: Dynamic,
+}
+
+const MAX_CALL_LEVELS: usize = 1000;
+const MAX_EXPRESSION_DEPTH: usize = 256;
+
+/// The variable through which a cell that starts with `.` reaches the last value.
+const LAST_VALUE: &str = "the_last_value_";
+
+pub enum Outcome {
+    Done(Option<Shown>),
+    Quit,
+}
+
+impl Session {
+    /// The front end raises `interrupt` to stop a cell, and clears it before the next. It stays
+    /// raised until then, as Rhai's array methods let a script catch the first sign of it.
+    pub fn new(settings: &Settings, console: Arc<dyn Console>, interrupt: Interrupt) -> Self {
+        let notices = console.clone();
+        let notice = move |text: &str| {
+            notices.write(Stream::Err, &format!("note: {}\n", printable(text)));
+        };
+        let context =
+            Context::new(settings.threads(), settings.memory(), interrupt.clone(), notice);
+        let library =
+            Library::new(context, &settings.data_dir(), settings.interpret, console.clone());
+        let mut engine = new_engine(interrupt.clone());
+        let built_in_modules = library.install(&mut engine);
+        let mut session = Self {
+            state: State::new(&engine),
+            engine,
+            library,
+            built_in_modules,
+            console,
+            interrupt,
+            modules: FileModuleResolver::new(),
+            times_every_cell: false,
+            last_value: Dynamic::UNIT,
+        };
+        session.import_from(Path::new(""));
+        session
+    }
+
+    /// Runs a cell: its commands, then its code. Errors call it by `name`.
+    pub fn execute(&mut self, name: &str, code: &str) -> Result<Outcome, Failure> {
+        self.guarded(|session| session.run_cell(Source::new(name, code)))
+    }
+
+    /// Runs a script as one cell. It imports modules from its own folder.
+    pub fn execute_file(&mut self, path: &Path) -> Result<Outcome, Failure> {
+        self.import_from(path.parent().unwrap_or(Path::new("")));
+        self.guarded(|session| session.run_cell(Source::read(path)?))
+    }
+
+    fn guarded(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Outcome, Failure>,
+    ) -> Result<Outcome, Failure> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
+        outcome.unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))
+    }
+
+    /// Modules are read anew at each `import`, so that an edit takes effect.
+    pub(crate) fn import_from(&mut self, folder: &Path) {
+        self.modules.set_base_path(folder);
+        let mut resolver = FileModuleResolver::new_with_path(folder);
+        resolver.enable_cache(false);
+        self.engine.set_module_resolver(resolver);
+    }
+
+    pub(crate) fn run_code(&mut self, mut source: Source, code: &str) -> Result<Outcome, Failure> {
+        let tokens = significant(code);
+        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
+            return Ok(Outcome::Done(None));
+        };
+        let continues = first.text == "." && !self.last_value.is_unit();
+        source.hidden_lines = usize::from(continues);
+        let source = Arc::new(source);
+        let code = if continues { &format!("{LAST_VALUE}\n{code}") } else { code };
+        let ast = self.engine.compile(code).map_err(|e| self.failure(&e.into(), &source))?;
+        self.library.host.remember_literals(&ast);
+
+        let last_value = std::mem::take(&mut self.last_value);
+        if continues {
+            self.state.scope.push_dynamic(LAST_VALUE, last_value);
+        } else {
+            drop(last_value);
+        }
+        let result = self.state.run(&self.engine, &ast, &source);
+        let continued = self.state.scope.remove::<Dynamic>(LAST_VALUE);
+        let value = result.map_err(|error| {
+            self.last_value = continued.unwrap_or_default();
+            self.failure(&error, &source)
+        })?;
+        self.interrupt.check()?;
+
+        if last.text == ";" || value.is_unit() {
+            return Ok(Outcome::Done(None));
+        }
+        self.last_value = value.flatten();
+        Ok(Outcome::Done(Some(self.library.show(&self.last_value, None)?)))
+    }
+}
+
+fn new_engine(interrupt: Interrupt) -> Engine {
+    let mut engine = Engine::new();
+    engine
+        // The optimiser would fold away what errors point to, and cannot see later cells.
+        .set_optimization_level(OptimizationLevel::None)
+        .set_max_call_levels(MAX_CALL_LEVELS)
+        .set_max_expr_depths(MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_DEPTH)
+        .on_progress(move |_| interrupt.is_raised().then_some(Dynamic::UNIT));
+    // Rhai marks this as deprecated to say that it may change. Its minor version is pinned.
+    #[allow(deprecated)]
+    engine.on_var(|name, _, context| Ok(resolve(name, &context)));
+    engine
+}

@@ -1,0 +1,40 @@
+use std::any::TypeId;
+
+use rhai::Dynamic;
+use rhaisin_table::Table;
+
+use crate::rows::Rows;
+
+/// The types that the library adds and gives methods. A copy of one refers to the same data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Handle {
+    Table,
+    Rows,
+}
+
+impl Handle {
+    const ALL: [Self; 2] = [Self::Table, Self::Rows];
+
+    pub fn of(value: &Dynamic) -> Option<Self> {
+        Self::with_type(value.type_id())
+    }
+
+    pub fn with_type(type_id: TypeId) -> Option<Self> {
+        Self::ALL.into_iter().find(|handle| handle.type_id() == type_id)
+    }
+
+    pub(crate) fn type_id(self) -> TypeId {
+        match self {
+            Self::Table => TypeId::of::<Table>(),
+            Self::Rows => TypeId::of::<Rows>(),
+        }
+    }
+
+    /// What a signature calls a receiver of this type.
+    pub(crate) fn variable(self) -> &'static str {
+        match self {
+            Self::Table => "table",
+            Self::Rows => "rows",
+        }
+    }
+}
