@@ -34,7 +34,8 @@ impl<'a> Closure<'a> {
             return Err(mismatch(&environment, pointer, parameters));
         }
         let survey = Survey::of(&function, &environment)?;
-        survey.shapes.iter().for_each(|shape: &Shape| host.orders.remember(shape));
+        let shapes = std::iter::once(&survey.assigned_fields).chain(&survey.shapes);
+        shapes.for_each(|shape: &Shape| host.orders.remember(shape));
         let program = match definition {
             _ if host.interpret => Err("`--interpret` is on".to_owned()),
             None => Err(format!("`{name}` is not a script function")),

@@ -39,9 +39,14 @@ impl Host {
         }
     }
 
-    /// Lets compiled code call a function of the library without going through Rhai.
+    /// Lets compiled code call a function of the library without going through Rhai. It must have
+    /// no effects, and stay out of the [`crate::journal`], which would miss these calls.
     pub fn add_shortcut(&mut self, name: &'static str, arity: usize, function: Reader) {
         self.library.insert((name, arity), function);
+    }
+
+    pub fn has_shortcut(&self, name: &str) -> bool {
+        self.library.keys().any(|key| key.0 == name)
     }
 
     pub fn edge(&self) -> Edge<'_> {

@@ -45,7 +45,7 @@ impl<'a> Runner<'a> {
 
     /// Calls the closure with the `N` arguments that `load` writes. The slots may still hold those
     /// of the last call, and `load` runs a second time if the interpreter is needed.
-    #[inline]
+    #[inline(always)]
     pub fn call<const N: usize>(&mut self, load: impl Fn(&mut [Value; N])) -> Result<Value> {
         let section = self.open_section();
         match self.try_compiled(&load) {
@@ -78,7 +78,7 @@ impl<'a> Runner<'a> {
         self.compiled.as_ref().filter(|compiled| compiled.may_have_effects).map(|_| Section::open())
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_compiled<const N: usize>(
         &mut self,
         load: impl FnOnce(&mut [Value; N]),

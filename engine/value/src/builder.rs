@@ -54,7 +54,7 @@ impl ColumnBuilder {
     }
 
     /// Adds a value from a script, or refuses it if a table cannot hold it.
-    #[inline]
+    #[inline(always)]
     pub fn push_checked(&mut self, value: Value) -> Result<()> {
         if !matches!(value, Value::Int(_) | Value::Float(_)) {
             self.heap_bytes += check_value(&value)?;
@@ -63,14 +63,16 @@ impl ColumnBuilder {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Value) {
-        match (&mut self.state, value) {
-            (State::Ints(numbers), Value::Int(n)) => numbers.values.push(n),
-            (State::Floats(numbers), Value::Float(x)) => numbers.values.push(x),
-            (State::Mixed(values), value) => values.push(value),
-            (_, value) => self.push_other(value),
+        match (&mut self.state, &value) {
+            (State::Ints(numbers), Value::Int(n)) => numbers.values.push(*n),
+            (State::Floats(numbers), Value::Float(x)) => numbers.values.push(*x),
+            (State::Mixed(values), _) => return values.push(value),
+            _ => return self.push_other(value),
         }
+        // A number owns nothing, and the compiler does not see that it may skip dropping it.
+        std::mem::forget(value);
     }
 
     fn push_other(&mut self, value: Value) {

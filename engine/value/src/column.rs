@@ -118,7 +118,7 @@ impl Column {
     }
 
     /// Overwrites `slot` with a row. A scan over records reuses one allocation this way.
-    #[inline]
+    #[inline(always)]
     pub fn load(&self, row: usize, slot: &mut Value) {
         match (&*self.0, slot) {
             (Data::Ints(numbers), Value::Int(n)) if !numbers.is_missing(row) => {

@@ -14,6 +14,8 @@ pub type Array = EcoVec<Value>;
 
 /// One value. Cloning never copies more than the value's own three words.
 #[derive(Clone, Debug, Default)]
+// With a tag of one byte, a move copies unaligned pieces, and the processor stalls on them.
+#[repr(u64)]
 pub enum Value {
     #[default]
     Unit,

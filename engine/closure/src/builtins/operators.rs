@@ -93,8 +93,12 @@ impl BinaryOp {
 
     #[inline(always)]
     pub(crate) fn on_floats(self, a: f64, b: f64) -> Option<Value> {
-        // Rhai compares floats to within a relative epsilon, and then NaN is not even unequal.
-        let excess = || (a - b) / if a * b == 0.0 { 1.0 } else { a.abs().max(b.abs()) };
+        // Rhai compares floats to within a relative epsilon. NaN is then equal to zero, and not
+        // even unequal to anything else.
+        let excess = || match if a * b == 0.0 { 1.0 } else { a.abs().max(b.abs()) } {
+            0.0 => 0.0,
+            scale => (a - b) / scale,
+        };
         Some(match self {
             Self::Add => (a + b).into(),
             Self::Subtract => (a - b).into(),

@@ -83,7 +83,10 @@ impl Machine<'_> {
     ) -> Flow {
         for (index, item) in items.enumerate() {
             self.poll()?;
-            store(&mut frame[repeat.item], item);
+            match (&mut frame[repeat.item], item) {
+                (Value::Int(old), Value::Int(new)) => *old = new,
+                (slot, item) => store(slot, item),
+            }
             if let Some(counter) = repeat.counter {
                 store(&mut frame[counter], index.into());
             }

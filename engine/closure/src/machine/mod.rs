@@ -5,15 +5,17 @@ mod calls;
 mod control;
 mod places;
 mod rhai_calls;
+mod scalars;
 
 use rhai::Engine;
 use rhaisin_value::{Array, Record, Shape, Text, Value};
 
-use crate::builtins::{self, BinaryOp};
+use crate::builtins;
 use crate::ir::{Expr, Jump, Program, Routine};
 use crate::opaque::{Function, opaque};
 use crate::{Edge, Host};
 use rhai_calls::RhaiState;
+use scalars::Kind;
 
 /// Why evaluation left the straight path.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +47,7 @@ pub(crate) struct Machine<'a> {
     engine: &'a Engine,
     edge: Edge<'a>,
     carried: Value,
+    held: Flow,
     /// This thread's own copies of the program's shapes.
     shapes: Vec<Shape>,
     /// For each assignment, the last shape that it added a field to, and the result.
@@ -67,6 +70,7 @@ impl<'a> Machine<'a> {
             engine,
             edge: host.edge(),
             carried: Value::Unit,
+            held: Ok(Value::Unit),
             shapes: program.shapes.iter().map(Shape::unshared).collect(),
             growths: vec![None; program.growth_sites],
             spare_frames: Vec::new(),
@@ -76,12 +80,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs a routine whose arguments are in `frame`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run(&mut self, routine: &Routine, frame: &mut [Value]) -> Flow {
         self.body(frame, &routine.body)
     }
 
-    #[inline]
+    #[inline(always)]
     fn body(&mut self, frame: &mut [Value], body: &Expr) -> Flow {
         self.poll()?;
         match self.value(frame, body) {
@@ -101,7 +105,10 @@ impl<'a> Machine<'a> {
         match expr {
             Expr::Local(slot) => Ok(copy(&frame[*slot])),
             Expr::Const(value) => Ok(copy(value)),
-            Expr::Binary(op, operands) => self.binary(frame, *op, operands),
+            Expr::Binary(op, operands) => {
+                let scalar = self.binary(frame, *op, operands);
+                self.release(scalar)
+            }
             _ => self.compound(frame, expr),
         }
     }
@@ -149,8 +156,11 @@ impl<'a> Machine<'a> {
         match expr {
             Expr::Assign(assign) => self.assign(frame, assign),
             Expr::Let(slot, value) => {
-                let value = self.value(frame, value)?;
-                store(&mut frame[*slot], value);
+                let scalar = self.scalar(frame, value);
+                match scalar.kind {
+                    Kind::Held => store(&mut frame[*slot], self.release(scalar)?),
+                    _ => scalar.store(&mut frame[*slot]),
+                }
                 Ok(())
             }
             _ => self.other_effect(frame, expr),
@@ -174,9 +184,10 @@ impl<'a> Machine<'a> {
             Expr::And(operands) => (operands, false),
             Expr::Or(operands) => (operands, true),
             _ => {
-                return match self.value(frame, expr)? {
-                    Value::Bool(holds) => Ok(holds),
-                    _ => Err(Stop::Defer),
+                let scalar = self.scalar(frame, expr);
+                return match scalar.kind {
+                    Kind::Bool => Ok(scalar.bits != 0),
+                    _ => self.release(scalar).and(Err(Stop::Defer)),
                 };
             }
         };
@@ -186,28 +197,6 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(!decisive)
-    }
-
-    #[inline(never)]
-    fn binary(&mut self, frame: &mut [Value], op: BinaryOp, [left, right]: &[Expr; 2]) -> Flow {
-        let left = self.value(frame, left)?;
-        let right = self.value(frame, right)?;
-        let result = match (&left, &right) {
-            (Value::Int(a), Value::Int(b)) => op.on_ints(*a, *b),
-            (Value::Float(a), Value::Float(b)) => op.on_floats(*a, *b),
-            _ => return self.mixed_binary(op, left, right),
-        };
-        // Numbers own nothing, and the compiler does not see that it may skip dropping them.
-        std::mem::forget((left, right));
-        result.or_defer()
-    }
-
-    #[inline(never)]
-    fn mixed_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow {
-        if matches!(left, Value::Opaque(_)) || matches!(right, Value::Opaque(_)) {
-            return self.call_rhai(0, op.symbol(), [&left, &right]);
-        }
-        op.apply(left, right).or_defer()
     }
 
     fn coalesce(&mut self, frame: &mut [Value], operands: &[Expr]) -> Flow {

@@ -3,6 +3,7 @@
 use rhaisin_value::{FieldName, Record, Value};
 use smallvec::SmallVec;
 
+use super::scalars::{Kind, Scalar};
 use super::{Flow, Machine, OrDefer, Stop, copy, store};
 use crate::builtins::{self, position_in};
 use crate::ir::{Access, Assign, Expr, Place, Property};
@@ -136,23 +137,27 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn assign(&mut self, frame: &mut [Value], assign: &Assign) -> Flow<()> {
-        let value = self.value(frame, &assign.value)?;
+        let scalar = self.scalar(frame, &assign.value);
+        if assign.place.path.is_empty() && scalar.kind != Kind::Held {
+            let target = &mut frame[assign.place.slot];
+            let result = match assign.op {
+                None => Some(scalar),
+                Some(op) => Scalar::of(target).and_then(|old| old.apply(op, scalar)),
+            };
+            if let Some(result) = result {
+                result.store(target);
+                return Ok(());
+            }
+        }
+        let value = self.release(scalar)?;
         let target = match assign.place.path.is_empty() {
             true => &mut frame[assign.place.slot],
             false => self.assigned_part(frame, assign)?,
         };
-        let Some(op) = assign.op else {
-            store(target, value);
-            return Ok(());
-        };
-        let result = match (&*target, &value) {
-            (Value::Int(a), Value::Int(b)) => op.on_ints(*a, *b),
-            (Value::Float(a), Value::Float(b)) => op.on_floats(*a, *b),
-            _ => return op.assign(target, value).or_defer(),
-        };
-        // As in `binary`, a number needs no drop.
-        std::mem::forget(value);
-        store(target, result.or_defer()?);
+        match assign.op {
+            Some(op) => op.assign(target, value).or_defer()?,
+            None => store(target, value),
+        }
         Ok(())
     }
 

@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use foldhash::HashSet;
-use rhai::{ASTNode, EvalAltResult, Expr, Position};
+use rhai::{ASTNode, EvalAltResult, Expr, Position, Stmt};
 use rhaisin_value::{Cause, Error, Result, Shape, Value};
 
 use super::facts::{Change, is_captured};
-use super::{Chain, ClosureLiteral, Facts, body, function_call, literal_shape, walk};
+use super::{Chain, ClosureLiteral, Facts, StepKind, body, function_call, literal_shape, walk};
 use crate::Environment;
 use crate::opaque::Function;
 
@@ -19,6 +19,8 @@ pub(crate) struct Survey {
     pub(crate) may_change_captured: bool,
     /// The shapes of map literals.
     pub(crate) shapes: Vec<Shape>,
+    /// The fields that assignments name, in their order.
+    pub(crate) assigned_fields: Shape,
     /// The closure's own code without its positions.
     pub(crate) outline: String,
     seen: HashSet<String>,
@@ -62,6 +64,12 @@ impl Survey {
 
     fn visit_node(&mut self, node: ASTNode, environment: &Environment) {
         self.shapes.extend(literal_shape(node));
+        if let ASTNode::Stmt(Stmt::Assignment(assignment)) = node
+            && let Some(StepKind::Property(name)) =
+                Chain::of(&assignment.1.lhs).and_then(|mut chain| Some(chain.steps.pop()?.kind))
+        {
+            self.assigned_fields.push(name.into());
+        }
         if let Some(call) = function_call(node) {
             self.visit_call(&call.name, environment);
         }
