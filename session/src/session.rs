@@ -6,7 +6,7 @@ use rhai::module_resolvers::FileModuleResolver;
 use rhai::{Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt};
 use rhaisin_render::{Shown, printable};
-use rhaisin_stdlib::{BuiltInModule, Console, Library, Stream};
+use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, Stream};
 
 use crate::scan::significant;
 use crate::source::Source;
@@ -66,6 +66,10 @@ impl Session {
         };
         session.import_from(Path::new(""));
         session
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.library.registry
     }
 
     /// Runs a cell: its commands, then its code. Errors call it by `name`.

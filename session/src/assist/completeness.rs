@@ -16,18 +16,20 @@ impl Session {
         let code = Cell::of(text).code;
         // A cell may go on from the last value.
         let code = if code.trim_start().starts_with('.') { format!("x{code}") } else { code };
-        let Err(error) = self.engine.compile(&code) else { return Completeness::Complete };
-        let tokens = significant(&code);
-        let fault = Source::new("", &code).offset(error.position());
         let runs_on = scan(&code).last().is_some_and(|last| {
             last.is_unfinished && (!last.text.starts_with(['"', '\'']) || last.text.ends_with('\\'))
         });
+        if runs_on {
+            return Completeness::Incomplete(String::new());
+        }
+        let Err(error) = self.engine.compile(&code) else { return Completeness::Complete };
+        let tokens = significant(&code);
+        let fault = Source::new("", &code).offset(error.position());
         let ends_early = error.position().is_none()
             || tokens.last().is_some_and(|last| fault >= last.span.end && !last.is_unfinished);
-        match (runs_on, ends_early) {
-            (true, _) => Completeness::Incomplete(String::new()),
-            (_, true) => Completeness::Incomplete("    ".repeat(open_brackets(&tokens).len())),
-            _ => Completeness::Invalid,
+        match ends_early {
+            true => Completeness::Incomplete("    ".repeat(open_brackets(&tokens).len())),
+            false => Completeness::Invalid,
         }
     }
 }

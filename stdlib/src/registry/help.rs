@@ -20,6 +20,20 @@ impl Registry {
         text + "`help(\"name\")` shows a function's options and examples. `:help` lists the commands."
     }
 
+    /// All pages as one Markdown document.
+    pub fn reference(&self) -> String {
+        let mut text =
+            "# Reference\n\nThese are the pages that `help(\"name\")` shows.\n".to_owned();
+        for functions in self.functions.chunk_by(|a, b| a.group == b.group) {
+            let _ = write!(text, "\n## {}\n", functions[0].group.title());
+            for function in functions {
+                let _ =
+                    write!(text, "\n### {}\n\n```text\n{}\n```\n", function.name, function.page());
+            }
+        }
+        text
+    }
+
     pub fn page(&self, name: &str) -> Option<String> {
         let pages: Vec<String> = self.find(name).map(Function::page).collect();
         (!pages.is_empty()).then(|| pages.join("\n\n"))

@@ -72,11 +72,13 @@ impl Registry {
 }
 
 fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
+    let is_pure = library.host.has_shortcut(library.registry.functions[index].name);
     let run = move |context: Option<NativeCallContext>, arguments: &mut [&mut Dynamic]| {
         let function = &library.registry.functions[index];
         let context = context.ok_or("a function was called without its context")?;
         let call = || (function.run)(&Call::new(&library, function, &context, arguments)?);
-        journal::once(call).map_err(|error| to_rhai(error, function.name))
+        let result = if is_pure { call() } else { journal::once(call) };
+        result.map_err(|error| to_rhai(error, function.name))
     };
     // A method gets its first argument without a copy. None changes it, so constants can call it.
     RhaiFunc::Method { func: Arc::new(run), has_context: true, is_pure: true, is_volatile: true }
