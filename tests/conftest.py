@@ -1,0 +1,101 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BINARY = Path(os.environ.get("RHAISIN_BINARY", ROOT / "target/debug/rhaisin"))
+
+# No result may depend on any of these.
+MODES = {
+    "default": [],
+    "interpreted": ["--interpret"],
+    "one-thread": ["--threads=1"],
+    "no-memory": ["--memory=1KB", "--threads=3"],
+}
+
+
+class Rhaisin:
+    """Runs the binary in a folder of its own, with a data folder of its own."""
+
+    def __init__(self, folder, flags=()):
+        self.folder = folder
+        self.command = [str(BINARY), *flags]
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith("RHAISIN_")}
+        self.env |= {"RHAISIN_DATA_DIR": str(folder / "data"), "TERM": "xterm-256color"}
+        self.env.pop("NO_COLOR", None)
+        self.env.pop("COLUMNS", None)
+
+    def call(self, *arguments, stdin=""):
+        return subprocess.run(
+            [*self.command, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            cwd=self.folder,
+            env=self.env,
+            timeout=300,
+            check=False,
+        )
+
+    def start(self, *arguments):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([*self.command, *arguments], cwd=self.folder, env=self.env, **pipes)
+
+    def run(self, code, *flags):
+        result = self.call(*flags, stdin=code)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def value(self, code, *flags):
+        """The value of the code's last line, as Python reads its JSON."""
+        *setup, last = code.strip().split("\n")
+        printed = self.run("\n".join([*setup, f"print(to_json({{ {last} }}));"]), *flags)
+        return json.loads(printed.split("\n")[-2])
+
+    def error(self, code, *flags):
+        result = self.call(*flags, stdin=code)
+        assert result.returncode == 1, (result.returncode, result.stdout, result.stderr)
+        assert "internal error" not in result.stderr
+        return result.stderr
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+
+def literal(value):
+    """A Python value as Rhai source."""
+    if value is None:
+        return "()"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(literal, value)) + "]"
+    if isinstance(value, dict):
+        return "#{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+@pytest.fixture
+def rhaisin(tmp_path):
+    return Rhaisin(tmp_path)
+
+
+@pytest.fixture(params=MODES)
+def any_mode(request, tmp_path):
+    return Rhaisin(tmp_path, MODES[request.param])
+
+
+@pytest.fixture(scope="session")
+def jupyter_path(tmp_path_factory):
+    """Installs the kernelspec where this process and its children find it."""
+    prefix = tmp_path_factory.mktemp("jupyter")
+    installed = Rhaisin(prefix).call("install", "--prefix", prefix)
+    assert installed.returncode == 0, installed.stderr
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JUPYTER_PATH", str(prefix / "share/jupyter"))
+        patch.setenv("JUPYTER_RUNTIME_DIR", str(prefix / "runtime"))
+        yield prefix

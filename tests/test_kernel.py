@@ -1,0 +1,201 @@
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from conftest import BINARY
+from jupyter_client.session import Session
+from kernel_client import TIMEOUT, Kernel
+
+
+@pytest.fixture
+def open_kernel(jupyter_path, tmp_path):
+    kernels = []
+    yield lambda **options: kernels.append(Kernel(tmp_path, **options)) or kernels[-1]
+    for kernel in kernels:
+        kernel.close()
+
+
+@pytest.fixture
+def kernel(open_kernel):
+    return open_kernel()
+
+
+def report(answer):
+    return re.sub(r"\x1b\[[\d;]*m", "", "\n".join(answer.reply["traceback"]))
+
+
+def test_definitions_last_across_cells(kernel, tmp_path):
+    (tmp_path / "m.rhai").write_text("export const N = 1000; fn id(x) { x }")
+    kernel.run('let x = 1; const C = 10; fn f(v) { v + global::C } import "m" as m;')
+    kernel.run("let g = |v| m::id(f(v)) + x + m::N;")
+    both = (
+        "[g.call(0), parallelize([0]).map_values(g).get(0), parallelize([0]).map_values(f).get(0)]"
+    )
+    assert kernel.run(both).result == "[1011, 1011, 10]"
+    kernel.run("fn f(v) { v + 20 }")
+    assert kernel.run("x = 2; missing").reply["status"] == "error"
+    assert kernel.run(both).result == "[1022, 1022, 20]"
+    assert "constant" in kernel.run("C = 1").reply["evalue"]
+
+
+def test_an_error_names_the_cell_that_holds_the_fault(kernel):
+    kernel.run("fn inverse(v) {\n  1 / v\n}")
+    answer = kernel.run("parallelize([1, 0]).map_values(inverse)")
+    assert answer.reply["execution_count"] == 2
+    for part in ["division by zero", "cell 1:2:5", "cell 2:1", "key 1, value 0"]:
+        assert part in report(answer)
+
+
+@pytest.mark.parametrize("code", ["loop {}", "parallelize(0..99).map_values(|v| { loop {} })"])
+@pytest.mark.parametrize("by_signal", [False, True])
+def test_an_interrupt_keeps_the_variables(kernel, code, by_signal):
+    request = kernel.start(f"let kept = 7; {code}")
+    if by_signal:
+        kernel.manager.signal_kernel(signal.SIGINT)
+    else:
+        kernel.manager.interrupt_kernel()
+    assert kernel.finish(request).reply["ename"] == "Interrupted"
+    assert kernel.run("kept").result == "7"
+
+
+def test_an_idle_interrupt_is_harmless(kernel):
+    assert kernel.ask("interrupt_request", "control").reply == {"status": "ok"}
+    assert kernel.run("1").result == "1"
+
+
+def test_control_and_heartbeat_answer_while_a_cell_runs(kernel):
+    kernel.start("loop {}")
+    info = kernel.ask("kernel_info_request", "control").reply["language_info"]
+    assert info["codemirror_mode"] == info["pygments_lexer"] == "rust"
+    assert kernel.client.hb_channel.is_beating()
+
+
+def test_a_failure_aborts_only_what_was_queued(kernel):
+    requests = [kernel.client.execute(code) for code in ["sleep(0.3); throw 1", "let ran = 1"]]
+    replies = [kernel.answer(request).reply for request in requests]
+    assert [(r["status"], r["execution_count"]) for r in replies] == [("error", 1), ("aborted", 1)]
+    assert kernel.run('is_def_var("ran")').result == "false"
+    kernel.client.execute("sleep(0.3); throw 1", stop_on_error=False)
+    assert kernel.run("2").result == "2"
+
+
+def test_a_bad_signature_is_never_executed(kernel):
+    socket = kernel.client.shell_channel.socket
+    for key in [b"wrong", b""]:
+        Session(key=key).send(socket, "execute_request", {"code": "let forged = 1;"})
+    socket.send_multipart([b"no", b"envelope"])
+    assert kernel.run('is_def_var("forged")').result == "false"
+
+
+def test_ipc_with_an_empty_key_survives_a_kill(open_kernel, tmp_path_factory):
+    kernel = open_kernel(key=b"", transport="ipc", ip=str(tmp_path_factory.mktemp("ipc") / "k"))
+    assert kernel.run("let x = 1; x").result == "1"
+    kernel.manager.restart_kernel(now=True)
+    kernel.client.wait_for_ready(TIMEOUT)
+    assert kernel.run('is_def_var("x")').result == "false"
+
+
+def test_shutdown_is_answered_even_while_a_cell_runs(kernel):
+    kernel.start("loop {}")
+    reply = kernel.ask("shutdown_request", "control", restart=True).reply
+    assert reply == {"status": "ok", "restart": True}
+    assert kernel.manager.provisioner.process.wait(TIMEOUT) == 0
+
+
+def test_a_new_subscriber_is_welcomed(kernel):
+    socket = kernel.manager.connect_iopub()
+    assert socket.poll(TIMEOUT * 1000)
+    assert b"iopub_welcome" in b"".join(socket.recv_multipart())
+    socket.close()
+
+
+def test_sparse_and_faulty_requests_are_answered(kernel):
+    assert kernel.ask("execute_request", code="1 + 1").result == "2"
+    search = kernel.ask("history_request", hist_access_type="search", pattern="1*")
+    assert search.reply["history"] == [[1, 1, "1 + 1"]]
+    assert kernel.ask("execute_request", code=5).reply["status"] == "error"
+    assert kernel.ask("unheard_of_request").reply["status"] == "error"
+
+
+def test_silent_cells_and_user_expressions(kernel):
+    answer = kernel.run("print(1); let x = 2; x", silent=True, user_expressions={"y": "x + 1"})
+    assert answer.outputs == []
+    assert answer.reply["execution_count"] == 0
+    assert answer.reply["user_expressions"]["y"]["data"] == {"text/plain": "3"}
+
+
+def test_printed_text_is_batched_and_whole(kernel):
+    answer = kernel.run("for i in 0..20000 { print(i); }")
+    assert answer.printed == "".join(f"{i}\n" for i in range(20000))
+    assert len(answer.outputs) < 1000
+
+
+def test_input(kernel):
+    assert "cannot ask" in kernel.run("input()", allow_stdin=False).reply["evalue"]
+    request = kernel.client.execute('input("Name: ")')
+    assert kernel.receive("stdin", request)[1]["prompt"] == "Name: "
+    kernel.client.input("Ada")
+    assert kernel.answer(request).result == '"Ada"'
+    request = kernel.client.execute("input()")
+    kernel.receive("stdin", request)
+    kernel.manager.interrupt_kernel()
+    assert kernel.answer(request).reply["ename"] == "Interrupted"
+
+
+def test_cursors_count_code_points_and_may_overshoot(kernel):
+    code = '"😀"; parall'
+    for cursor in [len(code), 999]:
+        reply = kernel.ask("complete_request", code=code, cursor_pos=cursor).reply
+        assert reply["matches"] == ["parallelize"]
+        assert (reply["cursor_start"], reply["cursor_end"]) == (5, 11)
+
+
+COMPLETIONS = {
+    "t.sub": ["subtract_by_key"],
+    "t.filter(|k, v| true).glo": ["glom"],
+    "row.al": ["alpha"],
+    "parallelize([], #{part": ["partition"],
+    "WorkMode::S": ["STANDALONE"],
+    'read_csv("da': ["data.csv"],
+    'table("sa': ["saved"],
+    ":ta": [":tables"],
+}
+
+
+def test_completion_knows_its_context(kernel, tmp_path):
+    (tmp_path / "data.csv").touch()
+    kernel.run('let t = table("saved", "n"); let row = #{alpha: 1};')
+    for code, matches in COMPLETIONS.items():
+        assert kernel.ask("complete_request", code=code).reply["matches"] == matches, code
+    page = kernel.ask("inspect_request", code="t.take(3, ").reply["data"]["text/plain"]
+    assert page.startswith("table.take(n")
+
+
+def test_html_is_escaped_and_fit_for_an_untrusted_notebook(kernel):
+    (result,) = kernel.run('[#{"<b>": "<script>alert(1)</script>"}]').of("execute_result")
+    html = result["data"]["text/html"]
+    assert "&lt;script&gt;" in html
+    assert not re.search("<script|<style|<b>|color", html)
+    assert set(result["data"]) == {"text/html", "text/plain"}
+
+
+def test_the_kernel_ends_with_its_parent(tmp_path):
+    launcher = f"""
+import subprocess, time, jupyter_client
+file, _ = jupyter_client.write_connection_file("{tmp_path}/c.json", ip="127.0.0.1")
+quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(subprocess.Popen(["{BINARY}", "kernel", "--connection-file", file], **quiet).pid)
+time.sleep(1)
+"""
+    pid = int(subprocess.check_output([sys.executable, "-c", launcher]))
+    deadline = time.monotonic() + TIMEOUT
+    try:
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    except psutil.NoSuchProcess:
+        pass

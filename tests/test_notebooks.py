@@ -1,0 +1,23 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from conftest import ROOT
+
+
+def results(path):
+    cells = nbformat.read(path, 4).cells
+    outputs = (output for cell in cells for output in cell.get("outputs", []))
+    return [output.data["text/plain"] for output in outputs if "data" in output]
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("notebooks/*.ipynb")))
+def test_a_notebook_gives_the_results_that_it_is_saved_with(jupyter_path, tmp_path, name):
+    shutil.copytree(ROOT / "notebooks", tmp_path, dirs_exist_ok=True)
+    command = ["-m", "jupyter", "nbconvert", "--execute", "--inplace", tmp_path / name]
+    env = os.environ | {"RHAISIN_DATA_DIR": str(tmp_path / "data")}
+    subprocess.run([sys.executable, *command], env=env, check=True)
+    assert results(tmp_path / name) == results(ROOT / "notebooks" / name) != []
