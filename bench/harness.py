@@ -1,0 +1,86 @@
+"""Timing Rhaisin and its peers on the same work, and checking that their answers agree."""
+
+import json
+import math
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+ROOT = Path(__file__).parent.parent
+BINARY = Path(os.environ.get("RHAISIN_BINARY", ROOT / "target/release/rhaisin"))
+# Generated inputs, kept from run to run.
+DATA = ROOT / "target/bench"
+ROUNDS = 5
+
+T = TypeVar("T")
+
+
+@dataclass
+class Timing:
+    """The best of several rounds."""
+
+    seconds: float
+    answer: Any
+
+
+def rhaisin(
+    setup: str, work: str, answer: str = "result", threads: int | None = None, rounds: int = ROUNDS
+) -> Timing:
+    """Times the expression `work`. `answer` boils its value, `result`, down to plain data."""
+    script = f"""{setup}
+        let best_time = INF; let result = ();
+        for round in 0..{rounds} {{
+            result = ();
+            let started = timestamp();
+            result = {{ {work} }};
+            best_time = min(best_time, started.elapsed);
+        }}
+        print(to_json([best_time, {{ {answer} }}]));"""
+    flags = [f"--data-dir={DATA}", *([f"--threads={threads}"] if threads else [])]
+    output = subprocess.check_output([BINARY, *flags], input=script, text=True, cwd=DATA)
+    return Timing(*json.loads(output))
+
+
+def peer(work: Callable[[], T], answer: Callable[[T], Any], rounds: int = ROUNDS) -> Timing:
+    best = math.inf
+    for remaining in reversed(range(rounds)):
+        started = time.perf_counter()
+        result = work()
+        best = min(best, time.perf_counter() - started)
+        if remaining:
+            del result
+    return Timing(best, answer(result))
+
+
+def is_close(a: Any, b: Any) -> bool:
+    if isinstance(a, list | tuple):
+        return len(a) == len(b) and all(map(is_close, a, b))
+    return math.isclose(a, b, rel_tol=1e-6) if isinstance(a, float) else bool(a == b)
+
+
+def agree(name: str, first: Timing, *others: Timing) -> None:
+    for other in others:
+        if not is_close(first.answer, other.answer):
+            raise SystemExit(f"{name}: the answers differ: {first.answer} and {other.answer}")
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n## {title}\n")
+    row(columns)
+    row("---" for _ in columns)
+
+
+def row(cells: Iterable[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def ms(timing: Timing) -> str:
+    return f"{timing.seconds * 1000:,.1f} ms"
+
+
+def ratio(a: Timing, b: Timing) -> str:
+    return f"{a.seconds / b.seconds:.2f}"

@@ -1,0 +1,14 @@
+"""Prints Markdown tables for the suites that are named, or for all."""
+
+import argparse
+import importlib
+
+from harness import DATA
+
+SUITES = ["closures", "kernel"]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("suites", nargs="*", choices=[*SUITES, []])
+DATA.mkdir(parents=True, exist_ok=True)
+for suite in parser.parse_args().suites or SUITES:
+    importlib.import_module(suite).run()
