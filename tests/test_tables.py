@@ -121,7 +121,7 @@ def test_in_place_computing_applies_to_four_operations(rhaisin):
 def test_iter_aware_names_are_stable(rhaisin):
     code = """init(#{naming_policy: NamingPolicy::ITER_AWARE});
         let t = parallelize([1], #{name: "t"});
-        [t.map_values(|v| v + 1).name, t.map_values(|v| v + 1).name, t.map_values(|v| v * 2).name]"""
+        [|v| v + 1, |v| v + 1, |v| v * 2].map(|f| t.map_values(f).name)"""
     first, again, other = names = rhaisin.value(code)
     assert first == again != other
     assert rhaisin.value(code) == names
