@@ -2,7 +2,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
-use rhai::module_resolvers::FileModuleResolver;
+use rhai::module_resolvers::{FileModuleResolver, ModuleResolversCollection, StaticModuleResolver};
 use rhai::{Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt};
 use rhaisin_render::{Shown, printable};
@@ -96,7 +96,14 @@ impl Session {
         self.modules.set_base_path(folder);
         let mut resolver = FileModuleResolver::new_with_path(folder);
         resolver.enable_cache(false);
-        self.engine.set_module_resolver(resolver);
+        // A built-in module needs no `import`, but takes one unless a file has its name.
+        let (mut resolvers, mut built_in) =
+            (ModuleResolversCollection::new(), StaticModuleResolver::new());
+        self.built_in_modules
+            .iter()
+            .for_each(|known| built_in.insert(known.name, (*known.module).clone()));
+        resolvers.push(resolver).push(built_in);
+        self.engine.set_module_resolver(resolvers);
     }
 
     pub(crate) fn run_code(&mut self, mut source: Source, code: &str) -> Result<Outcome, Failure> {

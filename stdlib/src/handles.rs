@@ -3,6 +3,8 @@ use std::any::TypeId;
 use rhai::Dynamic;
 use rhaisin_table::Table;
 
+use crate::pipelines::Graph;
+use crate::pure::Regex;
 use crate::rows::Rows;
 
 /// The types that the library adds and gives methods. A copy of one refers to the same data.
@@ -10,10 +12,12 @@ use crate::rows::Rows;
 pub enum Handle {
     Table,
     Rows,
+    Graph,
+    Regex,
 }
 
 impl Handle {
-    const ALL: [Self; 2] = [Self::Table, Self::Rows];
+    const ALL: [Self; 4] = [Self::Table, Self::Rows, Self::Graph, Self::Regex];
 
     pub fn of(value: &Dynamic) -> Option<Self> {
         Self::with_type(value.type_id())
@@ -27,6 +31,8 @@ impl Handle {
         match self {
             Self::Table => TypeId::of::<Table>(),
             Self::Rows => TypeId::of::<Rows>(),
+            Self::Graph => TypeId::of::<Graph>(),
+            Self::Regex => TypeId::of::<Regex>(),
         }
     }
 
@@ -35,6 +41,8 @@ impl Handle {
         match self {
             Self::Table => "table",
             Self::Rows => "rows",
+            Self::Graph => "graph",
+            Self::Regex => "regex",
         }
     }
 }

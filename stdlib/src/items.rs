@@ -14,8 +14,7 @@ pub(crate) enum Items<'a> {
 }
 
 impl<'a> Items<'a> {
-    pub(crate) fn of(call: &'a Call, name: &str) -> Result<Self> {
-        let given = call.dynamic(name);
+    pub(crate) fn of(call: &Call, name: &str, given: &'a Dynamic) -> Result<Self> {
         if let Some(range) = given.read_lock::<Range<i64>>() {
             let last = range.end.checked_sub(1);
             return Ok(Self::Integers(

@@ -1,10 +1,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::{pipelines, pure};
 use rhai::{Dynamic, Engine, Module};
 use rhaisin_closure::{Host, journal};
 use rhaisin_context::Context;
 use rhaisin_table::Catalog;
+use rhaisin_value::Result;
 
 use crate::{BuiltInModule, Console, Registry, Stream, files, general, rows, tables};
 
@@ -26,12 +28,17 @@ impl Library {
         console: Arc<dyn Console>,
     ) -> Arc<Self> {
         let context = Arc::new(context);
-        let mut host = Host::new(interpret, context.interrupt().clone(), tables::freeze);
-        tables::add_shortcuts(&mut host);
-        general::add_shortcuts(&mut host);
-        let groups =
-            [general::functions(), files::functions(), tables::functions(), rows::functions()];
+        let mut host = Host::new(interpret, context.interrupt().clone(), freeze);
+        let groups = [
+            general::functions(),
+            pure::functions(),
+            files::functions(),
+            tables::functions(),
+            pipelines::functions(),
+            rows::functions(),
+        ];
         let registry = Registry::new(groups.into_iter().flatten().collect());
+        registry.add_shortcuts(&mut host);
         let catalog = Catalog::new(context.clone(), data_folder);
         Arc::new(Self { registry, host, catalog, context, console })
     }
@@ -41,8 +48,11 @@ impl Library {
 
         self.registry.bind(self, &mut module, |_| true);
         rows::install(self, &mut module);
-        let modules = tables::install(self, &mut module, engine);
+        pure::install(&mut module);
+        pipelines::install(&mut module);
+        let mut modules = tables::install(self, &mut module, engine);
         engine.register_global_module(module.into());
+        modules.push(pipelines::install_tasks(engine));
 
         let console = self.console.clone();
         let print = move |text: &str| {
@@ -59,6 +69,11 @@ impl Library {
     pub fn reset(&self) {
         self.catalog.reset();
     }
+}
+
+/// A closure that runs in parallel gets read-only views of the handles that it captured.
+fn freeze(value: Dynamic) -> Result<Dynamic> {
+    tables::freeze(value).map(pipelines::freeze)
 }
 
 /// The value of a constant that every script can use.

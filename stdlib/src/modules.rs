@@ -6,13 +6,14 @@ use rhai::{Engine, Module};
 pub struct BuiltInModule {
     pub name: &'static str,
     pub members: Vec<String>,
+    pub module: Arc<Module>,
 }
 
 impl BuiltInModule {
     pub(crate) fn install(engine: &mut Engine, name: &'static str, module: Arc<Module>) -> Self {
         let members = module_members(&module);
-        engine.register_static_module(name, module);
-        Self { name, members }
+        engine.register_static_module(name, module.clone());
+        Self { name, members, module }
     }
 }
 

@@ -6,41 +6,79 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rhai::{Dynamic, FuncRegistration, Module};
-use rhaisin_closure::Edge;
-use rhaisin_render::Shown;
-use rhaisin_table::{Contents, Run, Table};
-use rhaisin_value::{Batch, Error, Result, Value, counted};
+use rhaisin_pipeline::Series;
+use rhaisin_render::{Preview, Row, Shown};
+use rhaisin_table::{Contents, Table};
+use rhaisin_value::{Batch, Column, Error, Result, Value, counted};
 
 use crate::errors::to_rhai;
 use crate::registry::{Argument, Call};
-use crate::show::preview_of;
 use crate::{Function, Group, Library};
 
 #[derive(Clone)]
 pub(crate) struct Rows(Arc<Inner>);
 
 struct Inner {
-    contents: Contents,
+    items: Held,
     /// The least that a loop fetches at a time. It always fetches a whole block.
     fetched_bytes: usize,
-    /// The batch that was last indexed and its first position, as indexes tend to follow on.
-    indexed: Mutex<(Batch, usize)>,
+    /// The items that were last indexed and their first position, as indexes tend to follow on.
+    indexed: Mutex<(Column, usize)>,
+}
+
+pub(crate) enum Held {
+    /// Each item is `[key, value]`.
+    Pairs(Contents),
+    Values(Series),
 }
 
 /// The width at which `print` draws rows.
 const PRINTED_WIDTH: usize = 120;
 
 impl Rows {
-    pub(crate) fn new(contents: Contents, fetched_bytes: usize) -> Self {
-        Self(Arc::new(Inner { contents, fetched_bytes, indexed: Mutex::default() }))
+    pub(crate) fn new(items: Held, fetched_bytes: usize) -> Self {
+        Self(Arc::new(Inner { items, fetched_bytes, indexed: Mutex::default() }))
     }
 
-    pub(crate) fn run(&self) -> &Run {
-        &self.0.contents.rows
+    /// `Rows`, or what a table holds now. Any other value gives `None`.
+    pub(crate) fn of(value: &Dynamic) -> Result<Option<Self>> {
+        match Table::read(value) {
+            Some(table) => Ok(Some(Self::new(Held::Pairs(table.contents()?), 0))),
+            None => Ok(Self::read(value)),
+        }
+    }
+
+    pub(crate) fn held(&self) -> &Held {
+        &self.0.items
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self.held() {
+            Held::Pairs(contents) => contents.rows.len(),
+            Held::Values(series) => series.len(),
+        }
+    }
+
+    /// The values, without any keys.
+    pub(crate) fn values(&self) -> Series {
+        match self.held() {
+            Held::Pairs(contents) => Series::of_values(&contents.rows),
+            Held::Values(series) => series.clone(),
+        }
+    }
+
+    /// The items as a loop sees them, a column at a time.
+    pub(crate) fn columns(&self) -> Box<dyn Iterator<Item = Result<Column>> + Send + Sync> {
+        match self.held() {
+            Held::Pairs(contents) => {
+                Box::new(contents.rows.batches().map(|batch| Ok(pairs(&batch?))))
+            }
+            Held::Values(series) => Box::new(series.columns()),
+        }
     }
 
     fn get(&self, index: i64) -> Result<Value> {
-        let length = self.run().len();
+        let length = self.len();
         let position = usize::try_from(if index < 0 { index + length as i64 } else { index });
         let Some(position) = position.ok().filter(|&position| position < length) else {
             return Err(Error::new(format!(
@@ -48,23 +86,42 @@ impl Rows {
                 counted(length, "row")
             )));
         };
-        let (batch, start) = &mut *self.0.indexed.lock();
-        if !(*start..*start + batch.len()).contains(&position) {
-            (*batch, *start) = self.run().batch_at(position)?;
+        let (items, start) = &mut *self.0.indexed.lock();
+        if !(*start..*start + items.len()).contains(&position) {
+            (*items, *start) = match self.held() {
+                Held::Pairs(contents) => {
+                    contents.rows.batch_at(position).map(|(batch, start)| (pairs(&batch), start))?
+                }
+                Held::Values(series) => series.column_at(position)?,
+            };
         }
-        let (key, value) = batch.row(position - *start);
-        Ok(Value::pair(key, value))
+        Ok(items.get(position - *start))
+    }
+
+    pub(crate) fn preview(&self, title: Option<&str>, most: Option<usize>) -> Result<Preview> {
+        Preview::new(title, self.len(), most, |range| match self.held() {
+            Held::Pairs(contents) => Ok(contents
+                .rows
+                .rows(range)?
+                .into_iter()
+                .map(|(key, value)| Row { key: Some(key), value })
+                .collect()),
+            Held::Values(_) => {
+                range.map(|row| Ok(Row { key: None, value: self.get(row as i64)? })).collect()
+            }
+        })
     }
 
     fn iterate(self, library: Arc<Library>) -> impl Iterator<Item = Result<Dynamic>> {
-        let (mut batches, mut fetched) = (self.run().batches(), VecDeque::new());
+        let (mut columns, mut fetched) = (self.columns(), VecDeque::new());
         std::iter::from_fn(move || {
             let mut bytes = 0;
             while fetched.is_empty() || (1..self.0.fetched_bytes).contains(&bytes) {
-                match batches.next().map(|batch| library.context.interrupt().check().and(batch)) {
-                    Some(Ok(batch)) => {
-                        bytes += batch.bytes();
-                        fetched.extend(pairs(&mut library.host.edge(), &batch));
+                match columns.next().map(|items| library.context.interrupt().check().and(items)) {
+                    Some(Ok(items)) => {
+                        let mut edge = library.host.edge();
+                        bytes += items.bytes();
+                        fetched.extend(items.iter().map(|item| edge.dynamic(&item)));
                     }
                     Some(Err(error)) => return Some(Err(error)),
                     None => break,
@@ -75,21 +132,12 @@ impl Rows {
     }
 }
 
-pub(crate) fn pairs(edge: &mut Edge, batch: &Batch) -> impl Iterator<Item = Dynamic> {
-    let rows = batch.keys.iter().zip(batch.values.iter());
-    rows.map(|(key, value)| Dynamic::from_array(vec![edge.dynamic(&key), edge.dynamic(&value)]))
-}
-
-/// What a table or `Rows` holds. Any other value gives `None`.
-pub(crate) fn contents_of(value: &Dynamic) -> Result<Option<Contents>> {
-    match Table::read(value) {
-        Some(table) => table.contents().map(Some),
-        None => Ok(Rows::read(value).map(|rows| rows.0.contents.clone())),
-    }
+pub(crate) fn pairs(batch: &Batch) -> Column {
+    batch.keys.iter().zip(batch.values.iter()).map(|(key, value)| Value::pair(key, value)).collect()
 }
 
 impl Argument for Rows {
-    const EXPECTED: &'static str = "the result of `collect`";
+    const EXPECTED: &'static str = "the result of `collect` or `run`";
 
     fn read(given: &Dynamic) -> Option<Self> {
         given.read_lock::<Self>().map(|rows| rows.clone())
@@ -101,13 +149,10 @@ pub(crate) fn functions() -> Vec<Function> {
         Function::new(Group::Rows, "len", |call| call.result(length(call)?))
             .summary("The number of rows.")
             .details(
-                "`Rows` is what `collect` returns. It also supports `for`, `[i]` and `list`, any
+                "`Rows` is what `collect` and `run` return. It also supports `for`, `[i]` and `list`, any
                 number of times, and keeps showing the data as it was when it was made.",
             )
-            .example(
-                "let rows = parallelize([\"a\", \"b\"]).collect();\n[rows.len(), rows[-1]]",
-                r#"[2, [1, "b"]]"#,
-            ),
+            .example("let rows = parallelize([\"a\", \"b\"]).collect();\n[rows.len(), rows[-1]]", r#"[2, [1, "b"]]"#),
         Function::new(Group::Rows, "is_empty", |call| call.result(length(call)? == 0))
             .summary("Whether there are no rows.")
             .example("parallelize([]).collect().is_empty()", "true"),
@@ -115,15 +160,14 @@ pub(crate) fn functions() -> Vec<Function> {
 }
 
 fn length(call: &Call) -> Result<usize> {
-    Ok(call.receiver::<Rows>()?.run().len())
+    Ok(call.receiver::<Rows>()?.len())
 }
 
 /// What the language itself asks of the type: its name, indexing, loops and printing.
 pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
     module.set_custom_type::<Rows>("Rows");
     FuncRegistration::new_getter("len")
-        .set_into_module(module, |rows: &mut Rows| rows.run().len() as i64);
-
+        .set_into_module(module, |rows: &mut Rows| rows.len() as i64);
     let shared = library.clone();
     FuncRegistration::new_index_getter().set_into_module(
         module,
@@ -133,26 +177,19 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
                 .map_err(|e| to_rhai(e, "[]"))
         },
     );
-
     for iterable in [TypeId::of::<Rows>(), TypeId::of::<Table>()] {
         let library = library.clone();
-        module.set_iter_result(iterable, move |value| {
-            let rows = match Table::read(&value) {
-                Some(table) => table.contents().map(|contents| Rows::new(contents, 0)),
-                None => Ok(value.cast()),
-            };
-            match rows {
-                Ok(rows) => Box::new(
-                    rows.iterate(library.clone()).map(|r| r.map_err(|e| to_rhai(e, "for"))),
-                ),
-                Err(error) => Box::new(std::iter::once(Err(to_rhai(error, "for")))),
+        module.set_iter_result(iterable, move |value| match Rows::of(&value) {
+            Ok(rows) => {
+                let items = rows.map(|rows| rows.iterate(library.clone())).into_iter().flatten();
+                Box::new(items.map(|item| item.map_err(|e| to_rhai(e, "for"))))
             }
+            Err(error) => Box::new(std::iter::once(Err(to_rhai(error, "for")))),
         });
     }
-
     for name in ["to_string", "to_debug"] {
         FuncRegistration::new(name).set_into_module(module, move |rows: &mut Rows| {
-            let preview = preview_of(rows.run(), None, None).map_err(|error| to_rhai(error, name));
+            let preview = rows.preview(None, None).map_err(|error| to_rhai(error, name));
             preview.map(|preview| Shown::Table(preview).text(PRINTED_WIDTH))
         });
     }

@@ -2,11 +2,13 @@
 
 use rhai::{Dynamic, FnPtr};
 use rhaisin_render::{Preview, Row, SHOWN_ROWS, Shown, printable};
-use rhaisin_table::{Run, Table};
+use rhaisin_table::Table;
 use rhaisin_value::{Abbreviated, Result, Value, counted, thousands};
 
 use crate::Library;
-use crate::rows::Rows;
+use crate::pipelines::Graph;
+use crate::pure::Regex;
+use crate::rows::{Held, Rows};
 
 /// The most that is shown of a value that is no table.
 const SHOWN_CHARS: usize = 10_000;
@@ -19,13 +21,17 @@ impl Library {
             let contents = table.contents()?;
             let kind = if table.is_persistent() { "table" } else { "temporary table" };
             let partitions = counted(contents.partitions.count(), "partition");
-            preview_of(
-                &contents.rows,
-                Some(&format!("{kind} {} · {partitions}", table.name())),
-                rows,
-            )?
+            let title = format!("{kind} {} · {partitions}", table.name());
+            Rows::new(Held::Pairs(contents), 0).preview(Some(&title), rows)?
         } else if let Some(collected) = value.read_lock::<Rows>() {
-            preview_of(collected.run(), None, rows)?
+            collected.preview(None, rows)?
+        } else if let Some(graph) = value.read_lock::<Graph>() {
+            return Ok(Shown::Text(graph.outline()?.to_string()));
+        } else if let Ok(text) = value.as_immutable_string_ref()
+            && text.contains('\n')
+        {
+            let text = Abbreviated(text.as_str(), SHOWN_CHARS).to_string();
+            return Ok(Shown::Text(text.split('\n').map(printable).collect::<Vec<_>>().join("\n")));
         } else if let Some(preview) = self.array_preview(value, rows)? {
             preview
         } else {
@@ -76,17 +82,15 @@ fn spell_handle(value: &Dynamic) -> String {
         let rows = table.count().map_or_else(|_| "destroyed".to_owned(), |n| counted(n, "row"));
         format!("<Table {}: {rows}>", table.name())
     } else if let Some(rows) = value.read_lock::<Rows>() {
-        format!("<Rows: {}>", counted(rows.run().len(), "row"))
+        format!("<Rows: {}>", counted(rows.len(), "row"))
+    } else if value.is::<Graph>() {
+        "<Graph>".to_owned()
+    } else if let Some(regex) = value.read_lock::<Regex>() {
+        regex.spelling()
     } else if value.read_lock::<FnPtr>().is_some_and(|pointer| pointer.is_anonymous()) {
         "<closure>".to_owned()
     } else {
         crate::tables::spell_setting(value)
             .unwrap_or_else(|| format!("{:?}", value.flatten_clone()))
     }
-}
-
-pub(crate) fn preview_of(run: &Run, title: Option<&str>, rows: Option<usize>) -> Result<Preview> {
-    Preview::new(title, run.len(), rows, |range| {
-        Ok(run.rows(range)?.into_iter().map(|(key, value)| Row { key: Some(key), value }).collect())
-    })
 }

@@ -67,6 +67,12 @@ impl<'a> Closure<'a> {
         self.parameters()?.get(self.function.leading.len() + argument)?.fields.as_deref()
     }
 
+    /// Whether a [`crate::Head`] can stand for the array that is the first argument.
+    pub fn reads_only_head(&self) -> bool {
+        let first = self.parameters().and_then(|all| all.get(self.function.leading.len()));
+        first.is_some_and(|parameter| parameter.only_head)
+    }
+
     pub(crate) fn parameters(&self) -> Option<&[Parameter]> {
         Some(&self.program.as_ref().ok()?.routines[0].parameters)
     }

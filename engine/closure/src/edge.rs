@@ -4,7 +4,7 @@ use rhai::{Dynamic, FnPtr, Map};
 use rhaisin_value::{Array, Error, MAX_DEPTH, Record, Result, Shape, Value};
 
 use crate::Host;
-use crate::opaque::{Foreign, Function, Range, opaque};
+use crate::opaque::{Foreign, Function, Head, Range, opaque};
 
 /// Converts between Rhai's values and the engine's. Use one for a whole series of rows, so that
 /// they share their shapes.
@@ -132,6 +132,10 @@ impl<'h> Edge<'h> {
             self.pointer(function).into()
         } else if let Some(&Range { start, end, inclusive }) = value.downcast() {
             if inclusive { (start..=end).into() } else { (start..end).into() }
+        } else if let Some(Head { first, length }) = value.downcast() {
+            let items =
+                std::iter::once(self.dynamic(first)).chain(std::iter::repeat(Dynamic::UNIT));
+            Dynamic::from_array(items.take(*length).collect())
         } else {
             value.downcast::<Foreign>().map_or(Dynamic::UNIT, |foreign| foreign.0.clone())
         }

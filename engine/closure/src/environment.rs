@@ -15,6 +15,15 @@ impl Environment {
         Self(call.global_runtime_state().clone())
     }
 
+    /// The same place in a script, with the functions that cells have defined by the time of `call`.
+    pub fn updated(&self, call: &NativeCallContext) -> Self {
+        let (mut global, cells) = (self.0.clone(), call.global_runtime_state().lib.first());
+        if let (Some(old), Some(new)) = (global.lib.first_mut(), cells) {
+            *old = new.clone();
+        }
+        Self(global)
+    }
+
     /// The script functions of a name, one for each way to call it.
     pub(crate) fn overloads(&self, name: &str) -> Vec<Arc<ScriptFuncDef>> {
         let mut found: Vec<Arc<ScriptFuncDef>> = Vec::new();

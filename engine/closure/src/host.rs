@@ -4,17 +4,20 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use foldhash::{HashMap, HashSet};
 use rhai::{AST, Dynamic, Engine};
 use rhaisin_context::Interrupt;
-use rhaisin_value::Result;
+use rhaisin_value::{Result, Value};
 
 use crate::order::ColumnOrders;
-use crate::{Edge, Reader, syntax};
+use crate::{Edge, syntax};
+
+/// A function of the library, given its first argument and the others.
+pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
 
 /// What a session lends to its closures.
 pub struct Host {
     pub(crate) interpret: bool,
     pub(crate) interrupt: Interrupt,
     pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
-    pub(crate) library: HashMap<(&'static str, usize), Reader>,
+    pub(crate) library: HashMap<(&'static str, usize), Shortcut>,
     pub(crate) orders: ColumnOrders,
     pub(crate) interpreted_calls: AtomicUsize,
     native_names: OnceLock<HashSet<String>>,
@@ -41,12 +44,8 @@ impl Host {
 
     /// Lets compiled code call a function of the library without going through Rhai. It must have
     /// no effects, and stay out of the [`crate::journal`], which would miss these calls.
-    pub fn add_shortcut(&mut self, name: &'static str, arity: usize, function: Reader) {
+    pub fn add_shortcut(&mut self, name: &'static str, arity: usize, function: Shortcut) {
         self.library.insert((name, arity), function);
-    }
-
-    pub fn has_shortcut(&self, name: &str) -> bool {
-        self.library.keys().any(|key| key.0 == name)
     }
 
     pub fn edge(&self) -> Edge<'_> {

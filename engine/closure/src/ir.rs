@@ -5,10 +5,9 @@
 use foldhash::HashMap;
 use rhai::{FnPtr, RangeCase};
 use rhaisin_value::{FieldName, Shape, Text, Value};
-use smallvec::SmallVec;
 
-use crate::Environment;
 use crate::builtins::{BinaryOp, Mutator, Reader, UnaryOp};
+use crate::{Environment, Shortcut};
 
 pub(crate) type Slot = usize;
 pub(crate) type RoutineId = usize;
@@ -50,6 +49,8 @@ pub(crate) struct Parameter {
     pub(crate) consumed: bool,
     /// The only fields that the routine reads, if it does nothing else with the argument.
     pub(crate) fields: Option<Vec<Text>>,
+    /// The routine asks the argument for nothing but its length and its item 0.
+    pub(crate) only_head: bool,
 }
 
 pub(crate) enum Expr {
@@ -178,10 +179,11 @@ pub(crate) struct Try {
     pub(crate) handler: Expr,
 }
 
-/// A function written in Rust: our versions of it, each tried in turn, and then Rhai's.
+/// A function written in Rust: our versions of it are tried in turn, and then Rhai's.
 pub(crate) struct Native {
     pub(crate) name: Text,
-    pub(crate) readers: SmallVec<[Reader; 2]>,
+    pub(crate) reader: Option<Reader>,
+    pub(crate) shortcut: Option<Shortcut>,
     pub(crate) environment: usize,
 }
 
@@ -210,6 +212,8 @@ pub(crate) struct Each {
     pub(crate) method: EachMethod,
     pub(crate) array: Place,
     pub(crate) callback: Callback,
+    /// What the name means on a type of the library's.
+    pub(crate) otherwise: Native,
     /// The start of a `reduce`.
     pub(crate) initial: Expr,
 }

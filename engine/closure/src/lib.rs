@@ -20,10 +20,10 @@ mod order;
 mod runner;
 mod syntax;
 
-pub use builtins::Reader;
 pub use closure::Closure;
 pub use edge::Edge;
 pub use environment::Environment;
-pub use host::Host;
-pub use opaque::Foreign;
+pub use host::{Host, Shortcut};
+pub use machine::Spread;
+pub use opaque::{Foreign, Head};
 pub use runner::{Fold, Runner};

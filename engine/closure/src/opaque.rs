@@ -47,11 +47,35 @@ impl Opaque for Range {
     }
 }
 
+/// Stands for an array in a closure that reads only its length and its first item. See
+/// [`crate::Closure::reads_only_head`].
+#[derive(Debug)]
+pub struct Head {
+    pub first: Value,
+    pub length: usize,
+}
+
+impl Opaque for Head {
+    fn type_name(&self) -> &str {
+        "array"
+    }
+}
+
+impl From<Head> for Value {
+    fn from(head: Head) -> Self {
+        opaque(head)
+    }
+}
+
 /// A value of a type that only Rhai and the library know, such as a table.
 #[derive(Debug)]
 pub struct Foreign(pub(crate) Dynamic);
 
 impl Foreign {
+    pub fn value(dynamic: Dynamic) -> Value {
+        opaque(Self(dynamic))
+    }
+
     pub fn dynamic(&self) -> &Dynamic {
         &self.0
     }

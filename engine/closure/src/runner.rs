@@ -4,7 +4,7 @@ use crate::Closure;
 use crate::interpreter::Interpreter;
 use crate::ir::Routine;
 use crate::journal::Section;
-use crate::machine::{Machine, Stop};
+use crate::machine::{Machine, Spread, Stop};
 
 /// Calls a [`Closure`] on one thread: compiled where it can, in the interpreter where it must.
 pub struct Runner<'a> {
@@ -54,6 +54,21 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// As [`Self::call`], for a closure that gives a row or an array of rows.
+    #[inline(always)]
+    pub fn call_for_rows(&mut self, load: impl Fn(&mut [Value; 1])) -> Result<Spread<'_>> {
+        let section = self.open_section();
+        let outcome =
+            self.loaded(&load).and_then(|c| c.machine.run_spread(c.routine, &mut c.frame));
+        match outcome {
+            Ok(Ok(result)) => Ok(Spread::Whole(result)),
+            Ok(Err(shape)) => {
+                Ok(self.compiled.as_mut().expect("it has just run").machine.spread_fields(shape))
+            }
+            Err(stop) => self.interpret(stop, section, &load).map(Spread::Whole),
+        }
+    }
+
     /// Runs `pass`, whose calls move an accumulator through the closure.
     ///
     /// Keeping a copy of each accumulator for the interpreter would make every `push` to it copy
@@ -83,13 +98,22 @@ impl<'a> Runner<'a> {
         &mut self,
         load: impl FnOnce(&mut [Value; N]),
     ) -> Result<Value, Stop> {
-        let Compiled { machine, routine, frame, arguments, consumed, .. } =
-            self.compiled.as_mut().ok_or(Stop::Defer)?;
+        let Compiled { machine, routine, frame, .. } = self.loaded(load)?;
+        machine.run(routine, frame)
+    }
+
+    #[inline(always)]
+    fn loaded<const N: usize>(
+        &mut self,
+        load: impl FnOnce(&mut [Value; N]),
+    ) -> Result<&mut Compiled<'a>, Stop> {
+        let compiled = self.compiled.as_mut().ok_or(Stop::Defer)?;
+        let Compiled { frame, arguments, consumed, .. } = compiled;
         for &index in consumed.iter() {
             frame[index] = self.closure.function.leading[index].clone();
         }
         load((&mut frame[arguments.clone()]).try_into().map_err(|_| Stop::Defer)?);
-        machine.run(routine, frame)
+        Ok(compiled)
     }
 
     #[cold]

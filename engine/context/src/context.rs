@@ -15,6 +15,7 @@ pub struct Context {
     threads: usize,
     /// Started on first use, so that an idle kernel has no workers.
     pool: OnceLock<Result<ThreadPool, String>>,
+    memory_bytes: usize,
     budget: Budget,
     interrupt: Interrupt,
     notices: Box<dyn Fn(&str) + Send + Sync>,
@@ -30,6 +31,7 @@ impl Context {
         Self {
             threads: threads.get(),
             pool: OnceLock::new(),
+            memory_bytes,
             budget: Budget::new(memory_bytes),
             interrupt,
             notices: Box::new(notices),
@@ -38,6 +40,11 @@ impl Context {
 
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// The whole memory budget, however much of it is taken.
+    pub fn memory_bytes(&self) -> usize {
+        self.memory_bytes
     }
 
     pub fn interrupt(&self) -> &Interrupt {

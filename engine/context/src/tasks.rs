@@ -1,10 +1,13 @@
 //! Running numbered tasks on the pool with the outcome that running them in order would have.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Mutex;
 
 use rhaisin_value::Result;
 
 use crate::Context;
+
+/// Enough that threads seldom wait for each other at the end of a wave.
+const TASKS_PER_THREAD: usize = 8;
 
 impl Context {
     /// Runs `work` on every task and gives the results in task order.
@@ -26,54 +29,64 @@ impl Context {
         new_state: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let next = AtomicUsize::new(0);
+        self.outcomes(tasks.iter(), new_state, work).collect()
+    }
+
+    /// The outcome of each task in order, at least up to the first failure. The threads take turns
+    /// to draw a task, so making one overlaps with the work on others.
+    pub fn outcomes<I, S, T: Send>(
+        &self,
+        tasks: impl Iterator<Item = I> + Send,
+        new_state: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, I) -> Result<T> + Sync,
+    ) -> std::vec::IntoIter<Result<T>> {
+        let is_single = tasks.size_hint().1.is_some_and(|most| most <= 1);
+        let tasks = Mutex::new(Some(tasks.enumerate().fuse()));
+        let draw = || tasks.lock().ok()?.as_mut()?.next();
         let work_until_done = || {
             let (mut state, mut done) = (None, Vec::new());
-            loop {
-                let index = next.fetch_add(1, Relaxed);
-                let Some(task) = tasks.get(index) else { return done };
+            while let Some((index, task)) = draw() {
                 let state = state.get_or_insert_with(&new_state);
                 let result = self.interrupt().check().and_then(|()| work(state, task));
-                if result.is_err() {
-                    next.store(tasks.len(), Relaxed);
+                if result.is_err()
+                    && let Ok(mut tasks) = tasks.lock()
+                {
+                    *tasks = None;
                 }
                 done.push((index, result));
             }
+            done
         };
-
         // Work that a task starts stays on its thread, as the other threads are busy already.
         let nested = rayon::current_thread_index().is_some();
-        let mut done = if tasks.len() <= 1 || self.threads() == 1 || nested {
+        let mut done = if is_single || self.threads() == 1 || nested {
             work_until_done()
         } else {
-            self.pool()?.broadcast(|_| work_until_done()).into_iter().flatten().collect()
+            match self.pool() {
+                Ok(pool) => pool.broadcast(|_| work_until_done()).into_iter().flatten().collect(),
+                Err(error) => vec![(0, Err(error))],
+            }
         };
         done.sort_unstable_by_key(|&(index, _)| index);
-        done.into_iter().map(|(_, result)| result).collect()
+        Vec::from_iter(done.into_iter().map(|(_, result)| result)).into_iter()
     }
 
     /// Passes a stream of tasks through `work` in parallel and on to `consume` in order, holding
     /// only a few at a time.
-    pub fn stream<I: Sync, T: Send>(
+    pub fn stream<I, T: Send>(
         &self,
-        mut tasks: impl Iterator<Item = Result<I>>,
+        tasks: impl Iterator<Item = Result<I>> + Send,
         work: impl Fn(&I) -> Result<T> + Sync,
         mut consume: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
+        let (mut tasks, wave) = (tasks.fuse(), TASKS_PER_THREAD * self.threads());
         loop {
-            let mut failure = None;
-            let wave = tasks.by_ref().take(TASKS_PER_THREAD * self.threads());
-            let wave: Vec<I> =
-                wave.map_while(|task| task.map_err(|e| failure = Some(e)).ok()).collect();
-            self.run(&wave, &work)?.into_iter().try_for_each(&mut consume)?;
-            match failure {
-                Some(error) => return Err(error),
-                None if wave.is_empty() => return Ok(()),
-                None => {}
+            let mut done = self.outcomes(tasks.by_ref().take(wave), || (), |(), task| work(&task?));
+            let is_last = done.len() < wave;
+            done.try_for_each(|result| consume(result?))?;
+            if is_last {
+                return Ok(());
             }
         }
     }
 }
-
-/// Enough that threads seldom wait for each other at the end of a wave.
-const TASKS_PER_THREAD: usize = 8;

@@ -5,7 +5,7 @@ use std::io::Read;
 use memchr::{memchr, memchr_iter, memrchr2};
 use rhaisin_value::{Error, Result};
 
-const CHUNK_BYTES: usize = 512 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
 
 /// No longer row could be stored.
 const MAX_ROW_BYTES: usize = 32 << 20;

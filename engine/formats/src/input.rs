@@ -11,8 +11,11 @@ use rhaisin_value::{Column, Error, Result};
 /// Takes the rows of a file in order.
 pub trait Sink {
     fn push(&mut self, rows: Column) -> Result<()>;
+}
 
-    /// Forgets the rows so far, as the reader starts again.
+/// A sink for a reader that may have to start again.
+pub trait Restartable: Sink {
+    /// Forgets the rows so far.
     fn clear(&mut self);
 }
 
@@ -27,7 +30,7 @@ pub struct Source {
 pub(crate) struct Input {
     pub(crate) sample: Vec<u8>,
     pub(crate) is_whole: bool,
-    rest: Box<dyn Read>,
+    rest: Box<dyn Read + Send>,
 }
 
 const SAMPLE_BYTES: usize = 256 << 10;
@@ -48,20 +51,21 @@ impl Source {
 
     /// Calls `read` for each file, and names the file if it fails.
     pub(crate) fn each(&self, mut read: impl FnMut(&Path, Input) -> Result<()>) -> Result<()> {
+        self.each_path(|path| read(path, self.open(path)?))
+    }
+
+    pub(crate) fn each_path(&self, mut read: impl FnMut(&Path) -> Result<()>) -> Result<()> {
         self.paths.iter().try_for_each(|path| {
-            self.open(path)
-                .and_then(|input| read(path, input))
-                .map_err(|e| e.within(path.display()))
+            check_file(path).and_then(|()| read(path)).map_err(|e| e.within(path.display()))
         })
     }
 
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
     fn open(&self, path: &Path) -> Result<Input> {
-        // A pipe or a device could not be read twice, and might never end.
-        if !path.metadata()?.is_file() {
-            return Err(Error::new("this is not a file")
-                .with_help("to read the files in a folder, use a pattern such as `data/*.csv`"));
-        }
-        let mut bytes: Box<dyn Read> = Box::new(File::open(path)?);
+        let mut bytes: Box<dyn Read + Send> = Box::new(File::open(path)?);
         if is_gzip(path) {
             bytes = Box::new(MultiGzDecoder::new(bytes));
         }
@@ -82,10 +86,19 @@ impl fmt::Display for Source {
 
 impl Input {
     /// The text from a place in the sample to its end.
-    pub(crate) fn text_from(mut self, start: usize) -> impl BufRead {
+    pub(crate) fn text_from(mut self, start: usize) -> impl BufRead + Send {
         self.sample.drain(..start);
         BufReader::new(Cursor::new(self.sample).chain(self.rest))
     }
+}
+
+/// A pipe or a device could not be read twice, and might never end.
+fn check_file(path: &Path) -> Result<()> {
+    if path.metadata()?.is_file() {
+        return Ok(());
+    }
+    Err(Error::new("this is not a file")
+        .with_help("to read the files in a folder, use a pattern such as `data/*.csv`"))
 }
 
 fn matching_paths(pattern: &str) -> Result<Vec<PathBuf>> {

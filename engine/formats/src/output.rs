@@ -1,50 +1,93 @@
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::PathBuf;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use rhaisin_value::{Column, Error, Result};
+use rhaisin_value::{Column, Result};
+use tempfile::NamedTempFile;
 
 use crate::input::{expand_home, is_gzip};
 
 /// Rows to write. A writer may go through them more than once.
-pub type Columns<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Result<Column>> + 'a>;
+pub type Columns<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Result<Column>> + Send + 'a>;
 
-/// Writes a file beside `path` and then moves it there, so that `path` is never half written.
-pub(crate) fn replace_file(
-    path: &str,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    replace(&expand_home(path), write).map_err(|error| error.within(format!("cannot write {path}")))
+/// A file that is written beside its path and moved there by [`Self::commit`], so that the path is
+/// never half written. It is compressed if the path ends in `.gz`.
+pub struct Output {
+    path: String,
+    target: PathBuf,
+    file: NamedTempFile,
+    writer: Writer,
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let old = path.metadata().ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return Err(Error::new("this is not a file"));
-    }
-    // A link keeps pointing to the file.
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().filter(|folder| folder.is_dir());
-    let folder = folder.ok_or_else(|| Error::new("its folder does not exist"))?;
-    let mut builder = tempfile::Builder::new();
-    let file = builder.prefix(".rhaisin").permissions(fs::Permissions::from_mode(0o666));
-    let file = file.tempfile_in(folder)?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions())?;
+enum Writer {
+    Plain(BufWriter<File>),
+    Compressed(Box<GzEncoder<BufWriter<File>>>),
+}
+
+impl Output {
+    pub fn create(path: &str) -> Result<Self> {
+        Ok(Self::beside(path).map_err(|error| cannot_write(path, &error))?)
     }
 
-    let mut output = BufWriter::new(file.as_file());
-    if is_gzip(path) {
-        let mut compressed = GzEncoder::new(&mut output, Compression::default());
-        write(&mut compressed)?;
-        compressed.finish()?;
-    } else {
-        write(&mut output)?;
+    fn beside(path: &str) -> io::Result<Self> {
+        let given = expand_home(path);
+        let old = given.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(io::Error::other("this is not a file"));
+        }
+        // A link keeps pointing to the file.
+        let target = given.canonicalize().or_else(|_| std::path::absolute(&given))?;
+        let folder = target.parent().filter(|folder| folder.is_dir());
+        let folder = folder.ok_or_else(|| io::Error::other("its folder does not exist"))?;
+        let mut builder = tempfile::Builder::new();
+        let file = builder.prefix(".rhaisin").permissions(fs::Permissions::from_mode(0o666));
+        let file = file.tempfile_in(folder)?;
+        if let Some(old) = old {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        let buffered = BufWriter::new(file.as_file().try_clone()?);
+        let writer = match is_gzip(&given) {
+            true => Writer::Compressed(GzEncoder::new(buffered, Compression::default()).into()),
+            false => Writer::Plain(buffered),
+        };
+        Ok(Self { path: path.to_owned(), target, file, writer })
     }
-    output.into_inner().map_err(|error| error.into_error())?.sync_all()?;
-    file.persist(&target).map_err(|error| error.error)?;
-    Ok(File::open(folder)?.sync_all()?)
+
+    pub fn commit(self) -> Result<()> {
+        let Self { path, target, file, writer } = self;
+        let commit = || {
+            let buffered = match writer {
+                Writer::Plain(buffered) => buffered,
+                Writer::Compressed(encoder) => encoder.finish()?,
+            };
+            buffered.into_inner()?.sync_all()?;
+            file.persist(&target)?;
+            target.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+        };
+        Ok(commit().map_err(|error| cannot_write(&path, &error))?)
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match &mut self.writer {
+            Writer::Plain(writer) => writer,
+            Writer::Compressed(writer) => writer,
+        }
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer().write(bytes).map_err(|error| cannot_write(&self.path, &error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer().flush().map_err(|error| cannot_write(&self.path, &error))
+    }
+}
+
+fn cannot_write(path: &str, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {path}: {error}"))
 }

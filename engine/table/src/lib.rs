@@ -14,9 +14,9 @@ mod rows;
 mod table;
 
 pub use catalog::{Catalog, Naming, OpenOptions};
-pub use local::{Repeats, Sorter, describe};
+pub use local::{Repeats, Sorter, describe, merge_values, not_a_verdict};
 pub use name::TableName;
 pub use operation::{Operation, Reduction};
 pub use partition::Partitions;
-pub use rows::{BLOCK_ROWS, Run, RunBuilder, Scratch};
+pub use rows::{BLOCK_BYTES, BLOCK_ROWS, Block, Run, RunBuilder, Scratch};
 pub use table::{Contents, Table};

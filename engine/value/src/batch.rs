@@ -3,6 +3,11 @@ use std::ops::Range;
 
 use crate::{Column, ColumnBuilder, Result, Value, check_key, compare_keys};
 
+/// The most rows in a block. A column of numbers then stays in the processor's nearest caches.
+pub const BLOCK_ROWS: usize = 4096;
+/// The size at which a block of large values ends early.
+pub const BLOCK_BYTES: usize = 1 << 20;
+
 /// Key-value rows, held as two columns of equal length.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
@@ -70,10 +75,31 @@ impl Batch {
             rows.sort_by_key(|&(key, _)| key);
             return rows.into_iter().map(|(_, row)| row).collect();
         }
+        if let Some(order) = self.keys.as_values().and_then(order_of_bytes) {
+            return order;
+        }
         let mut rows: Vec<_> = self.keys.iter().zip(0..).collect();
         rows.sort_by(|a, b| compare_keys(&a.0, &b.0));
         rows.into_iter().map(|(_, row)| row).collect()
     }
+}
+
+/// The order of keys that are all strings or all blobs. Their first bytes, as a number, settle most
+/// comparisons without following a pointer.
+fn order_of_bytes(keys: &[Value]) -> Option<Vec<u32>> {
+    let mut rows = Vec::with_capacity(keys.len());
+    for (key, row) in keys.iter().zip(0..) {
+        let bytes = match (key, &keys[0]) {
+            (Value::Str(text), Value::Str(_)) => text.as_bytes(),
+            (Value::Blob(bytes), Value::Blob(_)) => bytes,
+            _ => return None,
+        };
+        let (mut start, length) = ([0; 16], bytes.len().min(16));
+        start[..length].copy_from_slice(&bytes[..length]);
+        rows.push((u128::from_be_bytes(start), bytes, row));
+    }
+    rows.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(b.1)));
+    Some(rows.into_iter().map(|(.., row)| row).collect())
 }
 
 #[derive(Default)]

@@ -1,4 +1,5 @@
 use crate::column::{Data, Numbers};
+use crate::size::check_fields;
 use crate::{Column, Record, Result, Shape, Value, check_value};
 
 /// Collects values into the tightest [`Column`] that holds them all.
@@ -60,6 +61,22 @@ impl ColumnBuilder {
             self.heap_bytes += check_value(&value)?;
         }
         self.push(value);
+        Ok(())
+    }
+
+    /// As [`Self::push_checked`] for records of one shape, given the fields of one after another.
+    /// No record is built if the column holds them by field.
+    pub fn push_fields_checked(&mut self, shape: &Shape, values: &mut Vec<Value>) -> Result<()> {
+        for row in values.chunks_exact_mut(shape.len()) {
+            match &mut self.state {
+                State::Records(ours, fields) if ours == shape => {
+                    self.heap_bytes += check_fields(shape, row)?;
+                    fields.iter_mut().zip(row).for_each(|(field, value)| field.push(value.take()));
+                }
+                _ => self.push_checked(Record::new(shape.clone(), row.to_vec()).into())?,
+            }
+        }
+        values.clear();
         Ok(())
     }
 

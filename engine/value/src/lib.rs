@@ -12,7 +12,7 @@ mod record;
 mod size;
 mod value;
 
-pub use batch::{Batch, BatchBuilder};
+pub use batch::{BLOCK_BYTES, BLOCK_ROWS, Batch, BatchBuilder};
 pub use builder::ColumnBuilder;
 pub use column::Column;
 pub use display::{Abbreviated, counted, thousands};

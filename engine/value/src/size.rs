@@ -1,6 +1,6 @@
 //! How large a value is, and whether a table can hold it.
 
-use crate::{Error, Result, Value, thousands};
+use crate::{Error, Result, Shape, Value, thousands};
 
 /// How deeply arrays and maps may nest. Every walk over a value recurses, and relies on this.
 pub const MAX_DEPTH: usize = 128;
@@ -13,14 +13,25 @@ pub fn check_value(value: &Value) -> Result<usize> {
     let mut size = Size::default();
     size.add(value, 0)?;
     if size.content >= MAX_VALUE_BYTES {
-        return Err(too_large(value, size.content));
+        return Err(too_large(value.type_name(), size.content));
+    }
+    Ok(size.heap)
+}
+
+/// [`check_value`] for a record that is held by field.
+#[inline]
+pub(crate) fn check_fields(shape: &Shape, values: &[Value]) -> Result<usize> {
+    let mut size = Size { content: shape.name_bytes() + values.len(), heap: 0 };
+    values.iter().try_for_each(|value| size.add(value, 1))?;
+    if size.content >= MAX_VALUE_BYTES {
+        return Err(too_large("map", size.content));
     }
     Ok(size.heap)
 }
 
 #[cold]
-fn too_large(value: &Value, bytes: usize) -> Error {
-    let (kind, bytes) = (value.type_name(), thousands(bytes));
+fn too_large(kind: &str, bytes: usize) -> Error {
+    let bytes = thousands(bytes);
     Error::new(format!("the value is too large: this {kind} takes {bytes} bytes"))
         .with_help("a value must be under 32 MB; spread it over several rows")
 }

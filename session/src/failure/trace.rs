@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rhai::{EvalAltResult, Position};
-use rhaisin_stdlib::{HELP_PREFIX, ROW_PREFIX};
+use rhaisin_stdlib::{HELP_PREFIX, ROW_PREFIX, TASKS};
 
 use super::hints::Scene;
 use super::{Failure, Kind, Parts, Spot, wording};
@@ -63,7 +63,8 @@ impl Session {
     }
 
     fn module_source(&self, path: &str) -> Option<Arc<Source>> {
-        Source::read(&self.modules.get_file_path(path, None)).ok().map(Arc::new)
+        let built_in = || (path == TASKS.0).then(|| Source::new(TASKS.0, TASKS.1));
+        Source::read(&self.modules.get_file_path(path, None)).ok().or_else(built_in).map(Arc::new)
     }
 }
 

@@ -1,3 +1,4 @@
+mod format;
 mod read;
 mod write;
 
@@ -5,6 +6,9 @@ use rhaisin_value::{Error, Result};
 
 use crate::Function;
 use crate::registry::Call;
+
+pub(crate) use format::Format;
+pub(crate) use read::load;
 
 pub(crate) fn functions() -> Vec<Function> {
     read::functions().into_iter().chain(write::functions()).collect()

@@ -1,5 +1,5 @@
 use rhai::Dynamic;
-use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Sink, Source};
+use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Restartable, Sink, Source};
 use rhaisin_table::{Contents, Partitions, Repeats, Run, RunBuilder, Scratch, Sorter};
 use rhaisin_value::{Abbreviated, Column, Error, Result, Value};
 
@@ -45,7 +45,11 @@ pub(super) fn functions() -> Vec<Function> {
             .gives(Handle::Table).summary("Reads a JSON array, or JSON Lines, into a table.")
             .details("The path may be a glob, and a file may end in `.gz`.")
             .example("write_json([#{a: [1, 2]}], \"a.jsonl\");\nread_json(\"a.jsonl\").get(0)", "#{a: [1, 2]}"),
-        Function::new(Group::Files, "read_lines", read_lines)
+        Function::new(Group::Files, "read_parquet", read_parquet).takes(&["path"]).options([KEY, PARTITION]).gives(Handle::Table)
+.summary("Reads Parquet into a table of maps.")
+.details("The path may be a glob. Lists become arrays, structs maps, and dates ISO 8601 text.")
+.example("write_parquet([#{a: [1, 2]}], \"a.parquet\");\nread_parquet(\"a.parquet\").get(0)", "#{a: [1, 2]}"),
+Function::new(Group::Files, "read_lines", read_lines)
             .takes(&["path"])
             .options([ENCODING, PARTITION])
             .gives(Handle::Table).summary("Reads a text file into a table of its lines.")
@@ -65,20 +69,26 @@ fn read_csv(call: &Call) -> Result<Dynamic> {
         nulls: call.get::<Option<_>>("nulls")?.unwrap_or_default(),
     };
     let context = &call.library.context;
-    read(call, "csv", call.get("key")?, |from, sink| {
+    read(call, "csv", call.get("key")?, call.get("encoding")?, |from, sink| {
         rhaisin_formats::read_csv(context, from, &options, sink)
     })
 }
 
 fn read_json(call: &Call) -> Result<Dynamic> {
     let context = &call.library.context;
-    read(call, "json", call.get("key")?, |from, sink| {
+    read(call, "json", call.get("key")?, call.get("encoding")?, |from, sink| {
         rhaisin_formats::read_json(context, from, sink)
     })
 }
 
+fn read_parquet(call: &Call) -> Result<Dynamic> {
+    read(call, "parquet", call.get("key")?, None, |from, sink| {
+        rhaisin_formats::read_parquet(&call.library.context, from, sink)
+    })
+}
+
 fn read_lines(call: &Call) -> Result<Dynamic> {
-    read(call, "lines", None, |from, sink| {
+    read(call, "lines", None, call.get("encoding")?, |from, sink| {
         rhaisin_formats::read_lines(&call.library.context, from, sink)
     })
 }
@@ -106,20 +116,27 @@ fn read(
     call: &Call,
     origin: &str,
     key: Option<String>,
-    reader: impl FnOnce(&Source, &mut dyn Sink) -> Result<()>,
+    encoding: Option<String>,
+    reader: impl FnOnce(&Source, &mut dyn Restartable) -> Result<()>,
 ) -> Result<Dynamic> {
     let (catalog, partitions) = (&call.library.catalog, Partitions::new(call.get("partition")?)?);
-    let encoding = call.get::<Option<String>>("encoding")?;
+
     let source = Source::new(&call.get::<String>("path")?, encoding.as_deref())?;
-    let mut loader =
-        Loader { scratch: catalog.scratch(), rows: RunBuilder::new(catalog.scratch()) };
-    reader(&source, &mut loader)?;
-    let mut rows = loader.rows.finish()?;
+    let mut rows = load(catalog.scratch(), |sink| reader(&source, sink))?;
     if let Some(column) = &key {
         rows = keyed_by(catalog.scratch(), &rows, column).map_err(|error| error.within(&source))?;
     }
     let contents = Contents { rows, partitions, numbered: key.is_none() };
     Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
+}
+
+pub(crate) fn load(
+    scratch: &Scratch,
+    read: impl FnOnce(&mut dyn Restartable) -> Result<()>,
+) -> Result<Run> {
+    let mut loader = Loader { scratch, rows: RunBuilder::new(scratch) };
+    read(&mut loader)?;
+    loader.rows.finish()
 }
 
 struct Loader<'a> {
@@ -131,7 +148,9 @@ impl Sink for Loader<'_> {
     fn push(&mut self, rows: Column) -> Result<()> {
         self.rows.push(rows)
     }
+}
 
+impl Restartable for Loader<'_> {
     fn clear(&mut self) {
         self.rows = RunBuilder::new(self.scratch);
     }

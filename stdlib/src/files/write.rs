@@ -1,11 +1,11 @@
 use rhai::Dynamic;
-use rhaisin_formats::Columns;
+use rhaisin_formats::Output;
 use rhaisin_table::BLOCK_ROWS;
 use rhaisin_value::{Batch, Column, Record, Result, Shape, Text, Value};
 
-use super::delimiter;
+use super::{Format, delimiter};
 use crate::registry::Call;
-use crate::rows::contents_of;
+use crate::rows::{Held, Rows};
 use crate::tables::numbered;
 use crate::{Function, Group, Parameter};
 
@@ -31,39 +31,41 @@ pub(super) fn functions() -> Vec<Function> {
                 "write_csv([#{n: 1, name: \"a, b\"}], \"out.csv\");\nread_lines(\"out.csv\").get(1)",
                 r#""1,\"a, b\"""#,
             ),
-        Function::new(Group::Files, "write_json", write_json)
+        Function::new(Group::Files, "write_json", |call| write(call, Format::Json))
             .takes(&["data", "path"])
             .options([INCLUDE_KEY])
             .summary("Writes a table, `Rows` or an array as JSON Lines.")
             .details("The file is replaced atomically, and compressed if it ends in `.gz`.")
             .example(
                 "write_json(parallelize(#{a: 1}, #{include_key: true}), \"out.jsonl\");\nread_json(\"out.jsonl\").get(0)",
-                r#"#{key: "a", value: 1}"#,
-            ),
+                r#"#{key: "a", value: 1}"#),
+Function::new(Group::Files, "write_parquet", |call| write(call, Format::Parquet)).takes(&["data", "path"]).options([INCLUDE_KEY])
+.summary("Writes a table, `Rows` or an array as Parquet.")
+.details("The file is replaced atomically. The values of a column must have one type, or be `()`.")
+.example("write_parquet([#{a: 1}, #{b: true}], \"out.parquet\");\nread_parquet(\"out.parquet\").get(0)", "#{a: 1, b: ()}"),
     ]
 }
 
 fn write_csv(call: &Call) -> Result<Dynamic> {
-    let path = call.get::<String>("path")?;
-    let is_tabbed = path.to_lowercase().trim_end_matches(".gz").ends_with(".tsv");
-    let delimiter = delimiter(call)?.unwrap_or(if is_tabbed { b'\t' } else { b',' });
-    write(call, |rows| rhaisin_formats::write_csv(&call.library.context, rows, &path, delimiter))
+    let is_tabbed = Format::of(call.get::<String>("path")?) == Format::Csv(b'\t');
+    write(call, Format::Csv(delimiter(call)?.unwrap_or(if is_tabbed { b'\t' } else { b',' })))
 }
 
-fn write_json(call: &Call) -> Result<Dynamic> {
-    let path = call.get::<String>("path")?;
-    write(call, |rows| rhaisin_formats::write_json(&call.library.context, rows, &path))
-}
-
-fn write(call: &Call, writer: impl FnOnce(Columns) -> Result<()>) -> Result<Dynamic> {
-    let (rows, keys_matter) = match contents_of(call.dynamic("data"))? {
-        Some(contents) => (contents.rows, !contents.numbered),
-        None => (numbered(call, "data", BLOCK_ROWS)?, false),
+fn write(call: &Call, format: Format) -> Result<Dynamic> {
+    let data = call.dynamic("data");
+    let (rows, keys_matter) = match Rows::of(data)?.as_ref().map(Rows::held) {
+        Some(Held::Pairs(contents)) => (contents.rows.clone(), !contents.numbered),
+        _ => (numbered(call, "data", data, BLOCK_ROWS)?, false),
     };
     let include_key = call.get::<Option<bool>>("include_key")?.unwrap_or(keys_matter);
     let to_column = move |batch: Batch| if include_key { with_keys(&batch) } else { batch.values };
-    writer(&|| Box::new(rows.batches().map(move |batch| batch.map(to_column))))?;
-    Ok(Dynamic::UNIT)
+    let mut file = Output::create(&call.get::<String>("path")?)?;
+    format.write(
+        &call.library.context,
+        &|| Box::new(rows.batches().map(move |batch| batch.map(to_column))),
+        &mut file,
+    )?;
+    file.commit().map(Dynamic::from)
 }
 
 fn with_keys(batch: &Batch) -> Column {

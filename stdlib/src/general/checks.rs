@@ -15,9 +15,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new(Group::General, "assert_eq", assert_eq)
             .takes(&["actual", "expected"])
             .summary("Fails unless two values are equal.")
-            .details(
-                "`Rows` and tables count as arrays of pairs. `1` equals `1.0`, and NaN itself.",
-            )
+            .details("`Rows` and tables count as arrays. `1` equals `1.0`, and NaN itself.")
             .example(r#"assert_eq(parallelize(["a"]).collect(), [[0, "a"]])"#, "()"),
     ]
 }

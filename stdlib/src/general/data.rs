@@ -4,7 +4,7 @@ use rhaisin_value::{Error, Result, thousands};
 
 use crate::items::Items;
 use crate::registry::Call;
-use crate::rows::{contents_of, pairs};
+use crate::rows::Rows;
 use crate::{Function, Group};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -36,15 +36,15 @@ fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
         _ => Err(Error::new(format!("a list holds at most {} items", thousands(MAX_LISTED)))
             .with_help("a table holds more: use `parallelize`")),
     };
-    if let Some(contents) = contents_of(call.dynamic(name))? {
+    if let Some(rows) = Rows::of(call.dynamic(name))? {
         let mut edge = call.library.host.edge();
-        for batch in contents.rows.batches() {
-            check_length(contents.rows.len())?;
-            listed.extend(pairs(&mut edge, &batch?));
+        for items in rows.columns() {
+            check_length(rows.len())?;
+            listed.extend(items?.iter().map(|item| edge.dynamic(&item)));
         }
         return Ok(listed);
     }
-    let items = Items::of(call, name)?;
+    let items = Items::of(call, name, call.dynamic(name))?;
     check_length(items.known_length().unwrap_or(0))?;
     items.each(|item| {
         listed.push(item.clone());
@@ -53,9 +53,9 @@ fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
     Ok(listed)
 }
 
-/// The argument, with `Rows` and tables as arrays of pairs.
+/// The argument, with `Rows` and tables as arrays.
 pub(super) fn plain(call: &Call, name: &str) -> Result<rhaisin_value::Value> {
-    match contents_of(call.dynamic(name))? {
+    match Rows::of(call.dynamic(name))? {
         Some(_) => call.library.host.edge().value(&list(call, name)?.into()),
         None => call.value(name),
     }

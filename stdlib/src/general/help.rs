@@ -2,7 +2,8 @@ use rhai::{Dynamic, FnPtr};
 use rhaisin_closure::{Closure, Environment};
 use rhaisin_value::{Error, Result};
 
-use crate::registry::Call;
+use crate::pipelines::{Graph, task_source};
+use crate::registry::{Argument, Call};
 use crate::{Function, Group, Library, Stream, nearest};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -12,8 +13,8 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Prints a function's signature, options and examples.")
             .example(r#"help("map_values")"#, "()"),
         Function::new(Group::General, "explain", explain)
-            .takes(&["closure"])
-            .summary("Tells how a closure runs, and what slows it.")
+            .takes(&["subject"])
+            .summary("Tells how a closure or a pipeline runs, and what slows it.")
             .example("explain(|v| v * 2 + 1)", r#""compiled""#),
     ]
 }
@@ -30,7 +31,7 @@ impl Library {
     pub fn help(&self, engine: &rhai::Engine, name: Option<&str>) -> Result<String> {
         let Some(name) = name else { return Ok(self.registry.overview()) };
         let name = name.trim().trim_start_matches("eggroll::");
-        if let Some(page) = self.registry.page(name) {
+        if let Some(page) = self.registry.page(name).or_else(|| task_source(name)) {
             return Ok(page);
         }
         let natives = self.host.native_names(engine);
@@ -48,7 +49,10 @@ impl Library {
 }
 
 fn explain(call: &Call) -> Result<Dynamic> {
-    let (pointer, environment) = (call.get::<FnPtr>("closure")?, Environment::of(call.rhai));
+    if let Some(graph) = Graph::read(call.dynamic("subject")) {
+        return Ok(graph.compile(call)?.explain().into());
+    }
+    let (pointer, environment) = (call.get::<FnPtr>("subject")?, Environment::of(call.rhai));
     let parameters = vec!["_"; Closure::arity(&environment, &pointer).unwrap_or(1)];
     let (host, engine) = (&call.library.host, call.rhai.engine());
     Ok(Closure::new(host, engine, environment, &pointer, &parameters)?.explain().into())

@@ -2,14 +2,10 @@ mod checks;
 mod data;
 mod help;
 mod output;
-mod text;
-
-pub(crate) use text::add_shortcuts;
 
 use crate::Function;
 
 pub(crate) fn functions() -> Vec<Function> {
-    let groups =
-        [help::functions, output::functions, data::functions, text::functions, checks::functions];
+    let groups = [help::functions, output::functions, data::functions, checks::functions];
     groups.into_iter().flat_map(|functions| functions()).collect()
 }

@@ -51,6 +51,10 @@ arguments! {
         Ok(items) => items.iter().map(String::read).collect(),
         Err(_) => Some(vec![String::read(given)?]),
     };
+    Vec<bool>, "true, false or an array of them", |given| match given.as_array_ref() {
+        Ok(items) => items.iter().map(bool::read).collect(),
+        Err(_) => Some(vec![bool::read(given)?]),
+    };
     Options, "a map of strings", |given| {
         let map = given.as_map_ref().ok()?;
         map.iter().map(|(name, value)| Some((name.to_string(), String::read(value)?))).collect()

@@ -7,6 +7,8 @@ use rhaisin_value::{Error, Result, Value};
 use super::{Argument, Function, Parameter, invalid, nearest};
 use crate::Library;
 
+use super::function::Code;
+
 /// One call, with its arguments matched to the function's parameters.
 pub(crate) struct Call<'a> {
     pub(crate) library: &'a Library,
@@ -27,13 +29,14 @@ impl<'a> Call<'a> {
         let mut given = given.iter().map(|argument| &**argument);
         let receiver = function.receiver.and_then(|_| given.next());
         let mut arguments: Vec<_> = given.map(Cow::Borrowed).collect();
-        let has_options = arguments.len() > function.required.len();
+        let last = function.required.get(arguments.len().wrapping_sub(1));
+        let has_options = last.is_none_or(|parameter| parameter.is_nameable);
         let named = arguments.pop_if(|last| has_options && last.is_map());
         let positional = arguments.len();
         arguments.resize(*function.arities().end(), Cow::Owned(Dynamic::UNIT));
         if let Some(named) = named.as_ref().and_then(|named| named.as_map_ref().ok()) {
             for (name, value) in named.iter() {
-                let index = function.required.len() + option_index(function, name)?;
+                let index = named_index(function, name)?;
                 if index < positional || !arguments[index].is_unit() {
                     return Err(Error::new(format!("`{name}` is given twice")));
                 }
@@ -41,6 +44,18 @@ impl<'a> Call<'a> {
             }
         }
         Ok(Self { library, rhai, function, receiver, arguments })
+    }
+
+    pub(super) fn run(&self) -> Result<Dynamic> {
+        match self.function.code {
+            Code::General(run) => run(self),
+            Code::Pure(run) => {
+                let mut edge = self.library.host.edge();
+                let given = self.receiver.into_iter().chain(self.arguments.iter().map(|a| &**a));
+                let values = given.map(|given| edge.value(given)).collect::<Result<Vec<_>>>()?;
+                Ok(edge.dynamic(&run(&values[0], &values[1..])?))
+            }
+        }
     }
 
     pub(crate) fn receiver<T: Argument>(&self) -> Result<T> {
@@ -71,13 +86,24 @@ impl<'a> Call<'a> {
     /// Takes the snapshot of a closure argument.
     pub(crate) fn closure(&self, name: &str) -> Result<Closure<'a>> {
         let parameters = self.find(name).0.closure.unwrap_or_default();
-        let pointer = FnPtr::read(self.dynamic(name)).ok_or_else(|| {
+        let environment = Environment::of(self.rhai);
+        Closure::new(
+            &self.library.host,
+            self.rhai.engine(),
+            environment,
+            &self.pointer(name)?,
+            parameters,
+        )
+    }
+
+    /// A closure argument as the script gave it.
+    pub(crate) fn pointer(&self, name: &str) -> Result<FnPtr> {
+        let parameters = self.find(name).0.closure.unwrap_or_default();
+        FnPtr::read(self.dynamic(name)).ok_or_else(|| {
             let subject = format!("the argument of `{}`", self.function.name);
             let expected = format!("a closure, `|{}| ..`", parameters.join(", "));
             invalid(self.library, &subject, &expected, self.dynamic(name))
-        })?;
-        let environment = Environment::of(self.rhai);
-        Closure::new(&self.library.host, self.rhai.engine(), environment, &pointer, parameters)
+        })
     }
 
     fn find(&self, name: &str) -> (&'a Parameter, &Dynamic) {
@@ -103,10 +129,15 @@ impl<'a> Call<'a> {
     }
 }
 
-fn option_index(function: &Function, name: &str) -> Result<usize> {
-    let matches = |option: &Parameter| option.name == name || option.alias == Some(name);
-    function.options.iter().position(matches).ok_or_else(|| {
-        let names: Vec<&str> = function.options.iter().map(|option| option.name).collect();
+fn named_index(function: &Function, name: &str) -> Result<usize> {
+    let nameable = function
+        .parameters()
+        .enumerate()
+        .filter(|(index, parameter)| parameter.is_nameable || *index >= function.required.len());
+    let nameable: Vec<_> = nameable.collect();
+    let found = nameable.iter().find(|(_, known)| known.name == name || known.alias == Some(name));
+    found.map(|&(index, _)| index).ok_or_else(|| {
+        let names: Vec<&str> = nameable.iter().map(|(_, known)| known.name).collect();
         let help = match nearest(name, names.iter().copied()) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => format!("its options are `{}`", names.join("`, `")),

@@ -2,6 +2,7 @@ use std::any::TypeId;
 use std::ops::RangeInclusive;
 
 use rhai::Dynamic;
+use rhaisin_closure::Shortcut;
 use rhaisin_value::Result;
 
 use super::Call;
@@ -25,16 +26,32 @@ pub struct Function {
     pub(crate) result: Option<Handle>,
     /// The types of a first argument for which Rhai has a function of this name, which gives way.
     pub(crate) overridden: Vec<TypeId>,
-    pub(crate) run: fn(&Call) -> Result<Dynamic>,
+    /// The only type that the first argument may have, so that Rhai's functions of this name stay as
+    /// they are for the others.
+    pub(crate) first_type: Option<TypeId>,
+    pub(crate) code: Code,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Code {
+    General(fn(&Call) -> Result<Dynamic>),
+    /// Has no effects, so compiled closures call it directly.
+    Pure(Shortcut),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Group {
     General,
+    Text,
+    Regex,
+    Times,
+    Numbers,
     Files,
     Tables,
     Storage,
     Computing,
+    Pipelines,
+    Steps,
     Rows,
 }
 
@@ -42,6 +59,8 @@ pub enum Group {
 pub struct Parameter {
     pub name: &'static str,
     pub(crate) alias: Option<&'static str>,
+    /// A required parameter that is never a map, so that a last map can give it by name.
+    pub(crate) is_nameable: bool,
     /// The names of its arguments, if it is a closure.
     pub(crate) closure: Option<&'static [&'static str]>,
     /// As a script would write it. `()` stands for "not given".
@@ -57,13 +76,24 @@ pub struct Example {
 
 impl Function {
     pub(crate) fn new(group: Group, name: &'static str, run: fn(&Call) -> Result<Dynamic>) -> Self {
+        Self::with_code(group, name, Code::General(run))
+    }
+
+    /// An option that is not given may be `()` or missing among the arguments.
+    pub(crate) fn pure(group: Group, name: &'static str, run: Shortcut) -> Self {
+        Self::with_code(group, name, Code::Pure(run))
+    }
+
+    fn with_code(group: Group, name: &'static str, code: Code) -> Self {
         let receiver = match group {
             Group::Storage | Group::Computing => Some(Handle::Table),
             Group::Rows => Some(Handle::Rows),
-            Group::General | Group::Files | Group::Tables => None,
+            Group::Steps => Some(Handle::Graph),
+            Group::Regex => Some(Handle::Regex),
+            _ => None,
         };
         let (summary, details, alias, examples, required, options) = Default::default();
-        let (result, overridden) = Default::default();
+        let (result, overridden, first_type) = Default::default();
         Self {
             name,
             group,
@@ -76,7 +106,8 @@ impl Function {
             options,
             result,
             overridden,
-            run,
+            first_type,
+            code,
         }
     }
 
@@ -87,6 +118,23 @@ impl Function {
     pub(crate) fn takes(mut self, names: &[&'static str]) -> Self {
         self.required.extend(names.iter().map(|name| Parameter::new(name, "()", "")));
         self
+    }
+
+    pub(crate) fn takes_nameable(
+        mut self,
+        name: &'static str,
+        alias: Option<&'static str>,
+    ) -> Self {
+        self.required.push(Parameter {
+            is_nameable: true,
+            alias,
+            ..Parameter::new(name, "()", "")
+        });
+        self
+    }
+
+    pub(crate) fn only_on<T: 'static>(self) -> Self {
+        Self { first_type: Some(TypeId::of::<T>()), ..self }
     }
 
     pub(crate) fn calls(mut self, name: &'static str, with: &'static [&'static str]) -> Self {
@@ -146,7 +194,7 @@ impl Function {
 
 impl Parameter {
     pub(crate) const fn new(name: &'static str, default: &'static str, help: &'static str) -> Self {
-        Self { name, alias: None, closure: None, default, help }
+        Self { name, alias: None, is_nameable: false, closure: None, default, help }
     }
 
     pub(crate) const fn alias(self, alias: &'static str) -> Self {

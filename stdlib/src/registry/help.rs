@@ -17,7 +17,8 @@ impl Registry {
             }
             text.push('\n');
         }
-        text + "`help(\"name\")` shows a function's options and examples. `:help` lists the commands."
+        text + "`help(\"tasks\")` shows four worked pipelines.\n"
+            + "`help(\"name\")` shows a function's options and examples. `:help` lists the commands."
     }
 
     /// All pages as one Markdown document.
@@ -44,6 +45,12 @@ impl Group {
     pub fn title(self) -> &'static str {
         match self {
             Self::General => "General",
+            Self::Text => "Text",
+            Self::Regex => "Regular expressions",
+            Self::Times => "Times",
+            Self::Numbers => "Numbers and arrays",
+            Self::Pipelines => "Making a pipeline",
+            Self::Steps => "The steps of a pipeline",
             Self::Files => "Files",
             Self::Tables => "Making and finding tables",
             Self::Storage => "Reading and writing a table",

@@ -8,8 +8,10 @@ use std::sync::Arc;
 
 pub(crate) use arguments::{Argument, Options, invalid};
 pub(crate) use call::Call;
+use function::Code;
 pub use function::{Example, Function, Group, Parameter};
 use rhai::{Dynamic, FuncRegistration, Module, NativeCallContext, RhaiFunc};
+use rhaisin_closure::Host;
 use rhaisin_closure::journal;
 
 use crate::errors::to_rhai;
@@ -43,6 +45,15 @@ impl Registry {
         function.result.map(Handle::type_id)
     }
 
+    pub(crate) fn add_shortcuts(&self, host: &mut Host) {
+        for function in &self.functions {
+            let Code::Pure(run) = function.code else { continue };
+            for count in function.arities() {
+                host.add_shortcut(function.name, function.receiver.iter().len() + count, run);
+            }
+        }
+    }
+
     /// Registers each function under all its names, for every number of arguments that it takes.
     pub(crate) fn bind(
         &self,
@@ -55,7 +66,9 @@ impl Registry {
             for count in function.arities() {
                 let mut types: Vec<TypeId> =
                     function.receiver.iter().map(|r| r.type_id()).collect();
-                types.resize(types.len() + count, TypeId::of::<Dynamic>());
+                let arity = types.len() + count;
+                types.extend(function.first_type);
+                types.resize(arity, TypeId::of::<Dynamic>());
                 for name in function.names() {
                     FuncRegistration::new(name).set_into_module_raw(module, &types, native.clone());
                 }
@@ -72,11 +85,11 @@ impl Registry {
 }
 
 fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
-    let is_pure = library.host.has_shortcut(library.registry.functions[index].name);
+    let is_pure = matches!(library.registry.functions[index].code, Code::Pure(_));
     let run = move |context: Option<NativeCallContext>, arguments: &mut [&mut Dynamic]| {
         let function = &library.registry.functions[index];
         let context = context.ok_or("a function was called without its context")?;
-        let call = || (function.run)(&Call::new(&library, function, &context, arguments)?);
+        let call = || Call::new(&library, function, &context, arguments)?.run();
         let result = if is_pure { call() } else { journal::once(call) };
         result.map_err(|error| to_rhai(error, function.name))
     };

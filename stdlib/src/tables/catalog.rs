@@ -88,7 +88,11 @@ fn parallelize(call: &Call) -> Result<Dynamic> {
         name => name,
     };
     let name = name.map(|name| TableName::new(&name, &namespace)).transpose()?;
-    let rows = if include_key { keyed(call, "data")? } else { numbered(call, "data", chunk_size)? };
+    let rows = if include_key {
+        keyed(call, "data")?
+    } else {
+        numbered(call, "data", call.dynamic("data"), chunk_size)?
+    };
     let contents = Contents { rows, partitions: options.partitions, numbered: !include_key };
     let table = match name {
         Some(name) => catalog.create(&name, contents, options)?,

@@ -1,11 +1,12 @@
 //! A script's data as a run of rows.
 
+use rhai::Dynamic;
 use rhaisin_table::{BLOCK_ROWS, Repeats, Run, RunBuilder, Sorter};
-use rhaisin_value::{Abbreviated, Column, ColumnBuilder, Error, Result, Value, thousands};
+use rhaisin_value::{Abbreviated, Column, ColumnBuilder, Error, Result, thousands};
 
 use crate::items::Items;
 use crate::registry::Call;
-use crate::rows::contents_of;
+use crate::rows::{Held, Rows};
 
 /// A longer range is far more likely a slip than data: it would fill 160 GB.
 const MAX_RANGE: usize = 10_000_000_000;
@@ -13,23 +14,13 @@ const MAX_RANGE: usize = 10_000_000_000;
 const PENDING_BYTES: usize = 1 << 20;
 
 /// The items of an argument, keyed by position. They are converted `chunk_rows` at a time.
-pub(crate) fn numbered(call: &Call, name: &str, chunk_rows: usize) -> Result<Run> {
+pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usize) -> Result<Run> {
     let mut run = RunBuilder::new(call.library.catalog.scratch());
-    if let Some(contents) = contents_of(call.dynamic(name))? {
-        for batch in contents.rows.batches() {
-            let batch = batch?;
-            run.push(
-                batch
-                    .keys
-                    .iter()
-                    .zip(batch.values.iter())
-                    .map(|(k, v)| Value::pair(k, v))
-                    .collect(),
-            )?;
-        }
+    if let Some(rows) = Rows::of(given)? {
+        rows.columns().try_for_each(|items| run.push(items?))?;
         return run.finish();
     }
-    let (items, chunk_rows) = (Items::of(call, name)?, chunk_rows.clamp(1, BLOCK_ROWS));
+    let (items, chunk_rows) = (Items::of(call, name, given)?, chunk_rows.clamp(1, BLOCK_ROWS));
     if items.known_length().is_some_and(|length| length > MAX_RANGE) {
         return Err(Error::new(format!(
             "a range of more than {} rows is refused",
@@ -60,8 +51,8 @@ pub(crate) fn numbered(call: &Call, name: &str, chunk_rows: usize) -> Result<Run
 
 /// The pairs of an argument. Of those with one key, the last wins.
 pub(super) fn keyed(call: &Call, name: &str) -> Result<Run> {
-    if let Some(contents) = contents_of(call.dynamic(name))? {
-        return Ok(contents.rows);
+    if let Some(Held::Pairs(contents)) = Rows::of(call.dynamic(name))?.as_ref().map(Rows::held) {
+        return Ok(contents.rows.clone());
     }
     let mut sorter = Sorter::new(call.library.catalog.scratch(), Repeats::KeepLast);
     let mut edge = call.library.host.edge();
@@ -71,7 +62,7 @@ pub(super) fn keyed(call: &Call, name: &str) -> Result<Run> {
         return sorter.finish();
     }
     let mut position = 0;
-    Items::of(call, name)?.each(|item| {
+    Items::of(call, name, call.dynamic(name))?.each(|item| {
         let pushed = edge.value(item).and_then(|item| match item.as_pair() {
             Some((key, value)) => sorter.push(key.clone(), value.clone()),
             None => {

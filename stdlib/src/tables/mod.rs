@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(crate) use job::spell_setting;
 pub(crate) use loading::numbered;
 use rhai::{Dynamic, Engine, FuncRegistration, Module};
-use rhaisin_closure::{Foreign, Host};
+
 use rhaisin_table::Table;
 use rhaisin_value::Result;
 
@@ -25,13 +25,6 @@ pub(crate) fn functions() -> Vec<Function> {
 /// A captured table becomes a read-only view of what it holds now.
 pub(crate) fn freeze(value: Dynamic) -> Result<Dynamic> {
     Table::read(&value).map_or(Ok(value), |table| table.frozen().map(Dynamic::from))
-}
-
-pub(crate) fn add_shortcuts(host: &mut Host) {
-    host.add_shortcut("get", 2, |table, arguments| {
-        let table = table.downcast::<Foreign>()?.dynamic().read_lock::<Table>()?;
-        table.get(&arguments[0]).ok().map(Into::into)
-    });
 }
 
 /// The type's name, properties and printed form, and the module `eggroll`.

@@ -6,8 +6,9 @@ use rhaisin_value::{Result, Value};
 
 use super::catalog::namespace;
 use super::loading::keyed;
+use crate::pure::with_handle;
 use crate::registry::Call;
-use crate::rows::{Rows, pairs};
+use crate::rows::{Held, Rows, pairs};
 use crate::{Function, Group, Handle, Parameter};
 
 const KEYS_ONLY: Parameter =
@@ -27,7 +28,7 @@ pub(super) fn functions() -> Vec<Function> {
         method("count", |call| call.result(this(call)?.count()?))
             .summary("The number of rows.")
             .example("parallelize(0..10).count()", "10"),
-        method("get", |call| call.result(this(call)?.get(&call.value("key")?)?))
+        Function::pure(Group::Storage, "get", |table, key| with_handle(table, |table: &Table| table.get(&key[0]).map(Value::from)))
             .takes(&["key"])
             .summary("The value of a key, or `()`.")
             .example(r#"parallelize(["a", "b"]).get(1)"#, r#""b""#),
@@ -82,7 +83,7 @@ pub(super) fn this(call: &Call) -> Result<Table> {
 
 fn collect(call: &Call) -> Result<Dynamic> {
     let fetched_bytes = call.get::<i64>("min_chunk_size")?.try_into().unwrap_or(usize::MAX);
-    Ok(Dynamic::from(Rows::new(this(call)?.contents()?, fetched_bytes)))
+    Ok(Dynamic::from(Rows::new(Held::Pairs(this(call)?.contents()?), fetched_bytes)))
 }
 
 fn take(call: &Call, count: usize) -> Result<Vec<Dynamic>> {
@@ -96,7 +97,11 @@ fn take(call: &Call, count: usize) -> Result<Vec<Dynamic>> {
         if keys_only {
             taken.extend(batch.keys.iter().take(wanted).map(|key| edge.dynamic(&key)));
         } else {
-            taken.extend(pairs(&mut edge, &batch).take(wanted));
+            taken.extend(
+                pairs(&batch.slice(0..wanted.min(batch.len())))
+                    .iter()
+                    .map(|pair| edge.dynamic(&pair)),
+            );
         }
     }
     Ok(taken)

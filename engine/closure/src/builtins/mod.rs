@@ -13,10 +13,10 @@ pub(crate) use operators::{BinaryOp, UnaryOp};
 use rhaisin_value::{Text, Value};
 pub(crate) use strings::{append_text, index_text};
 
-use crate::opaque::{Function, Range, opaque};
+use crate::opaque::{Function, Head, Range, opaque};
 
 /// A function that reads its first argument and the others.
-pub type Reader = fn(&Value, &[Value]) -> Option<Value>;
+pub(crate) type Reader = fn(&Value, &[Value]) -> Option<Value>;
 
 /// A function that changes its first argument, and may move the others.
 pub(crate) type Mutator = fn(&mut Value, &mut [Value]) -> Option<Value>;
@@ -100,7 +100,7 @@ fn length(value: &Value) -> Option<usize> {
         Value::Array(items) => Some(items.len()),
         Value::Record(record) => Some(record.len()),
         Value::Blob(bytes) => Some(bytes.len()),
-        _ => None,
+        other => other.downcast::<Head>().map(|head| head.length),
     }
 }
 

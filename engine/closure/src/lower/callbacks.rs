@@ -47,7 +47,8 @@ impl Lowering<'_> {
             None => Callback::Value(arguments.remove(0)),
         };
         let initial = arguments.pop().unwrap_or_default();
-        Ok(Expr::Each(Each { method, array, callback, initial }.into()))
+        let otherwise = self.native(frame, &call.name, Some(call.args.len()));
+        Ok(Expr::Each(Each { method, array, callback, otherwise, initial }.into()))
     }
 
     fn inline(

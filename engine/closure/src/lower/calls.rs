@@ -160,13 +160,13 @@ impl Lowering<'_> {
             _ => {}
         }
         let function = self.native(frame, name, arguments.len().checked_sub(1));
-        self.note_call(name, !function.readers.is_empty());
+        self.note_call(name, function.reader.is_some() || function.shortcut.is_some());
         Expr::Read(ReadCall { function, arguments, is_method }.into())
     }
 
     /// `arity` does not count the receiver, and is `None` where nothing is read.
     pub(super) fn native(&self, frame: &Frame, name: &str, arity: Option<usize>) -> Native {
-        let builtin = arity.and_then(|arity| builtins::reader(name, arity));
+        let reader = arity.and_then(|arity| builtins::reader(name, arity));
         let shortcut = self
             .host
             .library
@@ -174,7 +174,8 @@ impl Lowering<'_> {
             .find(|(key, _)| key.0 == name && Some(key.1) == arity.map(|arity| arity + 1));
         Native {
             name: name.into(),
-            readers: builtin.into_iter().chain(shortcut.map(|(_, reader)| *reader)).collect(),
+            reader,
+            shortcut: shortcut.map(|(_, shortcut)| *shortcut),
             environment: frame.environment,
         }
     }

@@ -101,6 +101,16 @@ impl Lowering<'_> {
             Some(slot) => {
                 match chain.steps.first().map(|step| step.kind) {
                     Some(StepKind::Property(field)) => frame.note_field_read(slot, field),
+                    Some(StepKind::Index(rhai::Expr::IntegerConstant(0, _))) => {
+                        frame.note_head_read(slot)
+                    }
+                    Some(StepKind::Method(call))
+                        if call.name == "len"
+                            && call.args.is_empty()
+                            && self.environment(frame).function("len", 0).is_none() =>
+                    {
+                        frame.note_head_read(slot)
+                    }
                     _ => drop(frame.read_whole(slot)),
                 }
                 Target::Place(Place { slot, path: Vec::new() })

@@ -45,6 +45,7 @@ pub(super) struct Variable {
     loop_depth: usize,
     is_taken: bool,
     is_used_whole: bool,
+    is_head_read: bool,
     fields_read: Vec<Text>,
 }
 
@@ -88,6 +89,10 @@ impl Frame {
         self.variables[slot].fields_read.push(field.into());
     }
 
+    pub(super) fn note_head_read(&mut self, slot: Slot) {
+        self.variables[slot].is_head_read = true;
+    }
+
     /// Moves a variable that is never read again, so that `list + [x]` can append in place.
     pub(super) fn take_if_last(&mut self, expr: Expr) -> Expr {
         let Expr::Local(slot) = expr else { return expr };
@@ -102,9 +107,13 @@ impl Frame {
 
     pub(super) fn finish(self, parameters: usize, this: Option<Slot>, body: Expr) -> Routine {
         let slots = self.variables.len();
-        let parameter = |variable: Variable| Parameter {
-            consumed: variable.changes || variable.is_taken,
-            fields: (!variable.is_used_whole && !variable.changes).then_some(variable.fields_read),
+        let parameter = |variable: Variable| {
+            let only_parts = !variable.is_used_whole && !variable.changes;
+            Parameter {
+                consumed: variable.changes || variable.is_taken,
+                only_head: only_parts && variable.fields_read.iter().all(|name| name == "len"),
+                fields: (only_parts && !variable.is_head_read).then_some(variable.fields_read),
+            }
         };
         let parameters = self.variables.into_iter().take(parameters).map(parameter).collect();
         Routine { parameters, this, slots, body }

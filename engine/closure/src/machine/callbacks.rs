@@ -24,6 +24,11 @@ impl Machine<'_> {
             Callback::Inline { parameters, body } => Ready::Inline(parameters, body),
             Callback::Value(expr) => {
                 function = self.value(frame, expr)?;
+                if let Some(shortcut) = each.otherwise.shortcut
+                    && let Some(receiver @ Value::Opaque(_)) = look(frame, &each.array, &indexes)
+                {
+                    return shortcut(receiver, &[function]).map_err(|_| Stop::Defer);
+                }
                 self.ready(each.method, function.downcast().or_defer()?).or_defer()?
             }
         };

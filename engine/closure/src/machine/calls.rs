@@ -48,7 +48,8 @@ impl<'a> Machine<'a> {
         receiver: &Value,
         others: &[Value],
     ) -> Flow {
-        match function.readers.iter().find_map(|reader| reader(receiver, others)) {
+        let result = function.reader.and_then(|reader| reader(receiver, others));
+        match result.or_else(|| function.shortcut?(receiver, others).ok()) {
             Some(result) => Ok(result),
             None => {
                 let arguments = std::iter::once(receiver).chain(others);

@@ -6,6 +6,9 @@ mod control;
 mod places;
 mod rhai_calls;
 mod scalars;
+mod spread;
+
+pub use spread::Spread;
 
 use rhai::Engine;
 use rhaisin_value::{Array, Record, Shape, Text, Value};
@@ -48,6 +51,8 @@ pub(crate) struct Machine<'a> {
     edge: Edge<'a>,
     carried: Value,
     held: Flow,
+    /// The fields of maps that were not built.
+    fields: Vec<Value>,
     /// This thread's own copies of the program's shapes.
     shapes: Vec<Shape>,
     /// For each assignment, the last shape that it added a field to, and the result.
@@ -71,6 +76,7 @@ impl<'a> Machine<'a> {
             edge: host.edge(),
             carried: Value::Unit,
             held: Ok(Value::Unit),
+            fields: Vec::new(),
             shapes: program.shapes.iter().map(Shape::unshared).collect(),
             growths: vec![None; program.growth_sites],
             spare_frames: Vec::new(),

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::scalars::{Kind, Scalar};
 use super::{Flow, Machine, OrDefer, Stop, copy, store};
+use crate::Head;
 use crate::builtins::{self, position_in};
 use crate::ir::{Access, Assign, Expr, Place, Property};
 
@@ -44,6 +45,7 @@ fn item_of<'v>(target: &'v Value, index: &Value) -> Option<&'v Value> {
     match (target, index) {
         (Value::Array(items), Value::Int(index)) => items.get(position_in(items.len(), *index)?),
         (Value::Record(record), Value::Str(name)) => Some(record.get(name).unwrap_or(&UNIT)),
+        (Value::Opaque(_), Value::Int(0)) => target.downcast::<Head>().map(|head| &head.first),
         _ => None,
     }
 }

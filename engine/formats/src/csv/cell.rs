@@ -38,6 +38,12 @@ impl Cell {
     }
 
     fn of_other(text: &str) -> Self {
+        if let Some(plain) = untypeset(text) {
+            return match Self::of(&plain) {
+                number if number.is_number() => number,
+                _ => Self::Text,
+            };
+        }
         let is = |word: &str| text.eq_ignore_ascii_case(word);
         if is("true") || is("false") {
             return Self::Bool(is("true"));
@@ -57,9 +63,43 @@ impl Cell {
     }
 }
 
+/// The commonest kind of cell: digits that cannot overflow, with at most a minus.
+#[inline(always)]
+pub(super) fn short_integer(text: &str) -> Option<i64> {
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    if !(1..=18).contains(&digits.len()) || digits[0] == b'0' && digits.len() > 1 {
+        return None;
+    }
+    let add =
+        |n: i64, &digit: &u8| digit.is_ascii_digit().then(|| 10 * n + i64::from(digit - b'0'));
+    digits.iter().try_fold(0, add).map(|n| if digits.len() < text.len() { -n } else { n })
+}
+
+/// The signs that group thousands whatever starts the fraction. A plain space is none, as it also
+/// groups telephone numbers.
+const GROUP_SIGNS: [char; 3] = ['\u{a0}', '\u{202f}', '’'];
+
+/// The text without a typesetter's minus and groups, if it has any.
+fn untypeset(text: &str) -> Option<String> {
+    if text.is_ascii() {
+        return None;
+    }
+    let signed = text.strip_prefix('−').map_or_else(|| text.to_owned(), |rest| format!("-{rest}"));
+    let whole = signed.split(['.', ',']).next()?;
+    let sign =
+        GROUP_SIGNS.into_iter().find(|&sign| whole.contains(sign) && is_grouped(whole, sign));
+    Some(signed.replace(sign.as_slice(), "")).filter(|plain| plain.is_ascii())
+}
+
+/// Whether text is a number with a currency, a percent sign or an accountant's minus.
+pub(super) fn is_dressed_number(text: &str) -> bool {
+    let bare = text.trim_matches(['$', '€', '£', '¥', '%', '(', ')', '-', ' ', '\u{a0}']);
+    bare.len() < text.trim().len() && Cell::of(bare).is_number()
+}
+
 /// Digits that a number would not give back: `007`, or a telephone's `+4930123456`.
 #[inline]
-fn is_code(text: &str) -> bool {
+pub(super) fn is_code(text: &str) -> bool {
     match text.as_bytes() {
         [b'0', b'0'..=b'9', ..] | [b'-' | b'+', b'0', b'0'..=b'9', ..] => true,
         [b'+', digits @ ..] => digits.len() >= 7 && digits.iter().all(u8::is_ascii_digit),

@@ -2,6 +2,7 @@ mod cell;
 mod layout;
 mod read;
 mod rows;
+mod strays;
 mod types;
 mod write;
 

@@ -2,31 +2,41 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
 use rhaisin_context::Context;
 use rhaisin_value::{Result, Text, counted};
 
 use super::layout::Layout;
-use super::rows::parse;
-use super::types::{Evidence, Findings, Plan};
+use super::rows::{Parsed, parse};
+use super::strays::Strays;
+use super::types::{Findings, Plan};
 use super::{ColumnType, CsvOptions, Decimal};
 use crate::chunks::{Chunks, line_ends};
 use crate::input::Input;
-use crate::{Sink, Source};
+use crate::{Restartable, Sink, Source};
 
 pub fn read_csv(
     context: &Context,
     source: &Source,
     options: &CsvOptions,
-    sink: &mut dyn Sink,
+    sink: &mut dyn Restartable,
 ) -> Result<()> {
-    let mut findings = Findings::default();
+    let (mut findings, mut strays) = (Findings::default(), IndexMap::new());
     loop {
-        let mut pass = Pass { context, options, findings, used: Vec::new(), notices: Vec::new() };
+        let mut pass =
+            Pass { context, options, findings, strays, used: Vec::new(), notices: Vec::new() };
         source.each(|path, input| pass.read(path, input, sink))?;
-        findings = pass.findings;
+        (findings, strays) = (pass.findings, pass.strays);
         if pass.used.iter().all(|(name, plan)| findings.plan(name, options) == *plan) {
             findings.check(options).map_err(|error| error.within(source))?;
-            pass.notices.iter().for_each(|notice| context.notice(notice));
+            let is_found_text = |name: &Text| {
+                matches!(findings.plan(name, options), Plan::Found(ColumnType::Text, _))
+            };
+            let strays = strays
+                .iter()
+                .filter(|(name, _)| is_found_text(name))
+                .filter_map(|(name, strays)| strays.notice(name));
+            pass.notices.into_iter().chain(strays).for_each(|notice| context.notice(&notice));
             return Ok(());
         }
         sink.clear();
@@ -37,6 +47,7 @@ struct Pass<'a> {
     context: &'a Context,
     options: &'a CsvOptions,
     findings: Findings,
+    strays: IndexMap<Text, Strays>,
     used: Vec<(Text, Plan)>,
     notices: Vec<String>,
 }
@@ -46,14 +57,16 @@ impl Pass<'_> {
         let Self { context, options, .. } = *self;
         let Some(layout) = Layout::of(&input, options)? else { return Ok(()) };
         self.findings.is_comma_separated = layout.delimiter == b',';
-        self.learn(&layout, vec![Evidence::default(); layout.names.len()]);
+        for name in layout.names.names() {
+            self.findings.columns.entry(name.clone()).or_default();
+        }
         let first_line = line_ends(&input.sample[..layout.start]) + 1;
         let mut chunks =
             Chunks::new(input.text_from(layout.start), first_line, Some(layout.delimiter));
         let first = chunks.next().transpose()?;
         if let Some(first) = &first {
             let undecided = vec![Plan::Empty; layout.names.len()];
-            self.learn(&layout, parse(first, &layout, &undecided, options)?.evidence);
+            self.learn(path, &layout, &parse(first, &layout, &undecided, options)?);
         }
 
         let plans: Vec<_> = layout.names.names().map(|n| self.findings.plan(n, options)).collect();
@@ -62,9 +75,9 @@ impl Pass<'_> {
             first.map(Ok).into_iter().chain(chunks),
             |chunk| parse(chunk, &layout, &plans, options),
             |parsed| {
-                self.learn(&layout, parsed.evidence);
+                self.learn(path, &layout, &parsed);
                 empty_rows += parsed.empty_rows;
-                sink.push(parsed.rows)
+                parsed.rows.into_iter().try_for_each(|rows| sink.push(rows))
             },
         )?;
         let notices = self.notices(&layout, &plans, empty_rows);
@@ -73,9 +86,10 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn learn(&mut self, layout: &Layout, evidence: Vec<Evidence>) {
-        for (name, evidence) in layout.names.names().zip(evidence) {
-            self.findings.columns.entry(name.clone()).or_default().merge(evidence);
+    fn learn(&mut self, path: &Path, layout: &Layout, parsed: &Parsed) {
+        for (index, name) in layout.names.names().enumerate() {
+            self.findings.columns.entry(name.clone()).or_default().merge(parsed.evidence[index]);
+            self.strays.entry(name.clone()).or_default().merge(&parsed.strays[index], path);
         }
     }
 

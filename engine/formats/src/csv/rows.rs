@@ -1,10 +1,13 @@
 //! Parsing one chunk into columns.
 
 use csv::StringRecord;
-use rhaisin_value::{Abbreviated, Column, ColumnBuilder, Error, Result, Text, Value, counted};
+use rhaisin_value::{
+    Abbreviated, BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Shape, Text, Value, counted,
+};
 
-use super::cell::Cell;
+use super::cell::{Cell, short_integer};
 use super::layout::Layout;
+use super::strays::Strays;
 use super::types::{Evidence, Plan};
 use super::{ColumnType, CsvOptions};
 use crate::chunks::Chunk;
@@ -19,8 +22,9 @@ pub(super) fn reader(bytes: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
 
 pub(super) struct Parsed {
     /// Right only if the evidence of the whole file bears the plans out.
-    pub(super) rows: Column,
+    pub(super) rows: Vec<Column>,
     pub(super) evidence: Vec<Evidence>,
+    pub(super) strays: Vec<Strays>,
     /// Rows that had delimiters and nothing else.
     pub(super) empty_rows: usize,
 }
@@ -28,7 +32,9 @@ pub(super) struct Parsed {
 struct ColumnReader {
     plan: Plan,
     evidence: Evidence,
+    strays: Strays,
     values: ColumnBuilder,
+    expected_rows: usize,
     /// Repeats of a long text share its memory.
     last_text: Text,
 }
@@ -39,10 +45,12 @@ pub(super) fn parse(
     plans: &[Plan],
     options: &CsvOptions,
 ) -> Result<Parsed> {
-    let mut columns: Vec<_> = plans.iter().copied().map(ColumnReader::new).collect();
     let text = chunk.text()?;
+    let expected_rows = (text.len() / 2 / plans.len()).min(BLOCK_ROWS);
+    let mut columns: Vec<_> =
+        plans.iter().map(|&plan| ColumnReader::new(plan, expected_rows)).collect();
     let mut reader = reader(text.as_bytes(), layout.delimiter);
-    let (mut record, mut empty_rows) = (StringRecord::new(), 0);
+    let (mut record, mut rows, mut empty_rows) = (StringRecord::new(), Vec::new(), 0);
     while reader.read_record(&mut record).map_err(|error| Error::new(error.to_string()))? {
         // In a file of one column, `""` is a row with no value.
         let is_blank = record.iter().all(|cell| cell.trim_ascii().is_empty());
@@ -50,24 +58,40 @@ pub(super) fn parse(
             empty_rows += usize::from(record.len() > 1);
             continue;
         }
-        read_row(&record, &mut columns, layout, options).map_err(|error| {
+        let line = || {
             let rest = &text[record.position().map_or(0, |position| position.byte() as usize)..];
-            error.within(chunk.line(text.len() - rest.trim_start_matches(['\n', '\r']).len()))
-        })?;
+            chunk.line(text.len() - rest.trim_start_matches(['\n', '\r']).len())
+        };
+        read_row(&record, &mut columns, layout, options, &line)
+            .map_err(|error| error.within(line()))?;
+        if columns[0].values.len() == BLOCK_ROWS {
+            rows.push(take_rows(&mut columns, layout));
+        }
     }
+    rows.push(take_rows(&mut columns, layout));
 
     let evidence = columns.iter().map(|column| column.evidence).collect();
-    // A spreadsheet saves the cells to the right of its table too.
-    let is_real =
-        |index: usize| index == 0 || !layout.unnamed[index] || plans[index] != Plan::Empty;
-    let kept = layout.names.names().zip(columns).enumerate().filter(|&(index, _)| is_real(index));
-    let (names, fields): (Vec<_>, _) =
-        kept.map(|(_, (name, column))| (name.clone(), column.values.finish())).unzip();
-    Ok(Parsed {
-        rows: Column::from_fields(names.into_iter().collect(), fields),
-        evidence,
-        empty_rows,
-    })
+    let strays = columns.iter().map(|column| column.strays.clone()).collect();
+    Ok(Parsed { rows, evidence, strays, empty_rows })
+}
+
+fn take_rows(columns: &mut [ColumnReader], layout: &Layout) -> Column {
+    let (mut names, mut fields) = (Shape::default(), Vec::new());
+    for (index, (name, column)) in layout.names.names().zip(columns).enumerate() {
+        let values = std::mem::replace(
+            &mut column.values,
+            ColumnBuilder::with_capacity(column.expected_rows),
+        );
+        // A spreadsheet saves the cells to the right of its table too.
+        if index == 0 || !layout.unnamed[index] || column.plan != Plan::Empty {
+            names.push(name.clone());
+            fields.push(values.finish());
+        }
+    }
+    let rows = Column::from_fields(names, fields);
+    // The column remembers its size, which spares the one thread that keeps them all.
+    rows.bytes();
+    rows
 }
 
 #[inline]
@@ -76,6 +100,7 @@ fn read_row(
     columns: &mut [ColumnReader],
     layout: &Layout,
     options: &CsvOptions,
+    line: &dyn Fn() -> String,
 ) -> Result<()> {
     if record.len() != columns.len() {
         check_ragged(record, layout)?;
@@ -84,7 +109,7 @@ fn read_row(
         let cell = record.get(index).unwrap_or_default();
         let cell = if layout.is_spaced { cell.trim_ascii() } else { cell };
         let is_null = options.nulls.iter().any(|null| null == cell.trim_ascii());
-        if let Err(expected) = column.push(if is_null { "" } else { cell }) {
+        if let Err(expected) = column.push(if is_null { "" } else { cell }, line) {
             return Err(misfit(cell, expected, layout, index));
         }
     }
@@ -122,30 +147,56 @@ fn misfit(cell: &str, expected: ColumnType, layout: &Layout, index: usize) -> Er
 }
 
 impl ColumnReader {
-    fn new(plan: Plan) -> Self {
-        let (evidence, values) = Default::default();
-        Self { plan, evidence, values, last_text: Text::new() }
+    fn new(plan: Plan, expected_rows: usize) -> Self {
+        let (evidence, strays) = Default::default();
+        let values = ColumnBuilder::with_capacity(expected_rows);
+        Self { plan, evidence, strays, values, expected_rows, last_text: Text::new() }
     }
 
     /// Fails with the type that the user gave, if the cell is not of it.
     #[inline]
-    fn push(&mut self, text: &str) -> Result<(), ColumnType> {
-        let value = if text.is_empty() {
-            Value::Unit
+    fn push(&mut self, text: &str, line: &dyn Fn() -> String) -> Result<(), ColumnType> {
+        if text.is_empty() {
+            self.values.push(Value::Unit);
         } else if self.plan.is_text() {
-            if self.last_text != text {
-                self.last_text = text.into();
-            }
-            self.last_text.clone().into()
+            self.push_text(text);
+        } else if let Some(n) = short_integer(text) {
+            return self.push_cell(Cell::Int(n), text, line);
         } else {
-            let cell = Cell::of(text);
-            self.evidence.add(cell);
-            match (self.plan.value(cell, text), self.plan) {
-                (None, Plan::Given(expected, _)) => return Err(expected),
-                (value, _) => value.unwrap_or_default(),
-            }
-        };
-        self.values.push(value);
+            return self.push_other(text, line);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn push_text(&mut self, text: &str) {
+        if text.len() <= Text::INLINE_LIMIT {
+            return self.values.push(text.into());
+        } else if self.last_text != text {
+            self.last_text = text.into();
+        }
+        self.values.push(self.last_text.clone().into());
+    }
+
+    #[inline(never)]
+    fn push_other(&mut self, text: &str, line: &dyn Fn() -> String) -> Result<(), ColumnType> {
+        self.push_cell(Cell::of(text), text, line)
+    }
+
+    /// Inlined twice, so that the copy for integers has no other case left in it.
+    #[inline(always)]
+    fn push_cell(
+        &mut self,
+        cell: Cell,
+        text: &str,
+        line: &dyn Fn() -> String,
+    ) -> Result<(), ColumnType> {
+        self.evidence.add(cell);
+        self.strays.add(cell, text, line);
+        match (self.plan.value(cell, text), self.plan) {
+            (None, Plan::Given(expected, _)) => return Err(expected),
+            (value, _) => self.values.push(value.unwrap_or_default()),
+        }
         Ok(())
     }
 }

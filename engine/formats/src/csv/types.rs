@@ -37,7 +37,7 @@ pub(super) enum Plan {
 }
 
 impl Evidence {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, cell: Cell) {
         match cell {
             Cell::Empty | Cell::Missing => {}
@@ -175,7 +175,7 @@ impl Plan {
     }
 
     /// Gives `None` for a cell that does not fit. Not for columns of text.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(self, cell: Cell, text: &str) -> Option<Value> {
         let (column_type, decimal) = match (self, cell) {
             (_, Cell::Empty | Cell::Missing) => return Some(Value::Unit),

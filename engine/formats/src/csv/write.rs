@@ -3,14 +3,10 @@ use std::io::Write;
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Result, Shape, Value};
 
-use crate::output::replace_file;
-use crate::{Columns, FieldOrder, to_json};
-
-/// The name of the column for rows that are no maps.
-const VALUE: &str = "value";
+use crate::{Columns, FieldOrder, Output, VALUE, to_json};
 
 /// Writes a header with every field that any row has. Arrays and maps in cells become JSON.
-pub fn write_csv(context: &Context, rows: Columns, path: &str, delimiter: u8) -> Result<()> {
+pub fn write_csv(context: &Context, rows: Columns, file: &mut Output, delimiter: u8) -> Result<()> {
     let mut names = Shape::default();
     context.stream(
         rows(),
@@ -22,19 +18,18 @@ pub fn write_csv(context: &Context, rows: Columns, path: &str, delimiter: u8) ->
     )?;
     let writer = || csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
     let finish = |writer: csv::Writer<Vec<u8>>| writer.into_inner().map_err(failure);
-    replace_file(path, |file| {
-        if names.is_empty() {
-            return Ok(());
-        }
-        let mut header = writer();
-        header.write_record(names.names().map(|name| name.as_bytes())).map_err(failure)?;
-        file.write_all(&finish(header)?)?;
-        let encode = |rows: &Column| {
-            let mut writer = writer();
-            write_rows(rows, &names, &mut writer).and_then(|()| finish(writer))
-        };
-        context.stream(rows(), encode, |bytes| Ok(file.write_all(&bytes)?))
-    })
+
+    if names.is_empty() {
+        return Ok(());
+    }
+    let mut header = writer();
+    header.write_record(names.names().map(|name| name.as_bytes())).map_err(failure)?;
+    file.write_all(&finish(header)?)?;
+    let encode = |rows: &Column| {
+        let mut writer = writer();
+        write_rows(rows, &names, &mut writer).and_then(|()| finish(writer))
+    };
+    context.stream(rows(), encode, |bytes| Ok(file.write_all(&bytes)?))
 }
 
 fn names_in(rows: &Column) -> Shape {

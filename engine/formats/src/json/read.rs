@@ -2,7 +2,7 @@ use std::fmt;
 use std::io::BufRead;
 
 use rhaisin_context::Context;
-use rhaisin_value::{Column, ColumnBuilder, Error, Result, Value};
+use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Value};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, SeqAccess, Visitor};
 
 use super::parse::Parser;
@@ -69,9 +69,6 @@ struct Rows<'a> {
     failure: Option<Error>,
 }
 
-const PENDING_ROWS: usize = 4096;
-const PENDING_BYTES: usize = 1 << 20;
-
 impl Rows<'_> {
     fn read(&mut self, text: impl BufRead, is_array: bool) -> serde_json::Result<()> {
         let mut json = serde_json::Deserializer::from_reader(text);
@@ -86,8 +83,7 @@ impl Rows<'_> {
     }
 
     fn push<E: de::Error>(&mut self, row: Value) -> Result<(), E> {
-        let is_full =
-            self.pending.len() >= PENDING_ROWS || self.pending.heap_bytes() > PENDING_BYTES;
+        let is_full = self.pending.len() >= BLOCK_ROWS || self.pending.heap_bytes() > BLOCK_BYTES;
         let flushed = if is_full { self.flush() } else { Ok(()) };
         self.failure = flushed.and_then(|()| self.pending.push_checked(row)).err();
         self.failure.as_ref().map_or(Ok(()), |failure| Err(E::custom(failure)))

@@ -1,9 +1,10 @@
+use std::io::Write;
+
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Result, Value};
 use serde::ser::{self, Serialize, Serializer};
 
-use crate::Columns;
-use crate::output::replace_file;
+use crate::{Columns, Output};
 
 #[derive(Clone, Copy)]
 pub enum FieldOrder {
@@ -18,16 +19,14 @@ pub fn to_json(value: &Value, order: FieldOrder) -> Result<String> {
     serde_json::to_string(&Json(value, order)).map_err(|error| Error::new(error.to_string()))
 }
 
-/// Writes JSON Lines.
-pub fn write_json(context: &Context, rows: Columns, path: &str) -> Result<()> {
+/// Appends JSON Lines.
+pub fn write_json(context: &Context, rows: Columns, file: &mut Output) -> Result<()> {
     let encode = |rows: &Column| {
         rows.iter()
             .map(|row| Ok(to_json(&row, FieldOrder::Given)? + "\n"))
             .collect::<Result<String>>()
     };
-    replace_file(path, |file| {
-        context.stream(rows(), encode, |text| Ok(file.write_all(text.as_bytes())?))
-    })
+    context.stream(rows(), encode, |text| Ok(file.write_all(text.as_bytes())?))
 }
 
 struct Json<'a>(&'a Value, FieldOrder);

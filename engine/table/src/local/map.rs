@@ -71,8 +71,9 @@ pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<
     })
 }
 
+/// The error for a filter's closure that gave no boolean.
 #[cold]
-fn not_a_verdict(value: &Value) -> Error {
+pub fn not_a_verdict(value: &Value) -> Error {
     let error = Error::new(format!(
         "the closure must return true or false, but returned {}",
         Abbreviated(value, 80)

@@ -1,5 +1,7 @@
 //! Merging runs, in parallel by ranges of keys and in bounded memory.
 
+use std::convert::identity;
+
 use rhaisin_closure::{Closure, Runner};
 use rhaisin_value::{Abbreviated, Batch, ColumnBuilder, Error, Result, Value, compare_keys};
 
@@ -20,22 +22,40 @@ pub enum Repeats<'a> {
 const FAN_IN: usize = 64;
 
 /// Values from earlier runs count as earlier.
-pub(super) fn merge(scratch: &Scratch, mut runs: Vec<Run>, repeats: Repeats) -> Result<Vec<Block>> {
+pub(super) fn merge(scratch: &Scratch, runs: Vec<Run>, repeats: Repeats) -> Result<Vec<Block>> {
+    match &narrow(scratch, runs, repeats)?[..] {
+        [only] => Ok(only.blocks().to_vec()),
+        runs => merge_at_once(scratch, runs, repeats, identity),
+    }
+}
+
+/// Merges runs whose keys are all different and serve only to order them. Each block of the result
+/// numbers its rows from 0 instead.
+pub fn merge_values(scratch: &Scratch, runs: Vec<Vec<Block>>) -> Result<Vec<Block>> {
+    let runs = runs.into_iter().filter(|blocks| !blocks.is_empty()).map(Run::new).collect();
+    let runs = narrow(scratch, runs, Repeats::KeepLast)?;
+    merge_at_once(scratch, &runs, Repeats::KeepLast, |batch| Batch::numbered(0, batch.values))
+}
+
+/// Merges neighbouring runs until one more merge is enough.
+fn narrow(scratch: &Scratch, mut runs: Vec<Run>, repeats: Repeats) -> Result<Vec<Run>> {
     while runs.len() > FAN_IN {
         let (mut merged, mut rest) = (Vec::new(), runs.into_iter().peekable());
         while rest.peek().is_some() {
             let group: Vec<Run> = rest.by_ref().take(FAN_IN).collect();
-            merged.push(Run::new(merge_at_once(scratch, &group, repeats)?));
+            merged.push(Run::new(merge(scratch, group, repeats)?));
         }
         runs = merged;
     }
-    merge_at_once(scratch, &runs, repeats)
+    Ok(runs)
 }
 
-fn merge_at_once(scratch: &Scratch, runs: &[Run], repeats: Repeats) -> Result<Vec<Block>> {
-    if let [only] = runs {
-        return Ok(only.blocks().to_vec());
-    }
+fn merge_at_once(
+    scratch: &Scratch,
+    runs: &[Run],
+    repeats: Repeats,
+    finish: fn(Batch) -> Batch,
+) -> Result<Vec<Block>> {
     let mut ends: Vec<&Value> = runs.iter().flat_map(Run::blocks).map(Block::last_key).collect();
     ends.sort_by(|a, b| compare_keys(a, b));
     // With as many block ends in a range as there are runs, a block is read about twice.
@@ -51,7 +71,7 @@ fn merge_at_once(scratch: &Scratch, runs: &[Run], repeats: Repeats) -> Result<Ve
                 read_range(run, above, through, &mut parts)?;
             }
             let mut blocks = Vec::new();
-            scratch.keep(&resolver.sort(&Batch::concat(&parts))?, &mut blocks)?;
+            scratch.keep(&finish(resolver.sort(&Batch::concat(&parts))?), &mut blocks)?;
             Ok(blocks)
         })?;
     Ok(blocks.concat())

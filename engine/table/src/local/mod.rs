@@ -11,8 +11,9 @@ mod reduce;
 mod shuffle;
 
 pub use describe::describe;
-pub use merge::Repeats;
+pub use map::not_a_verdict;
 pub(crate) use merge::keep_last;
+pub use merge::{Repeats, merge_values};
 pub(crate) use reduce::reduce;
 use rhaisin_value::Result;
 pub use shuffle::Sorter;

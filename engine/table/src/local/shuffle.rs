@@ -7,14 +7,11 @@ use rhaisin_value::{Abbreviated, Batch, BatchBuilder, Error, Result, Value};
 
 use super::merge::{Repeats, Resolver, merge};
 use super::morsels::{by_count, for_closure};
-use crate::rows::{Block, Cursor, cut};
-use crate::{BLOCK_ROWS, Run, Scratch};
+use crate::rows::{Block, Cursor};
+use crate::{Run, Scratch};
 
 /// How much one thread sorts at a time.
 pub(super) const SORTED_BYTES: usize = 8 << 20;
-
-/// The blocks of a run that is still to be merged are small, as a merge holds many at once.
-const UNMERGED_BLOCK_BYTES: usize = 128 << 10;
 
 /// Makes a run of rows that come in any order.
 pub struct Sorter<'a> {
@@ -54,9 +51,9 @@ impl<'a> Sorter<'a> {
 }
 
 pub(super) fn unmerged_run(scratch: &Scratch, sorted: &Batch) -> Result<Option<Run>> {
-    let blocks = cut(sorted, BLOCK_ROWS, UNMERGED_BLOCK_BYTES).map(|part| scratch.block(part));
-    let run = Run::new(blocks.collect::<Result<_>>()?);
-    Ok((!run.is_empty()).then_some(run))
+    let mut blocks = Vec::new();
+    scratch.keep_unmerged(sorted, &mut blocks)?;
+    Ok((!blocks.is_empty()).then(|| Run::new(blocks)))
 }
 
 /// What a closure returns for each row.

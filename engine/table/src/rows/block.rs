@@ -7,15 +7,9 @@ use rhaisin_value::{Batch, Result, Text, Value, compare_keys};
 
 use crate::disk::{Snapshot, Spilled};
 
-/// The most rows in a block. A column of numbers then stays in the processor's nearest caches.
-pub const BLOCK_ROWS: usize = 4096;
-
-/// The size at which a block of large values ends early.
-pub(crate) const BLOCK_BYTES: usize = 1 << 20;
-
 /// Some rows in key order, never none. Clones share them.
 #[derive(Clone)]
-pub(crate) struct Block(Arc<Inner>);
+pub struct Block(Arc<Inner>);
 
 struct Inner {
     rows: usize,
@@ -55,12 +49,12 @@ impl Block {
         Self(Arc::new(Inner { rows, bytes, last_key, resident: OnceLock::new(), place }))
     }
 
-    pub(crate) fn rows(&self) -> usize {
+    pub fn rows(&self) -> usize {
         self.0.rows
     }
 
     /// An estimate of the memory that the rows take when loaded.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.0.bytes
     }
 
@@ -73,7 +67,7 @@ impl Block {
     }
 
     /// The rows. Values that are records may lack all but the `wanted` fields.
-    pub(crate) fn load(&self, wanted: Option<&[Text]>) -> Result<Batch> {
+    pub fn load(&self, wanted: Option<&[Text]>) -> Result<Batch> {
         match self.0.resident.get() {
             Some((batch, _)) => Ok(batch.clone()),
             None => self.read(|encoded| encoded.decode(wanted)),

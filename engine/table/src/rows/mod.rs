@@ -7,10 +7,11 @@ mod edit;
 mod run;
 mod scratch;
 
-pub use block::BLOCK_ROWS;
-pub(crate) use block::{BLOCK_BYTES, Block, cut, find, keys_below};
+pub use block::Block;
+pub(crate) use block::{cut, find, keys_below};
 pub use builder::RunBuilder;
 pub(crate) use cursor::{Cursor, Piece};
 pub(crate) use edit::{Edit, Editable, InMemory};
+pub use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS};
 pub use run::Run;
 pub use scratch::Scratch;

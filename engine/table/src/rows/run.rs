@@ -37,7 +37,7 @@ impl Run {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(crate) fn blocks(&self) -> &[Block] {
+    pub fn blocks(&self) -> &[Block] {
         &self.0.blocks
     }
 

@@ -7,6 +7,9 @@ use rhaisin_value::{Batch, Result};
 use super::{BLOCK_BYTES, BLOCK_ROWS, Block, Run, cut};
 use crate::disk::Spill;
 
+/// The blocks of a run that is still to be merged are small, as a merge holds many at once.
+const UNMERGED_BLOCK_BYTES: usize = 128 << 10;
+
 /// Where temporary rows are kept: in memory within the budget, and on disk beyond it.
 pub struct Scratch {
     pub(crate) context: Arc<Context>,
@@ -18,9 +21,21 @@ impl Scratch {
         Self { context, spill: Spill::new(spill_folder) }
     }
 
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
     /// Adds sorted rows, of any number, to a list of blocks.
-    pub(crate) fn keep(&self, batch: &Batch, blocks: &mut Vec<Block>) -> Result<()> {
+    pub fn keep(&self, batch: &Batch, blocks: &mut Vec<Block>) -> Result<()> {
         for part in cut(batch, BLOCK_ROWS, BLOCK_BYTES) {
+            blocks.push(self.block(part)?);
+        }
+        Ok(())
+    }
+
+    /// As [`Self::keep`], for rows that are still to be merged.
+    pub fn keep_unmerged(&self, batch: &Batch, blocks: &mut Vec<Block>) -> Result<()> {
+        for part in cut(batch, BLOCK_ROWS, UNMERGED_BLOCK_BYTES) {
             blocks.push(self.block(part)?);
         }
         Ok(())

@@ -1,0 +1,102 @@
+//! The steps that take one row at a time, fused: a column goes through all of them while it is
+//! still in the processor's cache.
+
+use rhaisin_closure::{Closure, Runner};
+use rhaisin_table::not_a_verdict;
+use rhaisin_value::{Column, Result, Text, Value};
+
+use super::Emit;
+use super::requirement::Requirement;
+use crate::rows::{Made, blame, field};
+
+pub(crate) enum Link<'a> {
+    Map(&'a Closure<'a>),
+    Filter(&'a Closure<'a>),
+    Select(&'a [Text]),
+    Require(Requirement),
+}
+
+impl Link<'_> {
+    pub(super) fn prints(&self) -> bool {
+        matches!(self, Self::Map(closure) | Self::Filter(closure) if closure.prints())
+    }
+
+    pub(super) fn requirement(&self) -> Option<&Requirement> {
+        if let Self::Require(requirement) = self { Some(requirement) } else { None }
+    }
+}
+
+/// One thread's means to run a link.
+pub(super) enum Worker<'a> {
+    Map(Caller<'a>),
+    Filter(Caller<'a>),
+    Select(&'a [Text]),
+    Require(&'a Requirement),
+}
+
+pub(super) struct Caller<'a> {
+    runner: Runner<'a>,
+    fields_read: Option<&'a [Text]>,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(link: &'a Link) -> Self {
+        let caller = |f: &'a Closure| Caller { runner: f.runner(), fields_read: f.fields_read(0) };
+        match link {
+            Link::Map(closure) => Self::Map(caller(closure)),
+            Link::Filter(closure) => Self::Filter(caller(closure)),
+            Link::Select(columns) => Self::Select(columns),
+            Link::Require(requirement) => Self::Require(requirement),
+        }
+    }
+}
+
+/// The rows before one that fails are still passed on, so the error is the one that taking the rows
+/// one by one through all steps would meet first.
+pub(super) fn pass(workers: &mut [Worker], rows: Column, emit: Emit) -> Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let Some((worker, rest)) = workers.split_first_mut() else { return emit(rows) };
+    let mut next = |rows| pass(rest, rows, emit);
+    match worker {
+        Worker::Map(caller) => caller.map(&rows, &mut next),
+        Worker::Filter(caller) => caller.filter(&rows, &mut next),
+        Worker::Select(names) => {
+            let fields = names.iter().map(|name| field(&rows, name)).collect::<Result<_>>()?;
+            next(Column::from_fields(names.iter().cloned().collect(), fields))
+        }
+        Worker::Require(requirement) => requirement.see(&rows).and_then(|()| next(rows)),
+    }
+}
+
+impl Caller<'_> {
+    fn map(&mut self, rows: &Column, next: Emit) -> Result<()> {
+        let (scanned, mut made) = (rows.for_scan(self.fields_read), Made::default());
+        for row in 0..rows.len() {
+            let result = self.runner.call_for_rows(|[slot]| scanned.load(row, slot));
+            if let Err(error) = result.and_then(|result| made.add(result)) {
+                return next(made.take()).and(Err(blame(error, &rows.get(row))));
+            } else if made.is_full() {
+                next(made.take())?;
+            }
+        }
+        next(made.take())
+    }
+
+    fn filter(&mut self, rows: &Column, next: Emit) -> Result<()> {
+        let (scanned, mut kept) = (rows.for_scan(self.fields_read), Vec::new());
+        let outcome = (0..rows.len()).try_for_each(|row| {
+            let error = match self.runner.call(|[slot]| scanned.load(row, slot)) {
+                Ok(Value::Bool(is_kept)) => {
+                    kept.extend(is_kept.then_some(row as u32));
+                    return Ok(());
+                }
+                Ok(other) => not_a_verdict(&other),
+                Err(error) => error,
+            };
+            Err(blame(error, &rows.get(row)))
+        });
+        next(if kept.len() == rows.len() { rows.clone() } else { rows.take(&kept) }).and(outcome)
+    }
+}

@@ -1,0 +1,152 @@
+use rhaisin_closure::{Closure, Head, Runner};
+use rhaisin_context::Context;
+use rhaisin_table::{BLOCK_ROWS, Block, Scratch};
+use rhaisin_value::codec::encode_key;
+use rhaisin_value::{Abbreviated, Batch, Column, Error, Result, Text, Value, counted};
+
+use crate::flow::Flow;
+use crate::groups::{Address, Index, Loaded, Output, Part, Pieces, by_parts};
+use crate::rows::{Made, field, keys};
+use crate::{Order, Series};
+
+/// Even few rows make this many tasks, as the closure may be slow.
+const TASKS: usize = 64;
+/// The two fields of a tally: the first row of some that share a key, and how many they were.
+const FIRST: &str = "first";
+const COUNT: &str = "count";
+
+/// Calls the reducer with each key's rows: in `order` if given, and otherwise by first appearance.
+pub(crate) fn reduce(
+    flow: Flow,
+    reducer: &Closure,
+    key: &[Text],
+    order: Option<&Order>,
+) -> Result<Series> {
+    let (scratch, is_tallied) = (flow.scratch(), reducer.reads_only_head());
+    let key = order.map_or(key, |order| &order.columns);
+    let flow = flow.requiring(key, if order.is_some() { "`sort`" } else { "`reduce`" });
+    let rows = match is_tallied {
+        true => flow.collect_thinned(&|columns| tally(scratch.context(), columns, key))?,
+        false => flow.collect()?,
+    };
+    let keys_of = |rows: &Column| match is_tallied {
+        true => keys(&field(rows, FIRST)?, key),
+        false => keys(rows, key),
+    };
+    by_parts(scratch, [rows], [&keys_of], |[part]| {
+        let Loaded { columns, positions, index } = part.load(scratch.context(), &keys_of)?;
+        let of_field = |name| {
+            columns.iter().map(|rows| field(rows, name)).collect::<Result<_>>().map(Pieces::new)
+        };
+        let (rows, counts) = match is_tallied {
+            true => (of_field(FIRST)?, Some(of_field(COUNT)?)),
+            false => (Pieces::new(columns), None),
+        };
+        Groups { scratch, part, order, index, positions, rows, counts }.reduce(reducer)
+    })
+}
+
+fn tally(context: &Context, columns: Vec<Column>, key: &[Text]) -> Result<Column> {
+    let keys = columns.iter().map(|rows| keys(rows, key)).collect::<Result<Vec<_>>>()?;
+    let index = Index::new(context, &keys, 1)?;
+    let members = (0..index.len()).map(|group| index.members(group));
+    let (firsts, counts): (Vec<_>, _) = members.map(|rows| (rows[0], rows.len() as i64)).unzip();
+    let fields = vec![Pieces::new(columns).take(&firsts), Column::from_ints(counts)];
+    Ok(Column::from_fields([FIRST, COUNT].into_iter().collect(), fields))
+}
+
+struct Groups<'a> {
+    scratch: &'a Scratch,
+    part: &'a Part,
+    order: Option<&'a Order>,
+    index: Index,
+    positions: Pieces,
+    rows: Pieces,
+    /// If the rows are the first ones of tallies, how many each stands for.
+    counts: Option<Pieces>,
+}
+
+impl Groups<'_> {
+    fn reduce(&self, reducer: &Closure) -> Result<Vec<Block>> {
+        let batches =
+            self.index.batches(self.in_order(), BLOCK_ROWS.min(self.part.rows.len() / TASKS));
+        let together = if reducer.prints() { batches.len().max(1) } else { 1 };
+        let tasks: Vec<_> = batches.chunks(together).collect();
+        let blocks = self.scratch.context().run_with(
+            &tasks,
+            || reducer.runner(),
+            |runner, task| {
+                let mut output = Output::new(self.scratch, self.part);
+                task.iter().try_for_each(|groups| self.reduce_some(runner, groups, &mut output))?;
+                Ok(output.finish())
+            },
+        )?;
+        Ok(blocks.concat())
+    }
+
+    fn in_order(&self) -> Vec<usize> {
+        let groups = 0..self.index.len();
+        if self.order.is_none() {
+            return groups.collect();
+        }
+        let mut bytes = Vec::new();
+        let place = |group| {
+            bytes.clear();
+            self.write_place(group, &mut bytes);
+            Value::Blob(bytes[..].into())
+        };
+        let places = Batch { keys: groups.map(place).collect(), values: Column::default() };
+        places.key_order().into_iter().map(|group| group as usize).collect()
+    }
+
+    fn write_place(&self, group: usize, out: &mut Vec<u8>) {
+        match self.order {
+            Some(order) => order.encode(self.index.key(group), out),
+            None => encode_key(&self.positions.get(self.index.members(group)[0]), out),
+        }
+    }
+
+    fn reduce_some(
+        &self,
+        runner: &mut Runner,
+        groups: &[usize],
+        output: &mut Output,
+    ) -> Result<()> {
+        let needed = |group| {
+            &self.index.members(group)
+                [..if self.counts.is_some() { 1 } else { self.index.members(group).len() }]
+        };
+        let addresses: Vec<Address> = groups.iter().flat_map(|&g| needed(g)).copied().collect();
+        let (rows, mut start, mut made) = (self.rows.take(&addresses), 0, Made::default());
+        for &group in groups {
+            let (length, end) = (self.length(group), start + needed(group).len());
+            let result = runner.call_for_rows(|[argument]| {
+                *argument = match self.counts {
+                    Some(_) => Head { first: rows.get(start), length }.into(),
+                    None => (start..end).map(|row| rows.get(row)).collect(),
+                };
+            });
+            let added = result.and_then(|result| made.add(result));
+            let added = added.map_err(|error| self.blame(error, group, &rows.get(start)))?;
+            output.place(0..added, |out| self.write_place(group, out));
+            if made.is_full() {
+                output.push(made.take())?;
+            }
+            start = end;
+        }
+        output.push(made.take())
+    }
+
+    fn length(&self, group: usize) -> usize {
+        let members = self.index.members(group);
+        let Some(counts) = &self.counts else { return members.len() };
+        members.iter().filter_map(|&member| counts.get(member).as_number()).sum::<f64>() as usize
+    }
+
+    #[cold]
+    fn blame(&self, error: Error, group: usize, first: &Value) -> Error {
+        let (key, rows) =
+            (Abbreviated(self.index.key(group), 80), counted(self.length(group), "row"));
+        error.on_row(format_args!("key {key}, with {rows} starting at {}", Abbreviated(first, 400)))
+    }
+}

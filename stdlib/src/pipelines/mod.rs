@@ -1,0 +1,149 @@
+//! `Graph`: a pipeline that scripts build step by step, and run on inputs.
+
+mod join;
+mod run;
+mod steps;
+mod tasks;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rhai::{Dynamic, FnPtr, FuncRegistration, Module};
+use rhaisin_closure::{Closure, Environment};
+use rhaisin_pipeline::{Plan, Step};
+use rhaisin_value::{Error, Result, Shape, Text};
+pub use tasks::TASKS;
+pub(crate) use tasks::{install_tasks, task_source};
+
+use crate::errors::to_rhai;
+use crate::registry::{Argument, Call};
+use crate::{Function, Group, Handle};
+
+/// A handle to the last step of a pipeline. Clones see each other's new steps.
+#[derive(Clone)]
+pub(crate) struct Graph {
+    last: Arc<Mutex<Steps>>,
+    is_frozen: bool,
+}
+
+type Steps = Arc<rhaisin_pipeline::Graph<Callback>>;
+
+/// A closure that is compiled anew for each run, with what it has captured by then.
+struct Callback {
+    pointer: FnPtr,
+    environment: Environment,
+}
+
+pub(crate) fn functions() -> Vec<Function> {
+    let start = Function::new(Group::Pipelines, "Graph", start)
+        .takes_nameable("source", None)
+        .gives(Handle::Graph)
+        .summary("Starts a pipeline from the name of an input, or from another graph.")
+        .details(
+            "Each step is added to the graph, which it returns. A graph that starts from another is a
+            branch of that one as it stands. Nothing runs before `run`.",
+        )
+        .example(
+            "let large = Graph(\"orders\").filter(|row| row.n > 1);\nlarge.run(#{orders: [#{n: 1}, #{n: 5}]})",
+            "[#{n: 5}]",
+        );
+    let steps = steps::functions().into_iter().chain([join::function()]);
+    [start]
+        .into_iter()
+        .chain(steps.map(|step| step.gives(Handle::Graph)))
+        .chain([run::function()])
+        .collect()
+}
+
+pub(crate) fn install(module: &mut Module) {
+    module.set_custom_type::<Graph>("Graph");
+    for name in ["to_string", "to_debug"] {
+        FuncRegistration::new(name).set_into_module(module, move |graph: &mut Graph| {
+            graph.outline().map(|plan| plan.to_string()).map_err(|error| to_rhai(error, name))
+        });
+    }
+}
+
+pub(crate) fn freeze(value: Dynamic) -> Dynamic {
+    Graph::read(&value).map_or(value, |graph| {
+        Dynamic::from(Graph { is_frozen: true, ..Graph::new(graph.steps()) })
+    })
+}
+
+fn start(call: &Call) -> Result<Dynamic> {
+    Ok(Dynamic::from(Graph::new(source(call, "source")?)))
+}
+
+/// An argument that is a graph or the name of an input.
+fn source(call: &Call, name: &str) -> Result<Steps> {
+    match Graph::read(call.dynamic(name)) {
+        Some(graph) => Ok(graph.steps()),
+        None => {
+            let help =
+                "it names an input or is another graph; the rows themselves are given to `run`";
+            let input = call.get(name).map_err(|error| error.with_help(help))?;
+            rhaisin_pipeline::Graph::new(Step::Input(input), Vec::new())
+        }
+    }
+}
+
+/// Adds a step to the receiver, and returns the receiver.
+fn add(call: &Call, step: Step<Callback>, other: Option<Steps>) -> Result<Dynamic> {
+    let graph = call.receiver::<Graph>()?;
+    if graph.is_frozen {
+        return Err(Error::new("a closure can run a graph that it captured, but not add to it")
+            .with_help("add to a branch of it: `Graph(graph)`"));
+    }
+    // A closure of the wrong shape is refused where it is written.
+    step.convert(|callback, parameters| callback.compile(call, parameters))?;
+    let inputs = std::iter::once(graph.steps()).chain(other).collect();
+    *graph.last.lock() = rhaisin_pipeline::Graph::new(step, inputs)?;
+    Ok(Dynamic::from(graph))
+}
+
+/// An argument that is one name or an array of different names.
+fn columns(call: &Call, name: &str) -> Result<Vec<Text>> {
+    let given = call.get::<Vec<String>>(name)?;
+    let names: Shape = given.iter().map(String::as_str).collect();
+    if names.len() < given.len() {
+        return Err(Error::new(format!("`{name}` names a column twice")));
+    }
+    Ok(names.names().cloned().collect())
+}
+
+impl Graph {
+    fn new(steps: Steps) -> Self {
+        Self { last: Arc::new(Mutex::new(steps)), is_frozen: false }
+    }
+
+    fn steps(&self) -> Steps {
+        self.last.lock().clone()
+    }
+
+    pub(crate) fn outline(&self) -> Result<Plan<()>> {
+        Plan::new(&self.steps(), |_, _| Ok(()))
+    }
+
+    pub(crate) fn compile<'a>(&self, call: &Call<'a>) -> Result<Plan<Closure<'a>>> {
+        Plan::new(&self.steps(), |callback, parameters| callback.compile(call, parameters))
+    }
+}
+
+impl Argument for Graph {
+    const EXPECTED: &'static str = "a graph";
+
+    fn read(given: &Dynamic) -> Option<Self> {
+        given.read_lock::<Self>().map(|graph| graph.clone())
+    }
+}
+
+impl Callback {
+    fn of(call: &Call, name: &str) -> Result<Self> {
+        Ok(Self { pointer: call.pointer(name)?, environment: Environment::of(call.rhai) })
+    }
+
+    fn compile<'a>(&self, call: &Call<'a>, parameters: &[&str]) -> Result<Closure<'a>> {
+        let environment = self.environment.updated(call.rhai);
+        Closure::new(&call.library.host, call.rhai.engine(), environment, &self.pointer, parameters)
+    }
+}

@@ -1,0 +1,140 @@
+//! Summaries of an array, or of one field of an array of maps.
+
+use indexmap::IndexMap;
+use rhaisin_closure::Shortcut;
+use rhaisin_value::{Array, Error, FieldName, Key, Result, Value, check_value, compare_keys};
+
+use super::{expected, optional_text};
+use crate::{Function, Group, Parameter};
+
+const COLUMN: Parameter =
+    Parameter::new("column", "()", "For an array of maps, the field to look at.");
+
+pub(super) fn functions() -> Vec<Function> {
+    let function = |name, run: Shortcut| {
+        Function::pure(Group::Numbers, name, run).takes(&["array"]).only_on::<rhai::Array>()
+    };
+    let summary = |name, run| function(name, run).options([COLUMN]);
+    vec![
+        summary("sum", |array, given| sum(&present(array, given)?))
+            .summary("The sum of the numbers.")
+            .details("Like the other summaries, it passes over `()`. Integers give an integer.")
+            .example("[1, (), 2].sum()", "3")
+            .example(r#"[#{km: 1.5}, #{km: 2}].sum("km")"#, "3.5"),
+        summary("mean", |array, given| mean(&present(array, given)?))
+            .summary("The mean of the numbers, or `()` for none.")
+            .example("[1, 2].mean()", "1.5"),
+        summary("median", |array, given| median(&present(array, given)?))
+            .summary("The middle number, or the mean of the middle two, as a float.")
+            .example("[9, 1, 2].median()", "2.0"),
+        summary("min", |array, given| {
+            Ok(present(array, given)?.into_iter().min_by(|a, b| compare_keys(a, b)).cloned().into())
+        })
+        .summary("The least value, or `()` for none.")
+        .details("Values order as the keys of a table do.")
+        .example("[3, (), 2.5].min()", "2.5"),
+        summary("max", |array, given| {
+            Ok(present(array, given)?.into_iter().min_by(|a, b| compare_keys(b, a)).cloned().into())
+        })
+        .summary("The greatest value, or `()` for none.")
+        .example(r#"["a", "c", "b"].max()"#, r#""c""#),
+        summary("counts", |array, given| counts(&cells(array, given)?))
+            .summary("A `[value, count]` pair for each value, the commonest first.")
+            .details("Equal counts come in the order of first appearance. `()` is counted too.")
+            .example(r#"["b", "a", "a"].counts()"#, r#"[["a", 2], ["b", 1]]"#),
+        function("top", top)
+            .takes(&["n"])
+            .options([COLUMN])
+            .summary("The `n` greatest items, from the greatest down.")
+            .details("Of equal items the earlier comes first.")
+            .example("[3, 9, 5].top(2)", "[9, 5]")
+            .example(r#"[#{a: "x", n: 1}, #{a: "y", n: 4}].top(1, "n")"#, r#"[#{a: "y", n: 4}]"#),
+    ]
+}
+
+static UNIT: Value = Value::Unit;
+
+fn items(array: &Value) -> Result<&Array> {
+    if let Value::Array(items) = array { Ok(items) } else { Err(expected("an array", array)) }
+}
+
+/// The items, or their fields if a column is given.
+fn cells<'v>(array: &'v Value, given: &[Value]) -> Result<Vec<&'v Value>> {
+    let items = items(array)?;
+    let Some(column) = optional_text(given, 0)? else { return Ok(items.iter().collect()) };
+    let name = FieldName::new(&column);
+    let cell = |item: &'v Value| match item {
+        Value::Record(record) => {
+            Ok(name.index_in(record.shape()).map_or(&UNIT, |i| &record.values()[i]))
+        }
+        other => Err(expected("a map", other)),
+    };
+    items.iter().map(cell).collect()
+}
+
+fn present<'v>(array: &'v Value, given: &[Value]) -> Result<Vec<&'v Value>> {
+    cells(array, given).map(|cells| cells.into_iter().filter(|cell| !cell.is_unit()).collect())
+}
+
+fn floats(values: &[&Value]) -> Result<Vec<f64>> {
+    values.iter().map(|value| value.as_number().ok_or_else(|| not_a_number(value))).collect()
+}
+
+#[cold]
+fn not_a_number(value: &Value) -> Error {
+    let error = expected("a number", value);
+    if matches!(value, Value::Record(_)) {
+        error.with_help("name the field, as in `rows.sum(\"price\")`")
+    } else {
+        error
+    }
+}
+
+fn sum(values: &[&Value]) -> Result<Value> {
+    let integer =
+        |value: &&Value| if let Value::Int(n) = value { Some(i128::from(*n)) } else { None };
+    match values.iter().map(integer).sum::<Option<i128>>() {
+        Some(total) => i64::try_from(total)
+            .map(Value::Int)
+            .map_err(|_| Error::new(format!("the sum, {total}, is too large for an integer"))),
+        None => Ok(floats(values)?.iter().sum::<f64>().into()),
+    }
+}
+
+fn mean(values: &[&Value]) -> Result<Value> {
+    let total: f64 = floats(values)?.iter().sum();
+    Ok((!values.is_empty()).then(|| total / values.len() as f64).into())
+}
+
+fn median(values: &[&Value]) -> Result<Value> {
+    let (mut numbers, count) = (floats(values)?, values.len());
+    if count == 0 || numbers.iter().any(|x| x.is_nan()) {
+        return Ok((count > 0).then_some(f64::NAN).into());
+    }
+    let (below, &mut middle, _) = numbers.select_nth_unstable_by(count / 2, f64::total_cmp);
+    let partner = below.iter().copied().max_by(f64::total_cmp).filter(|_| count % 2 == 0);
+    Ok(partner.map_or(middle, |partner| partner.midpoint(middle)).into())
+}
+
+fn counts(values: &[&Value]) -> Result<Value> {
+    let mut counts = IndexMap::with_capacity_and_hasher(
+        values.len().min(1024),
+        foldhash::fast::RandomState::default(),
+    );
+    for &value in values {
+        check_value(value)?;
+        *counts.entry(Key(value.clone())).or_insert(0) += 1;
+    }
+    let mut counts: Vec<(Key, usize)> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    Ok(counts.into_iter().map(|(Key(value), count)| Value::pair(value, count.into())).collect())
+}
+
+fn top(array: &Value, given: &[Value]) -> Result<Value> {
+    let Value::Int(count @ 0..) = given[0] else {
+        return Err(expected("a count of 0 or more", &given[0]));
+    };
+    let mut ranked: Vec<_> = cells(array, &given[1..])?.into_iter().zip(items(array)?).collect();
+    ranked.sort_by(|a, b| compare_keys(b.0, a.0));
+    Ok(ranked.into_iter().take(count as usize).map(|(_, item)| item.clone()).collect())
+}

@@ -1,0 +1,120 @@
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rhai::{Dynamic, FuncRegistration, Module};
+use rhaisin_closure::Foreign;
+use rhaisin_value::{Error, Record, Result, Text, Value};
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{as_text, with_handle};
+use crate::{Function, Group, Handle};
+
+#[derive(Clone)]
+pub(crate) struct Regex(Arc<regex::Regex>);
+
+pub(super) fn functions() -> Vec<Function> {
+    let method = |name, run| Function::pure(Group::Regex, name, run).takes(&["text"]);
+    vec![
+        Function::pure(Group::Text, "words", |text, _| Ok(words(&as_text(text)?)))
+            .takes(&["text"])
+            .summary("The words of a text, in lower case.")
+            .details("Words are cut by Unicode's rules, so `don't` and `3.5` are one each.")
+            .example(r#"words("Hello, naïve WORLD!")"#, r#"["hello", "naïve", "world"]"#),
+        Function::pure(Group::Text, "regex", |pattern, _| compile(&as_text(pattern)?))
+            .takes(&["pattern"])
+            .gives(Handle::Regex)
+            .summary("A regular expression.")
+            .details(
+                "Write the pattern in backticks, where `\\` needs no escape. The syntax is at
+                https://docs.rs/regex; there is no look-around, and matching takes linear time.",
+            )
+            .example(r#"regex(`(?i)^\w+@\w+\.org$`).is_match("Ada@example.ORG")"#, "true"),
+        method("is_match", |regex, given| search(regex, given, |regex, text| regex.is_match(text).into()))
+            .summary("Whether the pattern occurs anywhere in a text.")
+            .example(r#"regex(`\d`).is_match("B6")"#, "true"),
+        method("find", |regex, given| search(regex, given, |regex, text| regex.find(text).map(|found| found.as_str()).into()))
+            .summary("The first match, or `()`.")
+            .example(r#"regex(`\d+`).find("gate 12, seat 7")"#, r#""12""#),
+        method("find_all", |regex, given| search(regex, given, |regex, text| regex.find_iter(text).map(|found| found.as_str().into()).collect()))
+            .summary("Every match.")
+            .example(r#"regex(`\d+`).find_all("gate 12, seat 7")"#, r#"["12", "7"]"#),
+        method("captures", |regex, given| search(regex, given, captures))
+            .summary("The groups of the first match, or `()`.")
+            .details("Named groups come as a map. If none has a name, an array has the whole match and then each group.")
+            .example(r#"regex(`(\w+)=(\d+)`).captures("n=5")"#, r#"["n=5", "n", "5"]"#)
+            .example(r#"regex(`(?<key>\w+)=(?<n>\d+)`).captures("n=5")"#, r#"#{key: "n", n: "5"}"#),
+        method("replace_all", |regex, given| {
+            let new = as_text(&given[1])?;
+            search(regex, given, |regex, text| regex.replace_all(text, new.as_str()).as_ref().into())
+        })
+            .takes(&["replacement"])
+            .summary("The text with every match replaced.")
+            .details("`$1` and `${name}` stand for groups, and `$$` for a dollar sign.")
+            .example(r#"regex(`(\d+)/(\d+)`).replace_all("on 3/14", "$2.$1")"#, r#""on 14.3""#),
+        method("split", |regex, given| search(regex, given, |regex, text| regex.split(text).map(Value::from).collect()))
+            .summary("The parts of a text between the matches.")
+            .example(r#"regex(`\s*;\s*`).split("a ; b;c")"#, r#"["a", "b", "c"]"#),
+    ]
+}
+
+pub(crate) fn install(module: &mut Module) {
+    module.set_custom_type::<Regex>("Regex");
+    for name in ["to_string", "to_debug"] {
+        FuncRegistration::new(name).set_into_module(module, |regex: &mut Regex| regex.spelling());
+    }
+}
+
+impl Regex {
+    pub(crate) fn spelling(&self) -> String {
+        format!("regex({:?})", self.0.as_str())
+    }
+}
+
+fn words(text: &str) -> Value {
+    let (text, mut words) = (text.to_lowercase(), Vec::with_capacity(text.len() / 6));
+    // No word spans a space, and most of what lies between two is plainly one.
+    for part in text.split_ascii_whitespace() {
+        match part.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            true => words.push(part.into()),
+            false => words.extend(part.unicode_words().map(Value::from)),
+        }
+    }
+    words.into()
+}
+
+const RECENT_PATTERNS: usize = 32;
+
+thread_local! {
+    /// A closure that names its pattern in place asks for it again on every row.
+    static RECENT: RefCell<Vec<(Text, Value)>> = RefCell::default();
+}
+
+fn compile(pattern: &Text) -> Result<Value> {
+    RECENT.with_borrow_mut(|recent| {
+        if let Some((_, regex)) = recent.iter().find(|(known, _)| known == pattern) {
+            return Ok(regex.clone());
+        }
+        let regex = regex::Regex::new(pattern).map_err(|error| Error::new(error.to_string()))?;
+        recent.truncate(RECENT_PATTERNS - 1);
+        recent.insert(0, (pattern.clone(), Foreign::value(Dynamic::from(Regex(regex.into())))));
+        Ok(recent[0].1.clone())
+    })
+}
+
+fn search(
+    regex: &Value,
+    given: &[Value],
+    work: impl FnOnce(&regex::Regex, &str) -> Value,
+) -> Result<Value> {
+    with_handle(regex, |regex: &Regex| Ok(work(&regex.0, &as_text(&given[0])?)))
+}
+
+fn captures(regex: &regex::Regex, text: &str) -> Value {
+    let Some(found) = regex.captures(text) else { return Value::Unit };
+    let groups = found.iter().map(|group| Value::from(group.map(|group| group.as_str())));
+    if regex.capture_names().all(|name| name.is_none()) {
+        return groups.collect();
+    }
+    let named = regex.capture_names().zip(groups).filter_map(|(name, group)| Some((name?, group)));
+    named.collect::<Record>().into()
+}
