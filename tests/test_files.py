@@ -2,6 +2,8 @@ import gzip
 import importlib.util
 import json
 import zipfile
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -29,6 +31,7 @@ SAVED_OTHERWISE = {
     "padded title": "Rainfall,,\n" + CLEAN,
     "excel's delimiter": "sep=|\n" + CLEAN.replace(",", "|"),
     "no last line end": CLEAN.rstrip(),
+    "typeset groups": CLEAN.replace("1134", "1\u202f134"),
     "NA": CLEAN.replace("25,", "25,NA"),
 }
 
@@ -84,6 +87,8 @@ def test_globs_gzip_and_options(rhaisin):
         ("a\n1\nx\n", 'read_csv("f", #{types: #{a: "int"}})', ["f: line 3", "nulls"]),
         ("a\nx\nx\n", 'read_csv("f", #{key: "a"})', ['more than one row has the key "x"']),
         ('{"a": 1}\n{"a": }\n', 'read_json("f")', ["f: line 2", "not JSON"]),
+        ("a,b\n1,2\n", 'read_parquet("f")', ["f: this is not Parquet"]),
+        ("", 'write_parquet([#{a: 1}, #{a: "x"}], "f")', ['column "a"', "numbers and strings"]),
         ("", 'read_json("g")', ['no file "g"']),
     ],
 )
@@ -119,6 +124,7 @@ PEERS = {
         lambda frame, path: frame.to_json(path, orient="records"),
         pl.DataFrame.write_ndjson,
     ),
+    "parquet": (pd.read_parquet, pd.DataFrame.to_parquet, pl.DataFrame.write_parquet),
 }
 
 
@@ -131,6 +137,52 @@ def test_files_pass_to_and_from_pandas_and_polars(rhaisin, kind):
     polars_write(pl.DataFrame(AWKWARD), rhaisin.folder / "polars")
     for name in ["ours", "pandas", "polars"]:
         assert values(rhaisin, f'read_{kind}("{name}")') == AWKWARD
+
+
+NESTED = [
+    {"tags": ["a", None], "place": {"lon": 1.5, "ids": [1]}},
+    {"tags": [], "place": None},
+    {"tags": None, "place": {"lon": None, "ids": []}},
+]
+
+
+@pytest.mark.parametrize("compression", ["zstd", "snappy", "gzip", "lz4", "brotli"])
+def test_nested_parquet_passes_to_and_from_polars(rhaisin, compression):
+    rhaisin.run(f'write_parquet({literal(NESTED)}, "ours");')
+    frame = pl.read_parquet(rhaisin.folder / "ours")
+    assert frame.to_dicts() == NESTED
+    frame.write_parquet(rhaisin.folder / "theirs", compression=compression, row_group_size=2)
+    assert values(rhaisin, 'read_parquet("theirs")') == NESTED
+
+
+def test_parquet_types_that_scripts_lack_lose_nothing(rhaisin):
+    frame = pl.DataFrame(
+        {
+            "day": [date(1969, 7, 20)],
+            "at": pl.Series([datetime(2024, 7, 1, 12)]).dt.replace_time_zone("Europe/Oslo"),
+            "took": [timedelta(seconds=1.5)],
+            "price": [Decimal("12.30")],
+            "exact": [Decimal("1234567890.1234567891")],
+            "id": pl.Series([2**64 - 1], dtype=pl.UInt64),
+            "kind": pl.Series(["x"], dtype=pl.Categorical),
+        }
+    )
+    frame.write_parquet(rhaisin.folder / "f")
+    assert rhaisin.value('read_parquet("f").get(0)') == {
+        "day": "1969-07-20",
+        "at": "2024-07-01T12:00:00+02:00",
+        "took": 1.5,
+        "price": 12.3,
+        "exact": "1234567890.1234567891",
+        "id": "18446744073709551615",
+        "kind": "x",
+    }
+
+
+def test_a_stray_cell_among_numbers_is_named(rhaisin):
+    rhaisin.write("f.csv", "n\n1\n2\n-\n3\n")
+    note = rhaisin.call("-e", 'read_csv("f.csv");').stderr
+    assert 'f.csv: line 4: "-" is no plain number' in note
 
 
 def test_a_failed_write_leaves_the_old_file(rhaisin):
