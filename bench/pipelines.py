@@ -63,22 +63,23 @@ def word_count(path: Path) -> list[Row]:
     return sorted(counts, key=itemgetter("count", "text"))
 
 
-def word_shares(parts: list[Row]) -> Iterator[Row]:
+def word_counts(parts: list[Row]) -> Iterator[Row]:
     every = [word for part in parts for word in words(part["text"])]
     doc_id, length = parts[0]["doc_id"], len(every)
     for text, n in Counter(every).items():
-        yield {"doc_id": doc_id, "text": text, "count": n, "length": length, "share": n / length}
+        yield {"doc_id": doc_id, "text": text, "count": n, "length": length}
 
 
 def tf_idf(path: Path) -> list[Row]:
     docs = list(read(path))
     documents = len({doc["doc_id"] for doc in docs})
-    shares = list(reduce(docs, "doc_id", word_shares))
-    holders = reduce(shares, "text", lambda rows: [{"word": rows[0]["text"], "n": len(rows)}])
+    counts = list(reduce(docs, "doc_id", word_counts))
+    holders = reduce(counts, "text", lambda rows: [{"word": rows[0]["text"], "n": len(rows)}])
     rarity = {r["word"]: {"word": r["word"], "idf": math.log(documents / r["n"])} for r in holders}
-    joined = (r | rarity[r["text"]] for r in shares)
+    joined = (r | rarity[r["text"]] for r in counts)
     scored = (
-        {"text": r["text"], "doc_id": r["doc_id"], "tf_idf": r["share"] * r["idf"]} for r in joined
+        {"text": r["text"], "doc_id": r["doc_id"], "tf_idf": r["count"] / r["length"] * r["idf"]}
+        for r in joined
     )
     best = itemgetter("tf_idf")
     return list(reduce(scored, "text", lambda rows: sorted(rows, key=best, reverse=True)[:3]))

@@ -15,14 +15,18 @@ fn tf_idf(source) {
     let documents = Graph(source)
         .distinct("doc_id")
         .fold(|state, row| #{documents: state.documents + 1}, #{documents: 0});
-    let shares = word_shares(source, 1);
-    let rarity = Graph(shares)
+    let counts = word_counts(source, 1);
+    let rarity = Graph(counts)
         .reduce(|rows| #{word: rows[0].text, holders: rows.len()}, "text")
         .join(documents, #{strategy: "cross"})
         .map(|row| #{word: row.word, idf: ln(row.documents.to_float() / row.holders)});
-    shares
+    counts
         .join(rarity, #{key: ["text", "word"]})
-        .map(|row| #{text: row.text, doc_id: row.doc_id, tf_idf: row.share * row.idf})
+        .map(|row| #{
+            text: row.text,
+            doc_id: row.doc_id,
+            tf_idf: row.count.to_float() / row.length * row.idf,
+        })
         .top(3, "tf_idf", "text")
         .sort("text")
 }
@@ -36,13 +40,13 @@ fn pmi(source, options) {
             throw "`pmi` has no option `" + name + "`; its option is `min_length`";
         }
     }
-    let shares = word_shares(source, options.min_length ?? 1);
-    let total = Graph(shares)
+    let counts = word_counts(source, options.min_length ?? 1);
+    let total = Graph(counts)
         .fold(|state, row| #{all: state.all + row.count}, #{all: 0}, |a, b| #{all: a.all + b.all});
-    let overall = Graph(shares)
+    let overall = Graph(counts)
         .reduce(|rows| #{word: rows[0].text, uses: rows.sum("count")}, "text")
         .join(total, #{strategy: "cross"});
-    shares
+    counts
         .filter(|row| row.count >= 2)
         .join(overall, #{key: ["text", "word"]})
         .map(|row| {
@@ -82,9 +86,9 @@ fn average_speed(times, roads) {
         }, ["day", "hour"])
 }
 
-/// One row for each word of each document, by `doc_id`: `doc_id, text, count, length, share`.
+/// One row for each word of each document, by `doc_id`: `doc_id, text, count, length`.
 /// Rows with the same `doc_id` are one document.
-private fn word_shares(source, min_length) {
+private fn word_counts(source, min_length) {
     Graph(source).select(["doc_id", "text"]).sort("doc_id").reduce(|parts| {
         let all = [];
         for part in parts {
@@ -95,12 +99,6 @@ private fn word_shares(source, min_length) {
         }
         let doc_id = parts[0].doc_id;
         let length = all.len();
-        all.counts().map(|pair| #{
-            doc_id: doc_id,
-            text: pair[0],
-            count: pair[1],
-            length: length,
-            share: pair[1].to_float() / length,
-        })
+        all.counts().map(|pair| #{doc_id: doc_id, text: pair[0], count: pair[1], length: length})
     }, "doc_id")
 }

@@ -43,9 +43,6 @@ impl Batch {
     }
 
     pub fn take(&self, rows: &[u32]) -> Self {
-        if rows.len() == self.len() && rows.iter().enumerate().all(|(i, &row)| i == row as usize) {
-            return self.clone();
-        }
         Self { keys: self.keys.take(rows), values: self.values.take(rows) }
     }
 

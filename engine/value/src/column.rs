@@ -62,6 +62,10 @@ impl Column {
         Data::Ints(Numbers { values, missing: Vec::new() }).into()
     }
 
+    pub fn from_floats(values: Vec<f64>) -> Self {
+        Data::Floats(Numbers { values, missing: Vec::new() }).into()
+    }
+
     /// Records from one column for each name. There is at least one, and all are equally long.
     pub fn from_fields(shape: Shape, fields: Vec<Column>) -> Self {
         assert!(shape.len() == fields.len() && fields.iter().all(|f| f.len() == fields[0].len()));
@@ -87,6 +91,15 @@ impl Column {
     pub fn as_ints(&self) -> Option<&[i64]> {
         match &*self.0 {
             Data::Ints(numbers) if numbers.missing.is_empty() => Some(&numbers.values),
+            _ => None,
+        }
+    }
+
+    /// The values, if every one is a float.
+    #[inline]
+    pub fn as_floats(&self) -> Option<&[f64]> {
+        match &*self.0 {
+            Data::Floats(numbers) if numbers.missing.is_empty() => Some(&numbers.values),
             _ => None,
         }
     }
@@ -142,6 +155,9 @@ impl Column {
 
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[u32]) -> Column {
+        if rows.len() == self.len() && rows.iter().zip(0..).all(|(&row, place)| row == place) {
+            return self.clone();
+        }
         self.gather(rows.iter().map(|&row| row as usize))
     }
 

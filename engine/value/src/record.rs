@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
+use crate::numbering::Small;
 use crate::{Text, Value};
 
 /// The field names of a record, in the order that its file or literal gave them.
@@ -16,8 +17,12 @@ pub struct Shape(Arc<Names>);
 #[derive(Clone, Debug, Default)]
 struct Names {
     set: IndexSet<Text, foldhash::fast::RandomState>,
+    /// The first names, in the form that is quickest to compare.
+    small: Vec<Option<Small>>,
     bytes: usize,
 }
+
+const SMALL_NAMES: usize = 64;
 
 impl Shape {
     #[inline]
@@ -57,8 +62,10 @@ impl Shape {
     /// Adds a name at the end, unless it is there already.
     pub fn push(&mut self, name: Text) {
         let (names, bytes) = (Arc::make_mut(&mut self.0), name.len());
+        let (small, is_listed) = (Small::of_text(&name), names.small.len() == names.set.len());
         if names.set.insert(name) {
             names.bytes += bytes;
+            names.small.extend((is_listed && names.small.len() < SMALL_NAMES).then_some(small));
         }
     }
 
@@ -78,7 +85,8 @@ impl<T: Into<Text>> FromIterator<T> for Shape {
     fn from_iter<I: IntoIterator<Item = T>>(names: I) -> Self {
         let set: IndexSet<Text, _> = names.into_iter().map(Into::into).collect();
         let bytes = set.iter().map(|name| name.len()).sum();
-        Self(Arc::new(Names { set, bytes }))
+        let small = set.iter().take(SMALL_NAMES).map(|name| Small::of_text(name)).collect();
+        Self(Arc::new(Names { set, small, bytes }))
     }
 }
 
@@ -86,12 +94,13 @@ impl<T: Into<Text>> FromIterator<T> for Shape {
 #[derive(Debug)]
 pub struct FieldName {
     name: Text,
+    small: Option<Small>,
     last_index: AtomicUsize,
 }
 
 impl FieldName {
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), last_index: AtomicUsize::new(0) }
+        Self { name: name.into(), small: Small::of_text(name), last_index: AtomicUsize::new(0) }
     }
 
     pub fn text(&self) -> &Text {
@@ -101,6 +110,14 @@ impl FieldName {
     #[inline]
     pub fn index_in(&self, shape: &Shape) -> Option<usize> {
         let guess = self.last_index.load(Relaxed);
+        if self.small.is_some() && shape.0.small.get(guess) == Some(&self.small) {
+            return Some(guess);
+        }
+        self.search(shape, guess)
+    }
+
+    #[inline(never)]
+    fn search(&self, shape: &Shape, guess: usize) -> Option<usize> {
         if shape.0.set.get_index(guess) == Some(&self.name) {
             return Some(guess);
         }
@@ -212,6 +229,9 @@ impl Record {
         let fields = Arc::make_mut(&mut self.0);
         let names = Arc::make_mut(&mut fields.shape.0);
         names.set.shift_remove_index(index);
+        if index < names.small.len() {
+            names.small.remove(index);
+        }
         names.bytes -= name.len();
         Some(fields.values.remove(index))
     }

@@ -1,8 +1,7 @@
 //! Summaries of an array, or of one field of an array of maps.
 
-use indexmap::IndexMap;
 use rhaisin_closure::Shortcut;
-use rhaisin_value::{Array, Error, FieldName, Key, Result, Value, check_value, compare_keys};
+use rhaisin_value::{Array, Error, FieldName, Numbering, Result, Value, check_value, compare_keys};
 
 use super::{expected, optional_text};
 use crate::{Function, Group, Parameter};
@@ -117,17 +116,22 @@ fn median(values: &[&Value]) -> Result<Value> {
 }
 
 fn counts(values: &[&Value]) -> Result<Value> {
-    let mut counts = IndexMap::with_capacity_and_hasher(
-        values.len().min(1024),
-        foldhash::fast::RandomState::default(),
-    );
+    let expected = values.len().min(1024);
+    let (mut numbering, mut counts) =
+        (Numbering::with_capacity(expected), Vec::with_capacity(expected));
     for &value in values {
         check_value(value)?;
-        *counts.entry(Key(value.clone())).or_insert(0) += 1;
+        let number = numbering.number(value) as usize;
+        match counts.get_mut(number) {
+            Some((_, count)) => *count += 1,
+            None => counts.push((value, 1)),
+        }
     }
-    let mut counts: Vec<(Key, usize)> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    Ok(counts.into_iter().map(|(Key(value), count)| Value::pair(value, count.into())).collect())
+    Ok(counts
+        .into_iter()
+        .map(|(value, count)| Value::pair(value.clone(), Value::Int(count)))
+        .collect())
 }
 
 fn top(array: &Value, given: &[Value]) -> Result<Value> {

@@ -16,16 +16,20 @@ pub(super) type Indexes = SmallVec<[Value; 2]>;
 
 /// The value of an expression that only names something that exists already. Borrowing it leaves
 /// alone the reference counts that other threads may share.
-#[inline]
+#[inline(always)]
 pub(super) fn peek<'v>(frame: &'v [Value], expr: &'v Expr) -> Option<&'v Value> {
     match expr {
         Expr::Local(slot) => Some(&frame[*slot]),
         Expr::Const(value) => Some(value),
+        Expr::Field(target, property) if let Expr::Local(slot) = **target => {
+            field_of(&frame[slot], &property.name)
+        }
         Expr::Field(..) | Expr::Index(_) => peek_part(frame, expr),
         _ => None,
     }
 }
 
+#[inline(never)]
 fn peek_part<'v>(frame: &'v [Value], expr: &'v Expr) -> Option<&'v Value> {
     match expr {
         Expr::Field(target, property) => field_of(peek(frame, target)?, &property.name),

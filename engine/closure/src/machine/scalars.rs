@@ -43,13 +43,15 @@ impl Scalar {
         f64::from_bits(self.bits as u64)
     }
 
-    /// Gives `None` unless both are numbers of one type and the operator gives a scalar.
+    /// Gives `None` unless both are numbers and the operator gives a scalar.
     #[inline(always)]
     pub(super) fn apply(self, op: BinaryOp, right: Self) -> Option<Self> {
         let result = match (self.kind, right.kind) {
             _ if matches!(op, BinaryOp::Range | BinaryOp::RangeInclusive) => return None,
             (Kind::Int, Kind::Int) => op.on_ints(self.bits, right.bits)?,
             (Kind::Float, Kind::Float) => op.on_floats(self.float(), right.float())?,
+            (Kind::Float, Kind::Int) => op.on_floats(self.float(), right.bits as f64)?,
+            (Kind::Int, Kind::Float) => op.on_floats(self.bits as f64, right.float())?,
             _ => return None,
         };
         // It owns nothing, and the compiler does not see that it may skip dropping it.

@@ -4,7 +4,7 @@ use rhaisin_value::{Abbreviated, Error, Result, Shape, Text, Value, counted};
 
 use super::CsvOptions;
 use super::cell::Cell;
-use super::rows::reader;
+use super::grid::reader;
 use crate::chunks::{line_ends, not_utf8};
 use crate::input::Input;
 

@@ -1,4 +1,5 @@
 mod cell;
+mod grid;
 mod layout;
 mod read;
 mod rows;

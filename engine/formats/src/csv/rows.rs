@@ -1,24 +1,18 @@
 //! Parsing one chunk into columns.
 
-use csv::StringRecord;
+use std::ops::Range;
+
 use rhaisin_value::{
-    Abbreviated, BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Shape, Text, Value, counted,
+    Abbreviated, BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Shape, Text, Value,
 };
 
 use super::cell::{Cell, short_integer};
+use super::grid::Grid;
 use super::layout::Layout;
 use super::strays::Strays;
 use super::types::{Evidence, Plan};
 use super::{ColumnType, CsvOptions};
 use crate::chunks::Chunk;
-
-pub(super) fn reader(bytes: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(bytes)
-}
 
 pub(super) struct Parsed {
     /// Right only if the evidence of the whole file bears the plans out.
@@ -29,174 +23,134 @@ pub(super) struct Parsed {
     pub(super) empty_rows: usize,
 }
 
-struct ColumnReader {
-    plan: Plan,
-    evidence: Evidence,
-    strays: Strays,
-    values: ColumnBuilder,
-    expected_rows: usize,
-    /// Repeats of a long text share its memory.
-    last_text: Text,
-}
-
+/// Goes a column at a time, as the cells of one are alike and so make predictable branches.
 pub(super) fn parse(
     chunk: &Chunk,
     layout: &Layout,
     plans: &[Plan],
     options: &CsvOptions,
 ) -> Result<Parsed> {
-    let text = chunk.text()?;
-    let expected_rows = (text.len() / 2 / plans.len()).min(BLOCK_ROWS);
-    let mut columns: Vec<_> =
-        plans.iter().map(|&plan| ColumnReader::new(plan, expected_rows)).collect();
-    let mut reader = reader(text.as_bytes(), layout.delimiter);
-    let (mut record, mut rows, mut empty_rows) = (StringRecord::new(), Vec::new(), 0);
-    while reader.read_record(&mut record).map_err(|error| Error::new(error.to_string()))? {
-        // In a file of one column, `""` is a row with no value.
-        let is_blank = record.iter().all(|cell| cell.trim_ascii().is_empty());
-        if is_blank && !(columns.len() == 1 && record.len() == 1 && record[0].is_empty()) {
-            empty_rows += usize::from(record.len() > 1);
-            continue;
+    let mut grid = Grid::new(chunk, layout)?;
+    let (mut evidence, mut strays) =
+        (vec![Evidence::default(); plans.len()], vec![Strays::default(); plans.len()]);
+    let mut blocks = Vec::new();
+    for start in (0..grid.len()).step_by(BLOCK_ROWS) {
+        let (rows, mut first_misfit) = (start..grid.len().min(start + BLOCK_ROWS), None);
+        let (mut names, mut fields) = (Shape::default(), Vec::new());
+        for (index, (name, &plan)) in layout.names.names().zip(plans).enumerate() {
+            let cells = Cells {
+                chunk,
+                grid: &grid,
+                index,
+                is_spaced: layout.is_spaced,
+                nulls: &options.nulls,
+            };
+            let end = first_misfit.as_ref().map_or(rows.end, |(row, _)| *row);
+            let values = match plan.is_text() {
+                true => Ok(cells.texts(start..end)),
+                false => cells.values(start..end, plan, &mut evidence[index], &mut strays[index]),
+            };
+            match values {
+                Err((row, expected)) => {
+                    first_misfit = Some((row, misfit(cells.get(row), expected, name)))
+                }
+                // A spreadsheet saves the cells to the right of its table too.
+                Ok(_) if index > 0 && layout.unnamed[index] && plan == Plan::Empty => {}
+                Ok(values) => {
+                    names.push(name.clone());
+                    fields.push(values);
+                }
+            }
         }
-        let line = || {
-            let rest = &text[record.position().map_or(0, |position| position.byte() as usize)..];
-            chunk.line(text.len() - rest.trim_start_matches(['\n', '\r']).len())
+        if let Some((row, error)) = first_misfit {
+            return Err(error.within(chunk.line(grid.offset(row))));
+        }
+        let block = Column::from_fields(names, fields);
+        // A column remembers its size, which spares the one thread that keeps them all.
+        block.bytes();
+        blocks.push(block);
+    }
+    grid.fault
+        .take()
+        .map_or(Ok(Parsed { rows: blocks, evidence, strays, empty_rows: grid.empty_rows }), Err)
+}
+
+/// One column of a grid.
+struct Cells<'a> {
+    chunk: &'a Chunk,
+    grid: &'a Grid<'a>,
+    index: usize,
+    is_spaced: bool,
+    nulls: &'a [String],
+}
+
+impl Cells<'_> {
+    #[inline(always)]
+    fn get(&self, row: usize) -> &str {
+        let cell = self.grid.cell(row, self.index);
+        match self.nulls.iter().any(|null| null == cell.trim_ascii()) {
+            true => "",
+            false if self.is_spaced => cell.trim_ascii(),
+            false => cell,
+        }
+    }
+
+    fn texts(&self, rows: Range<usize>) -> Column {
+        // Repeats of a long text share its memory.
+        let mut last = Text::new();
+        let text = |row| match self.get(row) {
+            "" => Value::Unit,
+            text if text.len() <= Text::INLINE_LIMIT => text.into(),
+            text => {
+                if last != text {
+                    last = text.into();
+                }
+                last.clone().into()
+            }
         };
-        read_row(&record, &mut columns, layout, options, &line)
-            .map_err(|error| error.within(line()))?;
-        if columns[0].values.len() == BLOCK_ROWS {
-            rows.push(take_rows(&mut columns, layout));
+        rows.map(text).collect()
+    }
+
+    /// Fails with a row, and the type that the user gave and its cell is not of.
+    fn values(
+        &self,
+        rows: Range<usize>,
+        plan: Plan,
+        evidence: &mut Evidence,
+        strays: &mut Strays,
+    ) -> Result<Column, (usize, ColumnType)> {
+        let mut values = ColumnBuilder::with_capacity(rows.len());
+        for row in rows {
+            let text = self.get(row);
+            let line = || self.chunk.line(self.grid.offset(row));
+            if plan.is_int()
+                && let Some(n) = short_integer(text)
+            {
+                evidence.add(Cell::Int(n));
+                strays.add(Cell::Int(n), text, line);
+                values.push(n.into());
+                continue;
+            }
+            let cell = Cell::of(text);
+            evidence.add(cell);
+            strays.add(cell, text, line);
+            match (plan.value(cell, text), plan) {
+                (None, Plan::Given(expected, _)) => return Err((row, expected)),
+                (value, _) => values.push(value.unwrap_or_default()),
+            }
         }
+        Ok(values.finish())
     }
-    rows.push(take_rows(&mut columns, layout));
-
-    let evidence = columns.iter().map(|column| column.evidence).collect();
-    let strays = columns.iter().map(|column| column.strays.clone()).collect();
-    Ok(Parsed { rows, evidence, strays, empty_rows })
-}
-
-fn take_rows(columns: &mut [ColumnReader], layout: &Layout) -> Column {
-    let (mut names, mut fields) = (Shape::default(), Vec::new());
-    for (index, (name, column)) in layout.names.names().zip(columns).enumerate() {
-        let values = std::mem::replace(
-            &mut column.values,
-            ColumnBuilder::with_capacity(column.expected_rows),
-        );
-        // A spreadsheet saves the cells to the right of its table too.
-        if index == 0 || !layout.unnamed[index] || column.plan != Plan::Empty {
-            names.push(name.clone());
-            fields.push(values.finish());
-        }
-    }
-    let rows = Column::from_fields(names, fields);
-    // The column remembers its size, which spares the one thread that keeps them all.
-    rows.bytes();
-    rows
-}
-
-#[inline]
-fn read_row(
-    record: &StringRecord,
-    columns: &mut [ColumnReader],
-    layout: &Layout,
-    options: &CsvOptions,
-    line: &dyn Fn() -> String,
-) -> Result<()> {
-    if record.len() != columns.len() {
-        check_ragged(record, layout)?;
-    }
-    for (index, column) in columns.iter_mut().enumerate() {
-        let cell = record.get(index).unwrap_or_default();
-        let cell = if layout.is_spaced { cell.trim_ascii() } else { cell };
-        let is_null = options.nulls.iter().any(|null| null == cell.trim_ascii());
-        if let Err(expected) = column.push(if is_null { "" } else { cell }, line) {
-            return Err(misfit(cell, expected, layout, index));
-        }
-    }
-    Ok(())
-}
-
-/// A row may differ from the header only by empty cells at the end of either.
-#[cold]
-fn check_ragged(record: &StringRecord, layout: &Layout) -> Result<()> {
-    let (cells, width) = (record.len(), layout.names.len());
-    if record.iter().skip(width).all(|cell| cell.trim_ascii().is_empty())
-        && layout.unnamed.iter().skip(cells).all(|&unnamed| unnamed && !layout.unnamed[0])
-    {
-        return Ok(());
-    }
-    let (cells, delimiter) = (counted(cells, "cell"), char::from(layout.delimiter));
-    Err(Error::new(format!("this row has {cells}, but the table has {}", counted(width, "column")))
-        .with_help(format!(
-            "cells were split at {delimiter:?}, so one that holds it must be in quotes; \
-             `delimiter` sets another, and `skip` passes over lines above the header"
-        )))
 }
 
 #[cold]
-fn misfit(cell: &str, expected: ColumnType, layout: &Layout, index: usize) -> Error {
+fn misfit(cell: &str, expected: ColumnType, name: &str) -> Error {
     let expected = match expected {
         ColumnType::Int => "an integer",
         ColumnType::Bool => "true or false",
         ColumnType::Float | ColumnType::Text => "a number",
     };
-    let name = layout.names.names().nth(index).map_or("", Text::as_str);
     let cell = Abbreviated(Value::from(cell), 40);
     Error::new(format!("{cell} in the column {name:?} is not {expected}"))
         .with_help(format!("if it marks a missing value, pass `#{{nulls: [{cell}]}}`"))
-}
-
-impl ColumnReader {
-    fn new(plan: Plan, expected_rows: usize) -> Self {
-        let (evidence, strays) = Default::default();
-        let values = ColumnBuilder::with_capacity(expected_rows);
-        Self { plan, evidence, strays, values, expected_rows, last_text: Text::new() }
-    }
-
-    /// Fails with the type that the user gave, if the cell is not of it.
-    #[inline]
-    fn push(&mut self, text: &str, line: &dyn Fn() -> String) -> Result<(), ColumnType> {
-        if text.is_empty() {
-            self.values.push(Value::Unit);
-        } else if self.plan.is_text() {
-            self.push_text(text);
-        } else if let Some(n) = short_integer(text) {
-            return self.push_cell(Cell::Int(n), text, line);
-        } else {
-            return self.push_other(text, line);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn push_text(&mut self, text: &str) {
-        if text.len() <= Text::INLINE_LIMIT {
-            return self.values.push(text.into());
-        } else if self.last_text != text {
-            self.last_text = text.into();
-        }
-        self.values.push(self.last_text.clone().into());
-    }
-
-    #[inline(never)]
-    fn push_other(&mut self, text: &str, line: &dyn Fn() -> String) -> Result<(), ColumnType> {
-        self.push_cell(Cell::of(text), text, line)
-    }
-
-    /// Inlined twice, so that the copy for integers has no other case left in it.
-    #[inline(always)]
-    fn push_cell(
-        &mut self,
-        cell: Cell,
-        text: &str,
-        line: &dyn Fn() -> String,
-    ) -> Result<(), ColumnType> {
-        self.evidence.add(cell);
-        self.strays.add(cell, text, line);
-        match (self.plan.value(cell, text), self.plan) {
-            (None, Plan::Given(expected, _)) => return Err(expected),
-            (value, _) => self.values.push(value.unwrap_or_default()),
-        }
-        Ok(())
-    }
 }

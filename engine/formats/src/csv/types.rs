@@ -174,8 +174,12 @@ impl Plan {
         matches!(self, Self::Found(ColumnType::Text, _) | Self::Given(ColumnType::Text, _))
     }
 
+    pub(super) fn is_int(self) -> bool {
+        matches!(self, Self::Found(ColumnType::Int, _) | Self::Given(ColumnType::Int, _))
+    }
+
     /// Gives `None` for a cell that does not fit. Not for columns of text.
-    #[inline(always)]
+    #[inline]
     pub(super) fn value(self, cell: Cell, text: &str) -> Option<Value> {
         let (column_type, decimal) = match (self, cell) {
             (_, Cell::Empty | Cell::Missing) => return Some(Value::Unit),

@@ -1,19 +1,16 @@
-use indexmap::IndexSet;
 use rhaisin_context::Context;
-use rhaisin_value::{Column, Key, Result, Value};
+use rhaisin_value::{Column, Numbering, Result, Value};
 
 use super::Address;
 use crate::series::bundles;
 
 /// The rows of each key. Groups are numbered by first appearance, and their rows keep their order.
 pub(crate) struct Index {
-    keys: KeySet,
+    keys: Numbering,
     /// Where each group starts in `members`, and then where the last one ends.
     starts: Vec<usize>,
     members: Vec<Address>,
 }
-
-type KeySet = IndexSet<Key, foldhash::fast::RandomState>;
 
 impl Index {
     /// Each thread numbers the keys of a share of the columns, and then the numberings are joined.
@@ -22,16 +19,16 @@ impl Index {
         let mut numbered = context.run(&shares, |share| number(context, share))?.into_iter();
         let (mut keys, mut groups) = numbered.next().unwrap_or_default();
         for (own_keys, own_groups) in numbered {
-            let renumber = |key| context.interrupt().check().map(|()| keys.insert_full(key).0);
-            let renumbered = own_keys.into_iter().map(renumber).collect::<Result<Vec<_>>>()?;
-            groups.extend(own_groups.into_iter().map(|group| renumbered[group]));
+            let renumber = |key| context.interrupt().check().map(|()| keys.number(key));
+            let renumbered = own_keys.keys().iter().map(renumber).collect::<Result<Vec<_>>>()?;
+            groups.extend(own_groups.into_iter().map(|group| renumbered[group as usize]));
         }
 
-        let mut starts = vec![0; keys.len() + 1];
-        groups.iter().for_each(|&group| starts[group + 1] += 1);
+        let mut starts = vec![0; keys.keys().len() + 1];
+        groups.iter().for_each(|&group| starts[group as usize + 1] += 1);
         (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
         let (mut members, mut free) = (vec![Address::default(); groups.len()], starts.clone());
-        let mut groups = groups.into_iter();
+        let mut groups = groups.into_iter().map(|group| group as usize);
         for (column, piece) in columns.iter().zip(0..) {
             context.interrupt().check()?;
             for (row, group) in (0..column.len() as u32).zip(&mut groups) {
@@ -43,15 +40,15 @@ impl Index {
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.keys.len()
+        self.keys.keys().len()
     }
 
     pub(crate) fn key(&self, group: usize) -> &Value {
-        &self.keys[group].0
+        &self.keys.keys()[group]
     }
 
-    pub(crate) fn find(&self, key: Value) -> Option<usize> {
-        self.keys.get_index_of(&Key(key))
+    pub(crate) fn find(&self, key: &Value) -> Option<usize> {
+        self.keys.find(key).map(|group| group as usize)
     }
 
     /// Puts groups together until they have about so many rows.
@@ -69,12 +66,12 @@ impl Index {
 }
 
 /// The different keys, and each row's number among them.
-fn number(context: &Context, columns: &[Column]) -> Result<(KeySet, Vec<usize>)> {
+fn number(context: &Context, columns: &[Column]) -> Result<(Numbering, Vec<u32>)> {
     let (mut keys, mut groups) =
-        (KeySet::default(), Vec::with_capacity(columns.iter().map(Column::len).sum()));
+        (Numbering::default(), Vec::with_capacity(columns.iter().map(Column::len).sum()));
     for column in columns {
         context.interrupt().check()?;
-        groups.extend(column.iter().map(|key| keys.insert_full(Key(key)).0));
+        keys.number_all(column, &mut groups);
     }
     Ok((keys, groups))
 }

@@ -37,6 +37,16 @@ impl Pieces {
 
     pub(crate) fn take(&self, addresses: &[Address]) -> Column {
         match self {
+            Self::Whole(columns)
+                if let Some(ints) = gather(columns, Column::as_ints, addresses) =>
+            {
+                Column::from_ints(ints)
+            }
+            Self::Whole(columns)
+                if let Some(floats) = gather(columns, Column::as_floats, addresses) =>
+            {
+                Column::from_floats(floats)
+            }
             Self::Whole(_) => addresses.iter().map(|&address| self.get(address)).collect(),
             Self::Fields(shape, fields) => Column::from_fields(
                 shape.unshared(),
@@ -44,4 +54,17 @@ impl Pieces {
             ),
         }
     }
+}
+
+/// So tight a loop waits for many rows from memory at once. It fails if a column has another type.
+fn gather<T: Copy>(
+    columns: &[Column],
+    view: impl Fn(&Column) -> Option<&[T]>,
+    addresses: &[Address],
+) -> Option<Vec<T>> {
+    let mut values = Vec::with_capacity(addresses.len());
+    for address in addresses {
+        values.push(view(&columns[address.piece as usize])?[address.row as usize]);
+    }
+    Some(values)
 }

@@ -87,7 +87,7 @@ impl Matcher<'_> {
             }
             single => single.is_unit(),
         };
-        match self.index.find(key).filter(|_| !is_missing) {
+        match self.index.find(&key).filter(|_| !is_missing) {
             Some(group) => {
                 // Threads would fight over the flag's cache line if each wrote it every time.
                 if !self.is_matched[group].load(Relaxed) {
