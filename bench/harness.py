@@ -83,4 +83,4 @@ def ms(timing: Timing) -> str:
 
 
 def ratio(a: Timing, b: Timing) -> str:
-    return f"{a.seconds / b.seconds:.2f}"
+    return f"{a.seconds / b.seconds:.3g}"

@@ -103,12 +103,12 @@ def flights() -> Path:
 
 def compare(work: str, ours: Timing, name: str, theirs: Timing) -> None:
     agree(work, ours, theirs)
-    row([work, ms(ours), name, ms(theirs), ratio(ours, theirs)])
+    row([work, ms(ours), name, ms(theirs), ratio(theirs, ours)])
 
 
 def run() -> None:
     small, large, csv = corpus(DOCUMENTS), corpus(10 * DOCUMENTS), flights()
-    heading("Pipelines and files", "Work", "Rhaisin", "Peer", "Its time", "Rhaisin ÷ peer")
+    heading("Pipelines and files", "Work", "Rhaisin", "Peer", "Its time", "Peer ÷ Rhaisin")
     query = f"""SELECT count(*) AS n, word
         FROM (SELECT unnest(string_split(lower(text), ' ')) AS word FROM read_json('{small}'))
         GROUP BY word ORDER BY n, word"""

@@ -86,7 +86,7 @@ impl<'a> Execution<'a> {
                 if join.strategy == Strategy::Cross {
                     return Ok(Flow::new(scratch, steps::cross_join(scratch, sides)?));
                 }
-                steps::join(scratch, sides, join)?
+                return steps::join(scratch, sides, join);
             }
         };
         Ok(Flow::new(scratch, Input::Series(rows)))

@@ -35,6 +35,7 @@ pub fn compare_keys(a: &Value, b: &Value) -> Ordering {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => a.cmp(b),
         (Value::Str(a), Value::Str(b)) => a.cmp(b),
+        (Value::Float(a), Value::Float(b)) if let Some(order) = a.partial_cmp(b) => order,
         _ => compare_rare_keys(a, b),
     }
 }

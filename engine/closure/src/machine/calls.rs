@@ -25,6 +25,12 @@ impl<'a> Machine<'a> {
         let Some((receiver, others)) = call.arguments.split_first() else {
             return self.call_rhai(*environment, name, []);
         };
+        if let (Some(number @ (Value::Int(_) | Value::Float(_))), []) =
+            (peek(frame, receiver), others)
+            && let Some(result) = call.function.reader.and_then(|reader| reader(number, &[]))
+        {
+            return Ok(result);
+        }
         let (owned, arguments);
         let receiver = if peek(frame, receiver).is_some() {
             arguments = self.arguments(frame, others)?;

@@ -8,11 +8,13 @@ use rhaisin_value::{Column, Result, Text, Value};
 use super::Emit;
 use super::requirement::Requirement;
 use crate::rows::{Made, blame, field};
+use crate::steps::Matcher;
 
 pub(crate) enum Link<'a> {
     Map(&'a Closure<'a>),
     Filter(&'a Closure<'a>),
     Select(&'a [Text]),
+    Join(Box<Matcher<'a>>),
     Require(Requirement),
 }
 
@@ -31,6 +33,7 @@ pub(super) enum Worker<'a> {
     Map(Caller<'a>),
     Filter(Caller<'a>),
     Select(&'a [Text]),
+    Join(&'a Matcher<'a>),
     Require(&'a Requirement),
 }
 
@@ -46,6 +49,7 @@ impl<'a> Worker<'a> {
             Link::Map(closure) => Self::Map(caller(closure)),
             Link::Filter(closure) => Self::Filter(caller(closure)),
             Link::Select(columns) => Self::Select(columns),
+            Link::Join(matcher) => Self::Join(matcher),
             Link::Require(requirement) => Self::Require(requirement),
         }
     }
@@ -66,6 +70,7 @@ pub(super) fn pass(workers: &mut [Worker], rows: Column, emit: Emit) -> Result<(
             let fields = names.iter().map(|name| field(&rows, name)).collect::<Result<_>>()?;
             next(Column::from_fields(names.iter().cloned().collect(), fields))
         }
+        Worker::Join(matcher) => matcher.probe(&rows, |_, joined| next(joined)),
         Worker::Require(requirement) => requirement.see(&rows).and_then(|()| next(rows)),
     }
 }

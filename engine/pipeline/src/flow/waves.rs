@@ -61,12 +61,13 @@ impl<'a> Waves<'a> {
     pub(super) fn flush(&mut self) -> Result<ControlFlow<()>> {
         let Self { scratch, links, thin, .. } = *self;
         let pieces = std::mem::take(&mut self.pending);
-        self.pending_bytes = 0;
+        let is_full = std::mem::take(&mut self.pending_bytes) >= self.quota.end;
         // Output should come in the order of the rows, so a closure that prints gets one task.
-        let wanted = if links.iter().any(Link::prints) {
-            1
-        } else {
-            TASKS_PER_THREAD * scratch.context().threads()
+        let wanted = match thin {
+            _ if links.iter().any(Link::prints) => 1,
+            // The more rows are thinned together, the fewer are left.
+            Some(_) if is_full => scratch.context().threads(),
+            _ => TASKS_PER_THREAD * scratch.context().threads(),
         };
         let new_workers = || links.iter().map(Worker::new).collect::<Vec<_>>();
         let outcomes = scratch.context().outcomes(

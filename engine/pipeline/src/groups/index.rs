@@ -47,6 +47,7 @@ impl Index {
         &self.keys.keys()[group]
     }
 
+    #[inline]
     pub(crate) fn find(&self, key: &Value) -> Option<usize> {
         self.keys.find(key).map(|group| group as usize)
     }

@@ -43,7 +43,7 @@ pub(crate) fn by_parts<const N: usize>(
     keys: [Keys; N],
     work: impl Fn(&[Part; N]) -> Result<Vec<Block>>,
 ) -> Result<Series> {
-    let room = (scratch.context().memory_bytes() / 4).max(LEAST_ROOM);
+    let room = room(scratch);
     let whole = sides.map(|rows| Part { rows, is_whole: true });
     if whole[N - 1].cost() <= room {
         return work(&whole).map(Series::new);
@@ -69,7 +69,16 @@ pub(crate) fn by_parts<const N: usize>(
     merge_values(scratch, runs).map(Series::new)
 }
 
+fn room(scratch: &Scratch) -> usize {
+    (scratch.context().memory_bytes() / 4).max(LEAST_ROOM)
+}
+
 impl Part {
+    /// All the rows as one part, if they need no splitting.
+    pub(crate) fn if_small(scratch: &Scratch, rows: &Series) -> Option<Self> {
+        Some(Self { rows: rows.clone(), is_whole: true }).filter(|all| all.cost() <= room(scratch))
+    }
+
     fn cost(&self) -> usize {
         self.rows.bytes() + INDEX_BYTES_PER_ROW * self.rows.len()
     }

@@ -9,6 +9,7 @@ use crate::series::{Series, load};
 const SUFFIXES: [&str; 2] = ["_left", "_right"];
 
 /// The columns of the left and the right side.
+#[derive(Clone)]
 pub(super) struct Layout {
     names: [Shape; 2],
     /// What each is called in a joined row.

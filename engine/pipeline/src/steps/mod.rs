@@ -9,7 +9,7 @@ mod reduce;
 mod sort;
 
 pub(crate) use fold::fold;
-pub(crate) use join::{cross_join, join};
+pub(crate) use join::{Matcher, cross_join, join};
 pub(crate) use limit::limit;
 pub(crate) use pick::{distinct, top};
 pub(crate) use reduce::reduce;
