@@ -8,7 +8,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use heed::EnvFlags;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rhaisin_value::Result;
@@ -86,7 +85,7 @@ impl Folder {
         if !path.try_exists()? {
             return Ok(None);
         }
-        let lmdb = Arc::new(Lmdb::open(path, EnvFlags::empty())?);
+        let lmdb = Arc::new(Lmdb::open(path)?);
         open.insert(path.to_owned(), lmdb.clone());
         Ok(Some(lmdb))
     }

@@ -17,13 +17,12 @@ const MAP_BYTES: usize = 256 << 30;
 const MAX_READERS: u32 = 4096;
 
 impl Lmdb {
-    pub(super) fn open(path: &Path, flags: EnvFlags) -> Result<Self> {
+    pub(super) fn open(path: &Path) -> Result<Self> {
         let mut options = EnvOpenOptions::new().read_txn_without_tls();
         options.map_size(MAP_BYTES).max_readers(MAX_READERS);
-        // SAFETY: the file is changed only through LMDB, whose locks are on, and `NO_SYNC` is
-        // asked for only on files that are never read after a crash.
+        // SAFETY: the file is changed only through LMDB, whose locks are on.
         #[allow(unsafe_code)]
-        let env = unsafe { options.flags(flags | EnvFlags::NO_SUB_DIR).open(path) }.lmdb()?;
+        let env = unsafe { options.flags(EnvFlags::NO_SUB_DIR).open(path) }.lmdb()?;
         env.clear_stale_readers().lmdb()?;
         let opened = env.open_databases_and_commit(env.read_txn().lmdb()?, |opener, txn| {
             let db = opener.open_database(txn, None)?.ok_or(heed::MdbError::NotFound)?;

@@ -1,13 +1,21 @@
+//! Blocks that do not fit in memory, each in a slot of one sparse file.
+//!
+//! This is no LMDB file, as LMDB searches its whole list of free pages for each large value. With
+//! hundreds of thousands of blocks coming and going, that takes longer than all else.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use heed::EnvFlags;
+use foldhash::HashMap;
+use memmap2::{Mmap, MmapOptions};
 use parking_lot::Mutex;
 use rhaisin_value::codec::{EncodedBatch, encode_batch};
-use rhaisin_value::{Batch, Error, Result};
+use rhaisin_value::{Batch, Result};
 
-use super::lmdb::{Lmdb, LmdbResult};
+/// How much of the file is mapped at a time.
+const SEGMENT_BYTES: usize = 256 << 20;
 
 /// Takes the blocks that do not fit in memory. Its file lasts as long as any of them.
 pub(crate) struct Spill {
@@ -16,15 +24,34 @@ pub(crate) struct Spill {
 }
 
 struct SpillFile {
-    lmdb: Lmdb,
-    next_id: AtomicU64,
-    /// Blocks that nothing needs any more. The next write deletes them and reuses their room.
-    dropped: Mutex<Vec<u64>>,
+    file: File,
+    room: Mutex<Room>,
+}
+
+#[derive(Default)]
+struct Room {
+    /// Slots that nothing needs any more, by their size.
+    free: HashMap<usize, Vec<Slot>>,
+    /// The part of the last segment that has never been used.
+    rest: Option<Slot>,
+    end: u64,
+}
+
+#[derive(Clone)]
+struct Slot {
+    segment: Arc<Segment>,
+    start: usize,
+}
+
+struct Segment {
+    offset: u64,
+    bytes: Mmap,
 }
 
 pub(crate) struct Spilled {
     file: Arc<SpillFile>,
-    id: u64,
+    slot: Slot,
+    length: usize,
 }
 
 impl Spill {
@@ -33,8 +60,7 @@ impl Spill {
     }
 
     pub(crate) fn write(&self, batch: &Batch) -> Result<Spilled> {
-        let bytes = encode_batch(batch);
-        let written = self.file().and_then(|file| Ok(Spilled { id: file.write(&bytes)?, file }));
+        let written = self.file().and_then(|file| file.write(&encode_batch(batch)));
         written.map_err(|e| e.within(format_args!("cannot spill to {}", self.folder.display())))
     }
 
@@ -44,41 +70,62 @@ impl Spill {
             return Ok(file);
         }
         std::fs::create_dir_all(&self.folder)?;
-        // The folder goes at once and the open file lives on, so not even a kill leaves it behind.
-        let folder = tempfile::Builder::new().prefix(".spill").tempdir_in(&self.folder)?;
-        let lmdb = Lmdb::open(&folder.path().join("blocks.mdb"), EnvFlags::NO_SYNC)?;
-        let file = Arc::new(SpillFile { lmdb, next_id: 0.into(), dropped: Mutex::default() });
+        // The file has no name, so not even a kill leaves it behind.
+        let file = tempfile::tempfile_in(&self.folder)?;
+        let file = Arc::new(SpillFile { file, room: Mutex::default() });
         *current = Arc::downgrade(&file);
         Ok(file)
     }
 }
 
 impl SpillFile {
-    fn write(&self, bytes: &[u8]) -> Result<u64> {
-        let Lmdb { env, db } = &self.lmdb;
-        let id = self.next_id.fetch_add(1, Relaxed);
-        let mut txn = env.write_txn().lmdb()?;
-        let dropped = std::mem::take(&mut *self.dropped.lock());
-        for id in dropped {
-            db.delete(&mut txn, &id.to_be_bytes()).lmdb()?;
-        }
-        db.put(&mut txn, &id.to_be_bytes(), bytes).lmdb()?;
-        txn.commit().lmdb()?;
-        Ok(id)
+    fn write(self: Arc<Self>, bytes: &[u8]) -> Result<Spilled> {
+        let slot = self.take_slot(slot_size(bytes.len()))?;
+        let offset = slot.segment.offset + slot.start as u64;
+        let spilled = Spilled { file: self, slot, length: bytes.len() };
+        spilled.file.file.write_all_at(bytes, offset)?;
+        Ok(spilled)
     }
+
+    fn take_slot(&self, size: usize) -> Result<Slot> {
+        let mut room = self.room.lock();
+        if let Some(slot) = room.free.get_mut(&size).and_then(Vec::pop) {
+            return Ok(slot);
+        }
+        let fits = |rest: &Slot| rest.start + size <= rest.segment.bytes.len();
+        let slot = match room.rest.take().filter(fits) {
+            Some(rest) => rest,
+            None => {
+                let (offset, length) = (room.end, size.next_multiple_of(SEGMENT_BYTES));
+                self.file.set_len(offset + length as u64)?;
+                // SAFETY: no other process can open the file, and a slot is read only between its
+                // one write and the drop of the `Spilled` that owns it.
+                #[allow(unsafe_code)]
+                let bytes =
+                    unsafe { MmapOptions::new().offset(offset).len(length).map(&self.file) }?;
+                room.end += length as u64;
+                Slot { segment: Arc::new(Segment { offset, bytes }), start: 0 }
+            }
+        };
+        room.rest = Some(Slot { start: slot.start + size, ..slot.clone() });
+        Ok(slot)
+    }
+}
+
+/// Four sizes to each doubling, so that a freed slot soon finds a use and wastes little.
+fn slot_size(length: usize) -> usize {
+    length.next_multiple_of((length.next_power_of_two() / 8).max(512))
 }
 
 impl Spilled {
     pub(crate) fn read<T>(&self, decode: impl FnOnce(&EncodedBatch) -> Result<T>) -> Result<T> {
-        let Lmdb { env, db } = &self.file.lmdb;
-        let txn = env.read_txn().lmdb()?;
-        let bytes = db.get(&txn, &self.id.to_be_bytes()).lmdb()?;
-        decode(&EncodedBatch::new(bytes.ok_or_else(|| Error::new("spilled rows are missing"))?)?)
+        decode(&EncodedBatch::new(&self.slot.segment.bytes[self.slot.start..][..self.length])?)
     }
 }
 
 impl Drop for Spilled {
     fn drop(&mut self) {
-        self.file.dropped.lock().push(self.id);
+        let mut room = self.file.room.lock();
+        room.free.entry(slot_size(self.length)).or_default().push(self.slot.clone());
     }
 }
