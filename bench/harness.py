@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterable
@@ -54,6 +55,12 @@ def peer(work: Callable[[], T], answer: Callable[[T], Any], rounds: int = ROUNDS
         if remaining:
             del result
     return Timing(best, answer(result))
+
+
+def anonymous_bytes(process: int) -> int:
+    """A process's memory without mapped files, or 0 once it has ended."""
+    found = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) * 1024 if found else 0
 
 
 def is_close(a: Any, b: Any) -> bool:

@@ -2,13 +2,12 @@
 
 import json
 import random
-import re
 import subprocess
 import time
 from pathlib import Path
 from typing import Any
 
-from harness import BINARY, DATA, heading, row
+from harness import BINARY, DATA, anonymous_bytes, heading, row
 
 ROWS = 20_000_000
 USERS = 1_000_000
@@ -42,9 +41,7 @@ def watch(script: str) -> tuple[Any, float, int]:
     started, peak = time.perf_counter(), 0
     with subprocess.Popen(command, cwd=DATA, stdout=subprocess.PIPE, text=True) as process:
         while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            if found := re.search(r"RssAnon:\s+(\d+)", status):
-                peak = max(peak, int(found[1]) * 1024)
+            peak = max(peak, anonymous_bytes(process.pid))
             time.sleep(0.005)
         return json.loads(process.communicate()[0]), time.perf_counter() - started, peak
 

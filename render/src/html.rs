@@ -23,7 +23,7 @@ pub(crate) fn draw(preview: &Preview) -> String {
          <small style=\"opacity:0.7\">{}</small>\n\
          <table style=\"margin-left:0\">\n<thead>\n{names}{types}</thead>\n\
          <tbody>\n{}</tbody>\n</table>\n</div>",
-        encode_text(&preview.caption),
+        preview.caption.iter().map(encode_text).collect::<Vec<_>>().join("<br>"),
         rows.collect::<String>()
     )
 }

@@ -20,7 +20,8 @@ pub struct Row {
 
 /// All that a drawing shows. Its size does not depend on the table's.
 pub struct Preview {
-    pub(crate) caption: String,
+    /// One or more lines.
+    pub(crate) caption: Vec<String>,
     pub(crate) columns: Vec<Column>,
 }
 
@@ -61,7 +62,11 @@ impl Preview {
             let gap = Column::gap(rows.len() + usize::from(gap.is_some()));
             left.iter().map(column).chain([gap]).chain(right.iter().map(column)).collect()
         };
-        Ok(Self { caption, columns })
+        Ok(Self { caption: vec![caption], columns })
+    }
+
+    pub fn captioned(self, lines: impl IntoIterator<Item = String>) -> Self {
+        Self { caption: lines.into_iter().map(|line| printable(&line)).collect(), ..self }
     }
 }
 

@@ -11,7 +11,8 @@ const NARROW_TEXT: usize = 24;
 const FRAME: usize = 3;
 
 pub(crate) fn draw(preview: &Preview, width: usize) -> String {
-    let caption = cut(&preview.caption, width);
+    let caption =
+        preview.caption.iter().map(|line| cut(line, width)).collect::<Vec<_>>().join("\n");
     let Some(first) = preview.columns.first() else { return caption };
     let gap = Column::gap(first.cells.len());
     let columns = fit(&preview.columns, &gap, width.saturating_sub(1));

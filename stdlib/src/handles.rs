@@ -3,6 +3,7 @@ use std::any::TypeId;
 use rhai::Dynamic;
 use rhaisin_table::Table;
 
+use crate::graphs::{Master, Outcome};
 use crate::pipelines::Graph;
 use crate::pure::Regex;
 use crate::rows::Rows;
@@ -14,10 +15,23 @@ pub enum Handle {
     Rows,
     Graph,
     Regex,
+    PropertyGraph,
+    Context,
+    Vertex,
+    Master,
 }
 
 impl Handle {
-    const ALL: [Self; 4] = [Self::Table, Self::Rows, Self::Graph, Self::Regex];
+    const ALL: [Self; 8] = [
+        Self::Table,
+        Self::Rows,
+        Self::Graph,
+        Self::Regex,
+        Self::PropertyGraph,
+        Self::Context,
+        Self::Vertex,
+        Self::Master,
+    ];
 
     pub fn of(value: &Dynamic) -> Option<Self> {
         Self::with_type(value.type_id())
@@ -33,6 +47,10 @@ impl Handle {
             Self::Rows => TypeId::of::<Rows>(),
             Self::Graph => TypeId::of::<Graph>(),
             Self::Regex => TypeId::of::<Regex>(),
+            Self::PropertyGraph => TypeId::of::<rhaisin_graph::Graph>(),
+            Self::Context => TypeId::of::<Outcome>(),
+            Self::Vertex => TypeId::of::<rhaisin_graph::program::Vertex>(),
+            Self::Master => TypeId::of::<Master>(),
         }
     }
 
@@ -43,6 +61,10 @@ impl Handle {
             Self::Rows => "rows",
             Self::Graph => "graph",
             Self::Regex => "regex",
+            Self::PropertyGraph => "g",
+            Self::Context => "context",
+            Self::Vertex => "v",
+            Self::Master => "master",
         }
     }
 }

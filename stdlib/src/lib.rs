@@ -1,10 +1,12 @@
 //! All that a script can call. Each function is declared once, with its help and its examples, as
 //! a [`Function`].
 
+mod callback;
 mod console;
 mod errors;
 mod files;
 mod general;
+mod graphs;
 mod handles;
 mod items;
 mod library;

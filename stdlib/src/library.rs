@@ -1,14 +1,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{pipelines, pure};
 use rhai::{Dynamic, Engine, Module};
 use rhaisin_closure::{Host, journal};
 use rhaisin_context::Context;
 use rhaisin_table::Catalog;
 use rhaisin_value::Result;
 
-use crate::{BuiltInModule, Console, Registry, Stream, files, general, rows, tables};
+use crate::{
+    BuiltInModule, Console, Registry, Stream, files, general, graphs, pipelines, pure, rows, tables,
+};
 
 /// The functions, and the state that they share.
 pub struct Library {
@@ -17,6 +18,7 @@ pub struct Library {
     pub catalog: Catalog,
     pub(crate) context: Arc<Context>,
     pub(crate) console: Arc<dyn Console>,
+    pub(crate) libraries: graphs::Libraries,
 }
 
 impl Library {
@@ -36,11 +38,13 @@ impl Library {
             tables::functions(),
             pipelines::functions(),
             rows::functions(),
+            graphs::functions(),
         ];
         let registry = Registry::new(groups.into_iter().flatten().collect());
         registry.add_shortcuts(&mut host);
+        graphs::add_shortcuts(&mut host);
         let catalog = Catalog::new(context.clone(), data_folder);
-        Arc::new(Self { registry, host, catalog, context, console })
+        Arc::new(Self { registry, host, catalog, context, console, libraries: Default::default() })
     }
 
     pub fn install(self: &Arc<Self>, engine: &mut Engine) -> Vec<BuiltInModule> {
@@ -51,6 +55,7 @@ impl Library {
         pure::install(&mut module);
         pipelines::install(&mut module);
         let mut modules = tables::install(self, &mut module, engine);
+        modules.push(graphs::install(self, &mut module, engine));
         engine.register_global_module(module.into());
         modules.push(pipelines::install_tasks(engine));
 
@@ -68,6 +73,7 @@ impl Library {
     /// Forgets what scripts have left in the library, but for persistent tables.
     pub fn reset(&self) {
         self.catalog.reset();
+        self.libraries.clear();
     }
 }
 

@@ -25,6 +25,8 @@ impl Library {
             Rows::new(Held::Pairs(contents), 0).preview(Some(&title), rows)?
         } else if let Some(collected) = value.read_lock::<Rows>() {
             collected.preview(None, rows)?
+        } else if let Some(preview) = crate::graphs::preview(value, rows)? {
+            preview
         } else if let Some(graph) = value.read_lock::<Graph>() {
             return Ok(Shown::Text(graph.outline()?.to_string()));
         } else if let Ok(text) = value.as_immutable_string_ref()
@@ -91,6 +93,7 @@ fn spell_handle(value: &Dynamic) -> String {
         "<closure>".to_owned()
     } else {
         crate::tables::spell_setting(value)
+            .or_else(|| crate::graphs::spell(value))
             .unwrap_or_else(|| format!("{:?}", value.flatten_clone()))
     }
 }

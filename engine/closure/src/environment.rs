@@ -1,9 +1,12 @@
 use std::sync::Arc;
 
 use rhai::{
-    Caches, Dynamic, Engine, EvalAltResult, EvalContext, FnCallExpr, GlobalRuntimeState,
-    NativeCallContext, RhaiFunc, Scope, ScriptFuncDef,
+    Caches, Dynamic, Engine, EvalAltResult, EvalContext, FnCallExpr, FnPtr, GlobalRuntimeState,
+    Module, NativeCallContext, Position, RhaiFunc, Scope, ScriptFuncDef, Stmt,
 };
+use rhaisin_value::Cause;
+
+const MODULE: &str = "library";
 
 /// The script functions, imports and constants that a closure can see.
 #[derive(Clone)]
@@ -21,6 +24,8 @@ impl Environment {
         if let (Some(old), Some(new)) = (global.lib.first_mut(), cells) {
             *old = new.clone();
         }
+        // A function that calls itself through the library must still meet the limit on depth.
+        global.level = global.level.max(call.call_level());
         Self(global)
     }
 
@@ -40,6 +45,22 @@ impl Environment {
         found
     }
 
+    pub fn has_function(&self, name: &str, arity: usize) -> bool {
+        self.function(name, arity).is_some()
+    }
+
+    /// Calls a function in Rhai's interpreter.
+    pub fn call(
+        &self,
+        engine: &Engine,
+        function: &FnPtr,
+        arguments: Vec<Dynamic>,
+    ) -> rhaisin_value::Result<Dynamic> {
+        let context =
+            NativeCallContext::new_with_all_fields(engine, "", None, &self.0, Position::NONE);
+        function.call_raw(&context, None, arguments).map_err(|error| Cause::Script(error).into())
+    }
+
     pub(crate) fn function(&self, name: &str, arity: usize) -> Option<Arc<ScriptFuncDef>> {
         self.overloads(name).into_iter().find(|definition| definition.params.len() == arity)
     }
@@ -50,11 +71,38 @@ impl Environment {
         engine: &Engine,
         call: &FnCallExpr,
     ) -> Option<(Arc<ScriptFuncDef>, Environment)> {
-        let root = call.namespace.root();
+        let module = self.0.get_shared_import(self.0.find_import(call.namespace.root())?)?;
+        self.function_in(engine, module, call.hashes.native())
+    }
+
+    /// What a function of a module can see, if the module has it.
+    pub fn inside(
+        &self,
+        engine: &Engine,
+        module: Arc<Module>,
+        name: &str,
+        arity: usize,
+    ) -> Option<Self> {
+        let source = module.id().map(Into::into);
+        // Only Rhai's parser can hash a function's name.
+        let call =
+            engine.compile_expression(format!("{MODULE}::{name}({})", "0,".repeat(arity))).ok()?;
+        let [Stmt::FnCall(call, _)] = call.statements() else { return None };
+        let (_, mut inside) = self.function_in(engine, module, call.hashes.native())?;
+        inside.0.source = source;
+        Some(inside)
+    }
+
+    fn function_in(
+        &self,
+        engine: &Engine,
+        module: Arc<Module>,
+        hash: u64,
+    ) -> Option<(Arc<ScriptFuncDef>, Environment)> {
         // The look-up is by a hash that leaves out the module's name, so it is shown only this one.
         let mut only_module = engine.new_global_runtime_state();
-        only_module.push_import(root, self.0.get_shared_import(self.0.find_import(root)?)?);
-        let (function, _) = only_module.get_qualified_fn(call.hashes.native(), false)?;
+        only_module.push_import(MODULE, module);
+        let (function, _) = only_module.get_qualified_fn(hash, false)?;
         let RhaiFunc::Script { fn_def, env: Some(own) } = &*function else { return None };
 
         let mut inside = self.0.clone();

@@ -1,7 +1,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
-use rhai::{Dynamic, FnPtr, GlobalRuntimeState, NativeCallContext, Position};
-use rhaisin_value::{Cause, Result, Value};
+use rhai::{Dynamic, FnPtr};
+use rhaisin_value::{Result, Value};
 
 use crate::{Closure, Edge};
 
@@ -9,7 +9,7 @@ use crate::{Closure, Edge};
 pub(crate) struct Interpreter<'a> {
     closure: &'a Closure<'a>,
     edge: Edge<'a>,
-    global: GlobalRuntimeState,
+
     pointer: FnPtr,
     calls: usize,
 }
@@ -18,22 +18,20 @@ impl<'a> Interpreter<'a> {
     pub(crate) fn new(closure: &'a Closure<'a>) -> Self {
         let mut edge = closure.host.edge();
         let pointer = edge.pointer(&closure.function);
-        Self { closure, edge, global: closure.environment.0.clone(), pointer, calls: 0 }
+        Self { closure, edge, pointer, calls: 0 }
     }
 
     pub(crate) fn call(&mut self, arguments: &[Value]) -> Result<Value> {
-        let Closure { host, engine, function, survey, .. } = self.closure;
+        let Closure { host, engine, environment, function, survey, .. } = self.closure;
         if survey.may_change_captured && self.calls > 0 {
             self.pointer = self.edge.pointer(function);
         }
         self.calls += 1;
         let arguments: Vec<Dynamic> = arguments.iter().map(|v| self.edge.dynamic(v)).collect();
-        let context =
-            NativeCallContext::new_with_all_fields(engine, "", None, &self.global, Position::NONE);
-        let result = self.pointer.call_raw(&context, None, arguments);
+        let result = environment.call(engine, &self.pointer, arguments);
         // Rhai's array methods turn an interrupt into an ordinary error, or swallow it.
         host.interrupt.check()?;
-        self.edge.value(&result.map_err(|error| Cause::Script(error))?)
+        self.edge.value(&result?)
     }
 }
 

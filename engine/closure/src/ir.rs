@@ -116,6 +116,8 @@ pub(crate) struct Property {
     pub(crate) name: FieldName,
     /// What the name means on anything but a map.
     pub(crate) getter: Native,
+    /// How a type of the library's takes a new value for it.
+    pub(crate) setter: Option<Shortcut>,
 }
 
 /// A variable, or a part of one, that can be changed.

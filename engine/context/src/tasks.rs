@@ -71,6 +71,15 @@ impl Context {
         Vec::from_iter(done.into_iter().map(|(_, result)| result)).into_iter()
     }
 
+    /// With `is_serial`, the tasks that `work` starts run one after another, as their output should.
+    pub fn serial_if<T: Send>(&self, is_serial: bool, work: impl FnOnce() -> T + Send) -> T {
+        match is_serial.then(|| self.pool()) {
+            // A worker runs the tasks that it starts itself.
+            Some(Ok(pool)) => pool.install(work),
+            _ => work(),
+        }
+    }
+
     /// Passes a stream of tasks through `work` in parallel and on to `consume` in order, holding
     /// only a few at a time.
     pub fn stream<I, T: Send>(

@@ -10,19 +10,19 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// No longer row could be stored.
 const MAX_ROW_BYTES: usize = 32 << 20;
 
-pub(crate) struct Chunk {
+pub struct Chunk {
     bytes: Vec<u8>,
     first_line: usize,
 }
 
 impl Chunk {
-    pub(crate) fn text(&self) -> Result<&str> {
+    pub fn text(&self) -> Result<&str> {
         str::from_utf8(&self.bytes)
             .map_err(|error| not_utf8().within(self.line(error.valid_up_to())))
     }
 
     /// Names the line that a byte is on.
-    pub(crate) fn line(&self, offset: usize) -> String {
+    pub fn line(&self, offset: usize) -> String {
         format!("line {}", self.first_line + line_ends(&self.bytes[..offset]))
     }
 }

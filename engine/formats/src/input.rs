@@ -8,6 +8,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use rhaisin_value::{Column, Error, Result};
 
+use crate::chunks::{Chunk, Chunks, line_ends};
+
 /// Takes the rows of a file in order.
 pub trait Sink {
     fn push(&mut self, rows: Column) -> Result<()>;
@@ -27,7 +29,7 @@ pub struct Source {
 }
 
 /// A file's text, with its start at hand to judge the rest by.
-pub(crate) struct Input {
+pub struct Input {
     pub(crate) sample: Vec<u8>,
     pub(crate) is_whole: bool,
     rest: Box<dyn Read + Send>,
@@ -50,7 +52,7 @@ impl Source {
     }
 
     /// Calls `read` for each file, and names the file if it fails.
-    pub(crate) fn each(&self, mut read: impl FnMut(&Path, Input) -> Result<()>) -> Result<()> {
+    pub fn each(&self, mut read: impl FnMut(&Path, Input) -> Result<()>) -> Result<()> {
         self.each_path(|path| read(path, self.open(path)?))
     }
 
@@ -85,8 +87,19 @@ impl fmt::Display for Source {
 }
 
 impl Input {
+    /// The start of the text, up to any bytes that are not UTF-8.
+    pub fn sample(&self) -> &str {
+        self.sample.utf8_chunks().next().map_or("", |start| start.valid())
+    }
+
+    /// The whole lines from a place in the sample on, many at a time.
+    pub fn chunks(self, start: usize) -> impl Iterator<Item = Result<Chunk>> + Send {
+        let first_line = 1 + line_ends(&self.sample[..start]);
+        Chunks::new(self.text_from(start), first_line, None)
+    }
+
     /// The text from a place in the sample to its end.
-    pub(crate) fn text_from(mut self, start: usize) -> impl BufRead + Send {
+    pub fn text_from(mut self, start: usize) -> impl BufRead + Send {
         self.sample.drain(..start);
         BufReader::new(Cursor::new(self.sample).chain(self.rest))
     }
@@ -121,7 +134,9 @@ fn matching_paths(pattern: &str) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-pub(crate) fn expand_home(path: &str) -> PathBuf {
+/// Takes a leading `~/` for the home folder, and leaves out `file://`.
+pub fn expand_home(path: &str) -> PathBuf {
+    let path = path.strip_prefix("file://").unwrap_or(path);
     match (path.strip_prefix("~/"), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.into(),

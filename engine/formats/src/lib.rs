@@ -5,13 +5,16 @@ mod csv;
 mod input;
 mod json;
 mod lines;
+mod npy;
 mod output;
 mod parquet;
 
+pub use chunks::Chunk;
 pub use csv::{ColumnType, CsvOptions, Decimal, read_csv, write_csv};
-pub use input::{Restartable, Sink, Source};
-pub use json::{FieldOrder, read_json, to_json, write_json};
+pub use input::{Input, Restartable, Sink, Source, expand_home};
+pub use json::{FieldOrder, parse_json, read_json, to_json, write_json};
 pub use lines::read_lines;
+pub use npy::write_npy;
 pub use output::{Columns, Output};
 pub use parquet::{read_parquet, write_parquet};
 

@@ -1,14 +1,13 @@
 use rhaisin_context::Context;
 use rhaisin_value::{Result, Value};
 
-use crate::chunks::Chunks;
 use crate::{Sink, Source};
 
 /// One string for each line, empty ones too, without its ending.
 pub fn read_lines(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
     source.each(|_, input| {
         context.stream(
-            Chunks::new(input.text_from(0), 1, None),
+            input.chunks(0),
             |chunk| Ok(lines(chunk.text()?).map(Value::from).collect()),
             |rows| sink.push(rows),
         )

@@ -49,9 +49,10 @@ impl<T: Copy + Default + Into<Value>> Numbers<T> {
     }
 
     fn gather(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
-        let missing = match self.missing.is_empty() {
-            true => Vec::new(),
-            false => rows.clone().map(|row| self.is_missing(row)).collect(),
+        let missing = match !self.missing.is_empty() && rows.clone().any(|row| self.is_missing(row))
+        {
+            true => rows.clone().map(|row| self.is_missing(row)).collect(),
+            false => Vec::new(),
         };
         Self { values: rows.map(|row| self.values[row]).collect(), missing }
     }
@@ -60,6 +61,17 @@ impl<T: Copy + Default + Into<Value>> Numbers<T> {
 impl Column {
     pub fn from_ints(values: Vec<i64>) -> Self {
         Data::Ints(Numbers { values, missing: Vec::new() }).into()
+    }
+
+    pub fn from_optional_ints(values: impl Iterator<Item = Option<i64>> + Clone) -> Self {
+        let has_gaps = values.clone().any(|value| value.is_none());
+        let missing = if has_gaps {
+            values.clone().map(|value| value.is_none()).collect()
+        } else {
+            Vec::new()
+        };
+        Data::Ints(Numbers { values: values.map(Option::unwrap_or_default).collect(), missing })
+            .into()
     }
 
     pub fn from_floats(values: Vec<f64>) -> Self {

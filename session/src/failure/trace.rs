@@ -64,6 +64,9 @@ impl Session {
 
     fn module_source(&self, path: &str) -> Option<Arc<Source>> {
         let built_in = || (path == TASKS.0).then(|| Source::new(TASKS.0, TASKS.1));
+        if let Some(text) = self.library.added_source(path) {
+            return Some(Source::new(path, &text).into());
+        }
         Source::read(&self.modules.get_file_path(path, None)).ok().or_else(built_in).map(Arc::new)
     }
 }

@@ -8,13 +8,14 @@ mod tasks;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rhai::{Dynamic, FnPtr, FuncRegistration, Module};
-use rhaisin_closure::{Closure, Environment};
+use rhai::{Dynamic, FuncRegistration, Module};
+use rhaisin_closure::Closure;
 use rhaisin_pipeline::{Plan, Step};
 use rhaisin_value::{Error, Result, Shape, Text};
 pub use tasks::TASKS;
 pub(crate) use tasks::{install_tasks, task_source};
 
+use crate::callback::Callback;
 use crate::errors::to_rhai;
 use crate::registry::{Argument, Call};
 use crate::{Function, Group, Handle};
@@ -27,12 +28,6 @@ pub(crate) struct Graph {
 }
 
 type Steps = Arc<rhaisin_pipeline::Graph<Callback>>;
-
-/// A closure that is compiled anew for each run, with what it has captured by then.
-struct Callback {
-    pointer: FnPtr,
-    environment: Environment,
-}
 
 pub(crate) fn functions() -> Vec<Function> {
     let start = Function::new(Group::Pipelines, "Graph", start)
@@ -134,16 +129,5 @@ impl Argument for Graph {
 
     fn read(given: &Dynamic) -> Option<Self> {
         given.read_lock::<Self>().map(|graph| graph.clone())
-    }
-}
-
-impl Callback {
-    fn of(call: &Call, name: &str) -> Result<Self> {
-        Ok(Self { pointer: call.pointer(name)?, environment: Environment::of(call.rhai) })
-    }
-
-    fn compile<'a>(&self, call: &Call<'a>, parameters: &[&str]) -> Result<Closure<'a>> {
-        let environment = self.environment.updated(call.rhai);
-        Closure::new(&call.library.host, call.rhai.engine(), environment, &self.pointer, parameters)
     }
 }

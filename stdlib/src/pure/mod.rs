@@ -18,6 +18,7 @@ pub(crate) fn functions() -> Vec<Function> {
     groups.into_iter().flat_map(|functions| functions()).collect()
 }
 
+#[inline]
 pub(crate) fn with_handle<T: Clone + Send + Sync + 'static>(
     value: &Value,
     work: impl FnOnce(&T) -> Result<Value>,
@@ -26,7 +27,7 @@ pub(crate) fn with_handle<T: Clone + Send + Sync + 'static>(
     work(&*handle.ok_or_else(|| expected("a handle", value))?)
 }
 
-fn as_text(value: &Value) -> Result<Text> {
+pub(crate) fn as_text(value: &Value) -> Result<Text> {
     match value {
         Value::Str(text) => Ok(text.clone()),
         Value::Char(c) => Ok((*c).into()),

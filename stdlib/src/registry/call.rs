@@ -29,7 +29,7 @@ impl<'a> Call<'a> {
         let mut given = given.iter().map(|argument| &**argument);
         let receiver = function.receiver.and_then(|_| given.next());
         let mut arguments: Vec<_> = given.map(Cow::Borrowed).collect();
-        let last = function.required.get(arguments.len().wrapping_sub(1));
+        let last = function.parameters().nth(arguments.len().wrapping_sub(1));
         let has_options = last.is_none_or(|parameter| parameter.is_nameable);
         let named = arguments.pop_if(|last| has_options && last.is_map());
         let positional = arguments.len();
@@ -56,6 +56,10 @@ impl<'a> Call<'a> {
                 Ok(edge.dynamic(&run(&values[0], &values[1..])?))
             }
         }
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.function.name
     }
 
     pub(crate) fn receiver<T: Argument>(&self) -> Result<T> {
@@ -130,10 +134,7 @@ impl<'a> Call<'a> {
 }
 
 fn named_index(function: &Function, name: &str) -> Result<usize> {
-    let nameable = function
-        .parameters()
-        .enumerate()
-        .filter(|(index, parameter)| parameter.is_nameable || *index >= function.required.len());
+    let nameable = function.parameters().enumerate().filter(|(_, parameter)| parameter.is_nameable);
     let nameable: Vec<_> = nameable.collect();
     let found = nameable.iter().find(|(_, known)| known.name == name || known.alias == Some(name));
     found.map(|&(index, _)| index).ok_or_else(|| {

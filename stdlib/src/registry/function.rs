@@ -53,13 +53,22 @@ pub enum Group {
     Pipelines,
     Steps,
     Rows,
+    Graphs,
+    Graph,
+    Apps,
+    GraphOutput,
+    ContextApps,
+    Context,
+    OwnApps,
+    Vertex,
+    Master,
 }
 
 #[derive(Clone, Copy)]
 pub struct Parameter {
     pub name: &'static str,
     pub(crate) alias: Option<&'static str>,
-    /// A required parameter that is never a map, so that a last map can give it by name.
+    /// It is never a map, so a last map in its place gives arguments by name.
     pub(crate) is_nameable: bool,
     /// The names of its arguments, if it is a closure.
     pub(crate) closure: Option<&'static [&'static str]>,
@@ -90,6 +99,12 @@ impl Function {
             Group::Rows => Some(Handle::Rows),
             Group::Steps => Some(Handle::Graph),
             Group::Regex => Some(Handle::Regex),
+            Group::Graph | Group::Apps | Group::GraphOutput | Group::ContextApps => {
+                Some(Handle::PropertyGraph)
+            }
+            Group::Context => Some(Handle::Context),
+            Group::Vertex => Some(Handle::Vertex),
+            Group::Master => Some(Handle::Master),
             _ => None,
         };
         let (summary, details, alias, examples, required, options) = Default::default();
@@ -116,7 +131,7 @@ impl Function {
     }
 
     pub(crate) fn takes(mut self, names: &[&'static str]) -> Self {
-        self.required.extend(names.iter().map(|name| Parameter::new(name, "()", "")));
+        self.required.extend(names.iter().map(|name| Parameter::new(name, "()", "").map()));
         self
     }
 
@@ -125,11 +140,7 @@ impl Function {
         name: &'static str,
         alias: Option<&'static str>,
     ) -> Self {
-        self.required.push(Parameter {
-            is_nameable: true,
-            alias,
-            ..Parameter::new(name, "()", "")
-        });
+        self.required.push(Parameter { alias, ..Parameter::new(name, "()", "") });
         self
     }
 
@@ -138,7 +149,7 @@ impl Function {
     }
 
     pub(crate) fn calls(mut self, name: &'static str, with: &'static [&'static str]) -> Self {
-        self.required.push(Parameter::new(name, "()", "").closure(with));
+        self.required.push(Parameter::new(name, "()", "").closure(with).map());
         self
     }
 
@@ -194,11 +205,16 @@ impl Function {
 
 impl Parameter {
     pub(crate) const fn new(name: &'static str, default: &'static str, help: &'static str) -> Self {
-        Self { name, alias: None, is_nameable: false, closure: None, default, help }
+        Self { name, alias: None, is_nameable: true, closure: None, default, help }
     }
 
     pub(crate) const fn alias(self, alias: &'static str) -> Self {
         Self { alias: Some(alias), ..self }
+    }
+
+    /// Takes a map in its place for its own value.
+    pub(crate) const fn map(self) -> Self {
+        Self { is_nameable: false, ..self }
     }
 
     pub(crate) const fn closure(self, arguments: &'static [&'static str]) -> Self {

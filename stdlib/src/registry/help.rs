@@ -13,7 +13,7 @@ impl Registry {
         for functions in self.functions.chunk_by(|a, b| a.group == b.group) {
             let _ = writeln!(text, "{}", functions[0].group.title());
             for function in functions {
-                let _ = writeln!(text, "  {:<20}{}", function.name, function.summary);
+                let _ = writeln!(text, "  {:<24}{}", function.name, function.summary);
             }
             text.push('\n');
         }
@@ -56,6 +56,15 @@ impl Group {
             Self::Storage => "Reading and writing a table",
             Self::Computing => "Computing with a table",
             Self::Rows => "Rows",
+            Self::Graphs => "Making a graph",
+            Self::Graph => "Changing and measuring a graph",
+            Self::Apps => "Graph apps",
+            Self::GraphOutput => "Reading and saving a graph",
+            Self::ContextApps => "Graph apps that give a context",
+            Self::Context => "Reading a context",
+            Self::OwnApps => "Your own graph apps",
+            Self::Vertex => "The vertex of a vertex app",
+            Self::Master => "The master of a vertex app",
         }
     }
 }
@@ -78,7 +87,9 @@ impl Function {
         let alias = self.alias.map(|alias| format!("Also spelt `{alias}`.")).unwrap_or_default();
         let about = format!("{} {} {alias}", self.summary, self.details);
         let mut page = format!("{}\n\n{}", self.signature(), wrap(&about, ""));
-        if !self.options.is_empty() {
+        if self.options.iter().any(|option| !option.is_nameable) {
+            page += "\n\nOptions:";
+        } else if !self.options.is_empty() {
             page += "\n\nOptions, in this order or by name in a last map:";
         }
         for option in &self.options {

@@ -171,7 +171,8 @@ impl Lowering<'_> {
 
     fn field(&self, frame: &Frame, name: &str) -> Access {
         let getter = self.native(frame, &format!("get${name}"), Some(0));
-        Access::Field(Property { name: FieldName::new(name), getter }.into())
+        let setter = self.native(frame, &format!("set${name}"), Some(1)).shortcut;
+        Access::Field(Property { name: FieldName::new(name), getter, setter }.into())
     }
 
     fn method(

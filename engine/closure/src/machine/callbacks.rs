@@ -33,10 +33,9 @@ impl Machine<'_> {
             }
         };
         let initial = self.value(frame, &each.initial)?;
-        let Some(Value::Array(items)) = look(frame, &each.array, &indexes) else {
+        let Value::Array(mut items) = self.read_place(frame, &each.array, &indexes)? else {
             return Err(Stop::Defer);
         };
-        let mut items = items.clone();
         let result = match each.method {
             EachMethod::ForEach | EachMethod::Retain | EachMethod::Sort => {
                 // Rhai's versions leave a half-changed array, or swallow what is thrown.
@@ -45,8 +44,10 @@ impl Machine<'_> {
             }
             method => return self.read_items(frame, method, &callback, &items, initial),
         };
-        *reach(&mut frame[each.array.slot], &each.array.path, &indexes).or_defer()? = items.into();
-        Ok(result)
+        self.change(&mut frame[each.array.slot], &each.array.path, |_, root, path| {
+            *reach(root, path, &indexes).or_defer()? = items.into();
+            Ok(result)
+        })
     }
 
     /// Rhai finds a callback's arity by trial. Only the cases with one possible outcome are taken.

@@ -68,15 +68,16 @@ impl<'a> Machine<'a> {
     pub(super) fn mutate_call(&mut self, frame: &mut [Value], call: &MutateCall) -> Flow {
         let indexes = self.indexes(frame, &call.receiver)?;
         let mut arguments = self.arguments(frame, &call.arguments)?;
-        let root = &mut frame[call.receiver.slot];
-        let receiver = reach(root, &call.receiver.path, &indexes).or_defer()?;
-        if has_own_method(receiver, &call.function.name) {
-            return Err(Stop::Defer);
-        }
-        match call.mutator.and_then(|mutator| mutator(receiver, &mut arguments)) {
-            Some(result) => Ok(result),
-            None => self.mutate_in_rhai(&call.function, receiver, &arguments),
-        }
+        self.change(&mut frame[call.receiver.slot], &call.receiver.path, |machine, root, path| {
+            let receiver = reach(root, path, &indexes).or_defer()?;
+            if has_own_method(receiver, &call.function.name) {
+                return Err(Stop::Defer);
+            }
+            match call.mutator.and_then(|mutator| mutator(receiver, &mut arguments)) {
+                Some(result) => Ok(result),
+                None => machine.mutate_in_rhai(&call.function, receiver, &arguments),
+            }
+        })
     }
 
     #[inline(never)]

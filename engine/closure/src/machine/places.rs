@@ -56,8 +56,12 @@ fn item_of<'v>(target: &'v Value, index: &Value) -> Option<&'v Value> {
 
 /// What a place holds, if all its steps are through maps and arrays.
 pub(super) fn look<'v>(frame: &'v [Value], place: &Place, indexes: &[Value]) -> Option<&'v Value> {
+    follow(&frame[place.slot], &place.path, indexes)
+}
+
+fn follow<'v>(root: &'v Value, path: &[Access], indexes: &[Value]) -> Option<&'v Value> {
     let mut indexes = indexes.iter();
-    place.path.iter().try_fold(&frame[place.slot], |target, access| match access {
+    path.iter().try_fold(root, |target, access| match access {
         Access::Field(property) => field_of(target, &property.name),
         Access::Index(_) => item_of(target, indexes.next()?),
     })
@@ -156,33 +160,65 @@ impl Machine<'_> {
             }
         }
         let value = self.release(scalar)?;
-        let target = match assign.place.path.is_empty() {
-            true => &mut frame[assign.place.slot],
-            false => self.assigned_part(frame, assign)?,
+        let indexes = self.indexes(frame, &assign.place)?;
+        self.change(&mut frame[assign.place.slot], &assign.place.path, |machine, root, path| {
+            let target = match path {
+                [] => root,
+                _ => machine.assigned_part(root, path, &indexes, assign.growth_site)?,
+            };
+            match assign.op {
+                Some(op) => op.assign(target, value).or_defer()?,
+                None => store(target, value),
+            }
+            Ok(())
+        })
+    }
+
+    /// Hands `change` a variable and the path into it. If that starts with the property of a handle,
+    /// it gets the property's value and the rest of the path, and the property is then set.
+    #[inline(always)]
+    pub(super) fn change<T>(
+        &mut self,
+        root: &mut Value,
+        path: &[Access],
+        change: impl FnOnce(&mut Self, &mut Value, &[Access]) -> Flow<T>,
+    ) -> Flow<T> {
+        let (Value::Opaque(_), [Access::Field(property), rest @ ..]) = (&*root, path) else {
+            return change(self, root, path);
         };
-        match assign.op {
-            Some(op) => op.assign(target, value).or_defer()?,
-            None => store(target, value),
+        let (set, mut part) =
+            (property.setter.or_defer()?, self.read_native(&property.getter, root, &[])?);
+        let result = change(self, &mut part, rest)?;
+        set(root, &[part]).map(|_| result).map_err(|_| Stop::Defer)
+    }
+
+    /// What a place holds, through the property of a handle too.
+    pub(super) fn read_place(&mut self, frame: &[Value], place: &Place, indexes: &[Value]) -> Flow {
+        match (&frame[place.slot], &place.path[..]) {
+            (root @ Value::Opaque(_), [Access::Field(property), rest @ ..]) => {
+                follow(&self.read_native(&property.getter, root, &[])?, rest, indexes).cloned()
+            }
+            _ => look(frame, place, indexes).cloned(),
         }
-        Ok(())
+        .or_defer()
     }
 
     /// The last step of an assignment adds the field if it is missing.
     #[inline(never)]
     fn assigned_part<'v>(
         &mut self,
-        frame: &'v mut [Value],
-        assign: &Assign,
+        root: &'v mut Value,
+        path: &[Access],
+        indexes: &[Value],
+        growth_site: usize,
     ) -> Flow<&'v mut Value> {
-        let Place { slot, path } = &assign.place;
-        let indexes = self.indexes(frame, &assign.place)?;
         let (leading, last) = path.split_at(path.len() - 1);
-        let parent = reach(&mut frame[*slot], leading, &indexes).or_defer()?;
+        let parent = reach(root, leading, indexes).or_defer()?;
         match (parent, &last[0], indexes.last()) {
             (Value::Record(record), Access::Field(property), _) => {
                 Ok(match property.name.index_in(record.shape()) {
                     Some(index) => &mut record.values_mut()[index],
-                    None => self.grow(record, &property.name, assign.growth_site),
+                    None => self.grow(record, &property.name, growth_site),
                 })
             }
             (Value::Record(record), _, Some(Value::Str(name))) => Ok(record.entry(name)),

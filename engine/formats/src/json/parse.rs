@@ -5,6 +5,13 @@ use std::fmt;
 use rhaisin_value::{Array, Record, Shape, Text, Value};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
+/// The one value that some text holds.
+pub fn parse_json(text: &str) -> serde_json::Result<Value> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let value = Parser::default().deserialize(&mut json)?;
+    json.end().map(|()| value)
+}
+
 #[derive(Default)]
 pub(super) struct Parser {
     recent_shapes: Vec<Shape>,

@@ -1,0 +1,159 @@
+//! The scores that come of multiplying by the adjacency matrix again and again. Each vertex pulls from
+//! its neighbours, so no two threads write to one place.
+
+use rhaisin_context::Context;
+use rhaisin_value::{Column, Error, Result, counted};
+
+use crate::adjacency::Links;
+use crate::parallel::{tabulate, update};
+use crate::{Graph, Weights};
+
+/// When an iteration ends.
+#[derive(Clone, Copy)]
+pub struct Convergence {
+    pub most_rounds: usize,
+    /// For the change in a round, on average over the vertices.
+    pub tolerance: Option<f64>,
+}
+
+impl Convergence {
+    /// `round` gives the total change. Tells whether the tolerance, if there is one, was met.
+    fn run(self, vertices: usize, mut round: impl FnMut() -> Result<f64>) -> Result<bool> {
+        for _ in 0..self.most_rounds {
+            let change = round()?;
+            if vertices == 0 || self.tolerance.is_some_and(|limit| change < limit * vertices as f64)
+            {
+                return Ok(true);
+            } else if !change.is_finite() {
+                return Ok(false);
+            }
+        }
+        Ok(self.tolerance.is_none())
+    }
+
+    fn shortfall(self) -> String {
+        format!("the scores have not settled after {}", counted(self.most_rounds, "round"))
+    }
+
+    fn warn_unless(self, context: &Context, has_settled: bool) {
+        if !has_settled {
+            context.notice(&format!("{}; `max_round` allows more", self.shortfall()));
+        }
+    }
+}
+
+/// The rank of a vertex without edges is spread over all.
+pub fn pagerank(
+    context: &Context,
+    graph: &Graph,
+    weights: Option<&Weights>,
+    damping: f64,
+    convergence: Convergence,
+) -> Result<Column> {
+    let (outward, inward, count) = (graph.outward(), graph.inward(), graph.num_vertices());
+    let totals = tabulate(context, count, |vertex| {
+        let Some(weights) = weights else { return outward.degree(vertex) as f64 };
+        let mut total = 0.0;
+        outward.each(vertex, Some(weights), |_, weight| total += weight);
+        total
+    })?;
+    let (mut ranks, mut shares) = (vec![1.0 / count as f64; count], vec![0.0; count]);
+    let has_settled = convergence.run(count, || {
+        let stranded = update(context, &mut shares, |vertex, share| {
+            *share = if totals[vertex] > 0.0 { ranks[vertex] / totals[vertex] } else { 0.0 };
+            if totals[vertex] > 0.0 { 0.0 } else { ranks[vertex] }
+        })?;
+        let base = (1.0 - damping + damping * stranded) / count as f64;
+        update(context, &mut ranks, |vertex, rank| {
+            replace(rank, base + damping * inward.sum(vertex, weights, &shares))
+        })
+    })?;
+    convergence.warn_unless(context, has_settled);
+    Ok(Column::from_floats(ranks))
+}
+
+/// The hubs and the authorities, each of which add up to 1.
+pub fn hits(
+    context: &Context,
+    graph: &Graph,
+    weights: Option<&Weights>,
+    convergence: Convergence,
+) -> Result<[Column; 2]> {
+    let count = graph.num_vertices();
+    let (mut hubs, mut authorities) = (vec![1.0 / count as f64; count], vec![0.0; count]);
+    let mut sums = vec![0.0; count];
+    let mut step = |links: Links, from: &[f64], scores: &mut [f64]| {
+        let total = update(context, &mut sums, |vertex, sum| {
+            *sum = links.sum(vertex, weights, from);
+            *sum
+        })?;
+        update(context, scores, |v, score| replace(score, share_of(sums[v], total)))
+    };
+    // As in NetworkX, this tolerance is for the total change.
+    let has_settled = convergence.run(1, || {
+        step(graph.inward(), &hubs, &mut authorities)?;
+        step(graph.outward(), &authorities, &mut hubs)
+    })?;
+    convergence.warn_unless(context, has_settled);
+    Ok([hubs, authorities].map(Column::from_floats))
+}
+
+pub fn eigenvector_centrality(
+    context: &Context,
+    graph: &Graph,
+    weights: Option<&Weights>,
+    convergence: Convergence,
+) -> Result<Column> {
+    let (inward, count) = (graph.inward(), graph.num_vertices());
+    let (mut scores, mut sums) = (vec![1.0 / count as f64; count], vec![0.0; count]);
+    let has_settled = convergence.run(count, || {
+        // A vertex counts itself too, or the scores of a bipartite graph would swing for ever.
+        let squares = update(context, &mut sums, |vertex, sum| {
+            *sum = scores[vertex] + inward.sum(vertex, weights, &scores);
+            *sum * *sum
+        })?;
+        update(context, &mut scores, |v, score| replace(score, share_of(sums[v], squares.sqrt())))
+    })?;
+    if !has_settled {
+        return Err(
+            Error::new(convergence.shortfall()).with_help("raise `max_round` or `tolerance`")
+        );
+    }
+    Ok(Column::from_floats(scores))
+}
+
+pub fn katz_centrality(
+    context: &Context,
+    graph: &Graph,
+    weights: Option<&Weights>,
+    [alpha, beta]: [f64; 2],
+    is_normalized: bool,
+    convergence: Convergence,
+) -> Result<Column> {
+    let (inward, count) = (graph.inward(), graph.num_vertices());
+    let (mut scores, mut before) = (vec![0.0; count], vec![0.0; count]);
+    let has_settled = convergence.run(count, || {
+        before.copy_from_slice(&scores);
+        update(context, &mut scores, |vertex, score| {
+            replace(score, alpha * inward.sum(vertex, weights, &before) + beta)
+        })
+    })?;
+    if !has_settled {
+        return Err(Error::new(convergence.shortfall()).with_help(
+            "`alpha` must be less than 1 over the graph's largest eigenvalue; lower it",
+        ));
+    }
+    let length = if is_normalized { scores.iter().map(|x| x * x).sum::<f64>().sqrt() } else { 1.0 };
+    Ok(Column::from_floats(scores.into_iter().map(|score| share_of(score, length)).collect()))
+}
+
+/// Gives the size of the change.
+#[inline]
+fn replace(score: &mut f64, new: f64) -> f64 {
+    (std::mem::replace(score, new) - new).abs()
+}
+
+#[inline]
+fn share_of(part: f64, whole: f64) -> f64 {
+    if whole == 0.0 { 0.0 } else { part / whole }
+}

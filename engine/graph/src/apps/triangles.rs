@@ -1,0 +1,118 @@
+//! Triangles, and the measures of clustering that come of them. Each edge is kept only at its end of
+//! lower degree, which leaves even a hub with a short list.
+
+use std::cmp::Reverse;
+
+use parking_lot::Mutex;
+use rhaisin_context::Context;
+use rhaisin_value::{Column, Result};
+
+use super::simple::{degrees, each_neighbour};
+use crate::Graph;
+use crate::adjacency::{Adjacency, Entry};
+use crate::parallel::{STRIDE, ranges, tabulate};
+
+/// The vertices in a task. Those of high degree are neighbours in the order, and take long.
+const SEARCHED: usize = 64;
+
+pub fn triangles(context: &Context, graph: &Graph) -> Result<Column> {
+    let counts = credit(context, graph, false, |_| [1; 3])?;
+    Ok(Column::from_ints(counts.into_iter().map(|count| count as i64).collect()))
+}
+
+/// The share of the possible edges among each vertex's neighbours that are there.
+pub fn lcc(context: &Context, graph: &Graph) -> Result<Column> {
+    let edges = credit(context, graph, graph.is_directed(), |opposite| opposite)?;
+    let share = |vertex: usize| match degrees(graph, vertex) {
+        [neighbours, _] if neighbours > 1 => {
+            edges[vertex] as f64 / (neighbours * (neighbours - 1)) as f64
+        }
+        _ => 0.0,
+    };
+    tabulate(context, edges.len(), share).map(Column::from_floats)
+}
+
+/// For a directed graph this is Fagiolo's measure, as in NetworkX.
+pub fn average_clustering(context: &Context, graph: &Graph) -> Result<f64> {
+    let cycles = credit(context, graph, graph.is_directed(), |[a, b, c]| [a * b * c; 3])?;
+    let share = |vertex: usize| match degrees(graph, vertex) {
+        [neighbours, total] if neighbours > 1 => {
+            cycles[vertex] as f64 / (total * (total - 1) - 2 * (total - neighbours)) as f64
+        }
+        _ => 0.0,
+    };
+    let shares = tabulate(context, cycles.len(), share)?;
+    Ok(shares.iter().fold(0.0, |sum, share| sum + share) / shares.len().max(1) as f64)
+}
+
+/// Adds up what each vertex gets of its triangles. `shares` is given, for each corner, the directions
+/// of the side that lies opposite it. Those are all 2 unless `is_directed`.
+fn credit(
+    context: &Context,
+    graph: &Graph,
+    is_directed: bool,
+    shares: impl Fn([u64; 3]) -> [u64; 3] + Sync,
+) -> Result<Vec<u64>> {
+    let count = graph.num_vertices();
+    let mut by_degree: Vec<u32> = (0..count as u32).collect();
+    by_degree.sort_by_cached_key(|&vertex| Reverse(graph.either().degree(vertex as usize)));
+    let mut ranks = vec![0; count];
+    by_degree.iter().zip(0..).for_each(|(&vertex, rank)| ranks[vertex as usize] = rank);
+    let upward = |vertices: std::ops::Range<usize>, entries: &mut Vec<Entry>| {
+        for vertex in vertices {
+            each_neighbour(graph, vertex, |other, directions| {
+                let entry = Entry { from: ranks[vertex], to: ranks[other], tag: directions.into() };
+                entries.extend((entry.to < entry.from).then_some(entry));
+            });
+        }
+    };
+    let (lists, directions) =
+        Adjacency::build(context, count, ranges(count, STRIDE), upward, is_directed)?;
+
+    // Each thread adds to totals of its own, and leaves them here between tasks.
+    let tallies = Mutex::new(Vec::new());
+    let search = |sides: &mut Vec<u8>, ranks: std::ops::Range<usize>| {
+        let totals = tallies.lock().pop();
+        let mut totals = totals.unwrap_or_else(|| vec![0; count]);
+        for lowest in ranks {
+            match is_directed {
+                true => {
+                    search(&lists, lowest, sides, &mut totals, &shares, |e| directions[e].into())
+                }
+                false => search(&lists, lowest, sides, &mut totals, &shares, |_| 2),
+            }
+        }
+        tallies.lock().push(totals);
+        Ok(())
+    };
+    context.outcomes(ranges(count, SEARCHED), || vec![0; count], search).collect::<Result<()>>()?;
+    let tallies = tallies.into_inner();
+    tabulate(context, count, |v| tallies.iter().map(|totals| totals[ranks[v] as usize]).sum())
+}
+
+/// Finds the triangles whose corner of lowest degree is given. `sides` is all 0 between calls.
+fn search(
+    lists: &Adjacency,
+    lowest: usize,
+    sides: &mut [u8],
+    totals: &mut [u64],
+    shares: impl Fn([u64; 3]) -> [u64; 3],
+    directions: impl Fn(usize) -> u64,
+) {
+    let entries = |v: usize| lists.of(v).iter().map(|&other| other as usize).zip(lists.span(v));
+    entries(lowest).for_each(|(other, entry)| sides[other] = directions(entry) as u8);
+    for (middle, first) in entries(lowest) {
+        let mut sums = [0; 2];
+        for (highest, second) in entries(middle) {
+            // Whether there is a triangle cannot be predicted, so this multiplies and does not branch.
+            let third = u64::from(sides[highest]);
+            let shares = shares([directions(second), third, directions(first)]);
+            let shares = shares.map(|share| share * u64::from(third != 0));
+            sums = [sums[0] + shares[0], sums[1] + shares[1]];
+            totals[highest] += shares[2];
+        }
+        totals[lowest] += sums[0];
+        totals[middle] += sums[1];
+    }
+    entries(lowest).for_each(|(other, _)| sides[other] = 0);
+}

@@ -1,0 +1,102 @@
+//! Finds the header of a text file, and any title above it.
+
+use std::borrow::Cow;
+
+use rhaisin_value::{Abbreviated, Value};
+
+use super::cell::{is_number, split};
+use super::lines::Lines;
+use crate::build::{EDGE_ENDS, VERTEX_IDS, is_one_of};
+
+/// How many lines are looked at, and how far down a header may stand.
+const SAMPLED: usize = 50;
+const MOST_ABOVE: usize = 10;
+
+pub(super) struct Heading {
+    pub(super) names: Vec<String>,
+    /// Where the data starts.
+    pub(super) end: usize,
+    /// The number of cells in the lines that follow, if they agree.
+    pub(super) width: Option<usize>,
+    /// Tells of a guess that could surprise.
+    pub(super) notice: Option<String>,
+}
+
+struct Line<'a> {
+    text: &'a str,
+    cells: Vec<Cow<'a, str>>,
+    end: usize,
+}
+
+impl Heading {
+    /// With `guesses`, text above columns of numbers is a heading even if its names are unusual.
+    pub(super) fn of(sample: &str, has_header: Option<bool>, guesses: bool) -> Self {
+        let mut source = Lines::new(sample);
+        let lines = std::iter::from_fn(|| {
+            let (text, mut cells) = (source.next_data()?, Vec::new());
+            split(text, &mut cells);
+            Some(Line { text, cells, end: source.end })
+        });
+        let lines: Vec<Line> = lines.filter(|line| !line.cells.is_empty()).take(SAMPLED).collect();
+        let known = usual_header(&lines);
+        let (above, has_header, is_sure) = match (has_header, known) {
+            (Some(false), _) => (0, false, true),
+            (_, Some(index)) => (index + 1, true, index == 0),
+            (Some(true), _) => (lines.len().min(1), !lines.is_empty(), true),
+            (None, None) => {
+                text_above_numbers(&lines).filter(|_| guesses).unwrap_or((0, false, true))
+            }
+        };
+        let (heading, data) = lines.split_at(above);
+        let header = heading.last().filter(|_| has_header);
+        let notice = heading.first().filter(|_| !is_sure).map(|first| {
+            let (text, part) = (
+                Abbreviated(Value::from(first.text), 60),
+                if above == 1 && has_header { "header" } else { "title" },
+            );
+            format!("{text} is taken for a {part}; `#{{header: false}}` reads it as data")
+        });
+        let width = data.first().map(|first| first.cells.len());
+        Self {
+            names: header
+                .iter()
+                .flat_map(|line| &line.cells)
+                .map(|name| name.to_string())
+                .collect(),
+            end: heading.last().map_or(0, |line| line.end),
+            width: width.filter(|&width| data.iter().all(|line| line.cells.len() == width)),
+            notice,
+        }
+    }
+}
+
+/// A line that names both ends of an edge, or starts with the name of an id. Only a title, which is
+/// shaped unlike it, may stand above.
+fn usual_header(lines: &[Line]) -> Option<usize> {
+    let is_header = |line: &Line| {
+        let has = |known: &[&str]| line.cells.iter().any(|cell| is_one_of(cell, known));
+        (EDGE_ENDS.iter().all(|known| has(known)) || is_one_of(&line.cells[0], VERTEX_IDS))
+            && !line.cells.iter().any(|cell| is_number(cell))
+    };
+    let index = lines.iter().take(MOST_ABOVE).position(is_header)?;
+    let is_title = |line: &Line| {
+        line.cells.len() != lines[index].cells.len()
+            || line.text.contains(' ') != lines[index].text.contains(' ')
+    };
+    lines[..index].iter().all(|line| is_title(line) && !is_number(&line.cells[0])).then_some(index)
+}
+
+/// How many lines stand above the numbers, whether the last is a header, and whether that is plain.
+fn text_above_numbers(lines: &[Line]) -> Option<(usize, bool, bool)> {
+    let has_number =
+        |line: &Line, column: usize| line.cells.get(column).is_some_and(|c| is_number(c));
+    let lower = lines.get(lines.len() / 2..)?;
+    let column =
+        (0..lower.last()?.cells.len()).find(|&c| lower.iter().all(|line| has_number(line, c)))?;
+    let above = lines.iter().take(MOST_ABOVE).position(|line| has_number(line, column))?;
+    let last = &lines[above.checked_sub(1)?];
+    let has_header =
+        last.cells.len() == lines[above].cells.len() && !last.cells.iter().any(|c| is_number(c));
+    // Among string ids, a line without a weight is no title.
+    (column == 0 || (has_header && above == 1)).then_some((above, has_header, false))
+}

@@ -1,0 +1,177 @@
+//! Choosing the reader for a file.
+
+use std::path::Path;
+
+use rhaisin_closure::Closure;
+use rhaisin_context::Context;
+use rhaisin_formats::{
+    CsvOptions, Input, Restartable, Sink, Source, read_csv, read_json, read_parquet,
+};
+use rhaisin_value::{Batch, Column, Error, Result, Value};
+
+use super::columns::Columns;
+use super::heading::Heading;
+use super::lines::{Lines, read_chunks};
+use super::{Format, Role, graphml, lists, matrix_market, stored};
+use crate::build::Collector;
+use crate::{Builder, EdgeFields, Graph, VertexFields};
+
+/// How to read the vertices or the edges of a graph.
+pub struct Reading<'a> {
+    pub role: Role,
+    /// Without one, the file's ending or its first line tells.
+    pub format: Option<Format<'a>>,
+    pub has_header: Option<bool>,
+    pub vertex_fields: VertexFields,
+    pub edge_fields: EdgeFields,
+}
+
+/// The graph in a file of our own format, or `None` for any other.
+pub fn read_whole(context: &Context, source: &Source) -> Result<Option<Graph>> {
+    let mut graph = None;
+    if source.paths().len() == 1 {
+        source.each(|_, input| {
+            if stored::has_magic(input.sample()) {
+                graph = Some(stored::load(context, input.text_from(0))?);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(graph)
+}
+
+pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Builder> {
+    let mut rows = Gathered(Vec::new());
+    let csv = CsvOptions { header: reading.has_header, ..CsvOptions::default() };
+    match (&reading.format, ending(&source.paths()[0]).as_str()) {
+        (Some(Format::Csv), _) => read_csv(context, source, &csv, &mut rows)?,
+        (None, "json" | "jsonl" | "ndjson") => read_json(context, source, &mut rows)?,
+        (None, "parquet" | "pq") => read_parquet(context, source, &mut rows)?,
+        _ => {
+            let mut all = Builder::default();
+            source
+                .each(|path, input| reading.text(context, path, input).map(|some| all.add(some)))?;
+            return Ok(all);
+        }
+    }
+    let batches = rows.0.into_iter().map(|rows| Ok(Batch::numbered(0, rows)));
+    reading.rows(context, batches, false).map_err(|error| error.within(source))
+}
+
+pub(super) fn ending(path: &Path) -> String {
+    let name = path.to_string_lossy().to_lowercase();
+    name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default().to_owned()
+}
+
+impl Reading<'_> {
+    /// Whether a file is a table with named fields, by its ending or as fields are asked for.
+    pub fn names_fields_in(&self, path: &Path) -> bool {
+        match ending(path).as_str() {
+            "csv" | "tsv" => true,
+            "json" | "jsonl" | "ndjson" | "parquet" | "pq" => false,
+            _ => self.edge_fields.0.iter().chain([&self.vertex_fields.0]).any(Option::is_some),
+        }
+    }
+
+    /// The keys of the batches mean something if `are_keyed`.
+    pub fn rows(
+        &self,
+        context: &Context,
+        batches: impl Iterator<Item = Result<Batch>> + Send,
+        are_keyed: bool,
+    ) -> Result<Builder> {
+        match self.role {
+            Role::Vertices => {
+                Builder::of_vertex_rows(context, batches, are_keyed, &self.vertex_fields)
+            }
+            Role::Edges => Builder::of_edge_rows(context, batches, are_keyed, &self.edge_fields),
+        }
+    }
+
+    fn text(&self, context: &Context, path: &Path, input: Input) -> Result<Builder> {
+        let sample = input.sample();
+        let format = match &self.format {
+            _ if stored::has_magic(sample) => {
+                return Err(Error::new("this file holds a whole graph")
+                    .with_help("open it with `load_from(path)`"));
+            }
+            Some(format) => format,
+            None if matrix_market::has_banner(sample) => &Format::MatrixMarket,
+            None if ending(path) == "graphml" || sample.starts_with("<?xml") => &Format::GraphMl,
+            None if matches!(ending(path).as_str(), "dot" | "gv") => &Format::Dot,
+            None => &Format::EdgeList,
+        };
+        let heading = |guesses| {
+            let heading = Heading::of(sample, self.has_header, guesses);
+            heading
+                .notice
+                .iter()
+                .for_each(|notice| context.notice(&format!("{}: {notice}", path.display())));
+            heading
+        };
+        match format {
+            Format::EdgeList | Format::Csv => {
+                let heading = heading(true);
+                let columns = Columns::new(&heading, self.role);
+                read_chunks(context, input, heading.end, |lines, rows| columns.parse(lines, rows))
+            }
+            Format::Lists(lists) => {
+                let start = heading(false).end;
+                read_chunks(context, input, start, |lines, rows| lists.parse(lines, rows))
+            }
+            Format::Template(template) => {
+                let start = heading(false).end;
+                read_chunks(context, input, start, template.parser(self.role)?)
+            }
+            Format::Closure(closure) => {
+                let start = if self.has_header == Some(true) { heading(false).end } else { 0 };
+                let parse =
+                    |lines: &mut Lines, rows: &mut Collector| self.by_closure(closure, lines, rows);
+                context.serial_if(closure.prints(), || read_chunks(context, input, start, parse))
+            }
+            Format::JsonLists => read_chunks(context, input, 0, lists::parse_json_lists),
+            Format::MatrixMarket => matrix_market::read(context, input),
+            Format::GraphMl => graphml::read(context, input),
+            Format::Dot => Err(Error::new("DOT is written, but not read")),
+        }
+    }
+
+    fn by_closure(&self, closure: &Closure, lines: &mut Lines, rows: &mut Collector) -> Result<()> {
+        let mut runner = closure.runner();
+        let mut add = |row: &Value| match (self.role, row) {
+            (_, Value::Unit) => Ok(()),
+            (Role::Vertices, Value::Record(edge))
+                if let (Some(_), Some(_), None) =
+                    (edge.get("src"), edge.get("dst"), edge.get("id")) =>
+            {
+                rows.note_lists();
+                rows.edge_row(None, row, &self.edge_fields)
+            }
+            (Role::Vertices, _) => rows.vertex_row(None, row, &self.vertex_fields),
+            (Role::Edges, _) => rows.edge_row(None, row, &self.edge_fields),
+        };
+        let is_row =
+            |item: &Value| matches!(item, Value::Record(_) | Value::Array(_) | Value::Unit);
+        lines.try_for_each(|line| match runner.call(|[slot]| *slot = line.into())? {
+            Value::Array(several) if several.iter().all(is_row) => {
+                several.iter().try_for_each(&mut add)
+            }
+            row => add(&row),
+        })
+    }
+}
+
+struct Gathered(Vec<Column>);
+
+impl Sink for Gathered {
+    fn push(&mut self, rows: Column) -> Result<()> {
+        self.0.push(rows);
+        Ok(())
+    }
+}
+
+impl Restartable for Gathered {
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+}

@@ -1,0 +1,173 @@
+use std::sync::Arc;
+
+use rhaisin_context::Context;
+use rhaisin_value::{Column, Error, Record, Result, Text, Value, counted, thousands};
+
+use crate::Properties;
+use crate::adjacency::{Adjacency, Entry, Links};
+use crate::edges::{EdgeColumn, Edges};
+use crate::parallel::{STRIDE, ranges};
+use crate::vertices::{Labels, Vertices};
+
+/// Vertices and edges with labels and columns. Clones share all of it.
+#[derive(Clone)]
+pub struct Graph {
+    pub(crate) vertices: Arc<Vertices>,
+    pub(crate) edges: Arc<Edges>,
+    pub(crate) vertex_columns: Properties,
+    pub(crate) edge_columns: Vec<Arc<EdgeColumn>>,
+    /// The edge columns that apps added, which are never taken for weights unasked.
+    pub(crate) computed_edge_columns: Vec<Text>,
+    /// The vertex columns that the last app added.
+    pub(crate) result: Vec<Text>,
+    /// What the last app found about the whole graph.
+    pub report: Record,
+}
+
+impl Graph {
+    pub(crate) fn new(
+        vertices: Vertices,
+        edges: Edges,
+        vertex_columns: Properties,
+        edge_columns: Properties,
+    ) -> Self {
+        let edge_columns =
+            edge_columns.into_iter().map(|(name, values)| EdgeColumn::new(name, values));
+        Self {
+            vertices: vertices.into(),
+            edges: edges.into(),
+            vertex_columns,
+            edge_columns: edge_columns.collect(),
+            computed_edge_columns: Vec::new(),
+            result: Vec::new(),
+            report: Record::default(),
+        }
+    }
+
+    pub fn num_vertices(&self) -> usize {
+        self.vertices.ids.len()
+    }
+
+    pub fn num_edges(&self) -> usize {
+        self.edges.forward.targets.len()
+    }
+
+    pub fn is_directed(&self) -> bool {
+        self.edges.is_directed
+    }
+
+    /// The vertex with an id, or with a `[label, id]`.
+    pub fn find_vertex(&self, name: &Value) -> Result<usize> {
+        self.vertices.find(name)
+    }
+
+    /// Each label with the number of vertices that have it, and the same for edges.
+    pub fn label_counts(&self) -> [Vec<(&Text, usize)>; 2] {
+        [(&self.vertices.labels, self.num_vertices()), (&self.edges.labels, self.num_edges())].map(
+            |(labels, total)| if labels.are_given() { labels.counts(total) } else { Vec::new() },
+        )
+    }
+
+    /// Such as `directed graph · 5 vertices · 7 edges`.
+    pub fn size(&self) -> String {
+        let kind = if self.is_directed() { "directed" } else { "undirected" };
+        let vertices = if self.num_vertices() == 1 { "vertex" } else { "vertices" };
+        let edges = counted(self.num_edges(), "edge");
+        format!("{kind} graph · {} {vertices} · {edges}", thousands(self.num_vertices()))
+    }
+
+    /// The same graph with an app's columns, which replace any of their names.
+    pub fn with_result(&self, columns: Properties, report: Record) -> Result<Self> {
+        let result: Vec<Text> = columns.iter().map(|(name, _)| name.clone()).collect();
+        if result.iter().any(|name| name == "id") {
+            return Err(Error::new("a column cannot be called `id`, as `v.id` is the vertex's id"));
+        }
+        let kept = self.vertex_columns.iter().filter(|(name, _)| !result.contains(name)).cloned();
+        Ok(Self { vertex_columns: kept.chain(columns).collect(), result, report, ..self.clone() })
+    }
+
+    pub(crate) fn with_edge_column(mut self, name: &Text, values: Column) -> Self {
+        self.edge_columns.retain(|column| column.name != *name);
+        self.edge_columns.push(EdgeColumn::new(name.clone(), values));
+        self.computed_edge_columns.push(name.clone());
+        self
+    }
+
+    /// The edges that leave each vertex.
+    pub(crate) fn outward(&self) -> Links<'_> {
+        Links { backward: self.either().backward.filter(|_| !self.is_directed()), ..self.either() }
+    }
+
+    /// The edges that reach each vertex.
+    pub(crate) fn inward(&self) -> Links<'_> {
+        Links { forward: self.either().forward.filter(|_| !self.is_directed()), ..self.either() }
+    }
+
+    pub(crate) fn either(&self) -> Links<'_> {
+        Links { forward: Some(&self.edges.forward), backward: Some(&self.edges.backward) }
+    }
+
+    /// Keeps only some labels of vertices and of edges, if they are given.
+    pub fn project(
+        &self,
+        context: &Context,
+        vertex_labels: Option<&[String]>,
+        edge_labels: Option<&[String]>,
+    ) -> Result<Self> {
+        let kept = |labels: &Labels, names: Option<&[String]>, kind| {
+            let mut is_kept = vec![names.is_none(); labels.names.len()];
+            for name in names.unwrap_or_default() {
+                is_kept[labels.find(name, kind)?] = true;
+            }
+            Ok::<_, Error>(is_kept)
+        };
+        let (vertices, edges) = (&self.vertices.labels, &self.edges.labels);
+        let kept = [kept(vertices, vertex_labels, "vertex")?, kept(edges, edge_labels, "edge")?];
+        let mut graph = self.subgraph(
+            context,
+            |v| kept[0][vertices.number(v)],
+            |_, e| kept[1][edges.number(e)],
+        )?;
+        // The columns of the other labels go with them.
+        let has_values = |values: &Column| values.iter().any(|value| !value.is_unit());
+        let result = graph.result.clone();
+        graph.vertex_columns.retain(|(name, values)| result.contains(name) || has_values(values));
+        graph.edge_columns.retain(|column| has_values(&column.values));
+        Ok(graph)
+    }
+
+    /// `keeps_edge` is asked, with its source, about each edge between vertices that are kept.
+    pub(crate) fn subgraph(
+        &self,
+        context: &Context,
+        keeps_vertex: impl Fn(usize) -> bool,
+        keeps_edge: impl Fn(usize, usize) -> bool + Sync,
+    ) -> Result<Self> {
+        let kept: Vec<u32> =
+            (0..self.num_vertices()).filter(|&v| keeps_vertex(v)).map(|v| v as u32).collect();
+        let mut renumbered = vec![None; self.num_vertices()];
+        kept.iter().zip(0..).for_each(|(&old, new)| renumbered[old as usize] = Some(new));
+        let old = &self.edges.forward;
+        let entries = |sources: std::ops::Range<usize>, entries: &mut Vec<Entry>| {
+            for (from, source) in sources.map(|new| (new as u32, kept[new] as usize)) {
+                entries.extend(old.span(source).filter_map(|edge| {
+                    let to = renumbered[old.targets[edge] as usize]?;
+                    keeps_edge(source, edge).then_some(Entry { from, to, tag: edge as u32 })
+                }));
+            }
+        };
+        let (forward, edges) =
+            Adjacency::build(context, kept.len(), ranges(kept.len(), STRIDE), entries, true)?;
+        let (labels, has_columns) = (self.edges.labels.take(&edges), !self.edge_columns.is_empty());
+        Ok(Self {
+            computed_edge_columns: self.computed_edge_columns.clone(),
+            result: self.result.clone(),
+            ..Self::new(
+                Vertices::new(self.vertices.ids.take(&kept), self.vertices.labels.take(&kept)),
+                Edges::new(context, kept.len(), forward, labels, self.is_directed(), has_columns)?,
+                self.vertex_columns.iter().map(|(name, c)| (name.clone(), c.take(&kept))).collect(),
+                self.edge_columns.iter().map(|c| (c.name.clone(), c.values.take(&edges))).collect(),
+            )
+        })
+    }
+}

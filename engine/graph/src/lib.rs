@@ -1,0 +1,36 @@
+//! Property graphs. A [`Builder`] makes a [`Graph`] of rows or of files in some [`formats`], and the
+//! graph never changes: [`apps`] compute new columns, which a new graph adds to what it shares.
+
+mod adjacency;
+pub mod apps;
+mod build;
+mod edges;
+pub mod formats;
+mod graph;
+mod parallel;
+pub mod pattern;
+pub mod program;
+mod select;
+mod vertices;
+
+pub use build::{Builder, EdgeFields, VertexFields};
+pub use edges::{Weight, Weights};
+pub use graph::Graph;
+pub use select::Selector;
+
+use rhaisin_value::{Column, Text};
+
+/// Named columns of equal length.
+pub type Properties = Vec<(Text, Column)>;
+
+/// The label of vertices and edges that are given none.
+pub const UNLABELLED: &str = "_";
+/// The column of a vertex's value in a file that does not name it.
+const VALUE: &str = "value";
+const WEIGHT: &str = "weight";
+
+/// One map for each row of some columns, of which there is at least one.
+pub fn as_rows(columns: Properties) -> Column {
+    let (names, columns): (Vec<_>, _) = columns.into_iter().unzip();
+    Column::from_fields(names.into_iter().collect(), columns)
+}

@@ -1,0 +1,54 @@
+//! Loops over vertices. Tasks are cut by count alone, so no result depends on the threads.
+
+use std::ops::Range;
+
+use rhaisin_context::Context;
+use rhaisin_value::Result;
+
+/// The vertices in a task that does little for each.
+pub(crate) const STRIDE: usize = 4096;
+
+pub(crate) fn ranges(count: usize, stride: usize) -> impl Iterator<Item = Range<usize>> + Send {
+    (0..count).step_by(stride).map(move |start| start..count.min(start + stride))
+}
+
+pub(crate) fn each_task<I, T: Send>(
+    context: &Context,
+    tasks: impl Iterator<Item = I> + Send,
+    work: impl Fn(I) -> T + Sync,
+) -> Result<Vec<T>> {
+    context.outcomes(tasks, || (), |(), task| Ok(work(task))).collect()
+}
+
+pub(crate) fn each_range<T: Send>(
+    context: &Context,
+    count: usize,
+    work: impl Fn(Range<usize>) -> T + Sync,
+) -> Result<Vec<T>> {
+    each_task(context, ranges(count, STRIDE), work)
+}
+
+/// Lets `change` write each item, and adds up what it returns.
+pub(crate) fn update<T: Send>(
+    context: &Context,
+    items: &mut [T],
+    change: impl Fn(usize, &mut T) -> f64 + Sync,
+) -> Result<f64> {
+    let sums = each_task(context, items.chunks_mut(STRIDE).enumerate(), |(task, items)| {
+        (task * STRIDE..).zip(items).map(|(index, item)| change(index, item)).sum::<f64>()
+    });
+    Ok(sums?.into_iter().sum())
+}
+
+pub(crate) fn tabulate<T: Clone + Default + Send>(
+    context: &Context,
+    count: usize,
+    item_at: impl Fn(usize) -> T + Sync,
+) -> Result<Vec<T>> {
+    let mut items = vec![T::default(); count];
+    update(context, &mut items, |index, item| {
+        *item = item_at(index);
+        0.0
+    })?;
+    Ok(items)
+}

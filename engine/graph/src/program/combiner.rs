@@ -1,0 +1,105 @@
+//! Making one value of many messages, or of many contributions to an aggregator.
+
+use rhaisin_closure::{Closure, Runner};
+use rhaisin_value::{Abbreviated, Error, Result, Value, compare_keys};
+
+pub enum Combiner<'a> {
+    Named(Operation),
+    Closure(Box<Closure<'a>>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Operation {
+    Sum,
+    Min,
+    Max,
+    And,
+    Or,
+    Overwrite,
+}
+
+impl Operation {
+    const NAMES: [&str; 6] = ["sum", "min", "max", "and", "or", "overwrite"];
+
+    pub fn named(name: &str) -> Option<Self> {
+        let all = [Self::Sum, Self::Min, Self::Max, Self::And, Self::Or, Self::Overwrite];
+        all.into_iter().find(|&operation| Self::NAMES[operation as usize] == name)
+    }
+
+    #[inline]
+    fn apply(self, total: &mut Value, item: &Value) -> Option<()> {
+        match (self, &mut *total, item) {
+            (Self::Sum, Value::Float(a), b) => *a += b.as_number()?,
+            (Self::Sum, Value::Int(a), Value::Int(b)) => *a = a.checked_add(*b)?,
+            (Self::Sum, &mut Value::Int(a), Value::Float(b)) => *total = Value::Float(a as f64 + b),
+            (Self::And, Value::Bool(a), Value::Bool(b)) => *a &= b,
+            (Self::Or, Value::Bool(a), Value::Bool(b)) => *a |= b,
+            (Self::Sum | Self::And | Self::Or, ..) => return None,
+            (Self::Min, a, b) if compare_keys(a, b).is_le() => {}
+            (Self::Max, a, b) if compare_keys(a, b).is_ge() => {}
+            (Self::Min | Self::Max | Self::Overwrite, a, b) => *a = b.clone(),
+        }
+        Some(())
+    }
+
+    #[cold]
+    fn refuse(self, total: &Value, item: &Value) -> Error {
+        let (a, b) = (Abbreviated(total, 60), Abbreviated(item, 60));
+        Error::new(format!("{:?} cannot combine {a} and {b}", Self::NAMES[self as usize]))
+    }
+}
+
+impl Combiner<'_> {
+    /// What an aggregator holds before anything is added to it.
+    pub fn neutral(&self) -> Value {
+        match self {
+            Self::Named(Operation::Sum) => Value::Int(0),
+            Self::Named(Operation::And) => true.into(),
+            Self::Named(Operation::Or) => false.into(),
+            _ => Value::Unit,
+        }
+    }
+
+    pub(super) fn folder(&self) -> Folder<'_> {
+        match self {
+            Self::Named(operation) => Folder::Named(*operation),
+            Self::Closure(closure) => Folder::Closure(closure.runner().into()),
+        }
+    }
+}
+
+/// One thread's means to run a combiner.
+pub(super) enum Folder<'a> {
+    Named(Operation),
+    Closure(Box<Runner<'a>>),
+}
+
+impl Folder<'_> {
+    /// Folds the values from the left, passing over `()`.
+    #[inline]
+    pub(super) fn of<'v>(
+        &mut self,
+        values: impl Iterator<Item = &'v Value> + Clone,
+    ) -> Result<Value> {
+        let mut values = values.filter(|value| !value.is_unit());
+        let Some(first) = values.next() else { return Ok(Value::Unit) };
+        match self {
+            Self::Named(operation) => {
+                let mut total = first.clone();
+                for value in values {
+                    operation
+                        .apply(&mut total, value)
+                        .ok_or_else(|| operation.refuse(&total, value))?;
+                }
+                Ok(total)
+            }
+            Self::Closure(runner) => runner.fold(|fold| {
+                let mut total = first.clone();
+                values
+                    .clone()
+                    .try_for_each(|value| fold.step(&mut total, |slot| slot.clone_from(value)))?;
+                Ok(total)
+            }),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Users' vertex programs, run in supersteps as Giraph runs them.
+//!
+//! The vertices are cut into shards by their number alone, and messages and contributions are taken in
+//! the order of their senders. So no result depends on the threads.
+
+mod combiner;
+mod mail;
+mod shard;
+mod vertex;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rhaisin_closure::Closure;
+use rhaisin_context::Context;
+use rhaisin_value::{Column, Error, Record, Result, Text, Value};
+
+pub use self::combiner::{Combiner, Operation};
+use self::mail::Mail;
+use self::shard::{Shard, Worker};
+pub use self::vertex::Vertex;
+use self::vertex::World;
+use crate::Graph;
+
+const MOST_SHARDS: usize = 256;
+const LEAST_SHARD: usize = 64;
+
+pub struct Program<'a> {
+    pub init: Option<Closure<'a>>,
+    pub compute: Closure<'a>,
+    pub combine: Option<Combiner<'a>>,
+    pub aggregators: Vec<Aggregator<'a>>,
+    pub most_supersteps: Option<usize>,
+    pub params: Value,
+    /// Makes of a vertex the value that the closures are given.
+    pub wrap: fn(Vertex) -> Value,
+}
+
+pub struct Aggregator<'a> {
+    pub name: Text,
+    pub combine: Combiner<'a>,
+    pub initial: Value,
+    /// Otherwise it starts again in each superstep.
+    pub is_persistent: bool,
+}
+
+/// What a program's master sees and may change before each superstep.
+#[derive(Clone)]
+pub struct Control {
+    pub superstep: usize,
+    pub is_halted: bool,
+    /// What the vertices made of each aggregator in the last superstep.
+    aggregated: IndexMap<Text, Value>,
+}
+
+impl Control {
+    pub fn aggregated(&self, name: &str) -> Result<&Value> {
+        Ok(&self.aggregated[self.index_of(name)?])
+    }
+
+    pub fn set_aggregated(&mut self, name: &str, value: Value) -> Result<()> {
+        self.index_of(name).map(|index| self.aggregated[index] = value)
+    }
+
+    fn index_of(&self, name: &str) -> Result<usize> {
+        self.aggregated.get_index_of(name).ok_or_else(|| {
+            Error::new(format!("the app has no aggregator {name:?}"))
+                .with_help(format!("declare it, as in `aggregators: #{{{name}: \"sum\"}}`"))
+        })
+    }
+}
+
+impl Program<'_> {
+    /// Gives each vertex's last value, and a report of the supersteps and the aggregators.
+    pub fn run(
+        &self,
+        context: &Context,
+        graph: &Graph,
+        mut master: impl FnMut(&mut Control) -> Result<()>,
+    ) -> Result<(Column, Record)> {
+        let count = graph.num_vertices();
+        let size = count.div_ceil(MOST_SHARDS).max(LEAST_SHARD);
+        let mut shards: Vec<Shard> = crate::parallel::ranges(count, size).map(Shard::new).collect();
+        let initial = self.aggregators.iter().map(|a| (a.name.clone(), a.initial.clone()));
+        let mut control = Control { superstep: 0, is_halted: false, aggregated: initial.collect() };
+        let world = Arc::new(World::new(context, graph, self.params.clone())?);
+        let mut mail = Mail::new(graph, size);
+        // Output should come in the order of the vertices.
+        let prints = self.init.iter().chain([&self.compute]).any(Closure::prints);
+
+        while self.most_supersteps.is_none_or(|most| control.superstep < most.max(1)) {
+            let is_busy = |index: usize, shard: &Shard| shard.is_awake() || mail.has_any_for(index);
+            if !shards.iter().enumerate().any(|(index, shard)| is_busy(index, shard)) {
+                break;
+            }
+            master(&mut control)?;
+            let only_starts = control.is_halted || self.most_supersteps == Some(0);
+            if only_starts && control.superstep > 0 {
+                break;
+            }
+            let busy =
+                shards.iter_mut().enumerate().filter(|(index, shard)| is_busy(*index, shard));
+            let busy: Vec<_> = busy.collect();
+            let outputs = context.serial_if(prints, || {
+                context.outcomes(
+                    busy.into_iter(),
+                    || Worker::new(self, context, &world, &control, &mail),
+                    |worker, (index, shard)| worker.run(index, shard, only_starts),
+                )
+            });
+            let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
+            if only_starts {
+                break;
+            }
+            for (index, aggregator) in self.aggregators.iter().enumerate() {
+                let total = &mut control.aggregated[index];
+                let start = if aggregator.is_persistent {
+                    total.take()
+                } else {
+                    aggregator.initial.clone()
+                };
+                let parts = outputs.iter().map(|output| &output.aggregated[index]);
+                *total = aggregator.combine.folder().of(std::iter::once(&start).chain(parts))?;
+            }
+            mail.post(outputs.iter_mut().map(|output| std::mem::take(&mut output.sent)));
+            control.superstep += 1;
+        }
+        let supersteps = std::iter::once(("supersteps".into(), control.superstep.into()));
+        Ok((
+            shards.into_iter().flat_map(|shard| shard.values).collect(),
+            supersteps.chain(control.aggregated).collect(),
+        ))
+    }
+}

@@ -1,0 +1,192 @@
+//! The `v` of a vertex program.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rhaisin_context::Context;
+use rhaisin_value::{Column, Error, Record, Result, Shape, Value, check_value};
+
+use super::Control;
+use super::mail::Sent;
+use crate::{Graph, VALUE};
+
+/// What stays the same throughout a run.
+pub(super) struct World {
+    graph: Graph,
+    params: Value,
+    /// A failure is the program's only if it asks for these.
+    data: Result<Option<Column>>,
+    edge_data: Result<Option<Column>>,
+    backward_edges: Vec<u32>,
+}
+
+impl World {
+    pub(super) fn new(context: &Context, graph: &Graph, params: Value) -> Result<Self> {
+        let edge_data = graph.edge_data().map(Option::<&Column>::cloned);
+        let backward_edges =
+            graph.backward_edges_for(context, edge_data.iter().flatten().next())?.to_vec();
+        let data = graph.vertex_data().map(Option::<&Column>::cloned);
+        Ok(Self { graph: graph.clone(), params, data, edge_data, backward_edges })
+    }
+}
+
+/// A handle to whichever vertex its thread is visiting. Clones are the same handle, so a function that
+/// is given `v` can send messages for it.
+#[derive(Clone)]
+pub struct Vertex(Arc<Place>);
+
+struct Place {
+    world: Arc<World>,
+    control: Control,
+    /// The fields of an edge out, and of an edge in.
+    shapes: [Shape; 2],
+    visit: Mutex<Visit>,
+}
+
+#[derive(Default)]
+struct Visit {
+    vertex: usize,
+    value: Value,
+    is_halted: bool,
+    circular: Option<Value>,
+    sent: Sent,
+    contributions: Vec<(usize, Value)>,
+    /// How many letters and contributions belong to visits that have ended.
+    settled: [usize; 2],
+}
+
+impl Vertex {
+    pub(super) fn new(world: Arc<World>, control: Control) -> Self {
+        let shapes = [["target", VALUE], ["source", VALUE]].map(Shape::from_iter);
+        Self(Arc::new(Place { world, control, shapes, visit: Mutex::default() }))
+    }
+
+    /// Forgets what a visit that has not ended did.
+    pub(super) fn begin(&self, vertex: usize, value: &Value) {
+        let visit = &mut *self.0.visit.lock();
+        (visit.vertex, visit.value, visit.is_halted, visit.circular) =
+            (vertex, value.clone(), false, None);
+        visit.sent.letters.truncate(visit.settled[0]);
+        visit.contributions.truncate(visit.settled[1]);
+    }
+
+    /// The vertex's value, and whether it has voted to halt.
+    pub(super) fn end(&self) -> (Value, bool) {
+        let visit = &mut *self.0.visit.lock();
+        if let Some(message) = visit.circular.take() {
+            visit.sent.circulars.push((visit.vertex as u32, message));
+        }
+        visit.settled = [visit.sent.letters.len(), visit.contributions.len()];
+        (visit.value.take(), visit.is_halted)
+    }
+
+    pub(super) fn take_effects(&self) -> (Sent, Vec<(usize, Value)>) {
+        let visit = std::mem::take(&mut *self.0.visit.lock());
+        (visit.sent, visit.contributions)
+    }
+
+    pub(super) fn name_of(&self, vertex: usize) -> Value {
+        self.graph().vertices.name(vertex)
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.0.world.graph
+    }
+
+    pub fn control(&self) -> &Control {
+        &self.0.control
+    }
+
+    pub fn params(&self) -> Value {
+        self.0.world.params.clone()
+    }
+
+    fn number(&self) -> usize {
+        self.0.visit.lock().vertex
+    }
+
+    pub fn id(&self) -> Value {
+        self.name_of(self.number())
+    }
+
+    pub fn label(&self) -> Value {
+        self.graph().vertices.labels.name(self.number()).clone().into()
+    }
+
+    pub fn data(&self) -> Result<Value> {
+        let help = "read one of them with `v.column(\"NAME\")`";
+        let data =
+            self.0.world.data.as_ref().map_err(|e| Error::new(e.to_string()).with_help(help))?;
+        Ok(data.as_ref().map(|data| data.get(self.number())).into())
+    }
+
+    pub fn column(&self, name: &str) -> Result<Value> {
+        Ok(self.graph().vertex_column(name)?.get(self.number()))
+    }
+
+    pub fn value(&self) -> Value {
+        self.0.visit.lock().value.clone()
+    }
+
+    pub fn set_value(&self, value: &Value) -> Result<()> {
+        check_value(value).map(|_| self.0.visit.lock().value = value.clone())
+    }
+
+    pub fn degree(&self, is_inward: bool) -> usize {
+        let graph = self.graph();
+        if is_inward { graph.inward() } else { graph.outward() }.degree(self.number())
+    }
+
+    pub fn edges(&self, is_inward: bool) -> Result<Value> {
+        let (World { graph, edge_data, backward_edges, .. }, vertex) =
+            (&*self.0.world, self.number());
+        let help = "name the edge column that the app should read `weight`";
+        let data = edge_data.as_ref().map_err(|e| Error::new(e.to_string()).with_help(help))?;
+        let links = if is_inward { graph.inward() } else { graph.outward() };
+        let shape = &self.0.shapes[usize::from(is_inward)];
+        let edge = |(other, value): (usize, Option<Value>)| {
+            Value::from(Record::new(shape.clone(), [self.name_of(other), value.into()]))
+        };
+        Ok(links.with_values(vertex, data.as_ref(), backward_edges).map(edge).collect())
+    }
+
+    pub fn send(&self, target: &Value, message: &Value) -> Result<()> {
+        let (target, _) = (self.graph().find_vertex(target)?, check_message(message)?);
+        self.0.visit.lock().sent.letters.push((target as u32, message.clone()));
+        Ok(())
+    }
+
+    pub fn send_to_all(&self, message: &Value) -> Result<()> {
+        check_message(message)?;
+        let visit = &mut *self.0.visit.lock();
+        // Its `init` may have sent one.
+        let has_sent =
+            visit.sent.circulars.last().is_some_and(|last| last.0 as usize == visit.vertex);
+        if has_sent || visit.circular.is_some() {
+            let neighbours = self.graph().outward().of(visit.vertex);
+            visit.sent.letters.extend(neighbours.map(|other| (other as u32, message.clone())));
+        } else {
+            visit.circular = Some(message.clone());
+        }
+        Ok(())
+    }
+
+    pub fn aggregate(&self, name: &str, value: &Value) -> Result<()> {
+        let (aggregator, _) = (self.0.control.index_of(name)?, check_value(value)?);
+        self.0.visit.lock().contributions.push((aggregator, value.clone()));
+        Ok(())
+    }
+
+    pub fn vote_to_halt(&self) {
+        self.0.visit.lock().is_halted = true;
+    }
+}
+
+fn check_message(message: &Value) -> Result<()> {
+    match message {
+        Value::Unit => {
+            Err(Error::new("a message cannot be ()").with_help("to wake a vertex, send `true`"))
+        }
+        _ => check_value(message).map(drop),
+    }
+}

@@ -1,0 +1,230 @@
+//! Making graphs of files and of rows.
+
+use rhai::Dynamic;
+use rhaisin_formats::Source;
+use rhaisin_graph::formats::{self, Format, Reading, Role};
+use rhaisin_graph::{Builder, EdgeFields, Graph, UNLABELLED, VertexFields};
+use rhaisin_table::BLOCK_ROWS;
+use rhaisin_value::{Error, Result, Value};
+
+use super::formats::format_of;
+use crate::registry::{Call, invalid};
+use crate::rows::{Held, Rows};
+use crate::tables::numbered;
+use crate::{Function, Group, Handle, Parameter};
+
+const FILE_OPTIONS: [Parameter; 2] = [
+    Parameter::new("header", "()", "Whether a file starts with a header, if that is misjudged."),
+    Parameter::new("encoding", "()", "A file's encoding, if it is not UTF-8."),
+];
+const FORMAT: Parameter =
+    Parameter::new("format", "()", "The format of the path, as for `load_from`.");
+
+pub(super) fn functions() -> Vec<Function> {
+    let function = |group, name, run| Function::new(group, name, run).gives(Handle::PropertyGraph);
+    vec![
+        function(Group::Graphs, "load_from", load_from)
+            .option("path", "()", "A file that `save_to` wrote, or any one file of a graph.")
+            .option("vertices", "()", "A path, a table, `Rows` or an array. Without a format, a line is `id [data]`.")
+            .option("edges", "()", "The same. Without a format, a line is `src dst [weight]`.")
+            .option("vformat", "()", "The format of `vertices`: one of `Fmt`, \"%d %s\", \"{id:int} {name:string}\", a Giraph class, \"gar:FILE:NAME\", or a closure from a line to rows.")
+            .option("eformat", "()", "The same for `edges`.")
+            .option("format", "()", "The same for `path`.")
+            .option("directed", "()", "True, unless the file says otherwise.")
+            .options(FILE_OPTIONS)
+            .summary("Loads a graph from vertices, edges or both.")
+            .details(
+                "Ids are integers or strings. An edge creates its ends, and parallel edges and loops are
+                kept. A graph has the properties `num_vertices`, `num_edges`, `directed`,
+                `vertex_labels`, `edge_labels`, and `report`, in which the last app sums up its result.",
+            )
+            .example("load_from(#{edges: [[1, 2], [2, 3]]}).num_vertices", "3"),
+        function(Group::Graphs, "graph", |call| {
+            Builder::default().finish(&call.library.context, Some(call.get("directed")?)).map(Dynamic::from)
+        })
+        .option("directed", "true", "Whether edges have a direction.")
+        .summary("An empty graph, for `add_vertices` and `add_edges`.")
+        .example("graph().num_edges", "0"),
+        function(Group::Graph, "add_vertices", add_vertices)
+            .takes(&["data"])
+            .option("label", "()", "Each label has ids of its own.")
+            .option("vid_field", "()", "The name or position of the id. Otherwise it is `id`, a table's key, or the first.")
+            .options([FORMAT])
+            .options(FILE_OPTIONS)
+            .summary("A new graph with more vertices.")
+            .details("`data` is a path, a table, `Rows` or an array. Its other fields become columns.")
+            .example(
+                "graph().add_vertices([#{id: 1, age: 29}], #{label: \"person\"})\n    .to_numpy(\"v:person.age\")",
+                "[29]",
+            ),
+        function(Group::Graph, "add_edges", add_edges)
+            .takes(&["data"])
+            .option("label", "()", "One label can join several pairs of vertex labels.")
+            .option("src_label", "()", "The label of the sources, if the vertices have several.")
+            .option("dst_label", "()", "The same for the targets.")
+            .option("src_field", "()", "The name or position of the source. Otherwise it is `src`, or the first.")
+            .option("dst_field", "()", "The same for the target.")
+            .options([FORMAT])
+            .options(FILE_OPTIONS)
+            .summary("A new graph with more edges.")
+            .example(
+                "graph().add_edges([[1, 1]], #{src_label: \"user\", dst_label: \"film\"}).num_vertices",
+                "2",
+            ),
+        function(Group::Graph, "project", project)
+            .option("vertices", "()", "A label or an array of labels to keep.")
+            .option("edges", "()", "The same for edges.")
+            .summary("A new graph with only some labels.")
+            .example(
+                "graph().add_edges([[1, 2]], \"likes\").add_edges([[2, 3]], \"knows\")\n    .project(#{edges: \"knows\"}).to_numpy(\"e.src\")",
+                "[2]",
+            ),
+        Function::new(Group::Graph, "num_vertices", |call| call.result(call.receiver::<Graph>()?.num_vertices()))
+            .summary("The number of vertices, which is also a property.")
+            .example("load_from(#{vertices: [7, 7, 8]}).num_vertices()", "2"),
+        Function::new(Group::Graph, "num_edges", |call| call.result(call.receiver::<Graph>()?.num_edges()))
+            .summary("The number of edges, which is also a property.")
+            .example("load_from(#{edges: [[1, 2], [1, 2]]}).num_edges()", "2"),
+    ]
+}
+
+fn load_from(call: &Call) -> Result<Dynamic> {
+    let (context, is_directed) = (&call.library.context, call.get::<Option<bool>>("directed")?);
+    let is_given = |name| !call.dynamic(name).is_unit();
+    for (format, data) in [("vformat", "vertices"), ("eformat", "edges"), ("format", "path")] {
+        if is_given(format) && !is_given(data) {
+            return Err(Error::new(format!(
+                "`{format}` is the format of `{data}`, which is not given"
+            )));
+        }
+    }
+    let part = |data, format, role| match is_given(data) {
+        true => load(call, data, reading(call, format, role)?),
+        false => Ok(Builder::default()),
+    };
+    let builder = match (is_given("path"), is_given("vertices"), is_given("edges")) {
+        (true, false, false) => match formats::read_whole(context, &source(call, "path")?)? {
+            Some(graph) if is_directed.is_none_or(|given| given == graph.is_directed()) => {
+                return Ok(Dynamic::from(graph));
+            }
+            Some(graph) => Builder::of(&graph),
+            None => part("path", "format", None)?,
+        },
+        (false, true, false) => part("vertices", "vformat", Some(Role::Vertices))?,
+        (false, _, true) => {
+            let vertices = part("vertices", "vformat", Some(Role::Vertices))?;
+            let mut builder = vertices.settle_lists(context, is_directed)?;
+            builder.add(part("edges", "eformat", Some(Role::Edges))?);
+            builder
+        }
+        _ => {
+            return Err(Error::new(
+                "`load_from` takes a path, or else `vertices`, `edges` or both",
+            )
+            .with_help("write `load_from(#{edges: \"edges.txt\"})`"));
+        }
+    };
+    builder.finish(context, is_directed).map(Dynamic::from)
+}
+
+fn reading<'a>(call: &Call<'a>, format: &str, role: Option<Role>) -> Result<Reading<'a>> {
+    let format = format_of(call, format, "line")?;
+    Ok(Reading {
+        role: role.or(format.as_ref().map(Format::usual_role)).unwrap_or(Role::Edges),
+        format,
+        has_header: call.get("header")?,
+        vertex_fields: VertexFields::default(),
+        edge_fields: EdgeFields::default(),
+    })
+}
+
+fn source(call: &Call, name: &str) -> Result<Source> {
+    Source::new(&call.get::<String>(name)?, call.get::<Option<String>>("encoding")?.as_deref())
+}
+
+fn load(call: &Call, name: &str, reading: Reading) -> Result<Builder> {
+    let (context, data) = (&call.library.context, call.dynamic(name));
+    if data.is_string() {
+        return formats::read(context, &source(call, name)?, &reading);
+    } else if reading.format.is_some() {
+        return Err(Error::new(format!("a format is for a file, and `{name}` is no path")));
+    } else if data.is_map() || data.is_unit() {
+        return Err(invalid(
+            call.library,
+            &format!("`{name}`"),
+            "a path, a table, `Rows` or an array",
+            data,
+        ));
+    }
+    let (rows, are_keyed) = match Rows::of(data)?.as_ref().map(Rows::held) {
+        Some(Held::Pairs(contents)) => (contents.rows.clone(), !contents.numbered),
+        _ => (numbered(call, name, data, BLOCK_ROWS)?, false),
+    };
+    reading.rows(context, rows.batches(), are_keyed)
+}
+
+fn add_vertices(call: &Call) -> Result<Dynamic> {
+    let reading = Reading {
+        vertex_fields: VertexFields(field(call, "vid_field")?),
+        ..reading(call, "format", Some(Role::Vertices))?
+    };
+    let label = label(call)?;
+    add(call, reading, &label, [UNLABELLED, &label, &label])
+}
+
+fn add_edges(call: &Call) -> Result<Dynamic> {
+    let reading = Reading {
+        edge_fields: EdgeFields([field(call, "src_field")?, field(call, "dst_field")?]),
+        ..reading(call, "format", Some(Role::Edges))?
+    };
+    let graph = call.receiver::<Graph>()?;
+    let end_label = |name| match (call.get::<Option<String>>(name)?, &graph.label_counts()[0][..]) {
+        (Some(given), _) => Ok(given),
+        (None, []) => Ok(UNLABELLED.to_owned()),
+        (None, [(only, _)]) => Ok(only.to_string()),
+        (None, all) => {
+            let names: Vec<&str> = all.iter().map(|(name, _)| name.as_str()).collect();
+            Err(Error::new(format!(
+                "`add_edges` needs `{name}`, as the vertices have several labels"
+            ))
+            .with_help(format!("they are {}", names.join(", "))))
+        }
+    };
+    let (from, to) = (end_label("src_label")?, end_label("dst_label")?);
+    add(call, reading, &from, [&label(call)?, &from, &to])
+}
+
+fn label(call: &Call) -> Result<String> {
+    Ok(call.get::<Option<String>>("label")?.unwrap_or(UNLABELLED.to_owned()))
+}
+
+fn field(call: &Call, name: &str) -> Result<Option<Value>> {
+    Ok(Some(call.value(name)?).filter(|field| !field.is_unit()))
+}
+
+fn add(
+    call: &Call,
+    mut reading: Reading,
+    vertex_label: &str,
+    edge_labels: [&str; 3],
+) -> Result<Dynamic> {
+    let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
+    // A file of properties is a table, and its fields are found by name.
+    if let Ok(path) = call.get::<String>("data")
+        && reading.format.is_none()
+        && reading.names_fields_in(path.as_ref())
+    {
+        reading.format = Some(Format::Csv);
+    }
+    let mut labelled = Builder::default();
+    labelled.add_labelled(load(call, "data", reading)?, vertex_label, edge_labels);
+    let mut builder = Builder::of(&graph);
+    builder.add(labelled.settle_lists(context, Some(graph.is_directed()))?);
+    builder.finish(context, Some(graph.is_directed())).map(Dynamic::from)
+}
+
+fn project(call: &Call) -> Result<Dynamic> {
+    let [vertices, edges] = ["vertices", "edges"].map(|name| call.get::<Option<Vec<String>>>(name));
+    let graph = call.receiver::<Graph>()?;
+    graph.project(&call.library.context, vertices?.as_deref(), edges?.as_deref()).map(Dynamic::from)
+}
