@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
@@ -80,6 +81,7 @@ fn main() -> ExitCode {
     if command_line.code.is_some() && command_line.command.is_some() {
         CommandLine::command().error(ErrorKind::ArgumentConflict, "`-e` takes no command").exit();
     }
+    return_freed_memory();
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     match thread.spawn(|| run(command_line)).map(|thread| thread.join()) {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
@@ -87,6 +89,16 @@ fn main() -> ExitCode {
         Ok(Err(panic)) => std::panic::resume_unwind(panic),
         Err(error) => report(&Error::from(error).into()),
     }
+}
+
+/// The allocator gives memory back only when it is next used, which an idle kernel never does.
+fn return_freed_memory() {
+    let sweep = || loop {
+        std::thread::sleep(Duration::from_secs(1));
+        mimalloc::collect(false);
+    };
+    // Without this thread, the memory is merely kept.
+    drop(std::thread::Builder::new().spawn(sweep));
 }
 
 fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure> {

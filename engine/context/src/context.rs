@@ -13,7 +13,7 @@ pub const STACK_BYTES: usize = 256 << 20;
 
 pub struct Context {
     threads: usize,
-    /// Started on first use, so that an idle kernel has no workers.
+    /// The threads beside the caller. Started on first use, so that an idle kernel has no workers.
     pool: OnceLock<Result<ThreadPool, String>>,
     memory_bytes: usize,
     budget: Budget,
@@ -64,7 +64,7 @@ impl Context {
     pub(crate) fn pool(&self) -> Result<&ThreadPool> {
         let start = || {
             ThreadPoolBuilder::new()
-                .num_threads(self.threads)
+                .num_threads(self.threads - 1)
                 .stack_size(STACK_BYTES)
                 .thread_name(|index| format!("worker-{index}"))
                 .build()

@@ -1,6 +1,8 @@
 //! Running numbered tasks on the pool with the outcome that running them in order would have.
 
-use std::sync::Mutex;
+use std::cell::Cell;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use rhaisin_value::Result;
 
@@ -8,6 +10,13 @@ use crate::Context;
 
 /// Enough that threads seldom wait for each other at the end of a wave.
 const TASKS_PER_THREAD: usize = 8;
+
+/// How long a thread waits for the others before it sleeps.
+const PATIENCE: Duration = Duration::from_micros(200);
+
+thread_local! {
+    static IS_SERIAL: Cell<bool> = const { Cell::new(false) };
+}
 
 impl Context {
     /// Runs `work` on every task and gives the results in task order.
@@ -57,27 +66,46 @@ impl Context {
             }
             done
         };
-        // Work that a task starts stays on its thread, as the other threads are busy already.
-        let nested = rayon::current_thread_index().is_some();
-        let mut done = if is_single || self.threads() == 1 || nested {
+        let mut done = if is_single || self.threads() == 1 || IS_SERIAL.get() {
             work_until_done()
         } else {
-            match self.pool() {
-                Ok(pool) => pool.broadcast(|_| work_until_done()).into_iter().flatten().collect(),
-                Err(error) => vec![(0, Err(error))],
-            }
+            self.on_each_thread(work_until_done).unwrap_or_else(|error| vec![(0, Err(error))])
         };
         done.sort_unstable_by_key(|&(index, _)| index);
         Vec::from_iter(done.into_iter().map(|(_, result)| result)).into_iter()
     }
 
+    /// The calling thread is one of them. Waking a thread can take longer than a short task, so it
+    /// starts at once, and tries not to sleep at the end.
+    fn on_each_thread<T: Send>(&self, work: impl Fn() -> Vec<T> + Sync) -> Result<Vec<T>> {
+        let all = Mutex::new(Vec::with_capacity(self.threads()));
+        let lock = || all.lock().unwrap_or_else(PoisonError::into_inner);
+        let share = || {
+            // Work that a task starts stays on its thread, as the other threads are busy already.
+            let done = self.serial_if(true, &work);
+            lock().push(done);
+        };
+        self.pool()?.in_place_scope(|scope| {
+            scope.spawn_broadcast(|_, _| share());
+            share();
+            let ended = Instant::now();
+            while lock().len() < self.threads() && ended.elapsed() < PATIENCE {
+                std::thread::yield_now();
+            }
+        });
+        Ok(lock().drain(..).flatten().collect())
+    }
+
     /// With `is_serial`, the tasks that `work` starts run one after another, as their output should.
-    pub fn serial_if<T: Send>(&self, is_serial: bool, work: impl FnOnce() -> T + Send) -> T {
-        match is_serial.then(|| self.pool()) {
-            // A worker runs the tasks that it starts itself.
-            Some(Ok(pool)) => pool.install(work),
-            _ => work(),
+    pub fn serial_if<T>(&self, is_serial: bool, work: impl FnOnce() -> T) -> T {
+        struct Restore(bool);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                IS_SERIAL.set(self.0);
+            }
         }
+        let _restore = Restore(IS_SERIAL.replace(is_serial || IS_SERIAL.get()));
+        work()
     }
 
     /// Passes a stream of tasks through `work` in parallel and on to `consume` in order, holding
