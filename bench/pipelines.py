@@ -113,7 +113,9 @@ def run() -> None:
         FROM (SELECT unnest(string_split(lower(text), ' ')) AS word FROM read_json('{small}'))
         GROUP BY word ORDER BY n, word"""
     counted, indexed = task("word_count", small), task("tf_idf", small)
-    compare("word count", counted, "DuckDB", peer(lambda: duckdb.sql(query).fetchall(), list, 9))
+    compare(
+        "word count", counted, "DuckDB", peer(lambda: duckdb.execute(query).fetchall(), list, 9)
+    )
     compare("word count", counted, "CPython", peer(lambda: word_count(small), by_name, 3))
     compare("tf-idf", indexed, "CPython", peer(lambda: tf_idf(small), by_name, 3))
 

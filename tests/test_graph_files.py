@@ -124,14 +124,13 @@ def test_a_format_of_edges(rhaisin, form, text, expected):
         ('"%d %d %d"', "7 8", "expected another field"),
         ('"%d %d %d"', "7 8 9 10", "expected the end of the line"),
         ('"IntIntNullTextInputFormat"', "7 8.5", "expected an integer id"),
-        ('|l| l.split(" ").map(parse_int)', "7 x", "x"),
+        ('|l| l.split(" ").map(|n| parse_int(n))', "7 x", "7 x"),
     ],
 )
 def test_a_bad_line_far_down_is_named(rhaisin, form, line, message):
     rhaisin.write("e.txt", "100000 200000 3\n" * 99_999 + f"{line}\n1 2 3\n")
-    form = form.replace("parse_int", "|n| parse_int(n)")
     error = rhaisin.error(f'load_from(#{{edges: "e.txt", eformat: {form}}})')
-    assert "e.txt" in error and "line 100,000" in error and message in error
+    assert "e.txt: line 100000: " in error and message in error
 
 
 @pytest.mark.parametrize(
@@ -298,7 +297,9 @@ def test_a_graph_shows_its_size_labels_and_vertices(shop):
 
 @each_sample
 def test_our_own_format_keeps_everything(rhaisin, s):
-    everything = '[g.directed, g.report, g.to_dataframe(), dump(g), g.to_numpy("e.partition")]'
+    everything = (
+        '[g.directed, g.report, list(g.to_dataframe()), dump(g), g.to_numpy("e.partition")]'
+    )
     code = f'{DUMP}{s.load()}g = g.bfs(g.to_numpy("v.id")[9]).partition("2d"); g.save_to("g");\n'
     saved = rhaisin.value(code + everything)
     assert json.dumps(saved) == json.dumps(

@@ -43,8 +43,7 @@ def test_shortest_paths_agree_with_networkx(rhaisin, s, combine):
 @pytest.mark.parametrize("directed", [True, False])
 def test_the_example_library_gives_the_same_bits_in_any_mode(rhaisin, directed):
     s = sample(directed, "text", size=300)
-    pack(rhaisin)
-    code = f"""{s.load()}add_lib("lib.gar"); let src = {literal(s.source)};
+    code = f"""{s.load()}add_lib("{LIBRARY}.gar"); let src = {literal(s.source)};
         [load_app("rank").call(g, #{{rounds: 90}}), load_app("hops").call(g, #{{src: src}})]"""
     code += ".map(|g| g.to_numpy())"
     ranks, hops = found = rhaisin.value(code, "--threads=3")
@@ -139,6 +138,12 @@ def test_a_library_has_apps_formats_and_partitioners(any_mode):
         [None, 0, 1, None],
     ]
     assert (any_mode.folder / "out.txt").read_text() == "ann has 0\nbo has 1\ncy has 1\n"
+
+
+def test_the_example_archive_has_the_example_sources():
+    with zipfile.ZipFile(f"{LIBRARY}.gar") as archive:
+        packed = {name: archive.read(name) for name in archive.namelist()}
+    assert packed == {path.name: path.read_bytes() for path in LIBRARY.iterdir()}
 
 
 def test_a_source_file_is_a_library_too(rhaisin):

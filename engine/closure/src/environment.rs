@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use rhai::{
-    Caches, Dynamic, Engine, EvalAltResult, EvalContext, FnCallExpr, FnPtr, GlobalRuntimeState,
-    Module, NativeCallContext, Position, RhaiFunc, Scope, ScriptFuncDef, Stmt,
+    Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, FnCallExpr, FnPtr,
+    GlobalRuntimeState, Module, NativeCallContext, Position, RhaiFunc, Scope, ScriptFuncDef, Stmt,
 };
 use rhaisin_value::Cause;
 
@@ -87,7 +87,8 @@ impl Environment {
         // Only Rhai's parser can hash a function's name.
         let call =
             engine.compile_expression(format!("{MODULE}::{name}({})", "0,".repeat(arity))).ok()?;
-        let [Stmt::FnCall(call, _)] = call.statements() else { return None };
+        let [Stmt::Expr(call)] = call.statements() else { return None };
+        let Expr::FnCall(call, _) = &**call else { return None };
         let (_, mut inside) = self.function_in(engine, module, call.hashes.native())?;
         inside.0.source = source;
         Some(inside)
@@ -118,7 +119,7 @@ impl Environment {
     pub(crate) fn look_up(
         &self,
         engine: &Engine,
-        variable: &rhai::Expr,
+        variable: &Expr,
     ) -> Result<Dynamic, Box<EvalAltResult>> {
         let (mut global, mut caches, mut scope) = (self.0.clone(), Caches::new(), Scope::new());
         global.always_search_scope = true;

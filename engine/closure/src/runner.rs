@@ -141,6 +141,24 @@ pub struct Fold<'r, 'a> {
 }
 
 impl Fold<'_, '_> {
+    /// Takes a [`Self::step`] for each item.
+    pub fn steps(&mut self, total: &mut Value, items: &[&Value]) -> Result<()> {
+        let taken = match &mut self.runner.compiled {
+            Some(Compiled {
+                machine,
+                routine,
+                frame,
+                arguments,
+                consumed,
+                may_have_effects: false,
+            }) if consumed.is_empty() && arguments.len() == 2 => {
+                machine.fold_scalars((frame, arguments.start), &routine.body, total, items)
+            }
+            _ => 0,
+        };
+        items[taken..].iter().try_for_each(|item| self.step(total, |slot| slot.clone_from(item)))
+    }
+
     /// Replaces `total` with the closure's result for it and the item that `load_item` writes. The
     /// pass must end at the first error.
     #[inline]

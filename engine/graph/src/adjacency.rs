@@ -7,6 +7,7 @@ use rhaisin_value::{Column, Result, Value};
 
 use crate::Weights;
 use crate::parallel::each_task;
+use crate::weights::Floats;
 
 /// One sorted list for each vertex.
 pub(crate) struct Adjacency {
@@ -118,7 +119,7 @@ fn span(starts: &[u32], index: usize) -> Range<usize> {
 }
 
 /// Tells `put` each item's place in a stable order by key. Gives where each key starts, and the end.
-fn counting_sort<'a, T: 'a>(
+pub(crate) fn counting_sort<'a, T: 'a>(
     items: impl Iterator<Item = &'a T> + Clone,
     keys: usize,
     key_of: impl Fn(&T) -> usize,
@@ -178,7 +179,7 @@ impl<'a> Links<'a> {
     }
 
     /// Calls `visit` with each neighbour and the weight of the edge, which is 1 if there are none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn each(
         self,
         vertex: usize,
@@ -192,8 +193,25 @@ impl<'a> Links<'a> {
             [(self.forward, &weights.forward), (self.backward, &weights.backward)]
         {
             let Some(side) = side else { continue };
-            for (&neighbour, &weight) in side.of(vertex).iter().zip(&weights[side.span(vertex)]) {
-                visit(neighbour as usize, weight);
+            let (neighbours, span) =
+                (side.of(vertex).iter().map(|&n| n as usize), side.span(vertex));
+            match weights {
+                Floats::Narrow(all) => {
+                    neighbours.zip(&all[span]).for_each(|(n, &w)| visit(n, w.into()))
+                }
+                Floats::Wide(all) => neighbours.zip(&all[span]).for_each(|(n, &w)| visit(n, w)),
+            }
+        }
+    }
+
+    /// Brings the start of each vertex's lists and weights into the cache.
+    pub(crate) fn warm(self, vertices: impl Iterator<Item = usize> + Clone, weights: &Weights) {
+        for (side, weights) in
+            [(self.forward, &weights.forward), (self.backward, &weights.backward)]
+        {
+            let Some(side) = side else { continue };
+            for first in vertices.clone().map(|vertex| side.starts[vertex] as usize) {
+                std::hint::black_box((side.targets.get(first).copied(), weights.get(first)));
             }
         }
     }
@@ -213,13 +231,5 @@ impl<'a> Links<'a> {
                 (side.targets[entry] as usize, values.map(|values| values.get(edge())))
             })
         })
-    }
-
-    /// The sum of the neighbours' values, each times the weight of the edge.
-    #[inline]
-    pub(crate) fn sum(self, vertex: usize, weights: Option<&Weights>, values: &[f64]) -> f64 {
-        let mut sum = 0.0;
-        self.each(vertex, weights, |neighbour, weight| sum += weight * values[neighbour]);
-        sum
     }
 }

@@ -12,11 +12,12 @@ pub mod pattern;
 pub mod program;
 mod select;
 mod vertices;
+mod weights;
 
 pub use build::{Builder, EdgeFields, VertexFields};
-pub use edges::{Weight, Weights};
 pub use graph::Graph;
 pub use select::Selector;
+pub use weights::{Weight, Weights};
 
 use rhaisin_value::{Column, Text};
 

@@ -41,10 +41,12 @@ impl Error {
         self
     }
 
-    /// Says where a message arose, such as a file and a line.
+    /// Says where it arose, such as a file and a line. A script's error stays whole, so its row tells.
     pub fn within(mut self, place: impl fmt::Display) -> Self {
-        if let Cause::Message(message) = &mut self.0.cause {
-            *message = format!("{place}: {message}");
+        if let (Cause::Message(text), _) | (Cause::Script(_), Some(text)) =
+            (&mut self.0.cause, &mut self.0.row)
+        {
+            *text = format!("{place}: {text}");
         }
         self
     }

@@ -60,8 +60,9 @@ impl Libraries {
         let mut ast = engine.compile(&text).map_err(|error| in_library(error.into()))?;
         ast.set_source(name);
         let mut global = call.rhai.global_runtime_state().clone();
-        let module = Module::eval_ast_as_new_raw(engine, &mut Scope::new(), &mut global, &ast)
+        let mut module = Module::eval_ast_as_new_raw(engine, &mut Scope::new(), &mut global, &ast)
             .map_err(in_library)?;
+        module.build_index();
         let (library, mut added) =
             (Arc::new(Added { path, module: module.into() }), self.added.lock());
         added.retain(|old| old.path != library.path);

@@ -52,7 +52,7 @@ pub fn betweenness_centrality(
     is_normalized: bool,
     samples: Option<usize>,
 ) -> Result<Column> {
-    if weights.is_some_and(|weights| weights.forward.contains(&0.0)) {
+    if weights.is_some_and(|weights| weights.least == 0.0) {
         return Err(Error::new(
             "an edge has the weight 0, so the shortest paths cannot be counted",
         ));

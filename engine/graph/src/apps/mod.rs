@@ -5,6 +5,7 @@ mod cdlp;
 mod centrality;
 mod cores;
 mod louvain;
+mod matrix;
 mod partition;
 mod paths;
 mod power;

@@ -4,7 +4,7 @@
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Result, counted};
 
-use crate::adjacency::Links;
+use super::matrix::Matrix;
 use crate::parallel::{tabulate, update};
 use crate::{Graph, Weights};
 
@@ -58,15 +58,15 @@ pub fn pagerank(
         total
     })?;
     let (mut ranks, mut shares) = (vec![1.0 / count as f64; count], vec![0.0; count]);
+    let mut matrix = Matrix::new(context, [inward, outward], count, weights)?;
     let has_settled = convergence.run(count, || {
         let stranded = update(context, &mut shares, |vertex, share| {
             *share = if totals[vertex] > 0.0 { ranks[vertex] / totals[vertex] } else { 0.0 };
             if totals[vertex] > 0.0 { 0.0 } else { ranks[vertex] }
         })?;
         let base = (1.0 - damping + damping * stranded) / count as f64;
-        update(context, &mut ranks, |vertex, rank| {
-            replace(rank, base + damping * inward.sum(vertex, weights, &shares))
-        })
+        matrix.load(context, &shares)?;
+        matrix.multiply(context, &mut ranks, |_, rank, sum| replace(rank, base + damping * sum))
     })?;
     convergence.warn_unless(context, has_settled);
     Ok(Column::from_floats(ranks))
@@ -82,17 +82,20 @@ pub fn hits(
     let count = graph.num_vertices();
     let (mut hubs, mut authorities) = (vec![1.0 / count as f64; count], vec![0.0; count]);
     let mut sums = vec![0.0; count];
-    let mut step = |links: Links, from: &[f64], scores: &mut [f64]| {
-        let total = update(context, &mut sums, |vertex, sum| {
-            *sum = links.sum(vertex, weights, from);
-            *sum
+    let mut inward = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
+    let mut outward = Matrix::new(context, [graph.outward(), graph.inward()], count, weights)?;
+    let mut step = |matrix: &mut Matrix, from: &[f64], scores: &mut [f64]| {
+        matrix.load(context, from)?;
+        let total = matrix.multiply(context, &mut sums, |_, kept, sum| {
+            *kept = sum;
+            sum
         })?;
         update(context, scores, |v, score| replace(score, share_of(sums[v], total)))
     };
     // As in NetworkX, this tolerance is for the total change.
     let has_settled = convergence.run(1, || {
-        step(graph.inward(), &hubs, &mut authorities)?;
-        step(graph.outward(), &authorities, &mut hubs)
+        step(&mut inward, &hubs, &mut authorities)?;
+        step(&mut outward, &authorities, &mut hubs)
     })?;
     convergence.warn_unless(context, has_settled);
     Ok([hubs, authorities].map(Column::from_floats))
@@ -104,13 +107,15 @@ pub fn eigenvector_centrality(
     weights: Option<&Weights>,
     convergence: Convergence,
 ) -> Result<Column> {
-    let (inward, count) = (graph.inward(), graph.num_vertices());
+    let count = graph.num_vertices();
+    let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let (mut scores, mut sums) = (vec![1.0 / count as f64; count], vec![0.0; count]);
     let has_settled = convergence.run(count, || {
+        matrix.load(context, &scores)?;
         // A vertex counts itself too, or the scores of a bipartite graph would swing for ever.
-        let squares = update(context, &mut sums, |vertex, sum| {
-            *sum = scores[vertex] + inward.sum(vertex, weights, &scores);
-            *sum * *sum
+        let squares = matrix.multiply(context, &mut sums, |vertex, kept, sum| {
+            *kept = scores[vertex] + sum;
+            *kept * *kept
         })?;
         update(context, &mut scores, |v, score| replace(score, share_of(sums[v], squares.sqrt())))
     })?;
@@ -130,13 +135,12 @@ pub fn katz_centrality(
     is_normalized: bool,
     convergence: Convergence,
 ) -> Result<Column> {
-    let (inward, count) = (graph.inward(), graph.num_vertices());
-    let (mut scores, mut before) = (vec![0.0; count], vec![0.0; count]);
+    let count = graph.num_vertices();
+    let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
+    let mut scores = vec![0.0; count];
     let has_settled = convergence.run(count, || {
-        before.copy_from_slice(&scores);
-        update(context, &mut scores, |vertex, score| {
-            replace(score, alpha * inward.sum(vertex, weights, &before) + beta)
-        })
+        matrix.load(context, &scores)?;
+        matrix.multiply(context, &mut scores, |_, score, sum| replace(score, alpha * sum + beta))
     })?;
     if !has_settled {
         return Err(Error::new(convergence.shortfall()).with_help(

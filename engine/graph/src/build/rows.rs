@@ -153,7 +153,7 @@ impl Collector {
         self.ids.push(id);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn edge(&mut self, from: Value, to: Value) {
         self.ends[0].push(from);
         self.ends[1].push(to);

@@ -78,15 +78,13 @@ impl<'a> Lines<'a> {
 
     fn blame(&self, error: Error, chunk: &Chunk) -> Error {
         let line = Abbreviated(self.text[self.start..self.end].trim(), 200);
-        error
-            .on_row(format_args!("{}: {line}", chunk.line(self.start)))
-            .within(chunk.line(self.start))
+        error.on_row(line).within(chunk.line(self.start))
     }
 }
 
 /// The integer of up to 15 digits that the bytes start with, and its length. It reads eight digits at a
 /// time, as a loop over them would mispredict every number's end.
-#[inline]
+#[inline(always)]
 fn leading_integer(bytes: &[u8]) -> Option<(i64, usize)> {
     const ONES: u64 = u64::MAX / 0xff;
     let eight = |bytes: &[u8]| {

@@ -126,7 +126,7 @@ pub(super) fn write(writer: &mut Writer) -> Result<()> {
         let _ = write!(out, "{row} {column}");
         weights.map_or(Ok(()), |weights| {
             out.push(' ');
-            kind.write(&weights.forward[edge].into(), Style::Plain, |_| false, out)
+            kind.write(&weights.forward.get(edge).into(), Style::Plain, |_| false, out)
         })
     })
 }

@@ -144,8 +144,10 @@ impl<R: Read> Stored<'_, R> {
             self.context.interrupt().check()?;
             let length = u64::from_le_bytes(self.take()?);
             block.clear();
-            self.bytes.by_ref().take(length).read_to_end(&mut block)?;
-            EncodedBatch::verify(&block).map_err(|_| damaged())?;
+            let found = self.bytes.by_ref().take(length).read_to_end(&mut block)?;
+            if found as u64 != length || EncodedBatch::verify(&block).is_err() {
+                return Err(damaged());
+            }
             column.append(&EncodedBatch::new(&block)?.decode(None)?.values);
         }
         Some(column.finish()).filter(|column| column.len() == rows).ok_or_else(damaged)

@@ -75,14 +75,18 @@ pub(super) enum Folder<'a> {
 }
 
 impl Folder<'_> {
-    /// Folds the values from the left, passing over `()`.
-    #[inline]
-    pub(super) fn of<'v>(
+    /// Passes over `()`.
+    pub(super) fn of_given<'v>(
         &mut self,
-        values: impl Iterator<Item = &'v Value> + Clone,
+        values: impl Iterator<Item = &'v Value>,
     ) -> Result<Value> {
-        let mut values = values.filter(|value| !value.is_unit());
-        let Some(first) = values.next() else { return Ok(Value::Unit) };
+        self.of(&values.filter(|value| !value.is_unit()).collect::<Vec<_>>())
+    }
+
+    /// Folds the values from the left.
+    #[inline]
+    pub(super) fn of(&mut self, values: &[&Value]) -> Result<Value> {
+        let Some((&first, values)) = values.split_first() else { return Ok(Value::Unit) };
         match self {
             Self::Named(operation) => {
                 let mut total = first.clone();
@@ -95,10 +99,7 @@ impl Folder<'_> {
             }
             Self::Closure(runner) => runner.fold(|fold| {
                 let mut total = first.clone();
-                values
-                    .clone()
-                    .try_for_each(|value| fold.step(&mut total, |slot| slot.clone_from(value)))?;
-                Ok(total)
+                fold.steps(&mut total, values).map(|()| total)
             }),
         }
     }

@@ -81,8 +81,10 @@ impl<'a> Mail<'a> {
     #[inline]
     pub(super) fn fetch_circulars<'m>(&'m self, vertex: usize, messages: &mut Vec<&'m Value>) {
         if self.has_circulars() {
-            let fetched = self.graph.inward().of(vertex).map(|sender| &self.circulars[sender]);
-            fetched.filter(|message| !message.is_unit()).for_each(|message| messages.push(message));
+            for senders in self.graph.inward().lists(vertex) {
+                messages.extend(senders.iter().map(|&sender| &self.circulars[sender as usize]));
+            }
+            messages.retain(|message| !message.is_unit());
         }
     }
 }

@@ -120,7 +120,8 @@ impl Program<'_> {
                     aggregator.initial.clone()
                 };
                 let parts = outputs.iter().map(|output| &output.aggregated[index]);
-                *total = aggregator.combine.folder().of(std::iter::once(&start).chain(parts))?;
+                *total =
+                    aggregator.combine.folder().of_given(std::iter::once(&start).chain(parts))?;
             }
             mail.post(outputs.iter_mut().map(|output| std::mem::take(&mut output.sent)));
             control.superstep += 1;

@@ -118,7 +118,9 @@ impl<'a> Worker<'a> {
         }
         let (sent, contributions) = self.vertex.take_effects();
         let total = |(index, folder): (usize, &mut Folder)| {
-            folder.of(contributions.iter().filter(|(to, _)| *to == index).map(|(_, value)| value))
+            folder.of_given(
+                contributions.iter().filter(|(to, _)| *to == index).map(|(_, value)| value),
+            )
         };
         Ok(Output {
             sent,
@@ -154,7 +156,7 @@ impl<'a> Worker<'a> {
             return Ok(true);
         }
         let messages: Array = match combine {
-            Some(combine) if messages.len() > 1 => [combine.of(messages.iter().copied())?].into(),
+            Some(combine) if messages.len() > 1 => [combine.of(messages)?].into(),
             _ => messages.iter().copied().cloned().collect(),
         };
         compute.call(|[first, second]| {
