@@ -40,6 +40,7 @@ def undirected(edges):
         "% konect\n1 2 0.5\n2 3 4\n",
         "Source,Target,Weight\n1,2,0.5\n2,3,4\n",
         'Roads of the north\n\n"weight","to","from"\n0.5,"2","1"\n4,"3","2"\n',
+        ",src,dst,weight\n0,1.0,2,0.5\n1,2.0,3.0,4\n",
         "a b km\n1 2 0.5\n2 3 4\n",
     ],
 )
@@ -49,6 +50,12 @@ def test_an_edge_list_as_people_save_it(rhaisin, text):
     for name in ("e.txt", "e.txt.gz"):
         found = dump(rhaisin, f'load_from(#{{edges: "{name}"}})')
         assert found == (dict.fromkeys([1, 2, 3]), [(1, 2, 0.5), (2, 3, 4)])
+
+
+def test_text_may_hold_the_separators_that_its_file_does_not_use(rhaisin):
+    rhaisin.write("v.csv", "id,name\n1.0,a;b\n1,c\td|e\nx,f\n")
+    found = dump(rhaisin, 'load_from(#{vertices: "v.csv"})')
+    assert found == ({"1.0": "a;b", "1": "c\td|e", "x": "f"}, [])
 
 
 NO_DATA = dict.fromkeys([1, 2, 3])
@@ -119,6 +126,7 @@ def test_a_format_of_edges(rhaisin, form, text, expected):
     [
         ("()", "7", "expected `src dst [weight]`"),
         ("()", "7 8 heavy", 'expected a number, but found "heavy"'),
+        ("()", '7 "8', "a quote is not closed"),
         ("()", "7 8 9 10", "expected `src dst [weight]`"),
         ('"%d %d %d"', "7 x 9", 'expected an integer id, but found "x"'),
         ('"%d %d %d"', "7 8", "expected another field"),

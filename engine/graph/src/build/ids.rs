@@ -49,16 +49,20 @@ pub(super) fn number(context: &Context, builder: &mut Builder) -> Result<Numbere
     Ok(Numbered { vertices, listed, ends })
 }
 
-/// If any id of a label is a string, all are.
+/// If any id of a label is a string, all are. Otherwise all are integers.
 fn give_one_type(context: &Context, columns: &mut [&mut Column]) -> Result<()> {
     let is_text = |id: &&Value| matches!(id, Value::Str(_));
     let mut texts = columns.iter().filter_map(|ids| ids.as_values()).flatten().filter(is_text);
-    let Some(first) = texts.next().cloned() else { return Ok(()) };
+    let Some(first) = texts.next().cloned() else {
+        let whole = |id| if let Value::Float(x) = id { Value::Int(x as i64) } else { id };
+        let others = columns.iter_mut().filter(|ids| ids.as_ints().is_none());
+        return each_task(context, others, |ids| **ids = ids.iter().map(whole).collect()).map(drop);
+    };
     if 2 * (1 + texts.count()) < columns.iter().map(|ids| ids.len()).sum() {
         let first = Abbreviated(first, 40);
         context.notice(&format!("the id {first} is no plain integer, so all ids are strings"));
     }
-    let text = |id: Value| if let Value::Int(n) = id { n.to_string().into() } else { id };
+    let text = |id: Value| if is_text(&&id) { id } else { id.to_string().into() };
     each_task(context, columns.iter_mut(), |ids| {
         if ids.as_values().is_none_or(|all| !all.iter().all(|id| is_text(&id))) {
             **ids = ids.iter().map(text).collect();

@@ -25,7 +25,7 @@ pub(super) enum Style {
 }
 
 const NULL: &str = "null";
-const NULLS: [&str; 6] = ["", NULL, "NULL", "NA", "N/A", "#N/A"];
+const NULLS: [&str; 5] = ["", NULL, "NA", "N/A", "#N/A"];
 
 impl Kind {
     #[inline]
@@ -34,7 +34,14 @@ impl Kind {
             _ if cell.is_empty() => None,
             Self::Int => cell.parse().ok().map(Value::Int),
             Self::Text => Some(cell.into()),
-            _ => Some(plain_integer(cell).map_or_else(|| cell.into(), Value::Int)),
+            _ if let Some(n) = plain_integer(cell) => Some(Value::Int(n)),
+            // As pandas writes a column with gaps. It becomes an integer unless other ids are text.
+            _ if let Some(n) = cell.strip_suffix(".0").and_then(plain_integer)
+                && n.unsigned_abs() < 1 << 48 =>
+            {
+                Some(Value::Float(n as f64))
+            }
+            _ => Some(cell.into()),
         }
         .ok_or_else(|| expected(if self == Self::Int { "an integer id" } else { "an id" }, cell))
     }
@@ -57,7 +64,7 @@ impl Kind {
             None if self == Self::Any && !["", NULL].contains(&cell) => {
                 Ok(cell.parse().map_or_else(|_| cell.into(), Value::Bool))
             }
-            None if NULLS.contains(&cell) => Ok(Value::Unit),
+            None if NULLS.iter().any(|null| null.eq_ignore_ascii_case(cell)) => Ok(Value::Unit),
             None => Err(expected(self.name(), cell)),
         }
     }
@@ -189,7 +196,7 @@ fn cannot_write(wanted: &str, found: &Value) -> Error {
 
 /// The first of a tab, a semicolon, a comma and a bar that the line has, unless it starts with a
 /// number and a space. Otherwise spaces separate its cells.
-fn separator_of(line: &str) -> Option<char> {
+pub(super) fn separator_of(line: &str) -> Option<char> {
     let unquoted = || line.split('"').step_by(2);
     let found =
         ['\t', ';', ',', '|'].into_iter().find(|&c| unquoted().any(|part| part.contains(c)))?;
@@ -199,10 +206,12 @@ fn separator_of(line: &str) -> Option<char> {
         .then_some(found)
 }
 
-/// Replaces `cells` with those of a line, without empty ones at its end.
-pub(super) fn split<'a>(line: &'a str, cells: &mut Vec<Cow<'a, str>>) {
+/// Replaces `cells` with those of a line, without empty ones at its end. A line that has the file's
+/// `usual` separator is split at that, whatever else it has.
+pub(super) fn split<'a>(line: &'a str, usual: Option<char>, cells: &mut Vec<Cow<'a, str>>) {
     cells.clear();
-    let (separator, mut rest) = (separator_of(line), line);
+    let separator = usual.filter(|&usual| line.contains(usual)).or_else(|| separator_of(line));
+    let mut rest = line;
     let is_end = |c: char| separator.map_or(c == ' ' || c == '\t', |separator| c == separator);
     loop {
         // Tabs may line up the cells, so several count as one.

@@ -15,6 +15,7 @@ pub(super) struct Columns {
     /// The column of the id, or those of the source and the target.
     ids: Vec<usize>,
     properties: Vec<(usize, Text, Kind)>,
+    separator: Option<char>,
     /// A line as an error describes it.
     outline: String,
 }
@@ -62,7 +63,12 @@ impl Columns {
                 write!(outline, " [{name}]")
             };
         }
-        Self { properties: properties.collect(), ids, outline: format!("`{}`", outline.trim()) }
+        Self {
+            properties: properties.collect(),
+            ids,
+            separator: heading.separator,
+            outline: format!("`{}`", outline.trim()),
+        }
     }
 
     pub(super) fn parse(&self, lines: &mut Lines, rows: &mut Collector) -> Result<()> {
@@ -81,8 +87,12 @@ impl Columns {
                 continue;
             }
             let Some(line) = lines.next_data() else { return Ok(()) };
-            split(line, &mut cells);
-            if (least..=width).contains(&cells.len()) {
+            split(line, self.separator, &mut cells);
+            if line.matches('"').count() % 2 == 1 && cells.iter().any(|cell| cell.starts_with('"'))
+            {
+                return Err(Error::new("a quote is not closed")
+                    .with_help("for cells of several lines, give the format `Fmt::Csv`"));
+            } else if (least..=width).contains(&cells.len()) {
                 let value = |column: usize, kind: Kind| {
                     cells.get(column).map_or(Ok(Value::Unit), |cell| kind.value(cell))
                 };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rhaisin_value::{Abbreviated, Value};
 
-use super::cell::{is_number, split};
+use super::cell::{is_number, separator_of, split};
 use super::lines::Lines;
 use crate::build::{EDGE_ENDS, VERTEX_IDS, is_one_of};
 
@@ -18,6 +18,8 @@ pub(super) struct Heading {
     pub(super) end: usize,
     /// The number of cells in the lines that follow, if they agree.
     pub(super) width: Option<usize>,
+    /// What most lines are split at, unless that is spaces.
+    pub(super) separator: Option<char>,
     /// Tells of a guess that could surprise.
     pub(super) notice: Option<String>,
 }
@@ -31,10 +33,10 @@ struct Line<'a> {
 impl Heading {
     /// With `guesses`, text above columns of numbers is a heading even if its names are unusual.
     pub(super) fn of(sample: &str, has_header: Option<bool>, guesses: bool) -> Self {
-        let mut source = Lines::new(sample);
+        let (mut source, separator) = (Lines::new(sample), usual_separator(sample));
         let lines = std::iter::from_fn(|| {
             let (text, mut cells) = (source.next_data()?, Vec::new());
-            split(text, &mut cells);
+            split(text, separator, &mut cells);
             Some(Line { text, cells, end: source.end })
         });
         let lines: Vec<Line> = lines.filter(|line| !line.cells.is_empty()).take(SAMPLED).collect();
@@ -65,9 +67,19 @@ impl Heading {
                 .collect(),
             end: heading.last().map_or(0, |line| line.end),
             width: width.filter(|&width| data.iter().all(|line| line.cells.len() == width)),
+            separator,
             notice,
         }
     }
+}
+
+fn usual_separator(sample: &str) -> Option<char> {
+    let mut lines = Lines::new(sample);
+    let found: Vec<_> =
+        std::iter::from_fn(|| lines.next_data()).take(SAMPLED).map(separator_of).collect();
+    let count = |separator: &Option<char>| found.iter().filter(|&other| other == separator).count();
+    // Of equals, the first line's wins.
+    found.iter().rev().copied().max_by_key(count).flatten()
 }
 
 /// A line that names both ends of an edge, or starts with the name of an id. Only a title, which is

@@ -43,10 +43,15 @@ pub(super) struct Listed {
 }
 
 impl Lists {
-    pub(super) fn parse(&self, lines: &mut Lines, rows: &mut Collector) -> Result<()> {
+    pub(super) fn parse(
+        &self,
+        lines: &mut Lines,
+        separator: Option<char>,
+        rows: &mut Collector,
+    ) -> Result<()> {
         let mut cells = Vec::new();
         while let Some(line) = lines.next_data() {
-            split(line, &mut cells);
+            split(line, separator, &mut cells);
             // Numbers have no spaces, so a line of them may mix spaces with its separator.
             if self.id != Kind::Text && cells.iter().any(|cell| is_several_numbers(cell)) {
                 cells = line

@@ -96,7 +96,9 @@ impl Reading<'_> {
                     .with_help("open it with `load_from(path)`"));
             }
             Some(format) => format,
-            None if matrix_market::has_banner(sample) => &Format::MatrixMarket,
+            None if ending(path) == "mtx" || matrix_market::has_banner(sample) => {
+                &Format::MatrixMarket
+            }
             None if ending(path) == "graphml" || sample.starts_with("<?xml") => &Format::GraphMl,
             None if matches!(ending(path).as_str(), "dot" | "gv") => &Format::Dot,
             None => &Format::EdgeList,
@@ -116,8 +118,8 @@ impl Reading<'_> {
                 read_chunks(context, input, heading.end, |lines, rows| columns.parse(lines, rows))
             }
             Format::Lists(lists) => {
-                let start = heading(false).end;
-                read_chunks(context, input, start, |lines, rows| lists.parse(lines, rows))
+                let Heading { end, separator, .. } = heading(false);
+                read_chunks(context, input, end, |lines, rows| lists.parse(lines, separator, rows))
             }
             Format::Template(template) => {
                 let start = heading(false).end;
