@@ -40,7 +40,9 @@ def undirected(edges):
         "% konect\n1 2 0.5\n2 3 4\n",
         "Source,Target,Weight\n1,2,0.5\n2,3,4\n",
         'Roads of the north\n\n"weight","to","from"\n0.5,"2","1"\n4,"3","2"\n',
-        ",src,dst,weight\n0,1.0,2,0.5\n1,2.0,3.0,4\n",
+        "src,dst,weight\n1.0,2,0.5\n2.0,3.000000000000000000e+00,4\n",
+        ",a,b,weight\n0,1,2,0.5\n1,2,3,4\n",
+        "1 2 {'weight': 0.5, 'toll': True}\n2 3 {'weight': 4}\n",
         "a b km\n1 2 0.5\n2 3 4\n",
     ],
 )
@@ -56,6 +58,47 @@ def test_text_may_hold_the_separators_that_its_file_does_not_use(rhaisin):
     rhaisin.write("v.csv", "id,name\n1.0,a;b\n1,c\td|e\nx,f\n")
     found = dump(rhaisin, 'load_from(#{vertices: "v.csv"})')
     assert found == ({"1.0": "a;b", "1": "c\td|e", "x": "f"}, [])
+
+
+@pytest.mark.parametrize(("name", "gap"), [("tags.csv", ","), ("tags.txt", " ")])
+def test_a_tag_is_no_comment(rhaisin, name, gap):
+    rhaisin.write(name, "# by day\n#rust,#go\n#go,c\nc,#rust\n".replace(",", gap))
+    assert dump(rhaisin, f'load_from("{name}")')[1] == [
+        ("#go", "c"),
+        ("#rust", "#go"),
+        ("c", "#rust"),
+    ]
+
+
+def test_fields_are_chosen_by_name_and_a_code_stays_text(rhaisin):
+    rhaisin.write("v", "zip number\n01234 1\n99999 2\n")
+    rhaisin.write("e", "n b a\n7 2 1\n")
+    code = (
+        """load_from(#{vertices: "v", vid_field: 1, edges: "e", src_field: "a", dst_field: "b"})"""
+    )
+    assert dump(rhaisin, code) == ({1: "01234", 2: "99999"}, [(1, 2, 7)])
+
+
+def test_the_fields_of_a_map_have_no_order(rhaisin):
+    assert "`src_field`" in rhaisin.error("load_from(#{edges: [#{parent: 1, child: 2}]})")
+    assert "`vid_field`" in rhaisin.error("load_from(#{vertices: [#{number: 1, age: 2}]})")
+
+
+@pytest.mark.parametrize(
+    ("text", "then", "note"),
+    [
+        ("user,film\nann,Alien\n", "", '"user,film" is taken for data'),
+        ("n,a,b\n7,1,2\n", "", "taking `n` and `a` for the source and the target"),
+        ("src,dst,km,toll\n1,2,3,4\n", ".sssp(1)", "can name km or toll"),
+        ("src,dst,km\n1,2,3\n2,3,?\n", ".sssp(1)", "each edge weighs 1"),
+        ("1,2\n", '.wcc().save_to("out.csv")', "the edges alone"),
+        ("1,2\n", '.save_to("out.json")', "own format"),
+    ],
+)
+def test_what_could_surprise_gets_a_note(rhaisin, text, then, note):
+    rhaisin.write("e.csv", text)
+    result = rhaisin.call("-e", f'load_from("e.csv"){then}')
+    assert result.returncode == 0 and note in result.stderr
 
 
 NO_DATA = dict.fromkeys([1, 2, 3])
@@ -261,8 +304,8 @@ SHOP = """let g = graph()
     .add_vertices("people.csv", #{label: "person", vid_field: "number"})
     .add_vertices([#{id: 1, title: "Alien"}], #{label: "film"})
     .add_edges([[1, 2, 4]], #{label: "likes", src_label: "person", dst_label: "person"})
-    .add_edges([#{who: 2, what: 1, weight: 5}],
-        #{label: "likes", src_label: "person", dst_label: "film", src_field: 0, dst_field: "what"})
+    .add_edges([#{by: 2, on: 1, weight: 5}],
+        #{label: "likes", src_label: "person", dst_label: "film", src_field: "by", dst_field: "on"})
     .add_edges([[2, 1]], #{label: "knows", src_label: "person", dst_label: "person"});\n"""
 
 
@@ -295,6 +338,7 @@ def test_a_property_graph(shop, stored):
 
 def test_an_id_that_two_labels_have_needs_its_label(shop):
     assert "several labels have a vertex 1" in shop.error(SHOP + "g.bfs(1)")
+    assert "two labels share an id" in shop.error(SHOP + 'g.save_to("g.csv")')
 
 
 def test_a_graph_shows_its_size_labels_and_vertices(shop):

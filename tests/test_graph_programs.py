@@ -76,6 +76,12 @@ def test_what_a_vertex_can_do(any_mode, body, expected):
     assert any_mode.value(code) == expected
 
 
+def test_the_option_weight_chooses_the_value_of_an_edge(rhaisin):
+    code = """let g = load_from(#{edges: [#{src: 1, dst: 2, km: 3, toll: 4}]});
+        distances.call(g, #{src: 1, weight: "toll"}).to_numpy()"""
+    assert rhaisin.value(DISTANCES.replace("COMBINE", "()") + code) == [0, 4]
+
+
 def test_aggregators_and_the_master(any_mode):
     code = f"""{PATH}let seen = [];
         let result = vertex_app(#{{
@@ -150,6 +156,8 @@ def test_a_source_file_is_a_library_too(rhaisin):
     shutil.copy(LIBRARY / "apps.rhai", rhaisin.folder)
     code = PATH + 'add_lib("apps.rhai");\nload_app("hops").call(g, #{src: 2}).to_numpy("v.hops")'
     assert rhaisin.value(code) == [None, 0, 1]
+    code = PATH + 'add_lib("apps.rhai");\ng.partition("by_degree").report.sizes'
+    assert rhaisin.value(code) == [3, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 export let hops = vertex_app(#{
     name: "hops",
     combine: "min",
+    master: |master| if master.params.src == () { throw "`hops` needs the option `src`" },
     compute: |v, messages| {
         let nearest = if v.id == v.params.src { 0 } else { messages.get(0) };
         if v.value == () && nearest != () {

@@ -56,6 +56,11 @@ impl Graph {
         self.edges.is_directed
     }
 
+    /// Whether an app has added a column.
+    pub fn has_result(&self) -> bool {
+        !self.result.is_empty()
+    }
+
     /// The vertex with an id, or with a `[label, id]`.
     pub fn find_vertex(&self, name: &Value) -> Result<usize> {
         self.vertices.find(name)

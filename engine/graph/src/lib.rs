@@ -14,7 +14,7 @@ mod select;
 mod vertices;
 mod weights;
 
-pub use build::{Builder, EdgeFields, VertexFields};
+pub use build::{Builder, Fields};
 pub use graph::Graph;
 pub use select::Selector;
 pub use weights::{Weight, Weights};

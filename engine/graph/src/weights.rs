@@ -93,6 +93,14 @@ impl Graph {
         column.map_or(Ok(&[]), |_| self.edges.backward_edges(context, self.num_vertices()))
     }
 
+    /// The columns with numbers, which a user may expect to be weights.
+    pub fn possible_weights(&self) -> Vec<&str> {
+        let given =
+            self.edge_columns.iter().filter(|c| !self.computed_edge_columns.contains(&c.name));
+        let numeric = given.filter(|column| column.values.iter().any(|v| v.as_number().is_some()));
+        numeric.map(|column| column.name.as_str()).collect()
+    }
+
     /// Refuses weights that are negative.
     pub fn weights(&self, context: &Context, weight: &Weight) -> Result<Option<&Weights>> {
         let Some(column) = self.weight_column(weight)? else { return Ok(None) };

@@ -232,7 +232,17 @@ fn weights<'g>(call: &Call, graph: &'g Graph) -> Result<Option<&'g Weights>> {
             ));
         }
     };
-    graph.weights(&call.library.context, &weight)
+    let (context, weights) =
+        (&call.library.context, graph.weights(&call.library.context, &weight)?);
+    if let (Weight::Usual, None) = (weight, weights)
+        && let names @ [_, ..] = &graph.possible_weights()[..]
+    {
+        context.notice(&format!(
+            "each edge weighs 1; the option `weight` can name {}",
+            names.join(" or ")
+        ));
+    }
+    Ok(weights)
 }
 
 fn convergence(call: &Call) -> Result<Convergence> {

@@ -141,6 +141,9 @@ fn run_app(call: &Call) -> Result<Dynamic> {
         }
         None => Callback::of(call, "app")?,
     };
+    if !options.is_empty() && function.takes(1) && !function.takes(2) {
+        return Err(Error::new("this app takes no options"));
+    }
     let mut arguments = vec![Dynamic::from(graph)];
     if !options.is_empty() || function.takes(2) {
         arguments.push(options.into());

@@ -105,7 +105,7 @@ impl Libraries {
             let arguments = rhaisin_value::counted(arities[0], "argument");
             Error::new(format!("the library has no function `{name}` that takes {arguments}"))
                 .with_help(format!(
-                    "it has {}",
+                    "it has {}; an app in a variable needs `export`",
                     if names.is_empty() { "none".to_owned() } else { names.join(", ") }
                 ))
         })

@@ -3,12 +3,12 @@
 use rhai::Dynamic;
 use rhaisin_formats::Source;
 use rhaisin_graph::formats::{self, Format, Reading, Role};
-use rhaisin_graph::{Builder, EdgeFields, Graph, UNLABELLED, VertexFields};
+use rhaisin_graph::{Builder, Fields, Graph, UNLABELLED};
 use rhaisin_table::BLOCK_ROWS;
-use rhaisin_value::{Error, Result, Value};
+use rhaisin_value::{Error, Result};
 
 use super::formats::format_of;
-use crate::registry::{Call, invalid};
+use crate::registry::{Call, invalid, nearest};
 use crate::rows::{Held, Rows};
 use crate::tables::numbered;
 use crate::{Function, Group, Handle, Parameter};
@@ -16,6 +16,19 @@ use crate::{Function, Group, Handle, Parameter};
 const FILE_OPTIONS: [Parameter; 2] = [
     Parameter::new("header", "()", "Whether a file starts with a header, if that is misjudged."),
     Parameter::new("encoding", "()", "A file's encoding, if it is not UTF-8."),
+];
+const ID_FIELD: Parameter = Parameter::new(
+    "vid_field",
+    "()",
+    "The name or position of the id. Otherwise it is `id`, a table's key, or the first column.",
+);
+const END_FIELDS: [Parameter; 2] = [
+    Parameter::new(
+        "src_field",
+        "()",
+        "The name or position of the source. Otherwise it is `src`, or the first column.",
+    ),
+    Parameter::new("dst_field", "()", "The same for the target."),
 ];
 const FORMAT: Parameter =
     Parameter::new("format", "()", "The format of the path, as for `load_from`.");
@@ -31,6 +44,8 @@ pub(super) fn functions() -> Vec<Function> {
             .option("eformat", "()", "The same for `edges`.")
             .option("format", "()", "The same for `path`.")
             .option("directed", "()", "True, unless the file says otherwise.")
+            .options([ID_FIELD])
+            .options(END_FIELDS)
             .options(FILE_OPTIONS)
             .summary("Loads a graph from vertices, edges or both.")
             .details(
@@ -48,8 +63,7 @@ pub(super) fn functions() -> Vec<Function> {
         function(Group::Graph, "add_vertices", add_vertices)
             .takes(&["data"])
             .option("label", "()", "Each label has ids of its own.")
-            .option("vid_field", "()", "The name or position of the id. Otherwise it is `id`, a table's key, or the first.")
-            .options([FORMAT])
+            .options([ID_FIELD, FORMAT])
             .options(FILE_OPTIONS)
             .summary("A new graph with more vertices.")
             .details("`data` is a path, a table, `Rows` or an array. Its other fields become columns.")
@@ -62,8 +76,7 @@ pub(super) fn functions() -> Vec<Function> {
             .option("label", "()", "One label can join several pairs of vertex labels.")
             .option("src_label", "()", "The label of the sources, if the vertices have several.")
             .option("dst_label", "()", "The same for the targets.")
-            .option("src_field", "()", "The name or position of the source. Otherwise it is `src`, or the first.")
-            .option("dst_field", "()", "The same for the target.")
+            .options(END_FIELDS)
             .options([FORMAT])
             .options(FILE_OPTIONS)
             .summary("A new graph with more edges.")
@@ -99,7 +112,11 @@ fn load_from(call: &Call) -> Result<Dynamic> {
         }
     }
     let part = |data, format, role| match is_given(data) {
-        true => load(call, data, reading(call, format, role)?),
+        true => load(
+            call,
+            data,
+            Reading { fields: fields(call, role)?, ..reading(call, format, role)? },
+        ),
         false => Ok(Builder::default()),
     };
     let builder = match (is_given("path"), is_given("vertices"), is_given("edges")) {
@@ -133,8 +150,7 @@ fn reading<'a>(call: &Call<'a>, format: &str, role: Option<Role>) -> Result<Read
         role: role.or(format.as_ref().map(Format::usual_role)).unwrap_or(Role::Edges),
         format,
         has_header: call.get("header")?,
-        vertex_fields: VertexFields::default(),
-        edge_fields: EdgeFields::default(),
+        fields: Fields::default(),
     })
 }
 
@@ -142,10 +158,18 @@ fn source(call: &Call, name: &str) -> Result<Source> {
     Source::new(&call.get::<String>(name)?, call.get::<Option<String>>("encoding")?.as_deref())
 }
 
-fn load(call: &Call, name: &str, reading: Reading) -> Result<Builder> {
+fn load(call: &Call, name: &str, mut reading: Reading) -> Result<Builder> {
+    reading.fields.are_unordered =
+        call.dynamic(name).is_array() || matches!(reading.format, Some(Format::Closure(_)));
+    let builder = read(call, name, &reading)?;
+    reading.fields.guess.get().inspect(|guess| call.library.context.notice(guess));
+    Ok(builder)
+}
+
+fn read(call: &Call, name: &str, reading: &Reading) -> Result<Builder> {
     let (context, data) = (&call.library.context, call.dynamic(name));
     if data.is_string() {
-        return formats::read(context, &source(call, name)?, &reading);
+        return formats::read(context, &source(call, name)?, reading);
     } else if reading.format.is_some() {
         return Err(Error::new(format!("a format is for a file, and `{name}` is no path")));
     } else if data.is_map() || data.is_unit() {
@@ -164,22 +188,24 @@ fn load(call: &Call, name: &str, reading: Reading) -> Result<Builder> {
 }
 
 fn add_vertices(call: &Call) -> Result<Dynamic> {
-    let reading = Reading {
-        vertex_fields: VertexFields(field(call, "vid_field")?),
-        ..reading(call, "format", Some(Role::Vertices))?
-    };
     let label = label(call)?;
-    add(call, reading, &label, [UNLABELLED, &label, &label])
+    add(call, Role::Vertices, &label, [UNLABELLED, &label, &label])
 }
 
 fn add_edges(call: &Call) -> Result<Dynamic> {
-    let reading = Reading {
-        edge_fields: EdgeFields([field(call, "src_field")?, field(call, "dst_field")?]),
-        ..reading(call, "format", Some(Role::Edges))?
-    };
     let graph = call.receiver::<Graph>()?;
     let end_label = |name| match (call.get::<Option<String>>(name)?, &graph.label_counts()[0][..]) {
-        (Some(given), _) => Ok(given),
+        (Some(given), known) => {
+            let is_new = known.iter().all(|(label, _)| **label != given);
+            if is_new
+                && let Some(near) = nearest(&given, known.iter().map(|(label, _)| label.as_str()))
+            {
+                call.library
+                    .context
+                    .notice(&format!("{given:?} is a new label; did you mean {near:?}?"));
+            }
+            Ok(given)
+        }
         (None, []) => Ok(UNLABELLED.to_owned()),
         (None, [(only, _)]) => Ok(only.to_string()),
         (None, all) => {
@@ -191,28 +217,30 @@ fn add_edges(call: &Call) -> Result<Dynamic> {
         }
     };
     let (from, to) = (end_label("src_label")?, end_label("dst_label")?);
-    add(call, reading, &from, [&label(call)?, &from, &to])
+    add(call, Role::Edges, &from, [&label(call)?, &from, &to])
 }
 
 fn label(call: &Call) -> Result<String> {
     Ok(call.get::<Option<String>>("label")?.unwrap_or(UNLABELLED.to_owned()))
 }
 
-fn field(call: &Call, name: &str) -> Result<Option<Value>> {
-    Ok(Some(call.value(name)?).filter(|field| !field.is_unit()))
+fn fields(call: &Call, role: Option<Role>) -> Result<Fields> {
+    let field = |name, other_role| match role == Some(other_role) {
+        true => Ok(None),
+        false => call.value(name).map(|field| Some(field).filter(|field| !field.is_unit())),
+    };
+    let ends = [field("src_field", Role::Vertices)?, field("dst_field", Role::Vertices)?];
+    Ok(Fields { id: field("vid_field", Role::Edges)?, ends, ..Fields::default() })
 }
 
-fn add(
-    call: &Call,
-    mut reading: Reading,
-    vertex_label: &str,
-    edge_labels: [&str; 3],
-) -> Result<Dynamic> {
+fn add(call: &Call, role: Role, vertex_label: &str, edge_labels: [&str; 3]) -> Result<Dynamic> {
     let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
-    // A file of properties is a table, and its fields are found by name.
+    let mut reading =
+        Reading { fields: fields(call, Some(role))?, ..reading(call, "format", Some(role))? };
+    // A file of properties has a header, and its text may run over several lines.
     if let Ok(path) = call.get::<String>("data")
         && reading.format.is_none()
-        && reading.names_fields_in(path.as_ref())
+        && formats::is_csv(path.as_ref())
     {
         reading.format = Some(Format::Csv);
     }

@@ -16,6 +16,7 @@ use crate::{Function, Group, Handle, Parameter};
 const SELECTOR_HELP: &str =
     "`v.id`, `v.data` for the last app's column, `v.NAME`, `e.src`, `e.dst`, `e.data`,
     `e.NAME`, or for one label `v:LABEL.NAME` and `e:LABEL.NAME`.";
+const OTHERS_ENDINGS: [&str; 7] = [".txt", ".tsv", ".json", ".jsonl", ".parquet", ".gexf", ".gml"];
 pub(super) const NPY_PATH: Parameter = Parameter::new(
     "path",
     "()",
@@ -158,14 +159,31 @@ fn save_to(call: &Call) -> Result<Dynamic> {
     }
     let mut file = Output::create(&path)?;
     match given.pop().or_else(|| Format::of_path(path.as_ref()).map(|format| (format, None))) {
-        Some((format, role)) => formats::write(
-            context,
-            &graph,
-            &format,
-            role.unwrap_or(format.usual_role()),
-            &mut file,
-        )?,
-        None => formats::save(context, &graph, &mut file)?,
+        Some((format, role)) => {
+            if role.is_none()
+                && graph.has_result()
+                && matches!(format, Format::Csv | Format::EdgeList)
+            {
+                context.notice(
+                    "the file has the edges alone; `vformat` writes the vertices and their results",
+                );
+            }
+            formats::write(
+                context,
+                &graph,
+                &format,
+                role.unwrap_or(format.usual_role()),
+                &mut file,
+            )?;
+        }
+        None => {
+            if OTHERS_ENDINGS.iter().any(|ending| path.to_lowercase().ends_with(ending)) {
+                context.notice(&format!(
+                    "{path} is in Rhaisin's own format; `format` chooses another"
+                ));
+            }
+            formats::save(context, &graph, &mut file)?;
+        }
     }
     file.commit().map(Dynamic::from)
 }

@@ -51,7 +51,8 @@ pub(super) fn functions() -> Vec<Function> {
             .option("params", "()", "A map of defaults for `v.params`.")
             .summary("An app that is written from one vertex's point of view, as in Giraph.")
             .details(
-                "It is called as `app.call(g, params)`, where `into` and `max_round` also act as options.
+                "It is called as `app.call(g, params)`, where `into`, `max_round` and `weight`, which names
+                the column of `e.value`, also act as options.
                 `v` has the properties `id`, `label`, `value`, `data`, `superstep`, `params`, `edges` (maps
                 of `target` and `value`), `in_edges` (of `source` and `value`), `out_degree`, `in_degree`,
                 `num_vertices` and `num_edges`. The graph's `report` has the number of supersteps and the
@@ -165,6 +166,11 @@ impl Combining {
 impl Aggregating {
     fn of(call: &Call, name: &str, given: &Dynamic) -> Result<Self> {
         const FIELDS: [&str; 3] = ["combine", "initial", "persistent"];
+        if name == "supersteps" {
+            return Err(Error::new(
+                "an aggregator cannot be called `supersteps`, which the report has",
+            ));
+        }
         let subject = format!("the combiner of the aggregator `{name}`");
         let Ok(map) = given.as_map_ref() else {
             let combine = Combining::of(call, &subject, given)?;

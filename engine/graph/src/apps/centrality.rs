@@ -57,6 +57,9 @@ pub fn betweenness_centrality(
             "an edge has the weight 0, so the shortest paths cannot be counted",
         ));
     }
+    if samples == Some(0) {
+        return Err(Error::new("`samples` must be 1 or more"));
+    }
     let count = graph.num_vertices();
     let mut sources: Vec<usize> = (0..count).collect();
     if let Some(samples) = samples.filter(|&samples| samples < count) {

@@ -60,7 +60,7 @@ fn give_one_type(context: &Context, columns: &mut [&mut Column]) -> Result<()> {
     };
     if 2 * (1 + texts.count()) < columns.iter().map(|ids| ids.len()).sum() {
         let first = Abbreviated(first, 40);
-        context.notice(&format!("the id {first} is no plain integer, so all ids are strings"));
+        context.notice(&format!("the id {first} is a string, so all ids are"));
     }
     let text = |id: Value| if is_text(&&id) { id } else { id.to_string().into() };
     each_task(context, columns.iter_mut(), |ids| {

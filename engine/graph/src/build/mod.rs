@@ -1,5 +1,6 @@
 //! From blocks of vertices and edges, in any order, to a graph.
 
+mod fields;
 mod ids;
 mod rows;
 
@@ -7,9 +8,10 @@ use indexmap::{IndexMap, IndexSet};
 use rhaisin_context::Context;
 use rhaisin_value::{Column, ColumnBuilder, Error, Result, Text, Value, thousands};
 
+pub use self::fields::Fields;
+pub(crate) use self::fields::{EDGE_ENDS, VERTEX_IDS, is_one_of};
 use self::ids::Numbered;
-pub(crate) use self::rows::{Collector, EDGE_ENDS, VERTEX_IDS, is_one_of};
-pub use self::rows::{EdgeFields, VertexFields};
+pub(crate) use self::rows::Collector;
 use crate::adjacency::{Adjacency, Entry};
 use crate::edges::Edges;
 use crate::vertices::Labels;
@@ -184,16 +186,26 @@ fn joined<'a>(
                 None => (0..rows).for_each(|_| values.push(Value::Unit)),
             }
         }
-        (name.clone(), with_one_number_type(values.finish()))
+        (name.clone(), with_one_type(values.finish()))
     })
 }
 
-/// A file may write the weights 1 and 1.5.
-fn with_one_number_type(column: Column) -> Column {
+/// A file may write the weights 1 and 1.5, or the postal codes 01234 and 99999.
+fn with_one_type(column: Column) -> Column {
     let is_number = |value: &Value| value.is_unit() || value.as_number().is_some();
-    match column.as_values().filter(|values| values.iter().all(is_number)) {
-        Some(values) => values.iter().map(|value| value.as_number().into()).collect(),
-        None => column,
+    let is_code = |value: &Value| match value {
+        Value::Str(code) => code.parse::<u128>().is_ok(),
+        other => matches!(other, Value::Unit | Value::Int(_)),
+    };
+    let as_code = |value: &Value| {
+        if let Value::Int(n) = value { n.to_string().into() } else { value.clone() }
+    };
+    match column.as_values() {
+        Some(values) if values.iter().all(is_number) => {
+            values.iter().map(|value| value.as_number().into()).collect()
+        }
+        Some(values) if values.iter().all(is_code) => values.iter().map(as_code).collect(),
+        _ => column,
     }
 }
 

@@ -3,42 +3,12 @@
 use indexmap::IndexMap;
 use rhaisin_context::Context;
 use rhaisin_value::{
-    Abbreviated, Batch, Column, ColumnBuilder, Error, Record, Result, Shape, Text, Value,
+    Abbreviated, Batch, Column, ColumnBuilder, Error, Record, Result, Text, Value,
 };
 
+use super::fields::{EDGE_ENDS, Fields, is_one_of};
 use super::{Builder, EdgeBlock, VertexBlock};
 use crate::{Properties, VALUE, WEIGHT};
-
-/// The names that files and rows commonly give to ids, in lower case.
-pub(crate) const VERTEX_IDS: &[&str] = &["id", "vid", "vertex", "node", "node_id", "vertex_id"];
-pub(crate) const EDGE_ENDS: [&[&str]; 2] = [
-    &["src", "source", "from", "src_id", "source_id", "from_id", "fromnodeid", "node1", "node_1"],
-    &[
-        "dst",
-        "target",
-        "to",
-        "dst_id",
-        "target_id",
-        "to_id",
-        "tonodeid",
-        "node2",
-        "node_2",
-        "dest",
-        "destination",
-    ],
-];
-
-pub(crate) fn is_one_of(name: &str, known: &[&str]) -> bool {
-    known.iter().any(|known| known.eq_ignore_ascii_case(name))
-}
-
-/// The field that holds a vertex's id, by its name or position, if it is given.
-#[derive(Default)]
-pub struct VertexFields(pub Option<Value>);
-
-/// The same for the source and the target of an edge.
-#[derive(Default)]
-pub struct EdgeFields(pub [Option<Value>; 2]);
 
 impl Builder {
     /// The keys of the batches are ids if `are_keyed`, unless the rows have one.
@@ -46,7 +16,7 @@ impl Builder {
         context: &Context,
         batches: impl Iterator<Item = Result<Batch>> + Send,
         are_keyed: bool,
-        fields: &VertexFields,
+        fields: &Fields,
     ) -> Result<Self> {
         Self::of_rows(context, batches, |batch, rows| {
             let keys = batch.keys.iter().map(|key| are_keyed.then_some(key));
@@ -60,7 +30,7 @@ impl Builder {
         context: &Context,
         batches: impl Iterator<Item = Result<Batch>> + Send,
         are_keyed: bool,
-        fields: &EdgeFields,
+        fields: &Fields,
     ) -> Result<Self> {
         Self::of_rows(context, batches, |batch, rows| {
             if !are_keyed && let Some(block) = edges_by_column(&batch.values, fields)? {
@@ -92,9 +62,9 @@ impl Builder {
 }
 
 /// Shares the columns of uniform rows whose ends are plain integers or strings.
-fn edges_by_column(rows: &Column, fields: &EdgeFields) -> Result<Option<EdgeBlock>> {
+fn edges_by_column(rows: &Column, fields: &Fields) -> Result<Option<EdgeBlock>> {
     let Some((shape, columns)) = rows.as_fields() else { return Ok(None) };
-    let ends = end_fields(shape, fields)?;
+    let ends = fields.ends(shape)?;
     let are_text = |ids: &[Value]| ids.iter().all(|id| matches!(id, Value::Str(_)));
     let are_ids = |ids: &Column| ids.as_ints().is_some() || ids.as_values().is_some_and(are_text);
     let others = shape.names().zip(columns).enumerate().filter(|(index, _)| !ends.contains(index));
@@ -108,32 +78,6 @@ fn edges_by_column(rows: &Column, fields: &EdgeFields) -> Result<Option<EdgeBloc
 fn edge_column_name(index: usize, name: &Text) -> Text {
     let is_weight = name.eq_ignore_ascii_case(WEIGHT) || (index == 2 && name == "column_3");
     if is_weight { WEIGHT.into() } else { name.clone() }
-}
-
-fn end_fields(shape: &Shape, EdgeFields([from, to]): &EdgeFields) -> Result<[usize; 2]> {
-    let (from, to) = (field(shape, from, EDGE_ENDS[0])?, field(shape, to, EDGE_ENDS[1])?);
-    let mut free = (0..shape.len()).filter(|&index| ![from, to].contains(&Some(index)));
-    from.or_else(|| free.next()).zip(to.or_else(|| free.next())).map(Into::into).ok_or_else(|| {
-        Error::new("an edge needs a source and a target")
-            .with_help("write it as `#{src: 1, dst: 2}`")
-    })
-}
-
-fn field(shape: &Shape, given: &Option<Value>, usual: &[&str]) -> Result<Option<usize>> {
-    let Some(given) = given else {
-        let named = |usual: &&str| shape.names().position(|name| is_one_of(name, &[usual]));
-        return Ok(usual.iter().find_map(named));
-    };
-    let index = match given {
-        Value::Str(name) => shape.index_of(name),
-        Value::Int(index) => usize::try_from(*index).ok().filter(|&index| index < shape.len()),
-        _ => None,
-    };
-    index.map(Some).ok_or_else(|| {
-        let names: Vec<&str> = shape.names().map(Text::as_str).collect();
-        Error::new(format!("the rows have no field {}", Abbreviated(given, 60)))
-            .with_help(format!("they have {}", names.join(", ")))
-    })
 }
 
 /// Gathers vertices and edges one at a time.
@@ -195,7 +139,7 @@ impl Collector {
         &mut self,
         key: Option<Value>,
         row: &Value,
-        fields: &VertexFields,
+        fields: &Fields,
     ) -> Result<()> {
         let (id, value) = match (key, row) {
             (key, Value::Record(record)) => return self.vertex_map(key, record, fields),
@@ -208,14 +152,9 @@ impl Collector {
         Ok(())
     }
 
-    fn vertex_map(
-        &mut self,
-        key: Option<Value>,
-        record: &Record,
-        fields: &VertexFields,
-    ) -> Result<()> {
+    fn vertex_map(&mut self, key: Option<Value>, record: &Record, fields: &Fields) -> Result<()> {
         let row = Value::Record(record.clone());
-        let id_field = field(record.shape(), &fields.0, VERTEX_IDS)?.or(key.is_none().then_some(0));
+        let id_field = fields.id(record.shape(), key.is_some())?;
         let id = id_field.map_or(key, |index| record.values().get(index).cloned());
         let id = as_id(&id.unwrap_or_default(), &row)?;
         self.vertex(id.clone());
@@ -252,10 +191,10 @@ impl Collector {
         &mut self,
         key: Option<Value>,
         row: &Value,
-        fields: &EdgeFields,
+        fields: &Fields,
     ) -> Result<()> {
         let names_ends = |record: &Record| {
-            fields.0[0].is_some() || record.iter().any(|(name, _)| is_one_of(name, EDGE_ENDS[0]))
+            fields.ends[0].is_some() || record.iter().any(|(name, _)| is_one_of(name, EDGE_ENDS[0]))
         };
         match (key.as_ref().and_then(Value::as_pair), row) {
             (keyed, Value::Record(record)) => {
@@ -265,7 +204,7 @@ impl Collector {
                         [usize::MAX; 2]
                     }
                     None => {
-                        let ends = end_fields(record.shape(), fields)?;
+                        let ends = fields.ends(record.shape())?;
                         let [from, to] = ends.map(|end| as_id(&record.values()[end], row));
                         self.edge(from?, to?);
                         ends

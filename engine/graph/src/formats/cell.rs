@@ -35,13 +35,7 @@ impl Kind {
             Self::Int => cell.parse().ok().map(Value::Int),
             Self::Text => Some(cell.into()),
             _ if let Some(n) = plain_integer(cell) => Some(Value::Int(n)),
-            // As pandas writes a column with gaps. It becomes an integer unless other ids are text.
-            _ if let Some(n) = cell.strip_suffix(".0").and_then(plain_integer)
-                && n.unsigned_abs() < 1 << 48 =>
-            {
-                Some(Value::Float(n as f64))
-            }
-            _ => Some(cell.into()),
+            _ => Some(whole_float(cell).map_or_else(|| cell.into(), Value::Float)),
         }
         .ok_or_else(|| expected(if self == Self::Int { "an integer id" } else { "an id" }, cell))
     }
@@ -152,6 +146,13 @@ fn plain_integer(cell: &str) -> Option<i64> {
     cell.parse().ok().filter(|_| is_plain)
 }
 
+/// An id as pandas or NumPy writes it from floats. It becomes an integer unless other ids are text.
+fn whole_float(cell: &str) -> Option<f64> {
+    let is_spelt_so =
+        cell.strip_suffix(".0").and_then(plain_integer).is_some() || cell.contains("000e+");
+    cell.parse().ok().filter(|x: &f64| is_spelt_so && x.fract() == 0.0 && x.abs() < 1e15)
+}
+
 /// Such as the name Nan, which Rust would read as a float.
 fn is_word(cell: &str) -> bool {
     cell.starts_with(char::is_alphabetic) && !matches!(cell, "NaN" | "Infinity")
@@ -179,6 +180,10 @@ pub(super) fn is_number(cell: &str) -> bool {
 
 pub(super) fn is_comment(line: &str) -> bool {
     line.starts_with(['#', '%']) || line.starts_with("//")
+}
+
+pub(super) fn is_tag(text: &str) -> bool {
+    text.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
 }
 
 #[cold]

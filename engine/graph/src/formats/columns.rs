@@ -1,14 +1,13 @@
 //! Text with an edge or a vertex on each line, in the columns that are usual or that a header names.
 
-use std::fmt::Write;
-
-use rhaisin_value::{Error, Result, Text, Value};
+use rhaisin_formats::parse_json;
+use rhaisin_value::{Error, Record, Result, Text, Value};
 
 use super::Role;
 use super::cell::{Kind, expected, split};
 use super::heading::Heading;
 use super::lines::Lines;
-use crate::build::{Collector, EDGE_ENDS, VERTEX_IDS, is_one_of};
+use crate::build::{Collector, Fields, is_one_of};
 use crate::{VALUE, WEIGHT};
 
 pub(super) struct Columns {
@@ -16,6 +15,7 @@ pub(super) struct Columns {
     ids: Vec<usize>,
     properties: Vec<(usize, Text, Kind)>,
     separator: Option<char>,
+    has_tags: bool,
     /// A line as an error describes it.
     outline: String,
 }
@@ -24,56 +24,52 @@ pub(super) struct Columns {
 const QUICK_CELLS: usize = 4;
 
 impl Columns {
-    pub(super) fn new(heading: &Heading, role: Role) -> Self {
-        let (usual, known): (&[&str], &[&[&str]]) = match role {
-            Role::Vertices => (&["id", VALUE], &[VERTEX_IDS]),
-            Role::Edges => (&["src", "dst", WEIGHT], &EDGE_ENDS),
+    pub(super) fn new(heading: &Heading, role: Role, fields: &Fields) -> Result<Self> {
+        let (usual, id_count): (&[&str], _) = match role {
+            Role::Vertices => (&["id", VALUE], 1),
+            Role::Edges => (&["src", "dst", WEIGHT], 2),
         };
-        let has_header = heading.names.len() >= known.len();
-        let mut names = if has_header {
-            heading.names.clone()
-        } else {
-            usual.iter().map(|&name| name.to_owned()).collect()
-        };
-        names.resize(names.len().max(heading.width.unwrap_or(0)), String::new());
-        let named: Vec<_> = known
-            .iter()
-            .map(|known| names.iter().position(|name| is_one_of(name, known)))
-            .collect();
-        let mut free = (0..names.len()).filter(|&column| !named.contains(&Some(column)));
-        let ids: Vec<usize> =
-            named.iter().filter_map(|column| column.or_else(|| free.next())).collect();
-        let property = |(column, name): (usize, &String)| match name.as_str() {
-            "" => (column, format!("column_{}", column + 1).into(), Kind::Any),
-            _ if role == Role::Edges && is_one_of(name, &[WEIGHT]) => {
-                (column, WEIGHT.into(), Kind::Number)
-            }
-            _ if names[..column].contains(name) => {
-                (column, format!("{name}_{}", column + 1).into(), Kind::Any)
-            }
-            _ => (column, name.as_str().into(), Kind::Any),
-        };
-        let properties =
-            names.iter().enumerate().filter(|(column, _)| !ids.contains(column)).map(property);
-        let mut outline = String::new();
-        for (column, name) in names.iter().enumerate() {
-            let _ = if ids.contains(&column) {
-                write!(outline, " {name}")
-            } else {
-                write!(outline, " [{name}]")
-            };
+        let mut given: Vec<&str> = heading.names.iter().map(String::as_str).collect();
+        if given.len() < id_count {
+            given = if fields.are_given() { vec![""; usual.len()] } else { usual.to_vec() };
         }
-        Self {
-            properties: properties.collect(),
+        given.resize(given.len().max(heading.width.unwrap_or(0)), "");
+        let name = |(column, &name): (usize, &&str)| match name {
+            "" => format!("column_{}", column + 1).into(),
+            _ if given[..column].contains(&name) => format!("{name}_{}", column + 1).into(),
+            _ => Text::from(name),
+        };
+        let names: Vec<Text> = given.iter().enumerate().map(name).collect();
+        let shape = names.iter().cloned().collect();
+        let ids = match role {
+            Role::Vertices => Vec::from_iter(fields.id(&shape, false)?),
+            Role::Edges => fields.ends(&shape)?.to_vec(),
+        };
+        let property = |(column, name): (usize, &Text)| match role {
+            Role::Edges if is_one_of(name, &[WEIGHT]) => (column, WEIGHT.into(), Kind::Number),
+            _ => (column, name.clone(), Kind::Any),
+        };
+        let properties = names.iter().enumerate().filter(|(column, _)| !ids.contains(column));
+        let outline = |(column, name): (usize, &Text)| match ids.contains(&column) {
+            true => name.to_string(),
+            false => format!("[{name}]"),
+        };
+        Ok(Self {
+            properties: properties.map(property).collect(),
+            outline: format!(
+                "`{}`",
+                Vec::from_iter(names.iter().enumerate().map(outline)).join(" ")
+            ),
             ids,
             separator: heading.separator,
-            outline: format!("`{}`", outline.trim()),
-        }
+            has_tags: heading.has_tags,
+        })
     }
 
     pub(super) fn parse(&self, lines: &mut Lines, rows: &mut Collector) -> Result<()> {
         let (width, mut cells) = (self.ids.len() + self.properties.len(), Vec::new());
         let least = self.ids.iter().max().map_or(0, |last| last + 1);
+        lines.has_tags = self.has_tags;
         loop {
             let quick = match width {
                 1 => lines.next_integers::<1>(least).map(widen),
@@ -87,6 +83,19 @@ impl Columns {
                 continue;
             }
             let Some(line) = lines.next_data() else { return Ok(()) };
+            if self.ids == [0, 1]
+                && line.ends_with('}')
+                && let Some((ends, attributes)) = with_attributes(line)
+            {
+                split(ends, None, &mut cells);
+                if let [from, to] = &cells[..] {
+                    rows.edge(Kind::Any.id(from)?, Kind::Any.id(to)?);
+                    attributes
+                        .iter()
+                        .for_each(|(name, value)| rows.set_on_edge(name, value.clone()));
+                    continue;
+                }
+            }
             split(line, self.separator, &mut cells);
             if line.matches('"').count() % 2 == 1 && cells.iter().any(|cell| cell.starts_with('"'))
             {
@@ -139,4 +148,24 @@ impl Columns {
 #[inline(always)]
 fn widen<const N: usize>((numbers, count): ([i64; N], usize)) -> ([i64; QUICK_CELLS], usize) {
     (std::array::from_fn(|index| numbers.get(index).copied().unwrap_or(0)), count)
+}
+
+/// The ends and the attributes in a line of NetworkX's, such as `1 2 {'weight': 0.5}`.
+fn with_attributes(line: &str) -> Option<(&str, Record)> {
+    let (ends, attributes) =
+        line.split_at(line.find("{'").or(line.rfind("{}")).filter(|_| line.ends_with('}'))?);
+    let spellings = [
+        ("'", "\""),
+        ("\": True", "\": true"),
+        ("\": False", "\": false"),
+        ("\": None", "\": null"),
+    ];
+    let json = spellings
+        .iter()
+        .fold(attributes.to_owned(), |text, (python, json)| text.replace(python, json));
+    if let Ok(Value::Record(attributes)) = parse_json(&json) {
+        Some((ends, attributes))
+    } else {
+        None
+    }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rhaisin_value::{Abbreviated, Value};
 
-use super::cell::{is_number, separator_of, split};
+use super::cell::{is_number, is_tag, separator_of, split};
 use super::lines::Lines;
 use crate::build::{EDGE_ENDS, VERTEX_IDS, is_one_of};
 
@@ -20,6 +20,7 @@ pub(super) struct Heading {
     pub(super) width: Option<usize>,
     /// What most lines are split at, unless that is spaces.
     pub(super) separator: Option<char>,
+    pub(super) has_tags: bool,
     /// Tells of a guess that could surprise.
     pub(super) notice: Option<String>,
 }
@@ -32,8 +33,13 @@ struct Line<'a> {
 
 impl Heading {
     /// With `guesses`, text above columns of numbers is a heading even if its names are unusual.
-    pub(super) fn of(sample: &str, has_header: Option<bool>, guesses: bool) -> Self {
+    pub(super) fn of(sample: &str, has_header: Option<bool>, guesses: bool, is_csv: bool) -> Self {
         let (mut source, separator) = (Lines::new(sample), usual_separator(sample));
+        let ends_in_tag =
+            |line: &str| line.rsplit([' ', '\t', ',', ';']).next().is_some_and(is_tag);
+        let mut plain = Lines::new(sample);
+        source.has_tags =
+            is_csv || std::iter::from_fn(|| plain.next_data()).take(SAMPLED).any(ends_in_tag);
         let lines = std::iter::from_fn(|| {
             let (text, mut cells) = (source.next_data()?, Vec::new());
             split(text, separator, &mut cells);
@@ -41,6 +47,7 @@ impl Heading {
         });
         let lines: Vec<Line> = lines.filter(|line| !line.cells.is_empty()).take(SAMPLED).collect();
         let known = usual_header(&lines);
+        let is_left_open = has_header.is_none();
         let (above, has_header, is_sure) = match (has_header, known) {
             (Some(false), _) => (0, false, true),
             (_, Some(index)) => (index + 1, true, index == 0),
@@ -58,6 +65,11 @@ impl Heading {
             );
             format!("{text} is taken for a {part}; `#{{header: false}}` reads it as data")
         });
+        let notice = notice.or_else(|| {
+            let first = lone_words(&lines).filter(|_| is_csv && is_left_open && above == 0)?;
+            let text = Abbreviated(Value::from(first), 60);
+            Some(format!("{text} is taken for data; `#{{header: true}}` reads it as a header"))
+        });
         let width = data.first().map(|first| first.cells.len());
         Self {
             names: header
@@ -68,6 +80,7 @@ impl Heading {
             end: heading.last().map_or(0, |line| line.end),
             width: width.filter(|&width| data.iter().all(|line| line.cells.len() == width)),
             separator,
+            has_tags: source.has_tags,
             notice,
         }
     }
@@ -80,6 +93,14 @@ fn usual_separator(sample: &str) -> Option<char> {
     let count = |separator: &Option<char>| found.iter().filter(|&other| other == separator).count();
     // Of equals, the first line's wins.
     found.iter().rev().copied().max_by_key(count).flatten()
+}
+
+/// The first line, if it is all words that no other line has, as a header would be.
+fn lone_words<'a>(lines: &[Line<'a>]) -> Option<&'a str> {
+    let (first, others) = lines.split_first()?;
+    let is_lone =
+        |cell: &Cow<str>| !is_number(cell) && others.iter().all(|line| !line.cells.contains(cell));
+    first.cells.iter().all(is_lone).then_some(first.text)
 }
 
 /// A line that names both ends of an edge, or starts with the name of an id. Only a title, which is

@@ -4,7 +4,7 @@ use rhaisin_context::Context;
 use rhaisin_formats::{Chunk, Input};
 use rhaisin_value::{Abbreviated, Error, Result};
 
-use super::cell::is_comment;
+use super::cell::{is_comment, is_tag};
 use crate::Builder;
 use crate::build::Collector;
 
@@ -34,16 +34,19 @@ pub(super) struct Lines<'a> {
     /// Where the last line starts, and where the next one does.
     start: usize,
     pub(super) end: usize,
+    /// Ids may be such as `#rust`, so a comment needs a space after its mark.
+    pub(super) has_tags: bool,
 }
 
 impl<'a> Lines<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self { text, start: 0, end: 0 }
+        Self { text, start: 0, end: 0, has_tags: false }
     }
 
     /// The next line that is no comment, trimmed.
     pub(super) fn next_data(&mut self) -> Option<&'a str> {
-        self.map(str::trim).find(|line| !is_comment(line))
+        let has_tags = self.has_tags;
+        self.map(str::trim).find(|line| !is_comment(line) || (has_tags && is_tag(line)))
     }
 
     /// Takes the next line if it is up to `N` plain integers with one separator between each two. This

@@ -17,7 +17,7 @@ mod write;
 use rhaisin_closure::Closure;
 
 pub use self::names::{BUILT_IN, GIRAPH};
-pub use self::read::{Reading, read, read_whole};
+pub use self::read::{Reading, is_csv, read, read_whole};
 pub use self::stored::save;
 pub use self::write::write;
 use self::{lists::Lists, template::Template};

@@ -14,7 +14,7 @@ use super::heading::Heading;
 use super::lines::{Lines, read_chunks};
 use super::{Format, Role, graphml, lists, matrix_market, stored};
 use crate::build::Collector;
-use crate::{Builder, EdgeFields, Graph, VertexFields};
+use crate::{Builder, Fields, Graph};
 
 /// How to read the vertices or the edges of a graph.
 pub struct Reading<'a> {
@@ -22,8 +22,7 @@ pub struct Reading<'a> {
     /// Without one, the file's ending or its first line tells.
     pub format: Option<Format<'a>>,
     pub has_header: Option<bool>,
-    pub vertex_fields: VertexFields,
-    pub edge_fields: EdgeFields,
+    pub fields: Fields,
 }
 
 /// The graph in a file of our own format, or `None` for any other.
@@ -58,21 +57,16 @@ pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Bui
     reading.rows(context, batches, false).map_err(|error| error.within(source))
 }
 
+pub fn is_csv(path: &Path) -> bool {
+    matches!(ending(path).as_str(), "csv" | "tsv")
+}
+
 pub(super) fn ending(path: &Path) -> String {
     let name = path.to_string_lossy().to_lowercase();
     name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default().to_owned()
 }
 
 impl Reading<'_> {
-    /// Whether a file is a table with named fields, by its ending or as fields are asked for.
-    pub fn names_fields_in(&self, path: &Path) -> bool {
-        match ending(path).as_str() {
-            "csv" | "tsv" => true,
-            "json" | "jsonl" | "ndjson" | "parquet" | "pq" => false,
-            _ => self.edge_fields.0.iter().chain([&self.vertex_fields.0]).any(Option::is_some),
-        }
-    }
-
     /// The keys of the batches mean something if `are_keyed`.
     pub fn rows(
         &self,
@@ -81,10 +75,8 @@ impl Reading<'_> {
         are_keyed: bool,
     ) -> Result<Builder> {
         match self.role {
-            Role::Vertices => {
-                Builder::of_vertex_rows(context, batches, are_keyed, &self.vertex_fields)
-            }
-            Role::Edges => Builder::of_edge_rows(context, batches, are_keyed, &self.edge_fields),
+            Role::Vertices => Builder::of_vertex_rows(context, batches, are_keyed, &self.fields),
+            Role::Edges => Builder::of_edge_rows(context, batches, are_keyed, &self.fields),
         }
     }
 
@@ -104,7 +96,7 @@ impl Reading<'_> {
             None => &Format::EdgeList,
         };
         let heading = |guesses| {
-            let heading = Heading::of(sample, self.has_header, guesses);
+            let heading = Heading::of(sample, self.has_header, guesses, guesses && is_csv(path));
             heading
                 .notice
                 .iter()
@@ -114,7 +106,7 @@ impl Reading<'_> {
         match format {
             Format::EdgeList | Format::Csv => {
                 let heading = heading(true);
-                let columns = Columns::new(&heading, self.role);
+                let columns = Columns::new(&heading, self.role, &self.fields)?;
                 read_chunks(context, input, heading.end, |lines, rows| columns.parse(lines, rows))
             }
             Format::Lists(lists) => {
@@ -147,10 +139,10 @@ impl Reading<'_> {
                     (edge.get("src"), edge.get("dst"), edge.get("id")) =>
             {
                 rows.note_lists();
-                rows.edge_row(None, row, &self.edge_fields)
+                rows.edge_row(None, row, &self.fields)
             }
-            (Role::Vertices, _) => rows.vertex_row(None, row, &self.vertex_fields),
-            (Role::Edges, _) => rows.edge_row(None, row, &self.edge_fields),
+            (Role::Vertices, _) => rows.vertex_row(None, row, &self.fields),
+            (Role::Edges, _) => rows.edge_row(None, row, &self.fields),
         };
         let is_row =
             |item: &Value| matches!(item, Value::Record(_) | Value::Array(_) | Value::Unit);

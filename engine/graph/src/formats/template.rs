@@ -248,8 +248,9 @@ fn placeholder(rest: &mut &str) -> Result<Field> {
         "string" | "str" | "text" => Kind::Text,
         "bool" => Kind::Bool,
         _ => {
-            return Err(Error::new(format!("the format has no type {kind:?}"))
-                .with_help("the types are `int`, `float`, `string` and `bool`"));
+            return Err(Error::new(format!("the format has no type {kind:?}")).with_help(
+                "the types are `int`, `float`, `string` and `bool`; write `{{` for a plain brace",
+            ));
         }
     };
     *rest = after;

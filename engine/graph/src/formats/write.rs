@@ -36,6 +36,15 @@ pub fn write(
     role: Role,
     file: &mut Output,
 ) -> Result<()> {
+    let names_labels =
+        matches!(format, Format::GraphMl | Format::Dot | Format::MatrixMarket | Format::Closure(_))
+            || (role == Role::Vertices && matches!(format, Format::Csv | Format::Template(_)));
+    if graph.vertices.share_ids && !names_labels {
+        return Err(Error::new(
+            "two labels share an id, and this format could not tell their vertices apart",
+        )
+        .with_help("`project` one label, or save as GraphML or without a format"));
+    }
     let mut writer = Writer { context, graph, file };
     match format {
         Format::EdgeList => writer.columns(role),

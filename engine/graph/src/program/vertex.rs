@@ -8,7 +8,7 @@ use rhaisin_value::{Column, Error, Record, Result, Shape, Value, check_value};
 
 use super::Control;
 use super::mail::Sent;
-use crate::{Graph, VALUE};
+use crate::{Graph, VALUE, WEIGHT};
 
 /// What stays the same throughout a run.
 pub(super) struct World {
@@ -22,7 +22,12 @@ pub(super) struct World {
 
 impl World {
     pub(super) fn new(context: &Context, graph: &Graph, params: Value) -> Result<Self> {
-        let edge_data = graph.edge_data().map(Option::<&Column>::cloned);
+        let edge_data = match &params {
+            Value::Record(params) if let Some(Value::Str(name)) = params.get(WEIGHT) => {
+                graph.edge_values(name).map(Some)
+            }
+            _ => graph.edge_data().map(Option::<&Column>::cloned),
+        };
         let backward_edges =
             graph.backward_edges_for(context, edge_data.iter().flatten().next())?.to_vec();
         let data = graph.vertex_data().map(Option::<&Column>::cloned);
@@ -140,7 +145,7 @@ impl Vertex {
     pub fn edges(&self, is_inward: bool) -> Result<Value> {
         let (World { graph, edge_data, backward_edges, .. }, vertex) =
             (&*self.0.world, self.number());
-        let help = "name the edge column that the app should read `weight`";
+        let help = "call the app with `#{weight: \"NAME\"}` to choose the column of `e.value`";
         let data = edge_data.as_ref().map_err(|e| Error::new(e.to_string()).with_help(help))?;
         let links = if is_inward { graph.inward() } else { graph.outward() };
         let shape = &self.0.shapes[usize::from(is_inward)];
