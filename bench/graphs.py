@@ -111,17 +111,22 @@ def weighted(path: Path, source: int) -> None:
     )
 
 
-def bytes_per_edge(path: Path) -> float:
-    """All the anonymous memory of a process that has loaded the graph and is at rest."""
-    script = f'let g = {load(path)}; print(g.num_edges); input("");'
-    command = [str(BINARY), f"--data-dir={DATA}", "-e", script]
+def at_rest(script: str) -> tuple[int, int]:
+    """The number that a script prints, and its anonymous memory some seconds later."""
+    command = [str(BINARY), f"--data-dir={DATA}", "-e", f'{script}; input("");']
     with subprocess.Popen(command, cwd=DATA, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         assert run.stdout
-        edges = int(run.stdout.readline())
-        time.sleep(3)
+        printed = int(run.stdout.readline())
+        # The allocator keeps what has been freed for four seconds.
+        time.sleep(8)
         held = anonymous_bytes(run.pid)
         run.communicate(b"\n")
-    return held / edges
+    return printed, held
+
+
+def bytes_per_edge(path: Path) -> float:
+    edges, loaded = at_rest(f"let g = {load(path)}; print(g.num_edges)")
+    return (loaded - at_rest("print(0)")[1]) / edges
 
 
 def pagerank(neighbours: list[list[int]]) -> list[float]:

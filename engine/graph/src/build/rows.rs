@@ -91,6 +91,19 @@ pub(crate) struct Collector {
 }
 
 impl Collector {
+    /// Columns that grow by doubling would hold half as much again as they need.
+    pub(crate) fn with_capacity(rows: usize) -> Self {
+        let column = || ColumnBuilder::with_capacity(rows);
+        let sparse = || Sparse { capacity: rows, ..Sparse::default() };
+        Self {
+            ids: column(),
+            ends: [column(), column()],
+            vertex_properties: sparse(),
+            edge_properties: sparse(),
+            whole: Builder::default(),
+        }
+    }
+
     /// `id` is an integer or a string.
     #[inline]
     pub(crate) fn vertex(&mut self, id: Value) {
@@ -253,7 +266,10 @@ fn as_id(id: &Value, row: &Value) -> Result<Value> {
 
 /// Columns in which most rows may have no value.
 #[derive(Default)]
-struct Sparse(IndexMap<Text, ColumnBuilder, foldhash::fast::RandomState>);
+struct Sparse {
+    columns: IndexMap<Text, ColumnBuilder, foldhash::fast::RandomState>,
+    capacity: usize,
+}
 
 impl Sparse {
     #[inline]
@@ -261,14 +277,13 @@ impl Sparse {
         if value.is_unit() {
             return;
         }
-        let index = match self.0.first() {
+        let index = match self.columns.first() {
             Some((first, _)) if first == name => 0,
-            _ => self
-                .0
-                .get_index_of(name)
-                .unwrap_or_else(|| self.0.insert_full(name.into(), ColumnBuilder::default()).0),
+            _ => self.columns.get_index_of(name).unwrap_or_else(|| {
+                self.columns.insert_full(name.into(), ColumnBuilder::with_capacity(self.capacity)).0
+            }),
         };
-        let column = &mut self.0[index];
+        let column = &mut self.columns[index];
         if column.len() <= row {
             pad(column, row);
             column.push(value);
@@ -280,7 +295,7 @@ impl Sparse {
             pad(&mut column, rows);
             (name, column.finish())
         };
-        self.0.into_iter().map(finish).collect()
+        self.columns.into_iter().map(finish).collect()
     }
 }
 

@@ -77,7 +77,10 @@ impl Columns {
                 3 => lines.next_integers::<3>(least).map(widen),
                 _ => lines.next_integers::<QUICK_CELLS>(least),
             };
-            if let Some((numbers, count)) = quick {
+            if let (Some(([from, to, ..], 2)), [0, 1]) = (quick, &self.ids[..]) {
+                rows.edge(from.into(), to.into());
+                continue;
+            } else if let Some((numbers, count)) = quick {
                 let number = |column: usize| Ok(numbers[..count].get(column).copied().into());
                 self.add(rows, number, |column, _| number(column))?;
                 continue;

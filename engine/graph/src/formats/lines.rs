@@ -16,7 +16,9 @@ pub(super) fn read_chunks(
     parse: impl Fn(&mut Lines, &mut Collector) -> Result<()> + Sync,
 ) -> Result<Builder> {
     let work = |chunk: &Chunk| {
-        let (mut lines, mut rows) = (Lines::new(chunk.text()?), Collector::default());
+        let mut lines = Lines::new(chunk.text()?);
+        let mut rows =
+            Collector::with_capacity(memchr::memchr_iter(b'\n', lines.text.as_bytes()).count());
         parse(&mut lines, &mut rows).map_err(|error| lines.blame(error, chunk))?;
         Ok(rows.finish())
     };
