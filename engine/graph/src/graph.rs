@@ -119,12 +119,9 @@ impl Graph {
         vertex_labels: Option<&[String]>,
         edge_labels: Option<&[String]>,
     ) -> Result<Self> {
-        let kept = |labels: &Labels, names: Option<&[String]>, kind| {
-            let mut is_kept = vec![names.is_none(); labels.names.len()];
-            for name in names.unwrap_or_default() {
-                is_kept[labels.find(name, kind)?] = true;
-            }
-            Ok::<_, Error>(is_kept)
+        let kept = |labels: &Labels, names: Option<&[String]>, kind| match names {
+            Some(names) => labels.mask(names, kind),
+            None => Ok(vec![true; labels.names.len()]),
         };
         let (vertices, edges) = (&self.vertices.labels, &self.edges.labels);
         let kept = [kept(vertices, vertex_labels, "vertex")?, kept(edges, edge_labels, "edge")?];

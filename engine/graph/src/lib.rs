@@ -30,6 +30,9 @@ pub const UNLABELLED: &str = "_";
 const VALUE: &str = "value";
 const WEIGHT: &str = "weight";
 
+/// Up to here every whole number is a float of its own.
+const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// One map for each row of some columns, of which there is at least one.
 pub fn as_rows(columns: Properties) -> Column {
     let (names, columns): (Vec<_>, _) = columns.into_iter().unzip();

@@ -1,5 +1,7 @@
 //! The ids and labels of a graph's vertices, which are numbered in the order of id and then label.
 
+use std::ops::Deref;
+
 use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value, compare_keys};
 
 use crate::UNLABELLED;
@@ -53,6 +55,15 @@ impl Labels {
                 },
             )
         })
+    }
+
+    /// For each label, whether it is one of those named.
+    pub(crate) fn mask(&self, names: &[impl Deref<Target = str>], kind: &str) -> Result<Vec<bool>> {
+        let mut is_named = vec![false; self.names.len()];
+        for name in names {
+            is_named[self.find(name, kind)?] = true;
+        }
+        Ok(is_named)
     }
 
     pub(crate) fn take(&self, items: &[u32]) -> Self {

@@ -35,6 +35,12 @@ impl Error {
         self
     }
 
+    /// Keeps any help that it has, which is nearer to the cause.
+    pub fn or_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help.get_or_insert_with(|| help.into());
+        self
+    }
+
     /// Names the row that was being processed, such as `key 3, value "x"`.
     pub fn on_row(mut self, row: impl fmt::Display) -> Self {
         self.0.row.get_or_insert_with(|| row.to_string());

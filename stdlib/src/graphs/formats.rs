@@ -32,9 +32,9 @@ pub(super) fn format_of<'a>(
         }
         Ok(text) if text.contains(['%', '{']) => return Format::pattern(text).map(Some),
         Ok(text) if let Some(format) = Format::named(text) => return Ok(Some(format)),
-        Ok(text) => Callback::named(call, text, &[1])
-            .or_else(|| call.library.libraries.function(call, text, &[1]).ok())
-            .ok_or_else(|| unknown(text))?,
+        Ok(text) => {
+            call.library.libraries.own_or_added(call, text, 1).ok_or_else(|| unknown(text))?
+        }
         Err(_) => {
             return Err(invalid(
                 call.library,

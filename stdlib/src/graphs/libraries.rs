@@ -111,6 +111,11 @@ impl Libraries {
         })
     }
 
+    /// The script's own function of a name, or else a library's.
+    pub(super) fn own_or_added(&self, call: &Call, name: &str, arity: usize) -> Option<Callback> {
+        Callback::named(call, name, &[arity]).or_else(|| self.function(call, name, &[arity]).ok())
+    }
+
     pub(super) fn exported(&self, call: &Call, member: &str) -> Result<Option<Dynamic>> {
         let (holders, name) = self.holders(call, member)?;
         Ok(holders.iter().find_map(|library| library.module.get_var(name)))

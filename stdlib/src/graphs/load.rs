@@ -112,11 +112,7 @@ fn load_from(call: &Call) -> Result<Dynamic> {
         }
     }
     let part = |data, format, role| match is_given(data) {
-        true => load(
-            call,
-            data,
-            Reading { fields: fields(call, role)?, ..reading(call, format, role)? },
-        ),
+        true => load(call, data, reading(call, format, role)?),
         false => Ok(Builder::default()),
     };
     let builder = match (is_given("path"), is_given("vertices"), is_given("edges")) {
@@ -145,12 +141,12 @@ fn load_from(call: &Call) -> Result<Dynamic> {
 }
 
 fn reading<'a>(call: &Call<'a>, format: &str, role: Option<Role>) -> Result<Reading<'a>> {
-    let format = format_of(call, format, "line")?;
+    let (fields, format) = (fields(call, role)?, format_of(call, format, "line")?);
     Ok(Reading {
         role: role.or(format.as_ref().map(Format::usual_role)).unwrap_or(Role::Edges),
         format,
         has_header: call.get("header")?,
-        fields: Fields::default(),
+        fields,
     })
 }
 
@@ -235,8 +231,7 @@ fn fields(call: &Call, role: Option<Role>) -> Result<Fields> {
 
 fn add(call: &Call, role: Role, vertex_label: &str, edge_labels: [&str; 3]) -> Result<Dynamic> {
     let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
-    let mut reading =
-        Reading { fields: fields(call, Some(role))?, ..reading(call, "format", Some(role))? };
+    let mut reading = reading(call, "format", Some(role))?;
     // A file of properties has a header, and its text may run over several lines.
     if let Ok(path) = call.get::<String>("data")
         && reading.format.is_none()

@@ -62,13 +62,13 @@ fn partition(call: &Call) -> Result<Dynamic> {
         match (built_in(&name), name.strip_prefix(LIBRARY_PREFIX)) {
             (Some(partitioner), _) => return run(&partitioner),
             (None, Some(member)) => call.library.libraries.function(call, member, &[2])?,
-            (None, None) => Callback::named(call, &name, &[2])
-                .or_else(|| call.library.libraries.function(call, &name, &[2]).ok())
-                .ok_or_else(|| {
+            (None, None) => {
+                call.library.libraries.own_or_added(call, &name, 2).ok_or_else(|| {
                     Error::new(format!("there is no partitioner {name:?}")).with_help(
                         "there are \"HashingPartitioner\", \"range\", \"2d\" and \"min_cut\"",
                     )
-                })?,
+                })?
+            }
         }
     };
     run(&Partitioner::Closure(&callback.compile(call, &["v", "parts"])?))

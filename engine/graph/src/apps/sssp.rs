@@ -9,10 +9,7 @@ use rhaisin_value::{Column, Result};
 
 use super::bfs::share_out;
 use crate::adjacency::Links;
-use crate::{Graph, Weights};
-
-/// Beyond this, a float may have lost a sum's last digits.
-const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+use crate::{EXACT, Graph, Weights};
 
 /// About how many edges of a vertex stay inside its band. With more, hubs are relaxed again and again.
 const EDGES_IN_BAND: f64 = 1.0;

@@ -8,7 +8,7 @@ use rhaisin_value::{
 
 use super::fields::{EDGE_ENDS, Fields, is_one_of};
 use super::{Builder, EdgeBlock, VertexBlock};
-use crate::{Properties, VALUE, WEIGHT};
+use crate::{EXACT, Properties, VALUE, WEIGHT};
 
 impl Builder {
     /// The keys of the batches are ids if `are_keyed`, unless the rows have one.
@@ -19,8 +19,7 @@ impl Builder {
         fields: &Fields,
     ) -> Result<Self> {
         Self::of_rows(context, batches, |batch, rows| {
-            let keys = batch.keys.iter().map(|key| are_keyed.then_some(key));
-            keys.zip(batch.values.iter())
+            keyed_rows(batch, are_keyed)
                 .try_for_each(|(key, row)| rows.vertex_row(key, &row, fields))
         })
     }
@@ -37,9 +36,7 @@ impl Builder {
                 rows.whole.edges.push(block);
                 return Ok(());
             }
-            let keys = batch.keys.iter().map(|key| are_keyed.then_some(key));
-            keys.zip(batch.values.iter())
-                .try_for_each(|(key, row)| rows.edge_row(key, &row, fields))
+            keyed_rows(batch, are_keyed).try_for_each(|(key, row)| rows.edge_row(key, &row, fields))
         })
     }
 
@@ -59,6 +56,10 @@ impl Builder {
         })?;
         Ok(all)
     }
+}
+
+fn keyed_rows(batch: &Batch, are_keyed: bool) -> impl Iterator<Item = (Option<Value>, Value)> {
+    batch.keys.iter().map(move |key| are_keyed.then_some(key)).zip(batch.values.iter())
 }
 
 /// Shares the columns of uniform rows whose ends are plain integers or strings.
@@ -250,8 +251,6 @@ impl Collector {
 }
 
 fn as_id(id: &Value, row: &Value) -> Result<Value> {
-    // Up to here every whole number is a float of its own.
-    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
     match *id {
         Value::Int(_) | Value::Str(_) => Ok(id.clone()),
         Value::Char(c) => Ok(Text::from(c).into()),

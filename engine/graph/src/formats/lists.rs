@@ -64,9 +64,8 @@ impl Lists {
             let Some(id) = cells.next() else { continue };
             // As in `1: 2 3`.
             let id = id.strip_suffix(':').filter(|id| id.parse::<i64>().is_ok()).unwrap_or(id);
-            self.add(id, &mut cells, rows).map_err(|error| match error.help() {
-                Some(_) => error,
-                None => error.with_help(format!("each line is read as `{}`", self.outline())),
+            self.add(id, &mut cells, rows).map_err(|error| {
+                error.or_help(format!("each line is read as `{}`", self.outline()))
             })?;
         }
         Ok(())

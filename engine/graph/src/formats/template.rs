@@ -113,9 +113,8 @@ impl Template {
         Ok(move |lines: &mut Lines, rows: &mut Collector| {
             let mut values = Vec::new();
             while let Some(line) = if reads_comments { lines.next() } else { lines.next_data() } {
-                self.scan(line, &ids, &mut values).map_err(|error| match error.help() {
-                    Some(_) => error,
-                    None => error.with_help(format!("each line is read as {:?}", self.text)),
+                self.scan(line, &ids, &mut values).map_err(|error| {
+                    error.or_help(format!("each line is read as {:?}", self.text))
                 })?;
                 let properties =
                     || names.iter().zip(&values).enumerate().filter(|(i, _)| !ids.contains(i));

@@ -132,11 +132,7 @@ fn plan(graph: &Graph, pattern: &Pattern) -> Result<Vec<Step>> {
 
 impl Allowed {
     fn new(labels: &Labels, names: &[Text], kind: &str) -> Result<Self> {
-        let mut allowed = vec![false; if names.is_empty() { 0 } else { labels.names.len() }];
-        for name in names {
-            allowed[labels.find(name, kind)?] = true;
-        }
-        Ok(Self(allowed))
+        Ok(Self(if names.is_empty() { Vec::new() } else { labels.mask(names, kind)? }))
     }
 
     fn has(&self, labels: &Labels, item: usize) -> bool {
