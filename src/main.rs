@@ -9,7 +9,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use rhaisin_kernel::Location;
 use rhaisin_repl::{Script, report, run_prompt, run_script};
 use rhaisin_session::{Error, Failure, STACK_BYTES, Settings};
@@ -47,6 +47,22 @@ struct Flags {
     /// Run every closure in Rhai's interpreter
     #[arg(long, global = true, env = "RHAISIN_INTERPRET", value_parser = FalseyValueParser::new())]
     interpret: bool,
+    /// When closures are compiled to native code
+    #[arg(
+        long,
+        global = true,
+        env = "RHAISIN_NATIVE",
+        value_name = "WHEN",
+        default_value = "auto"
+    )]
+    native: When,
+}
+
+#[derive(Clone, PartialEq, ValueEnum)]
+enum When {
+    Auto,
+    Always,
+    Never,
 }
 
 #[derive(Subcommand)]
@@ -126,6 +142,7 @@ impl Flags {
             threads: self.threads,
             memory: self.memory.map(|size| size.as_u64()),
             interpret: self.interpret,
+            native: (self.native != When::Auto).then_some(self.native == When::Always),
         })
     }
 }

@@ -20,6 +20,11 @@ NUMERIC_FORMS = {
     "int": [
         *(f"(<int> {op} <int>)" for op in "+ + - * / % & | ^ << >> **".split()),
         *"-(<int>)|abs(<int>)|sign(<float>)|to_int(<float>)|twice(<int>)|fib(<int> % 6)".split("|"),
+        *(f"(<int> {op})" for op in ["% 7", "/ 2", "/ -3", "% -1", "** 2", "** 3", "* 2"]),
+        "[<int>, <int>, <int>][<int> % 4]",
+        "numbers[<int> % 4]",
+        "#{p: <int>, q: <any>}.p",
+        "same(<int>).tripled()",
         "min(<int>, <int>)",
         "max(<int>, <int>)",
         "(v.missing ?? <int>)",
@@ -34,6 +39,8 @@ NUMERIC_FORMS = {
         "max(<float>, <int>)",
         "min(<float>, <float>)",
         "atan(<float>, <float>)",
+        "(v.x ?? <float>)",
+        "(<float>).int",
     ],
     "bool": [
         *(f"(<{t}> {op} <{t}>)" for t in ["int", "float", "any"] for op in COMPARISONS),
@@ -41,6 +48,10 @@ NUMERIC_FORMS = {
         *"!(<bool>)|(<any> == ())|(<any> != ())|is_nan(<float>)|(<int>).is_odd".split("|"),
         "(<int> < <float>)",
         "(<int> in 0..5)",
+        "(<int> in <int>..=<int>)",
+        "is_finite(<float>)",
+        "is_zero(<float>)",
+        "(<any> in [1, 0.5, ()])",
         "(<int> in [1, 2, 7])",
     ],
 }
@@ -112,6 +123,7 @@ let adder = |n| n + c;
 fn same(x) { x }
 fn twice(n) { n + n }
 fn fib(n) { if n >= 2 { fib(n - 1) + fib(n - 2) } else { n } }
+fn tripled() { this *= 3; this - 1 }
 fn grow(item) { this.push(item); }
 """
 
@@ -124,11 +136,13 @@ class Generator:
         self.types = list(NUMERIC_FORMS if numeric else LEAVES)
 
     def closure(self):
-        scope = {}
+        return f"|v| {{ {self.body()} }}"
+
+    def body(self, **scope):
         statements = self.statements(scope, 2, in_loop=False)
         results = [*scope, self.expression("any", scope, 3)]
         fields = ", ".join(f"r{index}: {result}" for index, result in enumerate(results))
-        return f"|v| {{ {statements} {self.rng.choice([f'#{{{fields}}}', results[-1]])} }}"
+        return f"{statements} {self.rng.choice([f'#{{{fields}}}', results[-1]])}"
 
     def expression(self, kind, scope, depth):
         rng = self.rng
@@ -179,6 +193,9 @@ class Generator:
             f"if {test} {block()} else {block()}",
             f"if {test} && <bool> {{ {jump}; }}",
             f"for {item} in 0..(<int> % 5) {block({item: 'int'}, True)}",
+            f"for ({item}, j) in numbers {block({item: 'int', 'j': 'int'}, True)}",
+            f"let {item} = 0; do {{ {item} += 1; if {item} > 3 {{ break; }} {block((), True)} }}"
+            f" until {test};",
             f"for {item} in range(4, -2, -2) {block({item: 'int'}, True)}",
             f"let {item} = 0; while {item} < 4 && {test} {{ {item} += 1; {block((), True)} }}",
         ]

@@ -12,6 +12,7 @@ BINARY = Path(os.environ.get("RHAISIN_BINARY", ROOT / "target/debug/rhaisin"))
 MODES = {
     "default": [],
     "interpreted": ["--interpret"],
+    "native": ["--native=always"],
     "one-thread": ["--threads=1"],
     "no-memory": ["--memory=1KB", "--threads=3"],
 }

@@ -1,12 +1,8 @@
 """Compiled closures against Rhai's own interpreter."""
 
-import os
-import re
-
 import pytest
 from closure_generator import PRELUDE, Generator
-
-SEEDS = range(int(os.environ.get("CLOSURE_SEEDS", "4")))
+from differential import SEEDS, compare_all_ways, shown
 
 ROWS = """[
     #{n: 2, x: 0.5, b: true, s: "a b", a: [1, 2, 3]},
@@ -17,29 +13,17 @@ ROWS = """[
 ]"""
 
 
-def assert_same_lines(closures, compiled, interpreted):
-    # Rhai names closures anew in each process.
-    outputs = (re.sub(r"anon\$\w+", "", output) for output in (compiled, interpreted))
-    sections = (output.split("\n@@\n")[:-1] for output in outputs)
-    for closure, ours, theirs in zip(closures, *sections, strict=True):
-        assert ours.split("\n") == theirs.split("\n"), closure
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_closures_give_the_interpreters_results_and_errors(rhaisin, seed):
     generator = Generator(seed)
     closures = [generator.closure() for _ in range(400)]
-    script = f":time\n{PRELUDE} let inputs = {ROWS}.map(|row| parallelize([row]));\n"
-    for closure in closures:
-        script += f"""for t in inputs {{
-            try {{ debug(t.map_values({closure}).get(0)); }} catch (e) {{ debug(e); }}
-        }} print("@@");\n"""
-    compiled = rhaisin.call(stdin=script)
-    assert compiled.returncode == 0, compiled.stderr
-    assert_same_lines(closures, compiled.stdout, rhaisin.run(script, "--interpret"))
+    cases = [
+        f"for t in inputs {{ {shown(f't.map_values({closure}).get(0)')} }}" for closure in closures
+    ]
+    setup = f"{PRELUDE} let inputs = {ROWS}.map(|row| parallelize([row]));"
+    interpreted, native = compare_all_ways(rhaisin, setup, cases)
     # Otherwise the interpreter would only be compared with itself.
-    deferred = int(compiled.stderr.split("with ")[1].split()[0].replace(",", ""))
-    assert deferred < 0.6 * 5 * len(closures)
+    assert interpreted < 0.6 * len(closures) * 5 and native > 0.2 * len(closures) * 5
 
 
 EVERYDAY = [

@@ -160,7 +160,7 @@ def test_a_graph_shows_its_steps_and_its_plan(rhaisin):
     steps = ['1. input "t"', "2. filter", "3. map", '4. sort by "k"', '5. reduce by "k"']
     assert rhaisin.run(graph).splitlines() == steps
     plan = rhaisin.run(f"explain({graph})").splitlines()
-    assert plan[2].endswith("compiled; fused with 2")
+    assert plan[2].endswith("compiled to native code; fused with 2")
     assert "left out" in plan[3]
 
 

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::time::Instant;
 
+use rhaisin_closure::Host;
 use rhaisin_render::Shown;
 use rhaisin_stdlib::{Stream, nearest};
-use rhaisin_value::{Abbreviated, Error, Record, Value, counted};
+use rhaisin_value::{Abbreviated, Error, Record, Value, counted, thousands};
 
 use crate::source::Source;
 use crate::state::State;
@@ -58,12 +59,23 @@ impl Session {
             [(":time", _)] if code.trim().is_empty() => return Ok(self.toggle_timing()),
             _ => self.times_every_cell || commands.iter().any(|(name, _)| *name == ":time"),
         };
-        let (start, interpreted) = (Instant::now(), self.library.host.interpreted_calls());
+        let calls = |host: &Host| [host.interpreted_calls(), host.native_calls()];
+        let (start, before) = (Instant::now(), calls(&self.library.host));
         let outcome = self.run_parts(&commands, source, &code)?;
         if is_timed {
-            let note = match self.library.host.interpreted_calls() - interpreted {
-                0 => String::new(),
-                calls => format!(", with {} in the interpreter", counted(calls, "closure call")),
+            let after = calls(&self.library.host);
+            let calls = |count| counted(count, "closure call");
+            let note = match (after[0] - before[0], after[1] - before[1]) {
+                (0, 0) => String::new(),
+                (0, native) => format!(", with {} in native code", calls(native)),
+                (interpreted, 0) => format!(", with {} in the interpreter", calls(interpreted)),
+                (interpreted, native) => {
+                    format!(
+                        ", with {} in the interpreter and {} in native code",
+                        calls(interpreted),
+                        thousands(native)
+                    )
+                }
             };
             self.console.write(Stream::Err, &format!("took {:.3?}{note}\n", start.elapsed()));
         }

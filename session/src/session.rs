@@ -49,8 +49,7 @@ impl Session {
         };
         let context =
             Context::new(settings.threads(), settings.memory(), interrupt.clone(), notice);
-        let library =
-            Library::new(context, &settings.data_dir(), settings.interpret, console.clone());
+        let library = Library::new(context, &settings.data_dir(), settings.mode(), console.clone());
         let mut engine = new_engine(interrupt.clone());
         let built_in_modules = library.install(&mut engine);
         let mut session = Self {

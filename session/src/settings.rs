@@ -1,6 +1,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use rhaisin_closure::Mode;
+
 /// What the command line can set. `None` asks for the default.
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -8,6 +10,8 @@ pub struct Settings {
     pub threads: Option<NonZeroUsize>,
     pub memory: Option<u64>,
     pub interpret: bool,
+    /// Whether closures are always or never compiled to native code.
+    pub native: Option<bool>,
 }
 
 impl Settings {
@@ -23,8 +27,19 @@ impl Settings {
             self.threads.map(|threads| format!("--threads={threads}")),
             self.memory.map(|bytes| format!("--memory={bytes}")),
             self.interpret.then(|| "--interpret".to_owned()),
+            self.native
+                .map(|always| format!("--native={}", if always { "always" } else { "never" })),
         ];
         flags.into_iter().flatten().collect()
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        match self.native {
+            _ if self.interpret => Mode::Interpreted,
+            Some(true) => Mode::Native,
+            Some(false) => Mode::Portable,
+            None => Mode::Adaptive,
+        }
     }
 
     pub(crate) fn threads(&self) -> NonZeroUsize {

@@ -2,7 +2,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rhai::{Dynamic, Engine, Module};
-use rhaisin_closure::{Host, journal};
+use rhaisin_closure::{Host, Mode, journal};
 use rhaisin_context::Context;
 use rhaisin_table::Catalog;
 use rhaisin_value::Result;
@@ -22,15 +22,14 @@ pub struct Library {
 }
 
 impl Library {
-    /// With `interpret`, every closure runs in Rhai's interpreter.
     pub fn new(
         context: Context,
         data_folder: &Path,
-        interpret: bool,
+        mode: Mode,
         console: Arc<dyn Console>,
     ) -> Arc<Self> {
         let context = Arc::new(context);
-        let mut host = Host::new(interpret, context.interrupt().clone(), freeze);
+        let mut host = Host::new(mode, context.interrupt().clone(), freeze);
         let groups = [
             general::functions(),
             pure::functions(),
@@ -74,6 +73,7 @@ impl Library {
     pub fn reset(&self) {
         self.catalog.reset();
         self.libraries.clear();
+        self.host.forget_code();
     }
 }
 

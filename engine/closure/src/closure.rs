@@ -3,9 +3,10 @@ use rhaisin_value::{Error, Result, Shape, Text, counted};
 
 use crate::ir::{Parameter, Program};
 use crate::lower::{Obstacle, lower};
+use crate::native::{Plans, obstacles};
 use crate::opaque::Function;
 use crate::syntax::Survey;
-use crate::{Edge, Environment, Host, Runner};
+use crate::{Edge, Environment, Host, Mode, Runner};
 
 /// A closure as plain data: its code, the functions that it reaches, and a read-only copy of what
 /// it captured. Any number of threads can run it.
@@ -16,6 +17,7 @@ pub struct Closure<'a> {
     pub(crate) function: Function,
     pub(crate) survey: Survey,
     pub(crate) program: Result<Program, String>,
+    pub(crate) plans: Plans,
 }
 
 impl<'a> Closure<'a> {
@@ -37,13 +39,13 @@ impl<'a> Closure<'a> {
         let shapes = std::iter::once(&survey.assigned_fields).chain(&survey.shapes);
         shapes.for_each(|shape: &Shape| host.orders.remember(shape));
         let program = match definition {
-            _ if host.interpret => Err("`--interpret` is on".to_owned()),
+            _ if host.mode == Mode::Interpreted => Err("`--interpret` is on".to_owned()),
             None => Err(format!("`{name}` is not a script function")),
             Some(definition) => {
                 lower(host, engine, &environment, &definition, &function.leading).map_err(describe)
             }
         };
-        Ok(Self { host, engine, environment, function, survey, program })
+        Ok(Self { host, engine, environment, function, survey, program, plans: Plans::default() })
     }
 
     /// How many arguments a function pointer takes, beyond those that it carries.
@@ -55,6 +57,15 @@ impl<'a> Closure<'a> {
     /// One thread's means to call the closure.
     pub fn runner(&self) -> Runner<'_> {
         Runner::new(self)
+    }
+
+    /// Tells of calls that are to come, so that even the first can run in native code.
+    pub fn expect_calls(&self, calls: usize) {
+        self.plans.expect(self, calls);
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.program.as_ref().is_ok_and(|program| program.rounds > 1)
     }
 
     /// Whether the closure may write output.
@@ -84,15 +95,28 @@ impl<'a> Closure<'a> {
 
     /// How the closure runs, and what keeps it from running faster.
     pub fn explain(&self) -> String {
-        match &self.program {
-            Err(reason) => format!("interpreted: {reason}"),
-            Ok(program) if program.rhai_calls.is_empty() => "compiled".to_owned(),
-            Ok(program) => {
-                format!(
-                    "compiled, with calls through Rhai to `{}`",
-                    program.rhai_calls.join("`, `")
-                )
+        let program = match &self.program {
+            Ok(program) => program,
+            Err(reason) => return format!("interpreted: {reason}"),
+        };
+        let arguments = program.routines[0].parameters.len() - self.function.leading.len();
+        let (is_passable, obstacles) = obstacles(self, arguments);
+        let (obstacles, portable) = (obstacles.join(" or "), "compiled to portable code");
+        let way = match (is_passable, obstacles.as_str()) {
+            _ if self.host.mode == Mode::Portable => format!("{portable}: `--native never` is on"),
+            _ if !self.host.compiler.is_available() => {
+                format!("{portable}: there is no native code for this processor")
             }
+            (true, "") => "compiled to native code".to_owned(),
+            (true, _) => {
+                format!("compiled to native code, but portable for rows that reach {obstacles}")
+            }
+            (false, "") => format!("{portable}: native code could finish no row"),
+            (false, _) => format!("{portable}: native code lacks {obstacles}"),
+        };
+        match &program.rhai_calls[..] {
+            [] => way,
+            calls => format!("{way}; calls `{}` through Rhai", calls.join("`, `")),
         }
     }
 }

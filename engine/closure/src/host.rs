@@ -6,33 +6,45 @@ use rhai::{AST, Dynamic, Engine};
 use rhaisin_context::Interrupt;
 use rhaisin_value::{Result, Value};
 
+use crate::native::Compiler;
 use crate::order::ColumnOrders;
 use crate::{Edge, syntax};
 
 /// A function of the library, given its first argument and the others.
 pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
 
+/// How far closures are compiled.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Mode {
+    Interpreted,
+    Portable,
+    /// To native code, once there is enough work to repay that.
+    #[default]
+    Adaptive,
+    /// To native code, however little work there is.
+    Native,
+}
+
 /// What a session lends to its closures.
 pub struct Host {
-    pub(crate) interpret: bool,
+    pub(crate) mode: Mode,
+    pub(crate) compiler: Compiler,
     pub(crate) interrupt: Interrupt,
     pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
     pub(crate) library: HashMap<(&'static str, usize), Shortcut>,
     pub(crate) orders: ColumnOrders,
     pub(crate) interpreted_calls: AtomicUsize,
+    pub(crate) native_calls: AtomicUsize,
     native_names: OnceLock<HashSet<String>>,
 }
 
 impl Host {
-    /// With `interpret`, nothing is compiled. `freeze` turns a captured handle, such as a table,
-    /// into a read-only view of what it holds now.
-    pub fn new(
-        interpret: bool,
-        interrupt: Interrupt,
-        freeze: fn(Dynamic) -> Result<Dynamic>,
-    ) -> Self {
+    /// `freeze` turns a captured handle, such as a table, into a read-only view of what it holds now.
+    pub fn new(mode: Mode, interrupt: Interrupt, freeze: fn(Dynamic) -> Result<Dynamic>) -> Self {
         Self {
-            interpret,
+            mode,
+            compiler: Compiler::default(),
+            native_calls: AtomicUsize::new(0),
             interrupt,
             freeze,
             library: HashMap::default(),
@@ -65,6 +77,16 @@ impl Host {
     /// How many calls of closures have run in the interpreter so far.
     pub fn interpreted_calls(&self) -> usize {
         self.interpreted_calls.load(Relaxed)
+    }
+
+    /// How many calls of closures have run in native code so far.
+    pub fn native_calls(&self) -> usize {
+        self.native_calls.load(Relaxed)
+    }
+
+    /// Frees the native code that is kept for later closures.
+    pub fn forget_code(&self) {
+        self.compiler.forget();
     }
 
     /// The names of the functions that are written in Rust, operators and getters included.

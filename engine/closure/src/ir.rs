@@ -2,11 +2,13 @@
 //! the operands of a node are evaluated in whatever order the machine likes: lowering moves those
 //! whose order matters into slots first.
 
+use std::hash::{Hash, Hasher};
+
 use foldhash::HashMap;
-use rhai::{FnPtr, RangeCase};
+use rhai::{Dynamic, Engine, FnPtr, RangeCase};
 use rhaisin_value::{FieldName, Shape, Text, Value};
 
-use crate::builtins::{BinaryOp, Mutator, Reader, UnaryOp};
+use crate::builtins::{BinaryOp, Mutator, Reader, UnaryOp, has_own_method};
 use crate::{Environment, Shortcut};
 
 pub(crate) type Slot = usize;
@@ -27,6 +29,38 @@ pub(crate) struct Program {
     pub(crate) rhai_calls: Vec<String>,
     /// Whether any call may go through Rhai, and so have a side effect.
     pub(crate) may_have_effects: bool,
+    /// A guess at how many times loops multiply the work of a call.
+    pub(crate) rounds: usize,
+}
+
+/// One of our calls can stand for several of Rhai's levels. Giving up this much sooner means that
+/// whatever comes near Rhai's limit is judged by Rhai.
+const LEVELS_PER_CALL: usize = 8;
+
+impl Program {
+    /// How deeply compiled calls may nest.
+    pub(crate) fn calls_left(&self, engine: &Engine) -> usize {
+        engine.max_call_levels().saturating_sub(self.environments[0].0.level) / LEVELS_PER_CALL
+    }
+
+    /// The routine that an array method calls for a function value with so many leading arguments.
+    /// Rhai finds a callback's arity by trial. Only the cases with one possible outcome are taken.
+    pub(crate) fn callback(
+        &self,
+        method: EachMethod,
+        name: &str,
+        leading: usize,
+    ) -> Option<RoutineId> {
+        let callable = self.by_name.get(name)?;
+        let [id] = callable.routines[..] else { return None };
+        let extra = self.routines[id].parameters.len().checked_sub(leading + method.arguments())?;
+        let fits = match method {
+            EachMethod::ForEach => false,
+            EachMethod::Sort => extra == 0,
+            _ => extra <= 1,
+        };
+        (fits && !callable.is_also_native).then_some(id)
+    }
 }
 
 pub(crate) struct Callable {
@@ -149,6 +183,14 @@ pub(crate) struct Switch {
     pub(crate) otherwise: Option<usize>,
 }
 
+impl Switch {
+    pub(crate) fn hash(subject: &Dynamic) -> u64 {
+        let mut hasher = ahash::AHasher::default();
+        subject.hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
 pub(crate) struct While {
     pub(crate) condition: Expr,
     pub(crate) body: Expr,
@@ -182,11 +224,31 @@ pub(crate) struct Try {
 }
 
 /// A function written in Rust: our versions of it are tried in turn, and then Rhai's.
+#[derive(Clone)]
 pub(crate) struct Native {
     pub(crate) name: Text,
     pub(crate) reader: Option<Reader>,
     pub(crate) shortcut: Option<Shortcut>,
     pub(crate) environment: usize,
+}
+
+impl Native {
+    /// Whether a call on this receiver means a function that only reads it.
+    #[inline]
+    pub(crate) fn applies_to(&self, receiver: &Value, is_method: bool) -> bool {
+        match receiver {
+            // This one changes its receiver, unlike the `split` of strings.
+            Value::Array(_) | Value::Blob(_) => self.name != "split",
+            _ => !is_method || !has_own_method(receiver, &self.name),
+        }
+    }
+
+    /// Gives `None` where only Rhai's version will do.
+    #[inline]
+    pub(crate) fn read(&self, receiver: &Value, others: &[Value]) -> Option<Value> {
+        let result = self.reader.and_then(|reader| reader(receiver, others));
+        result.or_else(|| self.shortcut?(receiver, others).ok())
+    }
 }
 
 pub(crate) struct ReadCall {

@@ -1,9 +1,10 @@
 //! Runs a script's closures on engine values, on any thread.
 //!
 //! A [`Closure`] is a snapshot of a Rhai function pointer, lowered to a small tree of our own. A
-//! [`Runner`] evaluates that tree, and hands every row that it is not sure of to Rhai's
-//! interpreter. So the compiled code only has to be right when it succeeds: errors, and all that
-//! is rare, are the interpreter's by construction.
+//! [`Runner`] runs that tree as native code where it can, and otherwise evaluates it as portable
+//! code, which hands every row that it is not sure of to Rhai's interpreter. So compiled code only
+//! has to be right when it succeeds: errors, and all that is rare, are the interpreter's by
+//! construction.
 
 mod builtins;
 mod closure;
@@ -15,6 +16,7 @@ mod ir;
 pub mod journal;
 mod lower;
 mod machine;
+mod native;
 mod opaque;
 mod order;
 mod runner;
@@ -23,7 +25,8 @@ mod syntax;
 pub use closure::Closure;
 pub use edge::Edge;
 pub use environment::Environment;
-pub use host::{Host, Shortcut};
+pub use host::{Host, Mode, Shortcut};
 pub use machine::Spread;
+pub use native::Step;
 pub use opaque::{Foreign, Head};
 pub use runner::{Fold, Runner};

@@ -1,14 +1,21 @@
-use rhaisin_value::{Error, Result, Value};
+use std::ops::Range;
+
+use rhaisin_value::{Batch, Column, Error, Groups, Result, Value, View};
 
 use crate::Closure;
 use crate::interpreter::Interpreter;
 use crate::ir::Routine;
 use crate::journal::Section;
 use crate::machine::{Machine, Spread, Stop};
+use crate::native::{Driver, Goal, Step};
 
 /// Calls a [`Closure`] on one thread: compiled where it can, in the interpreter where it must.
+///
+/// The methods that take columns run native code on rows from the start of a range, and shorten the
+/// range. They give `None` once it is empty. Rows that they leave go to [`Self::call_portably`].
 pub struct Runner<'a> {
     closure: &'a Closure<'a>,
+    driver: Driver<'a>,
     compiled: Option<Compiled<'a>>,
     interpreter: Option<Interpreter<'a>>,
 }
@@ -18,7 +25,7 @@ struct Compiled<'a> {
     routine: &'a Routine,
     /// Kept from call to call: the closure's leading arguments, then each call's, then its locals.
     frame: Vec<Value>,
-    arguments: std::ops::Range<usize>,
+    arguments: Range<usize>,
     /// The leading arguments that a call uses up.
     consumed: Vec<usize>,
     may_have_effects: bool,
@@ -40,13 +47,73 @@ impl<'a> Runner<'a> {
                 may_have_effects: program.may_have_effects,
             }
         });
-        Self { closure, compiled, interpreter: None }
+        Self { closure, driver: Driver::new(closure), compiled, interpreter: None }
+    }
+
+    /// The result for each row. All can be stored.
+    pub fn values(
+        &mut self,
+        arguments: &[&Column],
+        rows: &mut Range<usize>,
+    ) -> Option<Step<Column>> {
+        self.driver.columns(Goal::Values, arguments, rows, storable)
+    }
+
+    /// The numbers of the rows that give `true`.
+    pub fn verdicts(
+        &mut self,
+        arguments: &[&Column],
+        rows: &mut Range<usize>,
+    ) -> Option<Step<Vec<u32>>> {
+        self.driver.verdicts(arguments, rows)
+    }
+
+    /// The maps from a closure that gives one, an array of them or `()`.
+    pub fn rows(&mut self, argument: &Column, rows: &mut Range<usize>) -> Option<Step<Column>> {
+        self.driver.columns(Goal::Rows, &[argument], rows, storable)
+    }
+
+    /// The pairs from a closure that gives one, or with `gives_many` an array of them or `()`.
+    pub fn pairs(
+        &mut self,
+        batch: &Batch,
+        gives_many: bool,
+        rows: &mut Range<usize>,
+    ) -> Option<Step<Batch>> {
+        let goal = if gives_many { Goal::Pairs } else { Goal::Pair };
+        self.driver.columns(goal, &[&batch.keys, &batch.values], rows, |pairs| {
+            let View::Arrays([keys, values]) = pairs.view() else { return None };
+            let keys = keys.extent().suits_keys().then(|| keys.clone())?;
+            Some(Batch { keys, values: storable(values.clone())? })
+        })
+    }
+
+    /// For each of some groups, its items folded from the left.
+    pub fn totals(
+        &mut self,
+        items: &Column,
+        groups: &Groups,
+        wanted: &mut Range<usize>,
+    ) -> Option<Step<Column>> {
+        self.driver.totals(items, groups, wanted)
     }
 
     /// Calls the closure with the `N` arguments that `load` writes. The slots may still hold those
-    /// of the last call, and `load` runs a second time if the interpreter is needed.
-    #[inline(always)]
+    /// of the last call, and `load` runs again each time that the call must start again.
+    #[inline]
     pub fn call<const N: usize>(&mut self, load: impl Fn(&mut [Value; N])) -> Result<Value> {
+        match self.driver.call(&load) {
+            Some(result) => Ok(result),
+            None => self.call_portably(load),
+        }
+    }
+
+    /// As [`Self::call`], without trying native code.
+    #[inline(always)]
+    pub fn call_portably<const N: usize>(
+        &mut self,
+        load: impl Fn(&mut [Value; N]),
+    ) -> Result<Value> {
         let section = self.open_section();
         match self.try_compiled(&load) {
             Ok(result) => Ok(result),
@@ -54,7 +121,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// As [`Self::call`], for a closure that gives a row or an array of rows.
+    /// As [`Self::call_portably`], for a closure that gives a row or an array of rows.
     #[inline(always)]
     pub fn call_for_rows(&mut self, load: impl Fn(&mut [Value; 1])) -> Result<Spread<'_>> {
         let section = self.open_section();
@@ -133,6 +200,10 @@ impl<'a> Runner<'a> {
     }
 }
 
+fn storable(column: Column) -> Option<Column> {
+    column.extent().suits_values().then_some(column)
+}
+
 /// One pass of [`Runner::fold`].
 pub struct Fold<'r, 'a> {
     runner: &'r mut Runner<'a>,
@@ -141,22 +212,22 @@ pub struct Fold<'r, 'a> {
 }
 
 impl Fold<'_, '_> {
-    /// Takes a [`Self::step`] for each item.
-    pub fn steps(&mut self, total: &mut Value, items: &[&Value]) -> Result<()> {
-        let taken = match &mut self.runner.compiled {
-            Some(Compiled {
-                machine,
-                routine,
-                frame,
-                arguments,
-                consumed,
-                may_have_effects: false,
-            }) if consumed.is_empty() && arguments.len() == 2 => {
-                machine.fold_scalars((frame, arguments.start), &routine.body, total, items)
+    /// Takes a [`Self::step`] for each of some rows. `blame` names the row on which an error arose.
+    pub fn steps(
+        &mut self,
+        total: &mut Value,
+        items: &Column,
+        mut rows: Range<usize>,
+        blame: impl Fn(usize, Error) -> Error,
+    ) -> Result<()> {
+        while let Some(step) = self.runner.driver.fold(total, items, &mut rows) {
+            let Step::Left(left) = step else { continue };
+            for row in left {
+                self.step(total, |item| items.load(row, item))
+                    .map_err(|error| blame(row, error))?;
             }
-            _ => 0,
-        };
-        items[taken..].iter().try_for_each(|item| self.step(total, |slot| slot.clone_from(item)))
+        }
+        Ok(())
     }
 
     /// Replaces `total` with the closure's result for it and the item that `load_item` writes. The
@@ -165,7 +236,7 @@ impl Fold<'_, '_> {
     pub fn step(&mut self, total: &mut Value, load_item: impl Fn(&mut Value)) -> Result<()> {
         let is_cheap = matches!(total, Value::Unit | Value::Int(_) | Value::Float(_));
         *total = if self.keeps_copies || is_cheap {
-            self.runner.call(|[first, item]| {
+            self.runner.call_portably(|[first, item]| {
                 *first = total.clone();
                 load_item(item);
             })?

@@ -98,6 +98,16 @@ impl Made {
         }
     }
 
+    pub(crate) fn append(&mut self, rows: &Column) {
+        if !rows.is_empty() {
+            self.0.append_checked(rows);
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn is_full(&self) -> bool {
         // Half a block, so that the rows of one more call seldom make it more than a whole one.
         self.0.len() >= BLOCK_ROWS / 2 || self.0.heap_bytes() >= BLOCK_BYTES

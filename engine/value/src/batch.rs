@@ -64,40 +64,9 @@ impl Batch {
         }
         compare_keys(&self.keys.get(row), &other.keys.get(other_row))
     }
-
-    /// The row numbers in key order. Rows with equal keys keep their order.
-    pub fn key_order(&self) -> Vec<u32> {
-        if let Some(keys) = self.keys.as_ints() {
-            let mut rows: Vec<_> = keys.iter().copied().zip(0..).collect();
-            rows.sort_by_key(|&(key, _)| key);
-            return rows.into_iter().map(|(_, row)| row).collect();
-        }
-        if let Some(order) = self.keys.as_values().and_then(order_of_bytes) {
-            return order;
-        }
-        let mut rows: Vec<_> = self.keys.iter().zip(0..).collect();
-        rows.sort_by(|a, b| compare_keys(&a.0, &b.0));
-        rows.into_iter().map(|(_, row)| row).collect()
-    }
 }
 
-/// The order of keys that are all strings or all blobs. Their first bytes, as a number, settle most
-/// comparisons without following a pointer.
-fn order_of_bytes(keys: &[Value]) -> Option<Vec<u32>> {
-    let mut rows = Vec::with_capacity(keys.len());
-    for (key, row) in keys.iter().zip(0..) {
-        let bytes = match (key, &keys[0]) {
-            (Value::Str(text), Value::Str(_)) => text.as_bytes(),
-            (Value::Blob(bytes), Value::Blob(_)) => bytes,
-            _ => return None,
-        };
-        let (mut start, length) = ([0; 16], bytes.len().min(16));
-        start[..length].copy_from_slice(&bytes[..length]);
-        rows.push((u128::from_be_bytes(start), bytes, row));
-    }
-    rows.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(b.1)));
-    Some(rows.into_iter().map(|(.., row)| row).collect())
-}
+const ROW_BYTES: usize = 2 * size_of::<Value>();
 
 #[derive(Default)]
 pub struct BatchBuilder {
@@ -107,6 +76,11 @@ pub struct BatchBuilder {
 }
 
 impl BatchBuilder {
+    pub fn with_capacity(rows: usize) -> Self {
+        let [keys, values] = [rows; 2].map(ColumnBuilder::with_capacity);
+        Self { keys, values, rows: 0 }
+    }
+
     /// Adds a row from a script, or refuses it if a table cannot hold it.
     #[inline]
     pub fn push(&mut self, key: Value, value: Value) -> Result<()> {
@@ -117,10 +91,23 @@ impl BatchBuilder {
         Ok(())
     }
 
-    /// A rough measure of the memory so far, cheap enough to ask after every row.
+    /// Adds rows that a table can hold.
+    pub fn append(&mut self, batch: &Batch) {
+        self.keys.append(&batch.keys);
+        self.values.append_checked(&batch.values);
+        self.rows += batch.len();
+    }
+
+    /// A rough measure of the memory so far, cheap enough to ask after every row. It depends on the
+    /// rows alone, and not on how they were added.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.rows * 2 * size_of::<Value>() + self.values.heap_bytes()
+        self.rows * ROW_BYTES + self.values.heap_bytes()
+    }
+
+    /// What [`Self::bytes`] would be after [`Self::append`].
+    pub fn bytes_with(&self, batch: &Batch) -> usize {
+        self.bytes() + batch.len() * ROW_BYTES + batch.values.extent().heap
     }
 
     /// The rows so far, leaving the builder empty.

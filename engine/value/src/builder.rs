@@ -1,4 +1,5 @@
-use crate::column::{Data, Numbers};
+use crate::column::Data;
+use crate::scalars::Scalars;
 use crate::size::check_fields;
 use crate::{Column, Record, Result, Shape, Value, check_value};
 
@@ -12,11 +13,14 @@ pub struct ColumnBuilder {
 }
 
 enum State {
-    /// So many `()`, which suit any column of numbers.
+    /// So many `()`, which suit any column of scalars.
     Units(usize),
-    Ints(Numbers<i64>),
-    Floats(Numbers<f64>),
+    Bools(Scalars<bool>),
+    Ints(Scalars<i64>),
+    Floats(Scalars<f64>),
     Records(Shape, Vec<ColumnBuilder>),
+    /// Only for what is appended in this form: most arrays differ in length.
+    Arrays(Vec<ColumnBuilder>),
     Mixed(Vec<Value>),
 }
 
@@ -39,7 +43,8 @@ impl ColumnBuilder {
             State::Units(count) => *count,
             State::Ints(numbers) => numbers.values.len(),
             State::Floats(numbers) => numbers.values.len(),
-            State::Records(_, fields) => fields[0].len(),
+            State::Bools(bools) => bools.values.len(),
+            State::Records(_, parts) | State::Arrays(parts) => parts[0].len(),
             State::Mixed(values) => values.len(),
         }
     }
@@ -95,8 +100,13 @@ impl ColumnBuilder {
     fn push_other(&mut self, value: Value) {
         match (&mut self.state, &value) {
             (State::Records(shape, fields), Value::Record(record)) if shape == record.shape() => {
-                push_fields(fields, record);
+                push_parts(fields, record.values());
             }
+            (State::Arrays(places), Value::Array(items)) if places.len() == items.len() => {
+                push_parts(places, items);
+            }
+            (State::Bools(bools), Value::Bool(b)) => bools.values.push(*b),
+            (State::Bools(bools), Value::Unit) => bools.push_missing(),
             (State::Units(count), Value::Unit) => *count += 1,
             (State::Ints(numbers), Value::Unit) => numbers.push_missing(),
             (State::Floats(numbers), Value::Unit) => numbers.push_missing(),
@@ -110,13 +120,19 @@ impl ColumnBuilder {
     #[cold]
     fn widened_for(&mut self, value: &Value) -> State {
         match (std::mem::take(&mut self.state), value) {
-            (State::Units(count), Value::Int(_)) => State::Ints(missing(count, self.capacity)),
-            (State::Units(count), Value::Float(_)) => State::Floats(missing(count, self.capacity)),
+            (State::Units(count), Value::Bool(_)) => {
+                State::Bools(Scalars::all_missing(count, self.capacity))
+            }
+            (State::Units(count), Value::Int(_)) => {
+                State::Ints(Scalars::all_missing(count, self.capacity))
+            }
+            (State::Units(count), Value::Float(_)) => {
+                State::Floats(Scalars::all_missing(count, self.capacity))
+            }
             (State::Units(0), Value::Record(record))
                 if (1..=MAX_FIELD_COLUMNS).contains(&record.len()) =>
             {
-                let fields = (0..record.len()).map(|_| Self::with_capacity(self.capacity));
-                State::Records(record.shape().clone(), fields.collect())
+                State::Records(record.shape().clone(), self.parts(record.len()))
             }
             (state, _) => {
                 let mut values = Vec::with_capacity(self.capacity);
@@ -126,24 +142,43 @@ impl ColumnBuilder {
         }
     }
 
+    fn parts(&self, count: usize) -> Vec<Self> {
+        (0..count).map(|_| Self::with_capacity(self.capacity)).collect()
+    }
+
     /// Adds every row of a column.
     pub fn append(&mut self, column: &Column) {
-        if let (State::Units(0), Data::Records { shape, .. }) = (&self.state, &*column.0) {
-            let fields = (0..shape.len()).map(|_| Self::with_capacity(self.capacity));
-            self.state = State::Records(shape.clone(), fields.collect());
+        if let State::Units(0) = self.state {
+            match &*column.0 {
+                Data::Records { shape, fields } => {
+                    self.state = State::Records(shape.clone(), self.parts(fields.len()));
+                }
+                Data::Arrays(items) => self.state = State::Arrays(self.parts(items.len())),
+                _ if column.is_empty() => return,
+                // A first `()` leaves the type open, and so the rows are pushed one by one.
+                Data::Bools(_) | Data::Ints(_) | Data::Floats(_) if column.get(0).is_unit() => {}
+                Data::Mixed { .. } => {}
+                _ => self.state = self.widened_for(&column.get(0)),
+            }
         }
         match (&mut self.state, &*column.0) {
-            (State::Ints(ours), Data::Ints(theirs)) if theirs.missing.is_empty() => {
-                ours.values.extend(&theirs.values);
-            }
-            (State::Floats(ours), Data::Floats(theirs)) if theirs.missing.is_empty() => {
-                ours.values.extend(&theirs.values);
-            }
+            (State::Bools(ours), Data::Bools(theirs)) => ours.append(theirs),
+            (State::Ints(ours), Data::Ints(theirs)) => ours.append(theirs),
+            (State::Floats(ours), Data::Floats(theirs)) => ours.append(theirs),
             (State::Records(ours, builders), Data::Records { shape, fields }) if ours == shape => {
-                builders.iter_mut().zip(fields).for_each(|(builder, field)| builder.append(field));
+                append_parts(builders, fields);
+            }
+            (State::Arrays(builders), Data::Arrays(items)) if builders.len() == items.len() => {
+                append_parts(builders, items);
             }
             _ => column.iter().for_each(|value| self.push(value)),
         }
+    }
+
+    /// As [`Self::append`], for a column that goes beside checked values.
+    pub fn append_checked(&mut self, column: &Column) {
+        self.heap_bytes += column.extent().heap;
+        self.append(column);
     }
 
     pub fn finish(self) -> Column {
@@ -151,39 +186,29 @@ impl ColumnBuilder {
     }
 }
 
-fn push_fields(fields: &mut [ColumnBuilder], record: &Record) {
-    fields.iter_mut().zip(record.values()).for_each(|(field, value)| field.push(value.clone()));
+fn push_parts(builders: &mut [ColumnBuilder], values: &[Value]) {
+    builders.iter_mut().zip(values).for_each(|(builder, value)| builder.push(value.clone()));
 }
 
-fn missing<T: Copy + Default>(count: usize, capacity: usize) -> Numbers<T> {
-    let mut values = Vec::with_capacity(capacity);
-    values.resize(count, T::default());
-    Numbers { values, missing: vec![true; count] }
+fn append_parts(builders: &mut [ColumnBuilder], columns: &[Column]) {
+    builders.iter_mut().zip(columns).for_each(|(builder, column)| builder.append(column));
 }
 
 impl State {
     /// `heap_bytes` spares the column from measuring itself, and is 0 when it is not known.
     fn into_column(self, heap_bytes: usize) -> Column {
+        let finish = |parts: Vec<_>| parts.into_iter().map(ColumnBuilder::finish).collect();
         match self {
-            Self::Units(count) => Data::Ints(missing(count, 0)),
-            Self::Ints(mut numbers) => {
-                numbers.values.shrink_to_fit();
-                Data::Ints(numbers)
-            }
-            Self::Floats(mut numbers) => {
-                numbers.values.shrink_to_fit();
-                Data::Floats(numbers)
-            }
-            Self::Records(shape, fields) => {
-                let fields = fields.into_iter().map(ColumnBuilder::finish).collect();
-                Data::Records { shape, fields }
-            }
+            Self::Units(count) => Data::Ints(Scalars::all_missing(count, 0)),
+            Self::Bools(bools) => Data::Bools(bools),
+            Self::Ints(numbers) => Data::Ints(numbers),
+            Self::Floats(numbers) => Data::Floats(numbers),
+            Self::Records(shape, fields) => Data::Records { shape, fields: finish(fields) },
+            Self::Arrays(items) => Data::Arrays(finish(items)),
             Self::Mixed(mut values) => {
                 values.shrink_to_fit();
-                match heap_bytes {
-                    0 => Data::mixed(values),
-                    known => Data::Mixed { values, heap_bytes: known.into() },
-                }
+                let heap_bytes = Some(heap_bytes).filter(|&known| known > 0);
+                Data::Mixed { values, heap_bytes, extent: Default::default() }
             }
         }
         .into()

@@ -1,81 +1,68 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use crate::size::Size;
+use crate::scalars::{Scalar, Scalars};
+use crate::size::Extent;
 use crate::{ColumnBuilder, Record, Shape, Text, Value};
 
-/// An immutable sequence of values. Uniform numbers are held unboxed, and uniform records as one
-/// column for each field. Cloning shares the data.
+/// An immutable sequence of values. Uniform numbers and booleans are held unboxed, and uniform
+/// records as one column for each field. Cloning shares the data.
 #[derive(Clone, Debug)]
 pub struct Column(pub(crate) Arc<Data>);
 
 #[derive(Debug)]
 pub(crate) enum Data {
-    Ints(Numbers<i64>),
-    Floats(Numbers<f64>),
+    Bools(Scalars<bool>),
+    Ints(Scalars<i64>),
+    Floats(Scalars<f64>),
     /// `shape` is never empty, so the first field gives the length.
     Records {
         shape: Shape,
         fields: Vec<Column>,
     },
+    /// Arrays of one length, which is not 0, as a column for each place.
+    Arrays(Vec<Column>),
     Mixed {
         values: Vec<Value>,
-        heap_bytes: OnceLock<usize>,
+        /// An estimate from whoever made the column, which spares measuring it.
+        heap_bytes: Option<usize>,
+        extent: OnceLock<Extent>,
     },
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Numbers<T> {
-    pub(crate) values: Vec<T>,
-    /// Which rows are `()`. Rows past its end are not, so it is empty when none is.
-    pub(crate) missing: Vec<bool>,
-}
-
-impl<T: Copy + Default + Into<Value>> Numbers<T> {
-    #[inline]
-    pub(crate) fn is_missing(&self, row: usize) -> bool {
-        self.missing.get(row) == Some(&true)
-    }
-
-    #[inline]
-    pub(crate) fn get(&self, row: usize) -> Value {
-        if self.is_missing(row) { Value::Unit } else { self.values[row].into() }
-    }
-
-    pub(crate) fn push_missing(&mut self) {
-        self.missing.resize(self.values.len(), false);
-        self.missing.push(true);
-        self.values.push(T::default());
-    }
-
-    fn gather(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
-        let missing = match !self.missing.is_empty() && rows.clone().any(|row| self.is_missing(row))
-        {
-            true => rows.clone().map(|row| self.is_missing(row)).collect(),
-            false => Vec::new(),
-        };
-        Self { values: rows.map(|row| self.values[row]).collect(), missing }
-    }
+/// How a column holds its values. Each slice of `missing` rows is empty, or has a flag for every row.
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    Bools { values: &'a [bool], missing: &'a [bool] },
+    Ints { values: &'a [i64], missing: &'a [bool] },
+    Floats { values: &'a [f64], missing: &'a [bool] },
+    Records(&'a Shape, &'a [Column]),
+    Arrays(&'a [Column]),
+    Values(&'a [Value]),
 }
 
 impl Column {
     pub fn from_ints(values: Vec<i64>) -> Self {
-        Data::Ints(Numbers { values, missing: Vec::new() }).into()
+        Data::Ints(Scalars { values, missing: Vec::new() }).into()
     }
 
     pub fn from_optional_ints(values: impl Iterator<Item = Option<i64>> + Clone) -> Self {
-        let has_gaps = values.clone().any(|value| value.is_none());
-        let missing = if has_gaps {
-            values.clone().map(|value| value.is_none()).collect()
-        } else {
-            Vec::new()
-        };
-        Data::Ints(Numbers { values: values.map(Option::unwrap_or_default).collect(), missing })
-            .into()
+        let missing = values.clone().map(|value| value.is_none()).collect();
+        Self::from_scalars(values.map(Option::unwrap_or_default).collect(), missing)
+    }
+
+    /// `missing` tells which rows are `()`. Rows past its end are not.
+    pub fn from_scalars<T: Scalar>(values: Vec<T>, missing: Vec<bool>) -> Self {
+        T::column(Scalars { values, missing })
     }
 
     pub fn from_floats(values: Vec<f64>) -> Self {
-        Data::Floats(Numbers { values, missing: Vec::new() }).into()
+        Data::Floats(Scalars { values, missing: Vec::new() }).into()
+    }
+
+    /// Holds the values one by one, whatever they are.
+    pub fn from_values(values: Vec<Value>) -> Self {
+        Data::mixed(values).into()
     }
 
     /// Records from one column for each name. There is at least one, and all are equally long.
@@ -85,11 +72,30 @@ impl Column {
         Data::Records { shape, fields }.into()
     }
 
+    /// Arrays from one column for each place. There is at least one, and all are equally long.
+    pub fn from_items(items: Vec<Column>) -> Self {
+        assert!(!items.is_empty() && items.iter().all(|item| item.len() == items[0].len()));
+        Data::Arrays(items).into()
+    }
+
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        match &*self.0 {
+            Data::Bools(Scalars { values, missing }) => View::Bools { values, missing },
+            Data::Ints(Scalars { values, missing }) => View::Ints { values, missing },
+            Data::Floats(Scalars { values, missing }) => View::Floats { values, missing },
+            Data::Records { shape, fields } => View::Records(shape, fields),
+            Data::Arrays(items) => View::Arrays(items),
+            Data::Mixed { values, .. } => View::Values(values),
+        }
+    }
+
     pub fn len(&self) -> usize {
         match &*self.0 {
+            Data::Bools(bools) => bools.values.len(),
             Data::Ints(numbers) => numbers.values.len(),
             Data::Floats(numbers) => numbers.values.len(),
-            Data::Records { fields, .. } => fields[0].len(),
+            Data::Records { fields: parts, .. } | Data::Arrays(parts) => parts[0].len(),
             Data::Mixed { values, .. } => values.len(),
         }
     }
@@ -135,10 +141,12 @@ impl Column {
     #[inline]
     pub fn get(&self, row: usize) -> Value {
         match &*self.0 {
+            Data::Bools(bools) => bools.get(row),
             Data::Ints(numbers) => numbers.get(row),
             Data::Floats(numbers) => numbers.get(row),
             Data::Mixed { values, .. } => values[row].clone(),
             Data::Records { shape, fields } => record_at(shape, fields, row),
+            Data::Arrays(items) => array_at(items, row),
         }
     }
 
@@ -175,6 +183,10 @@ impl Column {
 
     fn gather(&self, rows: impl Iterator<Item = usize> + Clone) -> Column {
         match &*self.0 {
+            Data::Bools(bools) => Data::Bools(bools.gather(rows)),
+            Data::Arrays(items) => {
+                Data::Arrays(items.iter().map(|item| item.gather(rows.clone())).collect())
+            }
             Data::Ints(numbers) => Data::Ints(numbers.gather(rows)),
             Data::Floats(numbers) => Data::Floats(numbers.gather(rows)),
             Data::Records { shape, fields } => Data::Records {
@@ -189,7 +201,11 @@ impl Column {
     }
 
     pub fn concat<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Column {
-        let mut builder = ColumnBuilder::default();
+        let columns: Vec<_> = columns.into_iter().collect();
+        if let [only] = columns[..] {
+            return only.clone();
+        }
+        let mut builder = ColumnBuilder::with_capacity(columns.iter().map(|c| c.len()).sum());
         columns.into_iter().for_each(|column| builder.append(column));
         builder.finish()
     }
@@ -209,9 +225,12 @@ impl Column {
     pub fn bytes(&self) -> usize {
         match &*self.0 {
             Data::Ints(_) | Data::Floats(_) => 8 * self.len(),
-            Data::Records { fields, .. } => fields.iter().map(Column::bytes).sum(),
-            Data::Mixed { values, heap_bytes } => {
-                size_of_val(&values[..]) + heap_bytes.get_or_init(|| measure_heap(values))
+            Data::Bools(_) => self.len(),
+            Data::Records { fields: parts, .. } | Data::Arrays(parts) => {
+                parts.iter().map(Column::bytes).sum()
+            }
+            Data::Mixed { values, heap_bytes, .. } => {
+                size_of_val(&values[..]) + heap_bytes.unwrap_or_else(|| self.extent().heap)
             }
         }
     }
@@ -228,6 +247,10 @@ fn record_at(shape: &Shape, fields: &[Column], row: usize) -> Value {
     Record::new(shape.clone(), fields.iter().map(|field| field.get(row))).into()
 }
 
+fn array_at(items: &[Column], row: usize) -> Value {
+    items.iter().map(|item| item.get(row)).collect()
+}
+
 fn load_record(shape: &Shape, fields: &[Column], row: usize, slot: &mut Value) {
     if let Value::Record(record) = slot
         && let Some(values) = record.reusable_values(shape)
@@ -238,23 +261,20 @@ fn load_record(shape: &Shape, fields: &[Column], row: usize, slot: &mut Value) {
     }
 }
 
-fn measure_heap(values: &[Value]) -> usize {
-    let mut size = Size::default();
-    for value in values {
-        // What cannot be measured cannot be stored either, and is refused where it is stored.
-        let _ = size.add(value, 0);
-    }
-    size.heap
-}
-
 impl Data {
     pub(crate) fn mixed(values: Vec<Value>) -> Self {
-        Self::Mixed { values, heap_bytes: OnceLock::new() }
+        Self::Mixed { values, heap_bytes: None, extent: OnceLock::new() }
     }
 }
 
 impl From<Data> for Column {
-    fn from(data: Data) -> Self {
+    fn from(mut data: Data) -> Self {
+        match &mut data {
+            Data::Bools(bools) => bools.settle(),
+            Data::Ints(numbers) => numbers.settle(),
+            Data::Floats(numbers) => numbers.settle(),
+            _ => {}
+        }
         Self(Arc::new(data))
     }
 }

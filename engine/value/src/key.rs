@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use crate::size::Size;
 use crate::{Abbreviated, Error, Result, Value, codec, thousands};
 
-const MAX_KEY_BYTES: usize = 512;
+pub(crate) const MAX_KEY_BYTES: usize = 512;
 
 /// Refuses a key that a table cannot hold.
 #[inline]

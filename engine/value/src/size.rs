@@ -1,6 +1,8 @@
 //! How large a value is, and whether a table can hold it.
 
-use crate::{Error, Result, Shape, Value, thousands};
+use crate::column::Data;
+use crate::key::MAX_KEY_BYTES;
+use crate::{Column, Error, Result, Shape, Value, thousands};
 
 /// How deeply arrays and maps may nest. Every walk over a value recurses, and relies on this.
 pub const MAX_DEPTH: usize = 128;
@@ -21,7 +23,7 @@ pub fn check_value(value: &Value) -> Result<usize> {
 /// [`check_value`] for a record that is held by field.
 #[inline]
 pub(crate) fn check_fields(shape: &Shape, values: &[Value]) -> Result<usize> {
-    let mut size = Size { content: shape.name_bytes() + values.len(), heap: 0 };
+    let mut size = Size { content: shape.name_bytes() + values.len(), ..Size::default() };
     values.iter().try_for_each(|value| size.add(value, 1))?;
     if size.content >= MAX_VALUE_BYTES {
         return Err(too_large("map", size.content));
@@ -36,12 +38,66 @@ fn too_large(kind: &str, bytes: usize) -> Error {
         .with_help("a value must be under 32 MB; spread it over several rows")
 }
 
+/// The size of a column's values, taken one by one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// The sum of what [`check_value`] gives for them.
+    pub heap: usize,
+    /// No value has more content, or nests more deeply.
+    content: usize,
+    depth: usize,
+}
+
+impl Extent {
+    /// Whether all are sure to pass [`check_value`].
+    pub fn suits_values(self) -> bool {
+        self.content < MAX_VALUE_BYTES && self.depth <= MAX_DEPTH
+    }
+
+    /// Whether all are sure to pass [`crate::check_key`].
+    pub fn suits_keys(self) -> bool {
+        self.content < MAX_KEY_BYTES && self.depth <= MAX_DEPTH
+    }
+
+    fn of_values(values: &[Value]) -> Self {
+        let (mut size, mut content) = (Size::default(), 0);
+        for value in values {
+            size.content = 0;
+            let is_plain = size.add(value, 0).is_ok();
+            content = content.max(if is_plain { size.content } else { MAX_VALUE_BYTES });
+        }
+        Self { heap: size.heap, content, depth: size.depth }
+    }
+
+    fn of_parts(parts: &[Column], name_bytes: usize) -> Self {
+        let heap = parts[0].len() * (ALLOCATION_HEADER + parts.len() * size_of::<Value>());
+        let whole = Self { heap, content: name_bytes + parts.len(), depth: 1 };
+        parts.iter().map(Column::extent).fold(whole, |whole, part| Self {
+            heap: whole.heap + part.heap,
+            content: whole.content.saturating_add(part.content),
+            depth: whole.depth.max(part.depth + 1),
+        })
+    }
+}
+
+impl Column {
+    pub fn extent(&self) -> Extent {
+        match &*self.0 {
+            Data::Records { shape, fields } => Extent::of_parts(fields, shape.name_bytes()),
+            Data::Arrays(items) => Extent::of_parts(items, 0),
+            Data::Mixed { values, extent, .. } => *extent.get_or_init(|| Extent::of_values(values)),
+            _ => Extent { content: 8, ..Extent::default() },
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Size {
     /// The bytes of information: what the limits on keys and values count.
     pub(crate) content: usize,
     /// An estimate of the memory behind the value's own three words.
     pub(crate) heap: usize,
+    depth: usize,
 }
 
 impl Size {
@@ -75,6 +131,7 @@ impl Size {
         if depth >= MAX_DEPTH {
             return Err(Error::new(format!("the value nests more than {MAX_DEPTH} levels deep")));
         }
+        self.depth = self.depth.max(depth + 1);
         self.content += items.len();
         self.heap += ALLOCATION_HEADER + size_of_val(items);
         items.iter().try_for_each(|item| self.add(item, depth + 1))

@@ -15,7 +15,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new(Group::General, "explain", explain)
             .takes(&["subject"])
             .summary("Tells how a closure or a pipeline runs, and what slows it.")
-            .example("explain(|v| v * 2 + 1)", r#""compiled""#),
+            .example("explain(|v| v * 2 + 1)", r#""compiled to native code""#),
     ]
 }
 

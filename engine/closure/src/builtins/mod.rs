@@ -7,9 +7,12 @@ mod arrays;
 mod maps;
 mod numbers;
 mod operators;
+mod parts;
 mod strings;
 
+pub(crate) use numbers::{FloatFunction, float_function};
 pub(crate) use operators::{BinaryOp, UnaryOp};
+pub(crate) use parts::{field_of, has_own_method, item_of};
 use rhaisin_value::{Text, Value};
 pub(crate) use strings::{append_text, index_text};
 

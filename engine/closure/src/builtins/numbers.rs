@@ -2,20 +2,33 @@ use rhaisin_value::Value;
 
 use super::{Reader, int};
 
-/// A function of one float. As in Rhai, it does not take an integer.
+/// A function from floats to a float. As in Rhai, it does not take an integer.
+pub(crate) struct FloatFunction {
+    reader: Reader,
+    /// The same as an `extern "C" fn`, for native code.
+    pub(crate) pointer: *const (),
+}
+
 macro_rules! of_float {
-    ($function:path) => {
-        |value, _| Some($function(float(value)?).into())
-    };
+    ($function:path) => {{
+        extern "C" fn call(x: f64) -> f64 {
+            $function(x)
+        }
+        FloatFunction { reader: |x, _| Some(call(float(x)?).into()), pointer: call as *const () }
+    }};
 }
 
 macro_rules! of_floats {
-    ($function:path) => {
-        |value, args| Some($function(float(value)?, float(&args[0])?).into())
-    };
+    ($function:path) => {{
+        extern "C" fn call(x: f64, y: f64) -> f64 {
+            $function(x, y)
+        }
+        let reader: Reader = |x, args| Some(call(float(x)?, float(&args[0])?).into());
+        FloatFunction { reader, pointer: call as *const () }
+    }};
 }
 
-pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
+pub(crate) fn float_function(name: &str, arity: usize) -> Option<FloatFunction> {
     Some(match (name, arity) {
         ("sqrt", 0) => of_float!(f64::sqrt),
         ("exp", 0) => of_float!(f64::exp),
@@ -40,9 +53,17 @@ pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
         ("round" | "get$round", 0) => of_float!(f64::round),
         ("int" | "get$int", 0) => of_float!(f64::trunc),
         ("fraction" | "get$fraction", 0) => of_float!(f64::fract),
-        ("is_nan" | "get$is_nan", 0) => of_float!(f64::is_nan),
-        ("is_finite" | "get$is_finite", 0) => of_float!(f64::is_finite),
-        ("is_infinite" | "get$is_infinite", 0) => of_float!(f64::is_infinite),
+        _ => return None,
+    })
+}
+
+pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
+    Some(match (name, arity) {
+        ("is_nan" | "get$is_nan", 0) => |value, _| Some(float(value)?.is_nan().into()),
+        ("is_finite" | "get$is_finite", 0) => |value, _| Some(float(value)?.is_finite().into()),
+        ("is_infinite" | "get$is_infinite", 0) => {
+            |value, _| Some(float(value)?.is_infinite().into())
+        }
         ("is_zero" | "get$is_zero", 0) => |value, _| Some((value.as_number()? == 0.0).into()),
         ("is_odd" | "get$is_odd", 0) => |value, _| Some((int(value)? % 2 != 0).into()),
         ("is_even" | "get$is_even", 0) => |value, _| Some((int(value)? % 2 == 0).into()),
@@ -60,7 +81,7 @@ pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
         },
         ("max", 1) => |a, args| pick(a, &args[0], |a, b| a >= b, Ord::max),
         ("min", 1) => |a, args| pick(a, &args[0], |a, b| a <= b, Ord::min),
-        _ => return None,
+        _ => float_function(name, arity)?.reader,
     })
 }
 

@@ -128,14 +128,23 @@ impl BinaryOp {
             (Self::Xor, Value::Bool(a), Value::Bool(b)) => Some((a ^ b).into()),
             (Self::Range, Value::Int(a), Value::Unit) => self.on_ints(*a, i64::MAX),
             (Self::Range, Value::Unit, Value::Int(b)) => self.on_ints(0, *b),
-            (Self::Equal, ..) => equals(&left, &right).map(Value::Bool),
-            (Self::NotEqual, ..) => equals(&left, &right).map(|equal| (!equal).into()),
-            (Self::Less, ..) => is_ordered(&left, &right, Ordering::is_lt),
-            (Self::LessOrEqual, ..) => is_ordered(&left, &right, Ordering::is_le),
-            (Self::Greater, ..) => is_ordered(&left, &right, Ordering::is_gt),
-            (Self::GreaterOrEqual, ..) => is_ordered(&left, &right, Ordering::is_ge),
-            _ => None,
+            _ => self.compare(&left, &right).map(Value::Bool),
         }
+    }
+
+    /// For two values that are not both numbers.
+    #[inline]
+    pub(crate) fn compare(self, left: &Value, right: &Value) -> Option<bool> {
+        let holds = match self {
+            Self::Equal => return equals(left, right),
+            Self::NotEqual => return equals(left, right).map(|equal| !equal),
+            Self::Less => Ordering::is_lt,
+            Self::LessOrEqual => Ordering::is_le,
+            Self::Greater => Ordering::is_gt,
+            Self::GreaterOrEqual => Ordering::is_ge,
+            _ => return None,
+        };
+        Some(order(left, right)?.is_some_and(holds))
     }
 
     /// `target op= value`.
@@ -210,10 +219,6 @@ fn all_equal<'v>(pairs: impl IntoIterator<Item = (&'v Value, &'v Value)>) -> Opt
         }
     }
     Some(true)
-}
-
-fn is_ordered(left: &Value, right: &Value, holds: fn(Ordering) -> bool) -> Option<Value> {
-    Some(order(left, right)?.is_some_and(holds).into())
 }
 
 /// `Some(None)` where every comparison is false, as between different types.

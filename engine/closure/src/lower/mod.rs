@@ -23,6 +23,11 @@ pub(crate) struct Obstacle {
     pub(crate) position: Position,
 }
 
+/// Where nothing bounds a loop, even one call may be worth native code.
+const UNKNOWN_ROUNDS: usize = usize::MAX;
+/// For a loop over an array or a string.
+const USUAL_ITEMS: usize = 8;
+
 type Lowered<T> = Result<T, Obstacle>;
 
 fn obstacle<T>(construct: impl Into<String>, position: Position) -> Lowered<T> {
@@ -36,8 +41,9 @@ pub(crate) fn lower(
     function: &Arc<ScriptFuncDef>,
     leading: &[Value],
 ) -> Lowered<Program> {
-    let program = Program { environments: vec![environment.clone()], ..Program::default() };
-    let mut lowering = Lowering { host, engine, program, started: Vec::new() };
+    let program =
+        Program { environments: vec![environment.clone()], rounds: 1, ..Program::default() };
+    let mut lowering = Lowering { host, engine, program, started: Vec::new(), open: Vec::new() };
     let root = lowering.routine(function, 0)?;
     if lowering.program.routines[root].this.is_some() {
         return obstacle("`this` outside a method", Position::NONE);
@@ -52,11 +58,16 @@ struct Lowering<'a> {
     program: Program,
     /// The definition of each routine, noted before it is lowered so that it can call itself.
     started: Vec<Arc<ScriptFuncDef>>,
+    /// The routines that are still being lowered.
+    open: Vec<RoutineId>,
 }
 
 impl Lowering<'_> {
     fn routine(&mut self, function: &Arc<ScriptFuncDef>, environment: usize) -> Lowered<RoutineId> {
         if let Some(id) = self.started.iter().position(|known| Arc::ptr_eq(known, function)) {
+            if self.open.contains(&id) {
+                self.expect_rounds(UNKNOWN_ROUNDS);
+            }
             return Ok(id);
         }
         let id = self.started.len();
@@ -69,7 +80,9 @@ impl Lowering<'_> {
             frame.declare(name);
         }
         let this = facts.uses_this().then(|| frame.declare(THIS));
+        self.open.push(id);
         let body = self.block(&mut frame, &facts.statements)?;
+        self.open.pop();
         self.program.routines[id] = frame.finish(function.params.len(), this, body);
         Ok(id)
     }
@@ -100,6 +113,10 @@ impl Lowering<'_> {
             function.leading.iter().try_for_each(|v| self.make_callable_within(v, environment))?;
         }
         Ok(())
+    }
+
+    fn expect_rounds(&mut self, rounds: usize) {
+        self.program.rounds = self.program.rounds.saturating_mul(rounds.max(1));
     }
 
     fn environment(&self, frame: &Frame) -> &Environment {

@@ -1,9 +1,11 @@
 use rhai::{ASTFlags, FlowControl, Ident, Stmt, SwitchCasesCollection};
+use rhaisin_value::Value;
 
 use super::frame::Frame;
-use super::{Lowered, Lowering, obstacle};
+use super::{Lowered, Lowering, UNKNOWN_ROUNDS, USUAL_ITEMS, obstacle};
 use crate::builtins::{BinaryOp, UnaryOp};
 use crate::ir::{Assign, Expr, For, Jump, Source, Switch, Try, While};
+use crate::opaque::Range;
 use crate::syntax::{Chain, StepKind, variable_name};
 
 impl Lowering<'_> {
@@ -98,6 +100,7 @@ impl Lowering<'_> {
         flow: &FlowControl,
         do_flags: Option<ASTFlags>,
     ) -> Lowered<Expr> {
+        self.expect_rounds(UNKNOWN_ROUNDS);
         frame.loop_depth += 1;
         let condition = match (&flow.expr, do_flags) {
             // The parser writes `loop` as `while ()`.
@@ -120,6 +123,7 @@ impl Lowering<'_> {
         flow: &FlowControl,
     ) -> Lowered<Expr> {
         let source = self.source(frame, &flow.expr)?;
+        self.expect_rounds(rounds_of(&source));
         let outer_names = frame.scope.names.len();
         frame.loop_depth += 1;
         let mut declare = |name: &Ident| {
@@ -170,5 +174,22 @@ impl Lowering<'_> {
         let handler = self.block(frame, flow.branch.statements())?;
         frame.scope.names.truncate(outer_names);
         Ok(Expr::Try(Try { body, caught, handler }.into()))
+    }
+}
+
+fn rounds_of(source: &Source) -> usize {
+    let between = |start: i64, end: i64| end.abs_diff(start) as usize;
+    match source {
+        Source::Range {
+            ends: [Expr::Const(Value::Int(start)), Expr::Const(Value::Int(end))],
+            ..
+        } => between(*start, *end),
+        Source::Value(Expr::Const(range))
+            if let Some(&Range { start, end, .. }) = range.downcast() =>
+        {
+            between(start, end)
+        }
+        Source::Range { .. } | Source::Stepped(_) => UNKNOWN_ROUNDS,
+        Source::Chars(_) | Source::Value(_) => USUAL_ITEMS,
     }
 }

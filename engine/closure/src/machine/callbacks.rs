@@ -50,22 +50,13 @@ impl Machine<'_> {
         })
     }
 
-    /// Rhai finds a callback's arity by trial. Only the cases with one possible outcome are taken.
     fn ready<'c>(&self, method: EachMethod, function: &'c Function) -> Option<Ready<'c>>
     where
         Self: 'c,
     {
-        let callable = self.program.by_name.get(function.pointer.fn_name())?;
-        let [id] = callable.routines[..] else { return None };
-        let routine = &self.program.routines[id];
-        let extra =
-            routine.parameters.len().checked_sub(function.leading.len() + method.arguments())?;
-        let fits = match method {
-            EachMethod::ForEach => false,
-            EachMethod::Sort => extra == 0,
-            _ => extra <= 1,
-        };
-        (fits && !callable.is_also_native).then_some(Ready::Function(routine, function))
+        let id =
+            self.program.callback(method, function.pointer.fn_name(), function.leading.len())?;
+        Some(Ready::Function(&self.program.routines[id], function))
     }
 
     /// The callback takes as many of `offered` as it has parameters.

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::places::{look, peek, reach};
 use super::{Flow, Machine, OrDefer, Stop};
+use crate::builtins::has_own_method;
 use crate::ir::{Expr, MutateCall, Native, ReadCall, Routine, RoutineCall};
 use crate::opaque::Function;
 
@@ -40,11 +41,9 @@ impl<'a> Machine<'a> {
             arguments = self.arguments(frame, others)?;
             &owned
         };
-        match receiver {
-            _ if call.is_method && has_own_method(receiver, name) => Err(Stop::Defer),
-            // This one changes its receiver, unlike the `split` of strings.
-            Value::Array(_) | Value::Blob(_) if name == "split" => Err(Stop::Defer),
-            _ => self.read_native(&call.function, receiver, &arguments),
+        match call.function.applies_to(receiver, call.is_method) {
+            true => self.read_native(&call.function, receiver, &arguments),
+            false => Err(Stop::Defer),
         }
     }
 
@@ -54,8 +53,7 @@ impl<'a> Machine<'a> {
         receiver: &Value,
         others: &[Value],
     ) -> Flow {
-        let result = function.reader.and_then(|reader| reader(receiver, others));
-        match result.or_else(|| function.shortcut?(receiver, others).ok()) {
+        match function.read(receiver, others) {
             Some(result) => Ok(result),
             None => {
                 let arguments = std::iter::once(receiver).chain(others);
@@ -158,9 +156,4 @@ impl<'a> Machine<'a> {
         self.spare_frames.push(frame);
         result
     }
-}
-
-/// A function in a map's field overrides any method of that name.
-fn has_own_method(receiver: &Value, name: &str) -> bool {
-    matches!(receiver, Value::Record(record) if matches!(record.get(name), Some(Value::Opaque(_))))
 }

@@ -1,7 +1,5 @@
 //! Blocks, loops, `switch` and `try`.
 
-use std::hash::{Hash, Hasher};
-
 use rhaisin_value::Value;
 
 use super::{Flow, Machine, OrDefer, Stop, store};
@@ -105,10 +103,7 @@ impl Machine<'_> {
         // What Rhai cannot hash, it cannot store either.
         rhaisin_value::check_value(&subject).map_err(|_| Stop::Defer)?;
         let subject = self.edge.dynamic(&subject);
-        let mut hasher = ahash::AHasher::default();
-        subject.hash(&mut hasher);
-
-        let by_literal = switch.cases.get(&hasher.finish()).into_iter().flatten().copied();
+        let by_literal = switch.cases.get(&Switch::hash(&subject)).into_iter().flatten().copied();
         let by_range = switch.ranges.iter().filter(|range| range.contains(&subject));
         for arm in by_literal.chain(by_range.map(|range| range.index())) {
             let [condition, result] = &switch.arms[arm];

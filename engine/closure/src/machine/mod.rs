@@ -62,13 +62,8 @@ pub(crate) struct Machine<'a> {
     rhai_states: Vec<Option<RhaiState>>,
 }
 
-/// One of our calls can stand for several of Rhai's levels. Giving up this much sooner means that
-/// whatever comes near Rhai's limit is judged by Rhai.
-const LEVELS_PER_CALL: usize = 8;
-
 impl<'a> Machine<'a> {
     pub(crate) fn new(program: &'a Program, host: &'a Host, engine: &'a Engine) -> Self {
-        let levels_left = engine.max_call_levels().saturating_sub(program.environments[0].0.level);
         Self {
             program,
             host,
@@ -80,7 +75,7 @@ impl<'a> Machine<'a> {
             shapes: program.shapes.iter().map(Shape::unshared).collect(),
             growths: vec![None; program.growth_sites],
             spare_frames: Vec::new(),
-            calls_left: levels_left / LEVELS_PER_CALL,
+            calls_left: program.calls_left(engine),
             rhai_states: program.environments.iter().map(|_| None).collect(),
         }
     }

@@ -5,11 +5,8 @@ use smallvec::SmallVec;
 
 use super::scalars::{Kind, Scalar};
 use super::{Flow, Machine, OrDefer, Stop, copy, store};
-use crate::Head;
-use crate::builtins::{self, position_in};
+use crate::builtins::{self, field_of, item_of, position_in};
 use crate::ir::{Access, Assign, Expr, Place, Property};
-
-static UNIT: Value = Value::Unit;
 
 /// The evaluated indexes of a place, in order.
 pub(super) type Indexes = SmallVec<[Value; 2]>;
@@ -34,22 +31,6 @@ fn peek_part<'v>(frame: &'v [Value], expr: &'v Expr) -> Option<&'v Value> {
     match expr {
         Expr::Field(target, property) => field_of(peek(frame, target)?, &property.name),
         Expr::Index(operands) => item_of(peek(frame, &operands[0])?, peek(frame, &operands[1])?),
-        _ => None,
-    }
-}
-
-#[inline]
-fn field_of<'v>(target: &'v Value, name: &FieldName) -> Option<&'v Value> {
-    let Value::Record(record) = target else { return None };
-    Some(name.index_in(record.shape()).map_or(&UNIT, |index| &record.values()[index]))
-}
-
-#[inline]
-fn item_of<'v>(target: &'v Value, index: &Value) -> Option<&'v Value> {
-    match (target, index) {
-        (Value::Array(items), Value::Int(index)) => items.get(position_in(items.len(), *index)?),
-        (Value::Record(record), Value::Str(name)) => Some(record.get(name).unwrap_or(&UNIT)),
-        (Value::Opaque(_), Value::Int(0)) => target.downcast::<Head>().map(|head| &head.first),
         _ => None,
     }
 }

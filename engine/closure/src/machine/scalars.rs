@@ -83,28 +83,6 @@ impl Machine<'_> {
         near.unwrap_or_else(|| self.other_scalar(frame, expr))
     }
 
-    /// Folds items into `total` for as long as all are scalars, and tells how many it took. The body has
-    /// no effects, and its two arguments start at the slot `first`.
-    pub(crate) fn fold_scalars(
-        &mut self,
-        (frame, first): (&mut [Value], usize),
-        body: &Expr,
-        total: &mut Value,
-        items: &[&Value],
-    ) -> usize {
-        let (Some(mut sum), mut count) = (Scalar::of(total), 0) else { return 0 };
-        for item in items.iter().map_while(|item| Scalar::of(item)) {
-            sum.store(&mut frame[first]);
-            item.store(&mut frame[first + 1]);
-            match self.scalar(frame, body) {
-                Scalar { kind: Kind::Held, .. } => break,
-                next => (sum, count) = (next, count + 1),
-            }
-        }
-        sum.store(total);
-        count
-    }
-
     #[inline(never)]
     fn other_scalar(&mut self, frame: &mut [Value], expr: &Expr) -> Scalar {
         peek(frame, expr).and_then(Scalar::of).unwrap_or_else(|| {

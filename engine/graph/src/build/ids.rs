@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use indexmap::IndexMap;
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Batch, Column, Numbering, Result, Text, Value};
+use rhaisin_value::{Abbreviated, Column, Numbering, Result, Text, Value};
 
 use super::{Builder, MOST_ITEMS, MOST_LABELS, check_count};
 use crate::parallel::each_task;
@@ -112,7 +112,7 @@ impl IdSet {
         });
         let all = Column::concat(&distinct.collect::<Result<Vec<Column>>>()?);
         let mut ranks = Numbering::with_capacity(all.len());
-        for row in order_of(&all) {
+        for row in all.key_order() {
             ranks.number(&all.get(row as usize));
         }
         let ids = ranks.keys().iter().cloned().collect();
@@ -170,7 +170,7 @@ fn interleave(sets: &mut IndexMap<Text, IdSet>) -> Vertices {
         return Vertices::new(ids, Labels::new(names, Vec::new()));
     }
     let all = Column::concat(sets.values().map(|set| &set.ids));
-    let order = order_of(&all);
+    let order = all.key_order();
     let mut vertices = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&row, vertex)| vertices[row as usize] = vertex);
     let (mut vertices, mut numbers) = (vertices.into_iter(), Vec::new());
@@ -179,8 +179,4 @@ fn interleave(sets: &mut IndexMap<Text, IdSet>) -> Vertices {
         numbers.resize(numbers.len() + set.ids.len(), number);
     }
     Vertices::new(all.take(&order), Labels { names, numbers }.take(&order))
-}
-
-fn order_of(ids: &Column) -> Vec<u32> {
-    Batch { keys: ids.clone(), values: Column::default() }.key_order()
 }

@@ -1,7 +1,9 @@
 //! Making one value of many messages, or of many contributions to an aggregator.
 
-use rhaisin_closure::{Closure, Runner};
-use rhaisin_value::{Abbreviated, Error, Result, Value, compare_keys};
+use std::cmp::Ordering;
+
+use rhaisin_closure::{Closure, Runner, Step};
+use rhaisin_value::{Abbreviated, Column, Error, Groups, Result, Scalar, Value, compare_keys};
 
 pub enum Combiner<'a> {
     Named(Operation),
@@ -42,6 +44,32 @@ impl Operation {
         Some(())
     }
 
+    fn totals(self, values: &Column, groups: &Groups) -> Vec<Option<Value>> {
+        fn each<T: Scalar>(
+            values: &[T],
+            groups: &Groups,
+            add: impl Fn(T, T) -> Option<T>,
+        ) -> Vec<Option<Value>> {
+            let total = |group| {
+                let mut members = groups.members(group).iter().map(|&row| values[row as usize]);
+                let first = members.next()?;
+                members.try_fold(first, &add).map(T::into)
+            };
+            (0..groups.len()).map(total).collect()
+        }
+        let first_unless =
+            |wanted| move |a: f64, b: f64| Some(if a.partial_cmp(&b)? == wanted { b } else { a });
+        match (self, values.as_ints(), values.as_floats()) {
+            (Self::Sum, Some(ints), _) => each(ints, groups, i64::checked_add),
+            (Self::Min, Some(ints), _) => each(ints, groups, |a, b| Some(a.min(b))),
+            (Self::Max, Some(ints), _) => each(ints, groups, |a, b| Some(a.max(b))),
+            (Self::Sum, _, Some(floats)) => each(floats, groups, |a, b| Some(a + b)),
+            (Self::Min, _, Some(floats)) => each(floats, groups, first_unless(Ordering::Greater)),
+            (Self::Max, _, Some(floats)) => each(floats, groups, first_unless(Ordering::Less)),
+            _ => Vec::new(),
+        }
+    }
+
     #[cold]
     fn refuse(self, total: &Value, item: &Value) -> Error {
         let (a, b) = (Abbreviated(total, 60), Abbreviated(item, 60));
@@ -75,6 +103,22 @@ pub(super) enum Folder<'a> {
 }
 
 impl Folder<'_> {
+    /// The totals of those groups that can be folded quickly. The others are left for [`Self::of`].
+    pub(super) fn totals(&mut self, values: &Column, groups: &Groups) -> Vec<Option<Value>> {
+        let runner = match self {
+            Self::Named(operation) => return operation.totals(values, groups),
+            Self::Closure(runner) => runner,
+        };
+        let (mut totals, mut wanted) = (Vec::with_capacity(groups.len()), 0..groups.len());
+        while let Some(step) = runner.totals(values, groups, &mut wanted) {
+            match step {
+                Step::Done(done) => totals.extend(done.iter().map(Some)),
+                Step::Left(left) => totals.resize(left.end, None),
+            }
+        }
+        totals
+    }
+
     /// Passes over `()`.
     pub(super) fn of_given<'v>(
         &mut self,
@@ -99,7 +143,10 @@ impl Folder<'_> {
             }
             Self::Closure(runner) => runner.fold(|fold| {
                 let mut total = first.clone();
-                fold.steps(&mut total, values).map(|()| total)
+                for value in values {
+                    fold.step(&mut total, |slot| slot.clone_from(value))?;
+                }
+                Ok(total)
             }),
         }
     }

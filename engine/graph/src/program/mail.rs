@@ -1,6 +1,8 @@
 //! The messages of one superstep, on their way to the next.
 
-use rhaisin_value::Value;
+use std::ops::Range;
+
+use rhaisin_value::{Column, Error, Groups, Result, Value};
 
 use crate::Graph;
 
@@ -22,69 +24,116 @@ const DENSE_SHARE: usize = 32;
 pub(super) struct Mail<'a> {
     graph: &'a Graph,
     shard_size: usize,
-    /// The letters for each shard.
-    boxes: Vec<Vec<Letter>>,
-    /// Each vertex's circular or `()`, for its neighbours to fetch. Empty while there are few.
-    circulars: Vec<Value>,
+    /// Whether maps are worth holding by field, as they are for a closure that combines them.
+    is_by_field: bool,
+    /// While there are many circulars, these start with one for each vertex, for its neighbours to fetch.
+    messages: Column,
+    /// Which vertices have sent theirs. Empty while there are few.
+    has_sent: Vec<bool>,
+    have_all_sent: bool,
+    /// For each shard, vertices with the numbers of their letters.
+    boxes: Vec<Vec<(u32, u32)>>,
+}
+
+/// The mail for one shard.
+pub(super) struct Inbox {
+    /// The vertices that have messages, in order.
+    pub(super) readers: Vec<usize>,
+    /// The numbers of each reader's messages, in the order in which they were sent.
+    pub(super) groups: Groups,
 }
 
 impl<'a> Mail<'a> {
-    pub(super) fn new(graph: &'a Graph, shard_size: usize) -> Self {
+    pub(super) fn new(graph: &'a Graph, shard_size: usize, is_by_field: bool) -> Self {
         let boxes = vec![Vec::new(); graph.num_vertices().div_ceil(shard_size)];
-        Self { graph, shard_size, boxes, circulars: Vec::new() }
+        let (messages, has_sent) = Default::default();
+        Self { graph, shard_size, is_by_field, messages, has_sent, have_all_sent: false, boxes }
     }
 
     /// Replaces the mail with what the shards, in their order, have sent.
-    pub(super) fn post(&mut self, sent: impl Iterator<Item = Sent>) {
-        let (mut sent, outward) = (sent.collect::<Vec<_>>(), self.graph.outward());
+    pub(super) fn post(&mut self, mut sent: Vec<Sent>) -> Result<()> {
+        let (outward, count) = (self.graph.outward(), self.graph.num_vertices());
         self.boxes.iter_mut().for_each(Vec::clear);
-        self.circulars.clear();
-        let senders =
-            sent.iter().flat_map(|sent| &sent.circulars).map(|&(sender, _)| sender as usize);
-        let edges: usize = senders.map(|sender| outward.degree(sender)).sum();
-        if edges > outward.len().max(self.graph.num_vertices()) / DENSE_SHARE {
-            self.circulars.resize(self.graph.num_vertices(), Value::Unit);
+        self.has_sent.clear();
+        let circulars = || sent.iter().flat_map(|sent| &sent.circulars);
+        let edges: usize = circulars().map(|&(sender, _)| outward.degree(sender as usize)).sum();
+        let total = count + sent.iter().map(|s| s.letters.len() + s.circulars.len()).sum::<usize>();
+        if edges + total > u32::MAX as usize {
+            return Err(Error::new("a superstep has sent more than 4 billion messages"));
+        }
+        let mut messages = Vec::new();
+        if let Some((_, any)) =
+            circulars().next().filter(|_| edges > outward.len().max(count) / DENSE_SHARE)
+        {
+            // Where none is sent, one that is never read keeps the column of one type.
+            messages.resize(count, any.clone());
+            self.has_sent.resize(count, false);
+            self.have_all_sent = edges == outward.len();
         }
         for (sender, message) in sent.iter_mut().flat_map(|sent| sent.circulars.drain(..)) {
-            match self.circulars.get_mut(sender as usize) {
-                Some(place) => *place = message,
-                None => outward
-                    .of(sender as usize)
-                    .for_each(|v| self.deliver((v as u32, message.clone()))),
+            if let Some(has_sent) = self.has_sent.get_mut(sender as usize) {
+                (*has_sent, messages[sender as usize]) = (true, message);
+            } else {
+                outward.of(sender as usize).for_each(|v| self.deliver(v, messages.len()));
+                messages.push(message);
             }
         }
-        sent.into_iter().flat_map(|sent| sent.letters).for_each(|letter| self.deliver(letter));
+        for (reader, message) in sent.into_iter().flat_map(|sent| sent.letters) {
+            self.deliver(reader as usize, messages.len());
+            messages.push(message);
+        }
+        self.messages = match messages.first() {
+            Some(Value::Record(_)) if !self.is_by_field => Column::from_values(messages),
+            _ => messages.into_iter().collect(),
+        };
+        Ok(())
     }
 
     #[inline]
-    fn deliver(&mut self, letter: Letter) {
-        self.boxes[letter.0 as usize / self.shard_size].push(letter);
+    fn deliver(&mut self, reader: usize, message: usize) {
+        self.boxes[reader / self.shard_size].push((reader as u32, message as u32));
     }
 
     pub(super) fn has_any_for(&self, shard: usize) -> bool {
-        self.has_circulars() || !self.boxes[shard].is_empty()
+        !self.has_sent.is_empty() || !self.boxes[shard].is_empty()
     }
 
-    pub(super) fn has_circulars(&self) -> bool {
-        !self.circulars.is_empty()
+    pub(super) fn messages(&self) -> &Column {
+        &self.messages
     }
 
-    /// By vertex, and for each in the order in which they were sent.
-    pub(super) fn letters_for(&self, shard: usize) -> Vec<(u32, &Value)> {
-        let mut letters: Vec<_> =
-            self.boxes[shard].iter().map(|(v, message)| (*v, message)).collect();
-        letters.sort_by_key(|&(vertex, _)| vertex);
-        letters
-    }
-
-    /// Adds the circulars of a vertex's neighbours. In so tight a loop they wait for memory side by side.
-    #[inline]
-    pub(super) fn fetch_circulars<'m>(&'m self, vertex: usize, messages: &mut Vec<&'m Value>) {
-        if self.has_circulars() {
-            for senders in self.graph.inward().lists(vertex) {
-                messages.extend(senders.iter().map(|&sender| &self.circulars[sender as usize]));
+    pub(super) fn inbox(&self, shard: usize, vertices: Range<usize>) -> Inbox {
+        let mut letters = self.boxes[shard].clone();
+        letters.sort_by_key(|&(reader, _)| reader);
+        let mut candidates: Vec<usize> = match self.has_sent.is_empty() {
+            true => letters.iter().map(|&(reader, _)| reader as usize).collect(),
+            false => vertices.collect(),
+        };
+        candidates.dedup();
+        let (mut letters, mut order, mut starts) =
+            (letters.into_iter().peekable(), Vec::new(), vec![0]);
+        candidates.retain(|&vertex| {
+            let start = order.len();
+            self.fetch_circulars(vertex, &mut order);
+            while let Some((_, message)) = letters.next_if(|&(to, _)| to as usize == vertex) {
+                order.push(message);
             }
-            messages.retain(|message| !message.is_unit());
+            starts.extend((order.len() > start).then_some(order.len() as u32));
+            order.len() > start
+        });
+        Inbox { readers: candidates, groups: Groups::new(order, starts) }
+    }
+
+    #[inline]
+    fn fetch_circulars(&self, vertex: usize, messages: &mut Vec<u32>) {
+        if self.has_sent.is_empty() {
+            return;
+        }
+        for senders in self.graph.inward().lists(vertex) {
+            match self.have_all_sent {
+                true => messages.extend_from_slice(senders),
+                false => messages.extend(senders.iter().filter(|&&v| self.has_sent[v as usize])),
+            }
         }
     }
 }

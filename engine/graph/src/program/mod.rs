@@ -84,7 +84,7 @@ impl Program<'_> {
         let initial = self.aggregators.iter().map(|a| (a.name.clone(), a.initial.clone()));
         let mut control = Control { superstep: 0, is_halted: false, aggregated: initial.collect() };
         let world = Arc::new(World::new(context, graph, self.params.clone())?);
-        let mut mail = Mail::new(graph, size);
+        let mut mail = Mail::new(graph, size, matches!(self.combine, Some(Combiner::Closure(_))));
         // Output should come in the order of the vertices.
         let prints = self.init.iter().chain([&self.compute]).any(Closure::prints);
 
@@ -123,7 +123,7 @@ impl Program<'_> {
                 *total =
                     aggregator.combine.folder().of_given(std::iter::once(&start).chain(parts))?;
             }
-            mail.post(outputs.iter_mut().map(|output| std::mem::take(&mut output.sent)));
+            mail.post(outputs.drain(..).map(|output| output.sent).collect())?;
             control.superstep += 1;
         }
         let supersteps = std::iter::once(("supersteps".into(), control.superstep.into()));

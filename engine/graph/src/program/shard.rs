@@ -8,7 +8,7 @@ use rhaisin_context::Context;
 use rhaisin_value::{Abbreviated, Array, Result, Value, check_value};
 
 use super::combiner::Folder;
-use super::mail::{Mail, Sent};
+use super::mail::{Inbox, Mail, Sent};
 use super::vertex::{Vertex, World};
 use super::{Combiner, Control, Program};
 
@@ -86,31 +86,27 @@ impl<'a> Worker<'a> {
         shard: &mut Shard,
         only_starts: bool,
     ) -> Result<Output> {
-        let (mail, mut messages) = (self.mail, Vec::new());
-        let letters = mail.letters_for(index);
-        let awake = std::mem::take(&mut shard.awake);
-        let mut visited: Vec<usize> = match mail.has_circulars() {
-            true => shard.vertices.clone().collect(),
-            false => {
-                awake.iter().copied().chain(letters.iter().map(|&(v, _)| v as usize)).collect()
-            }
-        };
+        let (all, Inbox { readers, groups }) =
+            (self.mail.messages(), self.mail.inbox(index, shard.vertices.clone()));
+        let mut totals =
+            self.combine.as_mut().map_or_else(Vec::new, |combine| combine.totals(all, &groups));
+        let mut visited = std::mem::take(&mut shard.awake);
+        visited.extend(&readers);
         visited.sort();
         visited.dedup();
-        let (mut letters, mut awake) =
-            (letters.into_iter().peekable(), awake.into_iter().peekable());
+        let mut readers = readers.into_iter().enumerate().peekable();
         for vertex in visited {
             self.context.interrupt().check()?;
-            messages.clear();
-            mail.fetch_circulars(vertex, &mut messages);
-            while let Some((_, message)) = letters.next_if(|&(to, _)| to as usize == vertex) {
-                messages.push(message);
-            }
-            if awake.next_if_eq(&vertex).is_none() && messages.is_empty() {
-                continue;
-            }
+            let group = readers.next_if(|&(_, reader)| reader == vertex).map(|(group, _)| group);
+            let messages = match (group, group.and_then(|group| totals.get_mut(group)?.take())) {
+                (_, Some(total)) => [total].into(),
+                (Some(group), _) => {
+                    groups.members(group).iter().map(|&m| all.get(m as usize)).collect()
+                }
+                _ => Array::new(),
+            };
             let value = &mut shard.values[vertex - shard.vertices.start];
-            let is_halted = self.visit(vertex, value, &messages, only_starts).map_err(|error| {
+            let is_halted = self.visit(vertex, value, messages, only_starts).map_err(|error| {
                 let name = Abbreviated(self.vertex.name_of(vertex), 80);
                 error.on_row(format_args!("vertex {name}, in superstep {}", self.superstep))
             })?;
@@ -138,7 +134,7 @@ impl<'a> Worker<'a> {
         &mut self,
         vertex: usize,
         value: &mut Value,
-        messages: &[&Value],
+        mut messages: Array,
         only_starts: bool,
     ) -> Result<bool> {
         let Self { init, compute, combine, handle, vertex: visit, .. } = self;
@@ -155,10 +151,9 @@ impl<'a> Worker<'a> {
         if only_starts {
             return Ok(true);
         }
-        let messages: Array = match combine {
-            Some(combine) if messages.len() > 1 => [combine.of(messages)?].into(),
-            _ => messages.iter().copied().cloned().collect(),
-        };
+        if let Some(combine) = combine.as_mut().filter(|_| messages.len() > 1) {
+            messages = [combine.of(&messages.iter().collect::<Vec<_>>())?].into();
+        }
         compute.call(|[first, second]| {
             visit.begin(vertex, value);
             first.clone_from(handle);

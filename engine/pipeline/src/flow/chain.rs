@@ -1,7 +1,7 @@
 //! The steps that take one row at a time, fused: a column goes through all of them while it is
 //! still in the processor's cache.
 
-use rhaisin_closure::{Closure, Runner};
+use rhaisin_closure::{Closure, Runner, Step};
 use rhaisin_table::not_a_verdict;
 use rhaisin_value::{Column, Result, Text, Value};
 
@@ -78,11 +78,23 @@ pub(super) fn pass(workers: &mut [Worker], rows: Column, emit: Emit) -> Result<(
 impl Caller<'_> {
     fn map(&mut self, rows: &Column, next: Emit) -> Result<()> {
         let (scanned, mut made) = (rows.for_scan(self.fields_read), Made::default());
-        for row in 0..rows.len() {
-            let result = self.runner.call_for_rows(|[slot]| scanned.load(row, slot));
-            if let Err(error) = result.and_then(|result| made.add(result)) {
-                return next(made.take()).and(Err(blame(error, &rows.get(row))));
-            } else if made.is_full() {
+        let mut waiting = 0..rows.len();
+        while let Some(step) = self.runner.rows(&scanned, &mut waiting) {
+            match step {
+                Step::Done(done) if made.is_empty() && done.len() >= rows.len() / 4 => next(done)?,
+                Step::Done(done) => made.append(&done),
+                Step::Left(left) => {
+                    for row in left {
+                        let result = self.runner.call_for_rows(|[slot]| scanned.load(row, slot));
+                        if let Err(error) = result.and_then(|result| made.add(result)) {
+                            return next(made.take()).and(Err(blame(error, &rows.get(row))));
+                        } else if made.is_full() {
+                            next(made.take())?;
+                        }
+                    }
+                }
+            }
+            if made.is_full() {
                 next(made.take())?;
             }
         }
@@ -90,18 +102,29 @@ impl Caller<'_> {
     }
 
     fn filter(&mut self, rows: &Column, next: Emit) -> Result<()> {
-        let (scanned, mut kept) = (rows.for_scan(self.fields_read), Vec::new());
-        let outcome = (0..rows.len()).try_for_each(|row| {
-            let error = match self.runner.call(|[slot]| scanned.load(row, slot)) {
-                Ok(Value::Bool(is_kept)) => {
-                    kept.extend(is_kept.then_some(row as u32));
-                    return Ok(());
-                }
-                Ok(other) => not_a_verdict(&other),
-                Err(error) => error,
-            };
-            Err(blame(error, &rows.get(row)))
-        });
-        next(if kept.len() == rows.len() { rows.clone() } else { rows.take(&kept) }).and(outcome)
+        let mut kept = Vec::new();
+        let outcome = self.find_kept(rows, &mut kept);
+        next(rows.take(&kept)).and(outcome)
+    }
+
+    fn find_kept(&mut self, rows: &Column, kept: &mut Vec<u32>) -> Result<()> {
+        let (scanned, mut waiting) = (rows.for_scan(self.fields_read), 0..rows.len());
+        while let Some(step) = self.runner.verdicts(&[&scanned], &mut waiting) {
+            match step {
+                Step::Done(more) => kept.extend(more),
+                Step::Left(mut left) => left.try_for_each(|row| {
+                    let error = match self.runner.call_portably(|[slot]| scanned.load(row, slot)) {
+                        Ok(Value::Bool(is_kept)) => {
+                            kept.extend(is_kept.then_some(row as u32));
+                            return Ok(());
+                        }
+                        Ok(other) => not_a_verdict(&other),
+                        Err(error) => error,
+                    };
+                    Err(blame(error, &rows.get(row)))
+                })?,
+            }
+        }
+        Ok(())
     }
 }

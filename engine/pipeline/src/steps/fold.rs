@@ -120,10 +120,7 @@ fn fold_rows<I: Iterator<Item = Result<(Column, Range<usize>)>>>(
         for piece in pieces() {
             let (rows, range) = piece?;
             let scanned = rows.for_scan(add.fields_read(1));
-            for row in range {
-                fold.step(&mut state, |slot| scanned.load(row, slot))
-                    .map_err(|error| blame(error, &rows.get(row)))?;
-            }
+            fold.steps(&mut state, &scanned, range, |row, error| blame(error, &rows.get(row)))?;
         }
         Ok(state)
     })

@@ -1,8 +1,8 @@
-use rhaisin_closure::{Closure, Head, Runner};
+use rhaisin_closure::{Closure, Head, Runner, Spread};
 use rhaisin_context::Context;
 use rhaisin_table::{BLOCK_ROWS, Block, Scratch};
 use rhaisin_value::codec::encode_key;
-use rhaisin_value::{Abbreviated, Batch, Column, Error, Result, Text, Value, counted};
+use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value, counted};
 
 use crate::flow::Flow;
 use crate::groups::{Address, Index, Loaded, Output, Part, Pieces, by_parts};
@@ -77,7 +77,9 @@ impl Groups<'_> {
             || reducer.runner(),
             |runner, task| {
                 let mut output = Output::new(self.scratch, self.part);
-                task.iter().try_for_each(|groups| self.reduce_some(runner, groups, &mut output))?;
+                task.iter().try_for_each(|groups| {
+                    self.reduce_some(reducer, runner, groups, &mut output)
+                })?;
                 Ok(output.finish())
             },
         )?;
@@ -95,7 +97,7 @@ impl Groups<'_> {
             self.write_place(group, &mut bytes);
             Value::Blob(bytes[..].into())
         };
-        let places = Batch { keys: groups.map(place).collect(), values: Column::default() };
+        let places: Column = groups.map(place).collect();
         places.key_order().into_iter().map(|group| group as usize).collect()
     }
 
@@ -108,6 +110,7 @@ impl Groups<'_> {
 
     fn reduce_some(
         &self,
+        reducer: &Closure,
         runner: &mut Runner,
         groups: &[usize],
         output: &mut Output,
@@ -120,12 +123,17 @@ impl Groups<'_> {
         let (rows, mut start, mut made) = (self.rows.take(&addresses), 0, Made::default());
         for &group in groups {
             let (length, end) = (self.length(group), start + needed(group).len());
-            let result = runner.call_for_rows(|[argument]| {
+            let load = |[argument]: &mut [Value; 1]| {
                 *argument = match self.counts {
                     Some(_) => Head { first: rows.get(start), length }.into(),
                     None => (start..end).map(|row| rows.get(row)).collect(),
                 };
-            });
+            };
+            // Without a loop, the work is in making rows, and portable code does that with no maps.
+            let result = match reducer.has_loops() {
+                true => runner.call(load).map(Spread::Whole),
+                false => runner.call_for_rows(load),
+            };
             let added = result.and_then(|result| made.add(result));
             let added = added.map_err(|error| self.blame(error, group, &rows.get(start)))?;
             output.place(0..added, |out| self.write_place(group, out));

@@ -33,7 +33,7 @@ pub(crate) fn sort(flow: Flow, order: &Order) -> Result<Series> {
             .map(encode)
             .collect();
         let (batch, mut blocks) = (Batch { keys, values }, Vec::new());
-        scratch.keep_unmerged(&batch.take(&batch.key_order()), &mut blocks)?;
+        scratch.keep_unmerged(&batch.take(&batch.keys.key_order()), &mut blocks)?;
         Ok(blocks)
     })?;
     drop(rows);

@@ -1,8 +1,9 @@
 //! The operations that look for each key of the left table in the right one.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
-use rhaisin_closure::Closure;
+use rhaisin_closure::{Closure, Step};
 use rhaisin_value::{Abbreviated, Batch, Error, Result, Text, Value};
 
 use super::map::NewValues;
@@ -19,16 +20,24 @@ pub(super) fn join(
     transform_with(&scratch.context, left, closure, 0, |runner, piece, blocks| {
         each_match(&piece, right, closure.fields_read(1), |other, rows, other_rows| {
             let mut output = NewValues::new(scratch, piece.batch.keys.take(rows), blocks);
-            for (&row, &other_row) in rows.iter().zip(other_rows) {
-                let result = runner.call(|[a, b]| {
-                    piece.batch.values.load(row as usize, a);
-                    other.values.load(other_row as usize, b);
-                });
-                result.and_then(|value| output.push(value)).map_err(|error| {
-                    let key = piece.batch.keys.get(row as usize);
-                    let value = |run: &Run| run.get(&key, &scratch.context).ok().flatten().into();
-                    blame_pair(error, &key, &value(left), &value(right))
-                })?;
+            let (ours, theirs) = (piece.batch.values.take(rows), other.values.take(other_rows));
+            let blame = |error, matched: usize| {
+                let key = piece.batch.keys.get(rows[matched] as usize);
+                let value = |run: &Run| run.get(&key, &scratch.context).ok().flatten().into();
+                blame_pair(error, &key, &value(left), &value(right))
+            };
+            let mut matches = 0..rows.len();
+            while let Some(step) = runner.values(&[&ours, &theirs], &mut matches) {
+                match step {
+                    Step::Done(results) => output.append(results)?,
+                    Step::Left(mut left) => left.try_for_each(|matched| {
+                        let result = runner.call_portably(|[a, b]| {
+                            ours.load(matched, a);
+                            theirs.load(matched, b);
+                        });
+                        result.and_then(|value| output.push(value)).map_err(|e| blame(e, matched))
+                    })?,
+                }
             }
             output.flush()
         })
@@ -69,18 +78,35 @@ fn each_match(
             break;
         }
         let other = right.load_for_scan(block, wanted)?;
-        let (Ok(mut other_row) | Err(mut other_row)) = find(&other, &key);
-        let (mut rows, mut other_rows) = (Vec::new(), Vec::new());
-        while row < end && other_row < other.len() {
-            let order = piece.batch.compare(row, &other, other_row);
-            if order == Ordering::Equal {
-                rows.push(row as u32);
-                other_rows.push(other_row as u32);
-            }
-            row += usize::from(order.is_le());
-            other_row += usize::from(order.is_ge());
-        }
+        let (Ok(other_row) | Err(other_row)) = find(&other, &key);
+        let (mut ours, theirs) = (row..end, other_row..other.len());
+        let [rows, other_rows] = match (piece.batch.keys.as_ints(), other.keys.as_ints()) {
+            (Some(a), Some(b)) => matches(&mut ours, theirs, |i, j| a[i].cmp(&b[j])),
+            _ => matches(&mut ours, theirs, |i, j| piece.batch.compare(i, &other, j)),
+        };
         visit(&other, &rows, &other_rows)?;
+        row = ours.start;
     }
     Ok(())
+}
+
+/// The rows on both sides that have equal keys. `ours` is left with those that may match later rows.
+fn matches(
+    ours: &mut Range<usize>,
+    mut theirs: Range<usize>,
+    compare: impl Fn(usize, usize) -> Ordering,
+) -> [Vec<u32>; 2] {
+    // Each pair is written, and kept only if it matches. That needs no branch.
+    let most = ours.len().min(theirs.len());
+    let (mut rows, mut other_rows, mut count) = (vec![0; most], vec![0; most], 0);
+    while ours.start < ours.end && theirs.start < theirs.end {
+        let order = compare(ours.start, theirs.start);
+        (rows[count], other_rows[count]) = (ours.start as u32, theirs.start as u32);
+        count += usize::from(order.is_eq());
+        ours.start += usize::from(order.is_le());
+        theirs.start += usize::from(order.is_ge());
+    }
+    rows.truncate(count);
+    other_rows.truncate(count);
+    [rows, other_rows]
 }

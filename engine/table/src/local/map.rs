@@ -1,6 +1,6 @@
 //! The operations that keep the keys, and so the order.
 
-use rhaisin_closure::Closure;
+use rhaisin_closure::{Closure, Step};
 use rhaisin_value::{Abbreviated, Batch, Column, ColumnBuilder, Error, Result, Value, key_hash};
 
 use super::morsels::{transform, transform_with};
@@ -11,7 +11,15 @@ pub(super) fn map_values(scratch: &Scratch, run: &Run, closure: &Closure) -> Res
     transform_with(&scratch.context, run, closure, 0, |runner, piece, blocks| {
         let mut output =
             NewValues::new(scratch, piece.batch.keys.slice(piece.rows.clone()), blocks);
-        piece.for_each(|row| output.push(runner.call(|[v]| piece.batch.values.load(row, v))?))?;
+        let (values, mut rows) = (&piece.batch.values, piece.rows.clone());
+        while let Some(step) = runner.values(&[values], &mut rows) {
+            match step {
+                Step::Done(results) => output.append(results)?,
+                Step::Left(left) => piece.for_each(left, |row| {
+                    output.push(runner.call_portably(|[value]| values.load(row, value))?)
+                })?,
+            }
+        }
         output.flush()
     })
 }
@@ -36,8 +44,23 @@ impl<'a> NewValues<'a> {
         if self.values.heap_bytes() > BLOCK_BYTES { self.flush() } else { Ok(()) }
     }
 
+    pub(super) fn append(&mut self, values: Column) -> Result<()> {
+        if self.values.is_empty() && values.len() >= self.keys.len() / 2 {
+            return self.keep(values);
+        }
+        self.values.append_checked(&values);
+        if self.values.heap_bytes() > BLOCK_BYTES { self.flush() } else { Ok(()) }
+    }
+
     pub(super) fn flush(&mut self) -> Result<()> {
+        if self.values.is_empty() {
+            return Ok(());
+        }
         let values = std::mem::take(&mut self.values).finish();
+        self.keep(values)
+    }
+
+    fn keep(&mut self, values: Column) -> Result<()> {
         let keys = self.keys.slice(self.done..self.done + values.len());
         self.done += values.len();
         self.scratch.keep(&Batch { keys, values }, self.blocks)
@@ -46,19 +69,24 @@ impl<'a> NewValues<'a> {
 
 pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
     transform_with(&scratch.context, run, closure, 1, |runner, piece, blocks| {
-        let (batch, mut kept) = (piece.batch, Vec::with_capacity(piece.rows.len()));
-        piece.for_each(|row| {
-            let verdict = runner.call(|[key, value]| {
-                batch.keys.load(row, key);
-                batch.values.load(row, value);
-            });
-            match verdict? {
-                Value::Bool(true) => kept.push(row as u32),
-                Value::Bool(false) => {}
-                other => return Err(not_a_verdict(&other)),
+        let (batch, mut rows, mut kept) = (piece.batch, piece.rows.clone(), Vec::new());
+        while let Some(step) = runner.verdicts(&[&batch.keys, &batch.values], &mut rows) {
+            match step {
+                Step::Done(more) if kept.is_empty() => kept = more,
+                Step::Done(more) => kept.extend(more),
+                Step::Left(left) => piece.for_each(left, |row| {
+                    let verdict = runner.call_portably(|[key, value]| {
+                        batch.keys.load(row, key);
+                        batch.values.load(row, value);
+                    });
+                    match verdict? {
+                        Value::Bool(is_kept) => kept.extend(is_kept.then_some(row as u32)),
+                        other => return Err(not_a_verdict(&other)),
+                    }
+                    Ok(())
+                })?,
             }
-            Ok(())
-        })?;
+        }
         if kept.is_empty() {
             return Ok(());
         }

@@ -2,8 +2,10 @@
 
 use std::convert::identity;
 
-use rhaisin_closure::{Closure, Runner};
-use rhaisin_value::{Abbreviated, Batch, ColumnBuilder, Error, Result, Value, compare_keys};
+use rhaisin_closure::{Closure, Runner, Step};
+use rhaisin_value::{
+    Abbreviated, Batch, Column, ColumnBuilder, Error, Groups, Result, Value, compare_keys,
+};
 
 use super::join::blame_pair;
 use crate::rows::{Block, keys_below};
@@ -98,12 +100,7 @@ fn read_range(
 
 /// Sorts rows by key, and keeps the last of those that share one.
 pub(crate) fn keep_last(batch: &Batch) -> Batch {
-    let order = batch.key_order();
-    batch.take(&groups(batch, &order).map(|rows| rows[rows.len() - 1]).collect::<Vec<_>>())
-}
-
-fn groups<'a>(batch: &Batch, order: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
-    order.chunk_by(|&a, &b| batch.compare(a as usize, batch, b as usize).is_eq())
+    batch.take(&Groups::by_key(&batch.keys).lasts())
 }
 
 /// One thread's means to apply [`Repeats`].
@@ -126,46 +123,57 @@ impl<'a> Resolver<'a> {
 
     /// Sorts rows by key, and leaves one for each key.
     pub(super) fn sort(&mut self, batch: &Batch) -> Result<Batch> {
-        if let Self::KeepLast = self {
-            return Ok(keep_last(batch));
-        }
-        let order = batch.key_order();
-        let firsts: Vec<u32> = groups(batch, &order).map(|rows| rows[0]).collect();
-        let mut repeated = groups(batch, &order).filter(|rows| rows.len() > 1);
-        match (self, repeated.next()) {
-            (Self::Refuse, Some(rows)) => {
-                let key = Abbreviated(batch.keys.get(rows[0] as usize), 80);
+        let groups = match self {
+            Self::KeepLast => return Ok(keep_last(batch)),
+            Self::Fold(_) => Groups::by_common_key(&batch.keys),
+            _ => Groups::by_key(&batch.keys),
+        };
+        let firsts = groups.firsts();
+        match (self, (0..groups.len()).find(|&group| groups.members(group).len() > 1)) {
+            (Self::Refuse, Some(group)) => {
+                let key = Abbreviated(batch.keys.get(firsts[group] as usize), 80);
                 Err(Error::new(format!("more than one row has the key {key}")))
             }
-            (Self::Fold(runner), Some(_)) => {
-                let mut values = ColumnBuilder::with_capacity(firsts.len());
-                for rows in groups(batch, &order) {
-                    let (key, first) = batch.row(rows[0] as usize);
-                    let items = rows[1..].iter().map(|&row| batch.values.get(row as usize));
-                    fold_values(runner, &key, &first, items, &mut values)?;
-                }
-                Ok(Batch { keys: batch.keys.take(&firsts), values: values.finish() })
-            }
+            (Self::Fold(runner), Some(_)) => Ok(Batch {
+                keys: batch.keys.take(&firsts),
+                values: totals(runner, batch, &groups)?,
+            }),
             _ => Ok(batch.take(&firsts)),
         }
     }
 }
 
-/// Folds `items` into `first`, all being the values of one key, and adds the total to a column.
-pub(super) fn fold_values(
+fn totals(runner: &mut Runner, batch: &Batch, groups: &Groups) -> Result<Column> {
+    let (mut totals, mut wanted) = (ColumnBuilder::with_capacity(groups.len()), 0..groups.len());
+    while let Some(step) = runner.totals(&batch.values, groups, &mut wanted) {
+        match step {
+            Step::Done(all) if all.len() == groups.len() => return Ok(all),
+            Step::Done(some) => totals.append_checked(&some),
+            Step::Left(mut left) => {
+                left.try_for_each(|group| {
+                    add_total(runner, batch, groups.members(group), &mut totals)
+                })?;
+            }
+        }
+    }
+    Ok(totals.finish())
+}
+
+/// Folds the values of one key's rows.
+fn add_total(
     runner: &mut Runner,
-    key: &Value,
-    first: &Value,
-    items: impl Iterator<Item = Value> + Clone,
+    batch: &Batch,
+    rows: &[u32],
     totals: &mut ColumnBuilder,
 ) -> Result<()> {
+    let (key, value) = (|| batch.keys.get(rows[0] as usize), |row| batch.values.get(row as usize));
     let total = runner.fold(|fold| {
-        let mut total = first.clone();
-        for item in items.clone() {
-            let step = fold.step(&mut total, |slot| *slot = item.clone());
-            step.map_err(|error| blame_pair(error, key, &total, &item))?;
+        let mut total = value(rows[0]);
+        for &row in &rows[1..] {
+            let step = fold.step(&mut total, |slot| batch.values.load(row as usize, slot));
+            step.map_err(|error| blame_pair(error, &key(), &total, &value(row)))?;
         }
         Ok(total)
     })?;
-    totals.push_checked(total).map_err(|e| e.on_row(format_args!("key {}", Abbreviated(key, 80))))
+    totals.push_checked(total).map_err(|e| e.on_row(format_args!("key {}", Abbreviated(key(), 80))))
 }

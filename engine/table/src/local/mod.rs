@@ -1,7 +1,6 @@
 //! The back end that runs operations on this machine's threads.
 
 mod describe;
-mod group;
 mod join;
 mod map;
 mod merge;
@@ -16,6 +15,7 @@ pub(crate) use merge::keep_last;
 pub use merge::{Repeats, merge_values};
 pub(crate) use reduce::reduce;
 use rhaisin_value::Result;
+use shuffle::Gives;
 pub use shuffle::Sorter;
 
 use crate::{Contents, Operation, Scratch};
@@ -44,11 +44,11 @@ pub(crate) fn apply(
             partitions = *count;
             rows.blocks().to_vec()
         }
-        Operation::Map(closure) => shuffle::map(scratch, &rows, closure, shuffle::Gives::Pair)?,
-        Operation::FlatMap(closure) => {
-            shuffle::map(scratch, &rows, closure, shuffle::Gives::Pairs)?
+        Operation::Map(closure) => shuffle::map(scratch, &rows, closure, Gives::Pair, None)?,
+        Operation::FlatMap(closure) => shuffle::map(scratch, &rows, closure, Gives::Pairs, None)?,
+        Operation::MapReduce { map, reduce } => {
+            shuffle::map(scratch, &rows, map, Gives::Pairs, Some(reduce))?
         }
-        Operation::MapReduce { map, reduce } => group::map_reduce(scratch, &rows, map, reduce)?,
         Operation::MapPartitions(closure) => partitions::map(scratch, source, Some(closure))?,
         Operation::Glom => partitions::map(scratch, source, None)?,
     };

@@ -32,8 +32,10 @@ pub(super) fn by_count(run: &Run, least: usize) -> Vec<Range<usize>> {
     (0..run.len()).step_by(rows).map(|start| start..run.len().min(start + rows)).collect()
 }
 
-/// Output should come in the order of the rows, so a closure that prints gets one task.
+/// Tells the closure of the work ahead. Output should come in the order of the rows, so one that
+/// prints gets one task.
 pub(super) fn for_closure(morsels: Vec<Range<usize>>, closure: &Closure) -> Vec<Range<usize>> {
+    closure.expect_calls(morsels.last().map_or(0, |last| last.end));
     match morsels.last() {
         Some(last) if closure.prints() => std::iter::once(0..last.end).collect(),
         _ => morsels,

@@ -1,15 +1,20 @@
 //! Folding a table to one value: each task folds its rows, and one thread folds the totals.
 
-use rhaisin_closure::{Closure, Runner};
+use std::ops::Range;
+
+use rhaisin_closure::{Closure, Fold, Runner};
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Result, Value};
+use rhaisin_value::{Abbreviated, Column, Error, Result, Value};
 
 use super::morsels::{by_count, for_closure};
-use crate::rows::Cursor;
-use crate::{Contents, Reduction, Run};
+use crate::rows::{Cursor, Piece};
+use crate::{Contents, Partitions, Reduction, Run};
 
 /// A table up to this size is folded in one pass, exactly as a loop would.
 const LEAST_TASK_ROWS: usize = 1024;
+
+/// With more partitions than this, a block has too few rows of each to be worth gathering them.
+const MOST_GATHERED: usize = 128;
 
 pub(crate) fn reduce(context: &Context, source: &Contents, reduction: &Reduction) -> Result<Value> {
     match reduction {
@@ -30,16 +35,14 @@ fn by_partition(context: &Context, source: &Contents, closure: &Closure) -> Resu
             let mut totals = vec![None; partitions.count()];
             cursor.visit(morsel.clone(), |piece| {
                 context.interrupt().check()?;
-                let (keys, values) = (&piece.batch.keys, &piece.batch.values);
-                piece.for_each(|row| {
-                    let partition =
-                        if totals.len() == 1 { 0 } else { partitions.of(&keys.get(row)) };
-                    match &mut totals[partition] {
-                        Some(total) => fold.step(total, |item| values.load(row, item))?,
-                        none => *none = Some(values.get(row)),
+                match &mut totals[..] {
+                    [total] => {
+                        add_rows(fold, total, &piece.batch.values, piece.rows.clone(), |row, e| {
+                            piece.blame(row, e)
+                        })
                     }
-                    Ok(())
-                })
+                    totals => add_by_partition(fold, totals, &piece, partitions, closure.prints()),
+                }
             })?;
             Ok(totals)
         })
@@ -53,6 +56,46 @@ fn by_partition(context: &Context, source: &Contents, closure: &Closure) -> Resu
     Ok(combine(&mut runner, &totals)?.into())
 }
 
+fn add_by_partition(
+    fold: &mut Fold,
+    totals: &mut [Option<Value>],
+    piece: &Piece,
+    partitions: Partitions,
+    keeps_order: bool,
+) -> Result<()> {
+    let (keys, values) = (&piece.batch.keys, &piece.batch.values);
+    if keeps_order || partitions.count() > MOST_GATHERED {
+        return piece.for_each(piece.rows.clone(), |row| {
+            match &mut totals[partitions.of(&keys.get(row))] {
+                Some(total) => fold.step(total, |item| values.load(row, item)),
+                none => {
+                    *none = Some(values.get(row));
+                    Ok(())
+                }
+            }
+        });
+    }
+    for (total, rows) in totals.iter_mut().zip(partitions.split(keys, piece.rows.clone())) {
+        let blame = |index: usize, error| piece.blame(rows[index] as usize, error);
+        add_rows(fold, total, &values.take(&rows), 0..rows.len(), blame)?;
+    }
+    Ok(())
+}
+
+/// The first row of all starts the total.
+fn add_rows(
+    fold: &mut Fold,
+    total: &mut Option<Value>,
+    values: &Column,
+    mut rows: Range<usize>,
+    blame: impl Fn(usize, Error) -> Error,
+) -> Result<()> {
+    if total.is_none() {
+        *total = rows.next().map(|row| values.get(row));
+    }
+    total.as_mut().map_or(Ok(()), |total| fold.steps(total, values, rows, blame))
+}
+
 fn in_key_order(context: &Context, run: &Run, zero: &Value, add: &Closure) -> Result<Vec<Value>> {
     let morsels = for_closure(by_count(run, LEAST_TASK_ROWS), add);
     let new_state = || (Cursor::new(run, add.fields_read(1)), add.runner());
@@ -61,8 +104,8 @@ fn in_key_order(context: &Context, run: &Run, zero: &Value, add: &Closure) -> Re
             let mut total = zero.clone();
             cursor.visit(morsel.clone(), |piece| {
                 context.interrupt().check()?;
-                piece.for_each(|row| {
-                    fold.step(&mut total, |item| piece.batch.values.load(row, item))
+                fold.steps(&mut total, &piece.batch.values, piece.rows.clone(), |row, e| {
+                    piece.blame(row, e)
                 })
             })?;
             Ok(total)

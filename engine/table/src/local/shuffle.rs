@@ -1,17 +1,17 @@
 //! Rows under new keys: each task sorts what it makes into runs, and the runs are merged.
 
-use std::ops::Range;
-
-use rhaisin_closure::{Closure, Runner};
+use rhaisin_closure::{Closure, Runner, Step};
 use rhaisin_value::{Abbreviated, Batch, BatchBuilder, Error, Result, Value};
 
 use super::merge::{Repeats, Resolver, merge};
 use super::morsels::{by_count, for_closure};
-use crate::rows::{Block, Cursor};
+use crate::rows::{Block, Cursor, Piece};
 use crate::{Run, Scratch};
 
 /// How much one thread sorts at a time.
-pub(super) const SORTED_BYTES: usize = 8 << 20;
+const SORTED_BYTES: usize = 8 << 20;
+
+const LEAST_FOLDED_ROWS: usize = 64;
 
 /// Makes a run of rows that come in any order.
 pub struct Sorter<'a> {
@@ -29,6 +29,21 @@ impl<'a> Sorter<'a> {
     #[inline]
     pub fn push(&mut self, key: Value, value: Value) -> Result<()> {
         self.pending.push(key, value)?;
+        self.flush_if_full()
+    }
+
+    /// A sum of floats depends on where runs end, so they end just where [`Self::push`] would end them.
+    fn append(&mut self, batch: &Batch) -> Result<()> {
+        if self.pending.bytes_with(batch) > SORTED_BYTES {
+            return (0..batch.len())
+                .try_for_each(|row| self.push(batch.keys.get(row), batch.values.get(row)));
+        }
+        self.pending.append(batch);
+        Ok(())
+    }
+
+    #[inline]
+    fn flush_if_full(&mut self) -> Result<()> {
         if self.pending.bytes() > SORTED_BYTES { self.flush() } else { Ok(()) }
     }
 
@@ -45,80 +60,81 @@ impl<'a> Sorter<'a> {
     fn flush(&mut self) -> Result<()> {
         self.scratch.context.interrupt().check()?;
         let sorted = Resolver::new(self.repeats).sort(&self.pending.finish())?;
-        self.runs.extend(unmerged_run(self.scratch, &sorted)?);
+        let mut blocks = Vec::new();
+        self.scratch.keep_unmerged(&sorted, &mut blocks)?;
+        self.runs.extend((!blocks.is_empty()).then(|| Run::new(blocks)));
         Ok(())
     }
 }
 
-pub(super) fn unmerged_run(scratch: &Scratch, sorted: &Batch) -> Result<Option<Run>> {
-    let mut blocks = Vec::new();
-    scratch.keep_unmerged(sorted, &mut blocks)?;
-    Ok((!blocks.is_empty()).then(|| Run::new(blocks)))
-}
-
 /// What a closure returns for each row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Gives {
     Pair,
     Pairs,
 }
 
+/// The values that share a key are folded by `reduce`, or else the last is kept.
 pub(super) fn map(
     scratch: &Scratch,
     run: &Run,
     closure: &Closure,
     gives: Gives,
+    reduce: Option<&Closure>,
 ) -> Result<Vec<Block>> {
-    let morsels = for_closure(by_count(run, 1), closure);
-    let new_mapper = || Mapper::new(scratch, run, closure, gives);
-    let runs = scratch.context.run_with(&morsels, new_mapper, |mapper, morsel| {
-        let mut sorter = Sorter::new(scratch, Repeats::KeepLast);
-        mapper.each_pair(morsel, |key, value| sorter.push(key.clone(), value.clone()))?;
-        sorter.into_runs()
-    })?;
-    merge(scratch, runs.concat(), Repeats::KeepLast)
-}
-
-/// One thread's means to turn rows into pairs.
-pub(super) struct Mapper<'a> {
-    scratch: &'a Scratch,
-    cursor: Cursor<'a>,
-    runner: Runner<'a>,
-    gives: Gives,
-}
-
-impl<'a> Mapper<'a> {
-    pub(super) fn new(scratch: &'a Scratch, run: &'a Run, map: &'a Closure, gives: Gives) -> Self {
-        Self { scratch, cursor: Cursor::new(run, map.fields_read(1)), runner: map.runner(), gives }
-    }
-
-    pub(super) fn each_pair(
-        &mut self,
-        morsel: &Range<usize>,
-        mut take: impl FnMut(&Value, &Value) -> Result<()>,
-    ) -> Result<()> {
-        let Self { scratch, cursor, runner, gives } = self;
+    let (morsels, repeats) = match reduce {
+        Some(reduce) => {
+            (for_closure(by_count(run, LEAST_FOLDED_ROWS), reduce), Repeats::Fold(reduce))
+        }
+        None => (by_count(run, 1), Repeats::KeepLast),
+    };
+    let morsels = for_closure(morsels, closure);
+    let new_state = || (Cursor::new(run, closure.fields_read(1)), closure.runner());
+    let runs = scratch.context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
+        let mut sorter = Sorter::new(scratch, repeats);
+        sorter.pending = BatchBuilder::with_capacity(morsel.len());
         cursor.visit(morsel.clone(), |piece| {
             scratch.context.interrupt().check()?;
-            piece.for_each(|row| {
-                let result = runner.call(|[key, value]| {
-                    piece.batch.keys.load(row, key);
-                    piece.batch.values.load(row, value);
-                })?;
-                let pairs = match (*gives, &result) {
-                    (Gives::Pair, pair) => std::slice::from_ref(pair),
-                    (Gives::Pairs, Value::Array(pairs)) => pairs,
-                    (Gives::Pairs, Value::Unit) => &[],
-                    (Gives::Pairs, _) => return Err(wrong_shape(&result, *gives)),
-                };
-                pairs.iter().try_for_each(|pair| {
-                    let (key, value) =
-                        pair.as_pair().ok_or_else(|| wrong_shape(&result, *gives))?;
-                    take(key, value)
-                })
-            })
-        })
-    }
+            let mut rows = piece.rows.clone();
+            while let Some(step) = runner.pairs(piece.batch, gives == Gives::Pairs, &mut rows) {
+                match step {
+                    Step::Done(pairs) => sorter.append(&pairs)?,
+                    Step::Left(mut left) => {
+                        left.try_for_each(|row| map_row(runner, &piece, row, gives, &mut sorter))?
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        sorter.into_runs()
+    })?;
+    merge(scratch, runs.concat(), repeats)
+}
+
+fn map_row(
+    runner: &mut Runner,
+    piece: &Piece,
+    row: usize,
+    gives: Gives,
+    sorter: &mut Sorter,
+) -> Result<()> {
+    let blame = |error| piece.blame(row, error);
+    let result = runner.call_portably(|[key, value]| {
+        piece.batch.keys.load(row, key);
+        piece.batch.values.load(row, value);
+    });
+    let result = result.map_err(blame)?;
+    let pairs = match (gives, &result) {
+        (Gives::Pair, pair) => std::slice::from_ref(pair),
+        (Gives::Pairs, Value::Array(pairs)) => pairs,
+        (Gives::Pairs, Value::Unit) => &[],
+        (Gives::Pairs, _) => return Err(blame(wrong_shape(&result, gives))),
+    };
+    pairs.iter().try_for_each(|pair| {
+        let (key, value) = pair.as_pair().ok_or_else(|| blame(wrong_shape(&result, gives)))?;
+        sorter.pending.push(key.clone(), value.clone()).map_err(blame)?;
+        sorter.flush_if_full()
+    })
 }
 
 #[cold]

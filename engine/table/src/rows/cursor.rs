@@ -52,10 +52,14 @@ impl<'a> Cursor<'a> {
 }
 
 impl Piece<'_> {
-    /// Calls `work` with each row's number in the batch, and names the row if it fails.
+    /// Calls `work` with the numbers of some rows in the batch, and names the row if it fails.
     #[inline]
-    pub(crate) fn for_each(&self, mut work: impl FnMut(usize) -> Result<()>) -> Result<()> {
-        self.rows.clone().try_for_each(|row| work(row).map_err(|error| self.blame(row, error)))
+    pub(crate) fn for_each(
+        &self,
+        mut rows: Range<usize>,
+        mut work: impl FnMut(usize) -> Result<()>,
+    ) -> Result<()> {
+        rows.try_for_each(|row| work(row).map_err(|error| self.blame(row, error)))
     }
 
     pub(crate) fn blame(&self, row: usize, error: Error) -> Error {

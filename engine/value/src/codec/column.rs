@@ -1,8 +1,11 @@
 //! A column as bytes in which any one row, or any one field, can be read without the rest.
 
+use std::borrow::Borrow;
+
 use super::bytes::{Packed, Reader, damaged, put_bytes};
 use super::value::{Decoder, encode_value, put_shape};
-use crate::column::{Data, Numbers, kept_fields};
+use crate::column::{Data, kept_fields};
+use crate::scalars::Scalars;
 use crate::{Column, MAX_DEPTH, Record, Result, Shape, Text, Value};
 
 const INTS: u8 = 1;
@@ -27,18 +30,21 @@ pub(super) fn encode_column(column: &Column, out: &mut Vec<u8>) {
             put_shape(shape, out);
             fields.iter().for_each(|field| encode_column(field, out));
         }
-        Data::Mixed { values, .. } => {
-            let mut data = Vec::new();
-            let mut offsets = Vec::with_capacity(values.len());
-            for value in values {
-                offsets.push(data.len() as i64);
-                encode_value(value, &mut data);
-            }
-            out.push(MIXED);
-            Packed::put(&offsets, out);
-            put_bytes(&data, out);
-        }
+        Data::Mixed { values, .. } => put_values(values.iter(), out),
+        Data::Bools(_) | Data::Arrays(_) => put_values(column.iter(), out),
     }
+}
+
+fn put_values(values: impl ExactSizeIterator<Item = impl Borrow<Value>>, out: &mut Vec<u8>) {
+    let mut data = Vec::new();
+    let mut offsets = Vec::with_capacity(values.len());
+    for value in values {
+        offsets.push(data.len() as i64);
+        encode_value(value.borrow(), &mut data);
+    }
+    out.push(MIXED);
+    Packed::put(&offsets, out);
+    put_bytes(&data, out);
 }
 
 fn put_missing(missing: &[bool], out: &mut Vec<u8>) {
@@ -97,9 +103,9 @@ impl<'a> EncodedColumn<'a> {
     pub(super) fn decode(&self, rows: usize, wanted: Option<&[Text]>) -> Result<Column> {
         Ok(match self {
             Self::Ints { missing, values } => {
-                Data::Ints(Numbers { values: values.to_vec(), missing: missing.to_vec(rows) })
+                Data::Ints(Scalars { values: values.to_vec(), missing: missing.to_vec(rows) })
             }
-            Self::Floats { missing, values } => Data::Floats(Numbers {
+            Self::Floats { missing, values } => Data::Floats(Scalars {
                 values: values.iter().copied().map(f64::from_le_bytes).collect(),
                 missing: missing.to_vec(rows),
             }),

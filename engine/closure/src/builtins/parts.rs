@@ -1,0 +1,27 @@
+use rhaisin_value::{FieldName, Value};
+
+use super::position_in;
+use crate::Head;
+
+static UNIT: Value = Value::Unit;
+
+#[inline]
+pub(crate) fn field_of<'v>(target: &'v Value, name: &FieldName) -> Option<&'v Value> {
+    let Value::Record(record) = target else { return None };
+    Some(name.index_in(record.shape()).map_or(&UNIT, |index| &record.values()[index]))
+}
+
+#[inline]
+pub(crate) fn item_of<'v>(target: &'v Value, index: &Value) -> Option<&'v Value> {
+    match (target, index) {
+        (Value::Array(items), Value::Int(index)) => items.get(position_in(items.len(), *index)?),
+        (Value::Record(record), Value::Str(name)) => Some(record.get(name).unwrap_or(&UNIT)),
+        (Value::Opaque(_), Value::Int(0)) => target.downcast::<Head>().map(|head| &head.first),
+        _ => None,
+    }
+}
+
+/// A function in a map's field overrides any method of that name.
+pub(crate) fn has_own_method(receiver: &Value, name: &str) -> bool {
+    matches!(receiver, Value::Record(record) if matches!(record.get(name), Some(Value::Opaque(_))))
+}

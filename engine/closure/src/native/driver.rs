@@ -1,0 +1,254 @@
+//! Deciding, on one thread, which rows to try natively.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value};
+
+use super::emit::{MOST_LEVELS, MOST_PARTS};
+use super::launch::{Input, Launch, Workspace};
+use super::plan::{Goal, Plan, leaves_of};
+use crate::Closure;
+
+/// What has become of the next rows.
+pub enum Step<T> {
+    /// Native code has made this of them.
+    Done(T),
+    /// The caller must run them one by one.
+    Left(Range<usize>),
+}
+
+/// A launch costs as much as about this many calls of a short closure in portable code.
+const LAUNCH_WORK: usize = 16;
+
+pub(crate) struct Driver<'a> {
+    closure: &'a Closure<'a>,
+    plan: Option<Arc<Plan>>,
+    workspace: Workspace,
+    /// How many rows were left at the last failure. It grows while failures come thick and fast.
+    pause: usize,
+    /// How many rows have been done since.
+    streak: usize,
+    /// How many single calls are still to be left.
+    waiting: usize,
+    /// How many rows a fold tries at once. One that fails undoes the others.
+    stride: usize,
+    calls: usize,
+}
+
+impl<'a> Driver<'a> {
+    pub(crate) fn new(closure: &'a Closure<'a>) -> Self {
+        Self {
+            closure,
+            plan: None,
+            workspace: Workspace::default(),
+            pause: 0,
+            streak: 0,
+            waiting: 0,
+            stride: BLOCK_ROWS,
+            calls: 0,
+        }
+    }
+
+    /// Takes some rows from the start of `rows`. `accept` refuses what the caller could not store,
+    /// and portable code then finds the row to blame.
+    pub(crate) fn columns<T>(
+        &mut self,
+        goal: Goal,
+        arguments: &[&Column],
+        rows: &mut Range<usize>,
+        accept: impl FnOnce(Column) -> Option<T>,
+    ) -> Option<Step<T>> {
+        self.step(goal, arguments, None, rows, |launch| accept(launch.column()))
+    }
+
+    pub(crate) fn verdicts(
+        &mut self,
+        arguments: &[&Column],
+        rows: &mut Range<usize>,
+    ) -> Option<Step<Vec<u32>>> {
+        self.step(Goal::Verdicts, arguments, None, rows, |launch| Some(launch.sources()))
+    }
+
+    pub(crate) fn totals(
+        &mut self,
+        items: &Column,
+        groups: &Groups,
+        wanted: &mut Range<usize>,
+    ) -> Option<Step<Column>> {
+        self.step(Goal::Totals, &[items], Some(groups), wanted, |launch| {
+            Some(launch.column()).filter(|totals| totals.extent().suits_values())
+        })
+    }
+
+    fn step<T>(
+        &mut self,
+        goal: Goal,
+        arguments: &[&Column],
+        groups: Option<&Groups>,
+        rows: &mut Range<usize>,
+        read: impl FnOnce(&mut Launch) -> Option<T>,
+    ) -> Option<Step<T>> {
+        if Range::is_empty(rows) {
+            return None;
+        }
+        let calls = |rows: &Range<usize>| match groups {
+            Some(groups) => groups.members_in(rows.clone()) - rows.len(),
+            None => rows.len(),
+        };
+        let leaves = leaves_of(arguments);
+        if !self.choose(goal, arguments, &leaves, calls(rows)) {
+            return Some(left(rows, rows.len()));
+        }
+        let input = groups.map_or(Input::Columns(&leaves), |groups| Input::Groups(&leaves, groups));
+        let launch = self.workspace.launch(self.plan.as_deref()?, input, rows.clone());
+        Some(match launch.map(|mut launch| (read(&mut launch), launch.done.clone())) {
+            Some((Some(made), done)) => {
+                rows.start = done.end;
+                self.succeed(calls(&done));
+                Step::Done(made)
+            }
+            Some((None, done)) => left(rows, done.len()),
+            None => left(rows, self.fail()),
+        })
+    }
+
+    /// Folds some rows from the start of `rows` into `total`.
+    pub(crate) fn fold(
+        &mut self,
+        total: &mut Value,
+        items: &Column,
+        rows: &mut Range<usize>,
+    ) -> Option<Step<()>> {
+        if Range::is_empty(rows) {
+            return None;
+        }
+        if !self.closure.plans.expect(self.closure, rows.len()) {
+            return Some(left(rows, rows.len()));
+        }
+        let start = by_parts(total, MOST_LEVELS);
+        let (leaves, own_leaves) = (leaves_of(&[&start, items]), leaves_of(&[&start]).len());
+        if !self.choose(Goal::Fold, &[&start, items], &leaves, 0) {
+            // The total may take another form, as one that starts as `()` does.
+            return Some(left(rows, self.fail()));
+        }
+        loop {
+            let count = self.stride.min(rows.len());
+            let range = [rows.start as u32, (rows.start + count) as u32];
+            let input = Input::Fold(&leaves, own_leaves, &range);
+            let launch = self.workspace.launch(self.plan.as_deref()?, input, 0..1);
+            match launch.map(|launch| launch.value()) {
+                Some(result) => {
+                    (*total, rows.start) = (result, rows.start + count);
+                    self.stride = (2 * self.stride).min(BLOCK_ROWS);
+                    self.succeed(count);
+                    return Some(Step::Done(()));
+                }
+                None if count > 1 => self.stride = count.div_ceil(4),
+                None => return Some(left(rows, self.fail())),
+            }
+        }
+    }
+
+    /// One call, on arguments of any type.
+    #[inline]
+    pub(crate) fn call<const N: usize>(&mut self, load: impl Fn(&mut [Value; N])) -> Option<Value> {
+        if self.waiting > 0 {
+            self.waiting -= 1;
+            return None;
+        }
+        let mut arguments = [const { Value::Unit }; N];
+        load(&mut arguments);
+        self.call_with(&arguments)
+    }
+
+    fn call_with(&mut self, arguments: &[Value]) -> Option<Value> {
+        if !self.plan.as_ref().is_some_and(|plan| plan.takes_any_row()) {
+            self.choose_for_row(arguments)?;
+        }
+        let launch = self
+            .plan
+            .as_deref()
+            .and_then(|plan| self.workspace.launch(plan, Input::Row(arguments), 0..1));
+        let result = launch.map(|launch| launch.value());
+        match result {
+            Some(_) => self.succeed(1),
+            None => self.waiting = self.fail() - 1,
+        }
+        result
+    }
+
+    fn choose_for_row(&mut self, arguments: &[Value]) -> Option<()> {
+        // A loop over an argument counts as so many calls.
+        let items = |value: &Value| if let Value::Array(items) = value { items.len() } else { 0 };
+        let calls = 1 + arguments.iter().map(items).sum::<usize>();
+        if !self.closure.plans.expect(self.closure, calls) {
+            self.waiting = if self.closure.plans.is_wanted(self.closure) { 0 } else { usize::MAX };
+            return None;
+        }
+        let any = Column::default();
+        let columns = vec![&any; arguments.len()];
+        self.choose(Goal::Values, &columns, &columns, 0);
+        Some(())
+    }
+
+    /// Tells whether there is native code for the arguments.
+    fn choose(
+        &mut self,
+        goal: Goal,
+        arguments: &[&Column],
+        leaves: &[&Column],
+        calls: usize,
+    ) -> bool {
+        let Self { closure, plan, .. } = self;
+        if !plan.as_ref().is_some_and(|plan| plan.suits(goal, arguments, leaves)) {
+            let is_worthwhile = closure.plans.expect(closure, calls);
+            *plan = is_worthwhile
+                .then(|| closure.plans.find(closure, goal, arguments, leaves))
+                .flatten();
+        }
+        plan.as_ref().is_some_and(|plan| plan.code.is_some())
+    }
+
+    #[inline]
+    fn succeed(&mut self, calls: usize) {
+        self.streak += calls;
+        self.calls += calls;
+    }
+
+    /// Tells how many rows to leave before trying again.
+    fn fail(&mut self) -> usize {
+        let rounds = self.closure.program.as_ref().map_or(1, |program| program.rounds);
+        let has_paid = std::mem::take(&mut self.streak).saturating_mul(rounds) >= LAUNCH_WORK;
+        self.pause = if has_paid { 1 } else { (2 * self.pause).clamp(1, BLOCK_ROWS) };
+        self.pause
+    }
+}
+
+impl Drop for Driver<'_> {
+    fn drop(&mut self) {
+        self.closure.host.native_calls.fetch_add(self.calls, Relaxed);
+    }
+}
+
+fn left<T>(rows: &mut Range<usize>, count: usize) -> Step<T> {
+    let start = rows.start;
+    rows.start += count.min(rows.len());
+    Step::Left(start..rows.start)
+}
+
+/// A column of one row, in which small arrays and maps are held by part.
+fn by_parts(value: &Value, levels: usize) -> Column {
+    let parts = |values: &[Value]| values.iter().map(|part| by_parts(part, levels - 1)).collect();
+    let is_small = |count| levels > 0 && (1..=MOST_PARTS).contains(&count);
+    match value {
+        Value::Array(items) if is_small(items.len()) => Column::from_items(parts(items)),
+        Value::Record(record) if is_small(record.len()) => {
+            Column::from_fields(record.shape().clone(), parts(record.values()))
+        }
+        Value::Int(n) => Column::from_ints(vec![*n]),
+        Value::Float(x) => Column::from_floats(vec![*x]),
+        other => Column::from_values(vec![other.clone()]),
+    }
+}

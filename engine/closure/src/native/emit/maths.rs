@@ -1,0 +1,127 @@
+//! The functions on numbers, which need no call through a `Value`.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::Emitter;
+use super::operand::{Operand, Word};
+use super::words::Test;
+use crate::builtins::{FloatFunction, float_function};
+use crate::native::kinds::Kinds;
+
+impl Emitter<'_, '_> {
+    /// Gives `None`, having emitted nothing, if the name and the arguments mean something else.
+    /// `name` is a function or a getter that portable code has too.
+    pub(super) fn maths(&mut self, name: &str, arguments: &[Operand]) -> Option<Option<Operand>> {
+        arguments.iter().all(|argument| self.kinds(argument).meets(Kinds::NUMBER)).then_some(())?;
+        let name = name.trim_start_matches("get$");
+        Some(match (name, arguments) {
+            ("abs", [n]) => self.by_number(
+                n,
+                |e, n| e.unless_least(n).map(|()| e.cursor.ins().iabs(n)),
+                |e, x| e.cursor.ins().fabs(x),
+            ),
+            ("min" | "max", [a, b]) => self.extreme(name == "max", a, b),
+            ("is_odd" | "is_even", [n]) => self.demand_int(n).map(|n| {
+                let last_bit = self.cursor.ins().band_imm_s(n, 1);
+                let test = self.compare_ints(IntCC::Equal, last_bit, (name == "is_odd").into());
+                self.of_test(test)
+            }),
+            ("to_float", [n]) => self.number(n).map(|x| self.of_float(x)),
+            // It also takes a character.
+            ("to_int", [n]) if !self.kinds(n).meets(Kinds::BOXED) => self.truncate(n),
+            ("sign", [n]) => self.number(n).and_then(|x| self.sign(x)),
+            ("is_zero", [n]) => self.number(n).map(|x| self.compare_size(x, FloatCC::Equal, 0.0)),
+            ("is_nan" | "is_finite" | "is_infinite", [x]) => {
+                self.demand(x, Kinds::FLOAT).map(|x| {
+                    let relation = match name {
+                        "is_nan" => FloatCC::Unordered,
+                        "is_finite" => FloatCC::LessThan,
+                        _ => FloatCC::Equal,
+                    };
+                    self.compare_size(x.bits, relation, f64::INFINITY)
+                })
+            }
+            _ => self.of_floats(
+                name,
+                float_function(name, arguments.len().checked_sub(1)?)?,
+                arguments,
+            ),
+        })
+    }
+
+    fn number(&mut self, operand: &Operand) -> Option<ir::Value> {
+        self.demand(operand, Kinds::NUMBER).map(|word| self.float(word))
+    }
+
+    fn of_floats(
+        &mut self,
+        name: &str,
+        function: FloatFunction,
+        arguments: &[Operand],
+    ) -> Option<Operand> {
+        let floats = arguments.iter().map(|x| Some(self.demand(x, Kinds::FLOAT)?.bits));
+        let floats: Vec<_> = floats.collect::<Option<_>>()?;
+        let result = match name {
+            "sqrt" => self.cursor.ins().sqrt(floats[0]),
+            "floor" => self.cursor.ins().floor(floats[0]),
+            "ceiling" => self.cursor.ins().ceil(floats[0]),
+            "int" => self.cursor.ins().trunc(floats[0]),
+            _ => self.call_rust(function.pointer, &floats, F64),
+        };
+        Some(self.of_float(result))
+    }
+
+    fn compare_size(&mut self, x: ir::Value, relation: FloatCC, other: f64) -> Operand {
+        let (size, other) = (self.cursor.ins().fabs(x), self.cursor.ins().f64const(other));
+        let holds = self.cursor.ins().fcmp(relation, size, other);
+        self.of_test(Test::Flag(holds))
+    }
+
+    fn truncate(&mut self, operand: &Operand) -> Option<Operand> {
+        let word = self.demand(operand, Kinds::NUMBER)?;
+        let is_int = self.is(word, Kinds::INT);
+        let truncate = |e: &mut Self| {
+            let x = e.convert(word.bits, F64);
+            let fits = e.compare_size(x, FloatCC::LessThan, i64::MAX as f64);
+            e.truth(&fits).and_then(|fits| e.require(fits))?;
+            let n = e.cursor.ins().fcvt_to_sint_sat(I64, x);
+            Some(e.of_int(n))
+        };
+        self.fork(is_int, false, |e| Some(e.of_int(word.bits)), truncate)
+    }
+
+    fn sign(&mut self, x: ir::Value) -> Option<Operand> {
+        let zero = self.cursor.ins().f64const(0.0);
+        let [is_nan, is_above, is_below] =
+            [FloatCC::Unordered, FloatCC::GreaterThan, FloatCC::LessThan]
+                .map(|relation| self.cursor.ins().fcmp(relation, x, zero));
+        self.forbid(Test::Flag(is_nan))?;
+        let [above, below] = [is_above, is_below].map(|flag| self.convert(flag, I64));
+        let sign = self.cursor.ins().isub(above, below);
+        Some(self.of_int(sign))
+    }
+
+    fn extreme(&mut self, is_max: bool, a: &Operand, b: &Operand) -> Option<Operand> {
+        let sides = [self.word(a)?, self.word(b)?];
+        let case = |e: &mut Self, kinds, [a, b]: [Word; 2]| {
+            if kinds == Kinds::INT {
+                let n = match is_max {
+                    true => e.cursor.ins().smax(a.bits, b.bits),
+                    false => e.cursor.ins().smin(a.bits, b.bits),
+                };
+                return Some(e.of_int(n));
+            }
+            // The processor's own instruction differs from Rhai only on NaN.
+            let (a, b) = (e.float(a), e.float(b));
+            let has_nan = e.cursor.ins().fcmp(FloatCC::Unordered, a, b);
+            e.forbid(Test::Flag(has_nan))?;
+            let is_less = e.cursor.ins().fcmp(FloatCC::LessThan, b, a);
+            let x =
+                if is_max { e.greater_float(a, b) } else { e.cursor.ins().select(is_less, b, a) };
+            Some(e.of_float(x))
+        };
+        self.by_kinds(sides, &[Kinds::INT, Kinds::NUMBER], &case, None)
+    }
+}

@@ -1,0 +1,282 @@
+//! Writes Cranelift's instructions for a closure, working out types as it goes.
+//!
+//! The emitter runs the tree once, on [`Operand`]s in place of values. Calls are inlined, and small
+//! maps and arrays exist only as their parts. A loop's variables may turn out to need wider types
+//! than they had on entry; that is noted in [`Findings`], and everything is emitted again.
+
+mod arithmetic;
+mod arrays;
+mod branches;
+mod calls;
+mod comparisons;
+mod functions;
+mod kernels;
+mod layout;
+mod loops;
+mod maths;
+mod memory;
+mod operand;
+mod parts;
+mod results;
+mod switch;
+mod words;
+
+use std::rc::Rc;
+
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self, AbiParam, Block, Function, InstBuilder, Signature, Type};
+use cranelift_codegen::isa::CallConv;
+use foldhash::HashMap;
+
+use self::branches::{Edge, Path};
+use self::functions::Recursion;
+use self::layout::Layout;
+use self::operand::Operand;
+pub(super) use self::operand::{MOST_LEVELS, MOST_PARTS};
+use self::results::Site;
+use self::words::Test;
+use super::kinds::Kinds;
+use super::plan::{Blueprint, Entry, Form, Goal};
+use crate::Closure;
+use crate::ir::{Expr, Jump, Program, RoutineId};
+
+/// What is to be emitted.
+pub(super) struct Brief<'b> {
+    pub(super) closure: &'b Closure<'b>,
+    pub(super) goal: Goal,
+    pub(super) forms: &'b [Form],
+    pub(super) leaves: &'b [Kinds],
+    /// The types are not known, and the code will not run.
+    pub(super) is_trial: bool,
+}
+
+/// Types only ever widen, so they settle, and in practice within a few passes.
+const MOST_PASSES: usize = 32;
+const MOST_INSTRUCTIONS: usize = 20_000;
+
+/// The kernel, and then the functions that call themselves.
+pub(super) fn emit(brief: &Brief) -> (Blueprint, Vec<Function>) {
+    let (Ok(program), Some(convention)) =
+        (&brief.closure.program, brief.closure.host.compiler.convention())
+    else {
+        return Default::default();
+    };
+    let mut findings = Findings::default();
+    for _ in 0..MOST_PASSES {
+        let blueprint = Blueprint { table: vec![Entry::Made], ..Blueprint::default() };
+        let mut pass = Pass { brief, program, convention, findings: &mut findings, blueprint };
+        let mut functions = vec![pass.function(convention, &[I64; 3], &[I64], |e| e.kernel())];
+        while functions.len() <= pass.findings.recursions.len() {
+            functions.push(pass.recursive_function(functions.len() - 1));
+        }
+        let blueprint = pass.blueprint;
+        findings.visits.clear();
+        if !std::mem::take(&mut findings.have_grown) {
+            return (blueprint, functions);
+        }
+    }
+    Default::default()
+}
+
+/// What the passes so far have learnt about types.
+#[derive(Default)]
+struct Findings {
+    /// The layout of each variable in a loop, by the loop's address and its turn to be emitted.
+    loops: HashMap<(u64, usize), Vec<Layout>>,
+    visits: HashMap<u64, usize>,
+    recursions: Vec<Recursion>,
+    /// The code of this pass assumed too little, and is no use.
+    have_grown: bool,
+}
+
+struct Pass<'p> {
+    brief: &'p Brief<'p>,
+    program: &'p Program,
+    convention: CallConv,
+    findings: &'p mut Findings,
+    blueprint: Blueprint,
+}
+
+impl<'p> Pass<'p> {
+    /// A function whose first parameter is the table.
+    fn function(
+        &mut self,
+        convention: CallConv,
+        parameters: &[Type],
+        results: &[Type],
+        write: impl FnOnce(&mut Emitter<'_, 'p>),
+    ) -> Function {
+        let mut function = Function::new();
+        function.signature = signature(convention, parameters, results);
+        let [entry, retreat] = [(); 2].map(|()| function.dfg.make_block());
+        let parameters = parameters.iter().map(|&ty| function.dfg.append_block_param(entry, ty));
+        let parameters = parameters.collect();
+        function.layout.append_block(entry);
+        function.layout.append_block(retreat);
+        function.layout.set_cold(retreat);
+        let mut cursor = FuncCursor::new(&mut function).at_bottom(entry);
+        let row = cursor.ins().iconst(I64, 0);
+        write(&mut Emitter {
+            program: self.program,
+            pass: self,
+            cursor,
+            parameters,
+            retreat,
+            row,
+            calls_left: row,
+            path: Path::default(),
+            frame: 0,
+            inlined: Vec::new(),
+            returns: Vec::new(),
+            loops: Vec::new(),
+            sites: Vec::new(),
+        });
+        function
+    }
+}
+
+fn signature(convention: CallConv, parameters: &[Type], results: &[Type]) -> Signature {
+    let list = |types: &[Type]| types.iter().copied().map(AbiParam::new).collect();
+    Signature { params: list(parameters), returns: list(results), call_conv: convention }
+}
+
+/// Writes one function. Its methods give `None` where the path goes no further, having ended its block.
+struct Emitter<'e, 'p> {
+    pass: &'e mut Pass<'p>,
+    program: &'p Program,
+    cursor: FuncCursor<'e>,
+    parameters: Vec<ir::Value>,
+    /// Where the row is given up.
+    retreat: Block,
+    /// The row that [`Operand::Input`] means.
+    row: ir::Value,
+    calls_left: ir::Value,
+    path: Path,
+    /// Where the slots of the innermost routine start in the path's.
+    frame: usize,
+    inlined: Vec<RoutineId>,
+    returns: Vec<Returns>,
+    loops: Vec<loops::Exits>,
+    sites: Vec<Site>,
+}
+
+/// The ways out of a routine or a callback.
+struct Returns {
+    edges: Vec<Edge>,
+    /// Its result is the kernel's, so each way out delivers its own, and they need no common type.
+    delivers: bool,
+}
+
+impl Emitter<'_, '_> {
+    fn value(&mut self, expr: &Expr) -> Option<Operand> {
+        match expr {
+            Expr::Const(value) => Some(Operand::literal(value)),
+            Expr::Local(slot) | Expr::Take(slot) => self.local(*slot),
+            Expr::Field(target, property) => {
+                let target = self.value(target)?;
+                self.field(&target, property)
+            }
+            Expr::Index(operands) => {
+                let index = self.value(&operands[1])?;
+                let target = self.value(&operands[0])?;
+                self.index(&target, &index)
+            }
+            Expr::Unary(op, operand) => {
+                let operand = self.value(operand)?;
+                self.unary(*op, &operand)
+            }
+            Expr::Binary(op, sides) => {
+                let (left, right) = (self.value(&sides[0])?, self.value(&sides[1])?);
+                // A total that grows in place would be copied for every row.
+                let grows = matches!(sides[0], Expr::Take(_)) && self.is_fold();
+                self.binary(*op, &left, &right, !grows)
+            }
+            Expr::And(operands) => self.logic(operands, false),
+            Expr::Or(operands) => self.logic(operands, true),
+            Expr::Coalesce(operands) => self.coalesce(operands),
+            Expr::Array(items) => Some(Operand::Array(self.values(items)?.into())),
+            Expr::Record { shape, values } => Some(Operand::Record(
+                self.program.shapes[*shape].clone(),
+                self.values(values)?.into(),
+            )),
+            Expr::Interpolate(parts) => self.interpolate(parts),
+            Expr::Closure(closure) => {
+                let leading = self.values(&closure.1)?;
+                Some(Operand::Function(closure.0.fn_name().into(), Rc::from(leading)))
+            }
+            Expr::Let(slot, value) => {
+                self.path.slots[self.frame + slot] = Some(self.value(value)?);
+                Some(Operand::unit())
+            }
+            Expr::Assign(assign) => self.assign(assign).map(|()| Operand::unit()),
+            Expr::Block(statements) => match statements.split_last() {
+                Some((last, others)) => self.effects(others).and_then(|()| self.value(last)),
+                None => Some(Operand::unit()),
+            },
+            Expr::If(parts) => self.if_else(parts, Self::value),
+            Expr::Switch(switch) => self.switch(switch, Self::value),
+            Expr::While(repeat) => self.while_loop(repeat),
+            Expr::For(repeat) => self.for_loop(repeat),
+            // Whatever fails in it is given up, so the handler is never needed.
+            Expr::Try(attempt) => self.value(&attempt.body),
+            Expr::Jump(Jump::Return, value) => self.return_value(value),
+            Expr::Jump(Jump::Break, value) => self.value(value).and_then(|value| self.leave(value)),
+            Expr::Jump(Jump::Continue, _) => self.skip(),
+            Expr::Jump(Jump::Throw, _) | Expr::Defer => self.fail(),
+            Expr::Read(call) => self.read_call(call),
+            Expr::Mutate(call) => self.mutate_call(call),
+            Expr::Routine(call) => self.routine_call(call, false),
+            Expr::Call(operands) => self.value_call(operands),
+            Expr::Each(each) => self.each(each),
+        }
+    }
+
+    fn values(&mut self, exprs: &[Expr]) -> Option<Vec<Operand>> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    /// Gives `()`, so that branches need not agree on a value that nobody wants.
+    fn effect(&mut self, expr: &Expr) -> Option<Operand> {
+        match expr {
+            Expr::Block(statements) => self.effects(statements)?,
+            Expr::If(parts) => drop(self.if_else(parts, Self::effect)?),
+            Expr::Switch(switch) => drop(self.switch(switch, Self::effect)?),
+            _ => drop(self.value(expr)?),
+        }
+        Some(Operand::unit())
+    }
+
+    fn effects(&mut self, statements: &[Expr]) -> Option<()> {
+        statements.iter().try_for_each(|statement| self.effect(statement).map(drop))
+    }
+
+    fn local(&mut self, slot: usize) -> Option<Operand> {
+        self.path.slots[self.frame + slot].clone().or_else(|| self.fail())
+    }
+
+    fn condition(&mut self, expr: &Expr) -> Option<Test> {
+        let value = self.value(expr)?;
+        self.truth(&value)
+    }
+
+    fn is_fold(&self) -> bool {
+        matches!(self.pass.brief.goal, Goal::Fold | Goal::Totals)
+    }
+
+    /// Gives the row up at a construct that native code lacks.
+    fn obstacle<T>(&mut self, construct: impl Into<String>) -> Option<T> {
+        let (construct, known) = (construct.into(), &mut self.pass.blueprint.obstacles);
+        if !known.contains(&construct) {
+            known.push(construct);
+        }
+        self.fail()
+    }
+
+    fn check_size(&mut self) -> Option<()> {
+        match self.cursor.func.dfg.num_insts() > MOST_INSTRUCTIONS {
+            true => self.obstacle("more code than can be inlined"),
+            false => Some(()),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+use std::rc::Rc;
+
+use cranelift_codegen::ir;
+use rhaisin_value::{Record, Shape, Text, Value};
+
+use crate::native::kinds::{Kinds, bits_of};
+use crate::native::plan::Form;
+use crate::opaque::{Function, Range};
+
+/// A known array or map is taken apart if it has no more parts than this, down to so many levels.
+pub(in crate::native) const MOST_PARTS: usize = 32;
+pub(in crate::native) const MOST_LEVELS: usize = 3;
+
+/// What the emitter knows of a value.
+#[derive(Clone, PartialEq)]
+pub(super) enum Operand {
+    Known(Known),
+    /// A leaf of the arguments, which has not been loaded.
+    Input(usize),
+    Word(Word),
+    Record(Shape, Rc<[Operand]>),
+    Array(Rc<[Operand]>),
+    /// Its two ends, and whether it includes the second.
+    Range(Rc<[Operand; 2]>, bool),
+    /// A name, and the first arguments of every call.
+    Function(Text, Rc<[Operand]>),
+}
+
+/// A value that is the same for every row.
+#[derive(Clone)]
+pub(super) struct Known {
+    pub(super) value: Rc<Value>,
+    /// Otherwise it was captured, and is kept out of the code so that the code can be used again.
+    pub(super) is_literal: bool,
+}
+
+impl PartialEq for Known {
+    fn eq(&self, other: &Self) -> bool {
+        let bits = |known: &Self| (Kinds::of(&known.value), bits_of(&known.value));
+        Rc::ptr_eq(&self.value, &other.value)
+            || self.is_literal && other.is_literal && bits(self) == bits(other)
+    }
+}
+
+/// A value in registers.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Word {
+    pub(super) kinds: Kinds,
+    pub(super) tag: ir::Value,
+    pub(super) bits: ir::Value,
+}
+
+impl Operand {
+    pub(super) fn unit() -> Self {
+        Self::literal(&Value::Unit)
+    }
+
+    pub(super) fn literal(value: &Value) -> Self {
+        Self::known(value, true, MOST_LEVELS)
+    }
+
+    pub(super) fn known(value: &Value, is_literal: bool, levels: usize) -> Self {
+        let part = |part: &Value| Self::known(part, is_literal, levels.saturating_sub(1));
+        let is_small = |count| levels > 0 && count <= MOST_PARTS;
+        match value {
+            Value::Array(items) if is_small(items.len()) => {
+                Self::Array(items.iter().map(part).collect())
+            }
+            Value::Record(record) if is_small(record.len()) => {
+                Self::Record(record.shape().clone(), record.values().iter().map(part).collect())
+            }
+            _ if let Some(&Range { start, end, inclusive }) = value.downcast() => {
+                Self::Range([start, end].map(|end| part(&end.into())).into(), inclusive)
+            }
+            _ if let Some(Function { pointer, leading, .. }) = value.downcast() => {
+                let leading = leading.iter().map(|value| Self::known(value, is_literal, levels));
+                Self::Function(pointer.fn_name().into(), leading.collect())
+            }
+            _ => Self::Known(Known { value: value.clone().into(), is_literal }),
+        }
+    }
+
+    pub(super) fn input(form: &Form) -> Self {
+        match form {
+            Form::Leaf(leaf) => Self::Input(*leaf),
+            Form::Record(shape, forms) => {
+                Self::Record(shape.clone(), forms.iter().map(Self::input).collect())
+            }
+            Form::Array(forms) => Self::Array(forms.iter().map(Self::input).collect()),
+        }
+    }
+
+    /// The value, if it is the same for every row.
+    pub(super) fn constant(&self) -> Option<Value> {
+        let all = |parts: &[Self]| parts.iter().map(Self::constant).collect::<Option<Vec<_>>>();
+        match self {
+            Self::Known(known) => Some(Value::clone(&known.value)),
+            Self::Record(shape, fields) => Some(Record::new(shape.clone(), all(fields)?).into()),
+            Self::Array(items) => Some(all(items)?.into()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn as_literal(&self) -> Option<&Value> {
+        match self {
+            Self::Known(Known { value, is_literal: true }) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(super) fn literal_int(&self) -> Option<i64> {
+        if let Value::Int(n) = self.as_literal()? { Some(*n) } else { None }
+    }
+
+    /// The parts of a map or an array that has been taken apart.
+    pub(super) fn parts(&self) -> Option<&[Self]> {
+        match self {
+            Self::Record(_, parts) | Self::Array(parts) => Some(parts),
+            _ => None,
+        }
+    }
+
+    /// Whether both have parts, and the same ones.
+    pub(super) fn is_built_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Record(ours, _), Self::Record(theirs, _)) => ours == theirs,
+            (Self::Array(ours), Self::Array(theirs)) => ours.len() == theirs.len(),
+            _ => false,
+        }
+    }
+
+    /// The same map with a field set or added.
+    pub(super) fn with_field(&self, name: &Text, field: Self) -> Self {
+        let Self::Record(shape, fields) = self else { return self.clone() };
+        let (mut shape, mut fields) = (shape.clone(), fields.to_vec());
+        match shape.index_of(name) {
+            Some(index) => fields[index] = field,
+            None => {
+                shape.push(name.clone());
+                fields.push(field);
+            }
+        }
+        Self::Record(shape, fields.into())
+    }
+
+    /// The same map or array with other parts.
+    pub(super) fn with_parts(&self, parts: Rc<[Self]>) -> Self {
+        match self {
+            Self::Record(shape, _) => Self::Record(shape.clone(), parts),
+            _ => Self::Array(parts),
+        }
+    }
+}
+
+impl From<Word> for Operand {
+    fn from(word: Word) -> Self {
+        Self::Word(word)
+    }
+}

@@ -1,0 +1,177 @@
+//! Writing what the closure gives to the kernel's buffers.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self, Block, InstBuilder};
+
+use super::Emitter;
+use super::layout::Layout;
+use super::memory::PLAIN;
+use super::operand::Operand;
+use super::words::Test;
+use crate::ir::{EachMethod, Expr};
+use crate::native::output::Output;
+use crate::native::plan::{Entry, Goal};
+
+/// The slot that counts the items that have been made.
+pub(super) const MADE: usize = 0;
+
+/// A gap in the code for storing an item. It is filled once the types of all items are known.
+pub(super) struct Site {
+    gap: Block,
+    next: Block,
+    item: Operand,
+    index: ir::Value,
+}
+
+impl Emitter<'_, '_> {
+    /// Delivers the value within each branch, as one may give `()` where another gives an array.
+    pub(super) fn deliver_each_way(&mut self, expr: &Expr) -> Option<Operand> {
+        match expr {
+            Expr::Block(statements) if let [others @ .., last] = &statements[..] => {
+                self.effects(others)?;
+                self.deliver_each_way(last)
+            }
+            Expr::If(parts) => self.if_else(parts, Self::deliver_each_way),
+            Expr::Switch(switch) => self.switch(switch, Self::deliver_each_way),
+            Expr::Routine(call) => self.routine_call(call, true),
+            Expr::Each(each) if each.method == EachMethod::Map => self.deliver_mapped(each),
+            _ => self.value(expr).and_then(|result| self.deliver(&result)),
+        }
+    }
+
+    /// Gives `()`.
+    pub(super) fn deliver(&mut self, result: &Operand) -> Option<Operand> {
+        match (self.pass.brief.goal, result) {
+            (Goal::Verdicts, _) => {
+                let is_kept = self.truth(result)?;
+                let (is_kept, index) = (self.flag(is_kept), self.demand_int(&self.slot(MADE))?);
+                self.store_source(index);
+                let count = self.convert(is_kept, I64);
+                Some(self.add_made(index, count))
+            }
+            (Goal::Rows | Goal::Pairs, Operand::Array(items)) => {
+                items.iter().try_fold(Operand::unit(), |_, item| self.deliver_item(item))
+            }
+            (Goal::Rows | Goal::Pairs, _) if *result == Operand::unit() => Some(Operand::unit()),
+            (Goal::Pairs, _) => self.fail(),
+            _ => self.deliver_item(result),
+        }
+    }
+
+    pub(super) fn deliver_item(&mut self, item: &Operand) -> Option<Operand> {
+        let goal = self.pass.brief.goal;
+        let is_fit = match (goal, item) {
+            (Goal::Rows, _) => matches!(item, Operand::Record(..)),
+            (Goal::Pair | Goal::Pairs, _) => {
+                matches!(item, Operand::Array(pair) if pair.len() == 2)
+            }
+            _ => true,
+        };
+        if !is_fit || !is_plain(item) {
+            return self.fail();
+        }
+        let index = self.demand_int(&self.slot(MADE))?;
+        if matches!(goal, Goal::Rows | Goal::Pairs) {
+            let capacity = self.entry(Entry::Capacity);
+            let is_full =
+                self.cursor.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, capacity);
+            self.forbid(Test::Flag(is_full))?;
+        }
+        self.commit();
+        let (gap, next) = (self.block(), self.new_block());
+        self.sites.push(Site { gap, next, item: item.clone(), index });
+        self.enter(next);
+        let one = self.int(1);
+        Some(self.add_made(index, one))
+    }
+
+    fn add_made(&mut self, index: ir::Value, count: ir::Value) -> Operand {
+        let made = self.cursor.ins().iadd(index, count);
+        self.path.slots[MADE] = Some(self.of_int(made));
+        Operand::unit()
+    }
+
+    fn store_source(&mut self, index: ir::Value) {
+        let sources = self.entry(Entry::Sources);
+        let place = self.element(sources, index, 4);
+        self.cursor.ins().istore32(PLAIN, self.row, place, 0);
+    }
+
+    pub(super) fn store_results(&mut self) {
+        let sites = std::mem::take(&mut self.sites);
+        let Some(base) = sites.first().map(|site| site.item.clone()) else {
+            // No row gives anything, but what is not given must still have the right form.
+            self.pass.blueprint.output = Output::Array(vec![Output::default(), Output::default()]);
+            return;
+        };
+        let mut layout = Layout::Same;
+        sites.iter().for_each(|site| self.widen(&mut layout, &base, &site.item));
+        self.pass.blueprint.output = self.output(&mut layout, &base);
+        let passes_on = self.pass.blueprint.output.shares_a_leaf();
+        for Site { gap, next, item, index } in sites {
+            self.enter(gap);
+            self.path.failure = None;
+            let mut registers = Vec::new();
+            if self.pack(&layout, &item, &mut registers).is_none() {
+                continue;
+            }
+            self.commit();
+            self.store_item(&registers, index);
+            if passes_on && matches!(self.pass.brief.goal, Goal::Rows | Goal::Pairs) {
+                self.store_source(index);
+            }
+            self.jump(next, &[]);
+        }
+    }
+
+    /// Gives a buffer to each part that is worked out, and has the layout carry just those.
+    fn output(&mut self, layout: &mut Layout, base: &Operand) -> Output {
+        match (&mut *layout, base) {
+            (Layout::Same, Operand::Input(leaf)) => Output::Shared(*leaf),
+            (Layout::Same, _) if let Some(parts @ [_, ..]) = base.parts() => {
+                *layout = Layout::Parts(vec![Layout::Same; parts.len()]);
+                self.output(layout, base)
+            }
+            (Layout::Same, _) if let Some(value) = base.constant() => Output::Constant(value),
+            (Layout::Same, _) => {
+                *layout = Layout::Word(self.kinds(base));
+                self.output(layout, base)
+            }
+            (Layout::Word(kinds), _) => {
+                self.pass.blueprint.buffers.push(*kinds);
+                Output::Stored(self.pass.blueprint.buffers.len() - 1)
+            }
+            (Layout::Parts(layouts), _) => {
+                let parts = layouts.iter_mut().zip(base.parts().unwrap_or_default());
+                let outputs = parts.map(|(layout, part)| self.output(layout, part)).collect();
+                match base {
+                    Operand::Record(shape, _) => Output::Record(shape.clone(), outputs),
+                    _ => Output::Array(outputs),
+                }
+            }
+        }
+    }
+
+    fn store_item(&mut self, registers: &[ir::Value], index: ir::Value) {
+        let mut registers = registers.iter().copied();
+        for (buffer, kinds) in self.pass.blueprint.buffers.clone().into_iter().enumerate() {
+            let lists = [(Entry::Bits(buffer), 8), (Entry::Tags(buffer), 1)];
+            let lists = lists.into_iter().take(if kinds.is_single() { 1 } else { 2 });
+            for ((list, bytes), mut register) in lists.zip(&mut registers) {
+                if self.cursor.func.dfg.value_type(register).bytes() < bytes {
+                    register = self.convert(register, I64);
+                }
+                let list = self.entry(list);
+                let place = self.element(list, index, bytes as i32);
+                self.cursor.ins().store(PLAIN, register, place, 0);
+            }
+        }
+    }
+}
+
+/// No function or range can be stored.
+fn is_plain(operand: &Operand) -> bool {
+    !matches!(operand, Operand::Function(..) | Operand::Range(..))
+        && operand.parts().unwrap_or_default().iter().all(is_plain)
+}

@@ -1,0 +1,191 @@
+//! One call of a kernel. All that it may read and write is checked here.
+
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value, View};
+
+use super::kinds::{Kinds, address};
+use super::output::{Buffer, Output};
+use super::plan::{Entry, Goal, Plan};
+use super::services::Arena;
+
+/// One thread's memory for kernels to work in.
+#[derive(Default)]
+pub(super) struct Workspace {
+    table: Vec<u64>,
+    buffers: Vec<Buffer>,
+    sources: Vec<u32>,
+    arena: Arena,
+}
+
+/// The leaves of a closure's arguments.
+#[derive(Clone, Copy)]
+pub(super) enum Input<'i> {
+    Columns(&'i [&'i Column]),
+    /// One row, with a leaf for each argument.
+    Row(&'i [Value]),
+    /// The first so many leaves are the one row of a total, and the range is of the others.
+    Fold(&'i [&'i Column], usize, &'i [u32; 2]),
+    Groups(&'i [&'i Column], &'i Groups),
+}
+
+impl<'i> Input<'i> {
+    /// A leaf's kinds, and the addresses of its values and of its flags for `()`.
+    #[inline]
+    fn leaf(self, index: usize) -> (Kinds, u64, u64) {
+        let column = match self {
+            Self::Row(values) => return (Kinds::ANY, address(&values[index]), 0),
+            Self::Columns(leaves) | Self::Fold(leaves, ..) | Self::Groups(leaves, _) => {
+                leaves[index]
+            }
+        };
+        let (values, missing) = match column.view() {
+            View::Bools { values, missing } => (address(values.as_ptr()), missing),
+            View::Ints { values, missing } => (address(values.as_ptr()), missing),
+            View::Floats { values, missing } => (address(values.as_ptr()), missing),
+            View::Values(values) => (address(values.as_ptr()), &[][..]),
+            View::Records(..) | View::Arrays(_) => unreachable!("a leaf has no parts"),
+        };
+        (Kinds::of_column(column), values, address(missing.as_ptr()))
+    }
+
+    /// Whether a kernel that is run up to the row `end` stays within every leaf.
+    #[inline]
+    fn covers(self, goal: Goal, end: usize) -> bool {
+        let reach = |leaves: &[&Column], rows| leaves.iter().all(|leaf| leaf.len() >= rows);
+        match (self, goal) {
+            (Self::Fold(leaves, count, range), Goal::Fold) => {
+                end == 1 && reach(&leaves[..count], 1) && reach(&leaves[count..], range[1] as usize)
+            }
+            (Self::Groups(leaves, groups), Goal::Totals) => {
+                end <= groups.len() && reach(leaves, groups.bound())
+            }
+            (Self::Fold(..) | Self::Groups(..), _) | (_, Goal::Fold | Goal::Totals) => false,
+            (Self::Columns(leaves), _) => reach(leaves, end),
+            (Self::Row(_), _) => end == 1,
+        }
+    }
+}
+
+impl Workspace {
+    /// Runs some rows, of which there is at least one. Gives `None` if not even the first is done.
+    #[inline]
+    pub(super) fn launch<'l>(
+        &'l mut self,
+        plan: &'l Plan,
+        input: Input<'l>,
+        rows: Range<usize>,
+    ) -> Option<Launch<'l>> {
+        let (code, blueprint) = (plan.code.as_ref()?, &plan.blueprint);
+        assert!(!rows.is_empty() && input.covers(plan.goal, rows.end));
+        assert!(blueprint.reads.iter().all(|&(leaf, kinds)| input.leaf(leaf).0 == kinds));
+        let capacity = match plan.goal {
+            Goal::Rows | Goal::Pairs => rows.len().max(BLOCK_ROWS),
+            _ => rows.len(),
+        };
+        self.prepare(plan, input, capacity);
+        // SAFETY: the leaves have the kinds that the code was made for, and all the rows that it
+        // reads. It makes no more items than each buffer has room for.
+        let stop = unsafe {
+            (code.kernel)(self.table.as_mut_ptr(), rows.start as u64, rows.end as u64) as usize
+        };
+        let made = self.table[0] as usize;
+        for (buffer, kinds) in self.buffers.iter_mut().zip(&blueprint.buffers) {
+            // SAFETY: the kernel has written each of the items that it counts.
+            unsafe {
+                buffer.bits.set_len(made);
+                buffer.tags.set_len(if kinds.is_single() { 0 } else { made });
+            }
+        }
+        if blueprint.table.contains(&Entry::Sources) {
+            // SAFETY: as above.
+            unsafe { self.sources.set_len(made) };
+        }
+        let launch = Launch { workspace: self, plan, input, done: rows.start..stop, made };
+        (stop > rows.start).then_some(launch)
+    }
+
+    #[inline]
+    fn prepare(&mut self, plan: &Plan, input: Input, capacity: usize) {
+        fn room<T>(buffer: &mut Vec<T>, capacity: usize) -> u64 {
+            buffer.clear();
+            buffer.reserve_exact(capacity);
+            address(buffer.as_mut_ptr())
+        }
+        self.buffers.resize_with(plan.blueprint.buffers.len(), Buffer::default);
+        self.sources.clear();
+        self.table.clear();
+        self.table.extend(plan.blueprint.table.iter().map(|&entry| match (entry, input) {
+            (Entry::Constant(bits), _) => bits,
+            (Entry::Arena, _) => address(&raw mut self.arena),
+            (Entry::Capacity, _) => capacity as u64,
+            (Entry::Values(leaf), _) => input.leaf(leaf).1,
+            (Entry::Missing(leaf), _) => input.leaf(leaf).2,
+            (Entry::Bits(buffer), _) => room(&mut self.buffers[buffer].bits, capacity),
+            (Entry::Tags(buffer), _) => room(&mut self.buffers[buffer].tags, capacity),
+            (Entry::Sources, _) => room(&mut self.sources, capacity),
+            (Entry::Starts, Input::Fold(.., range)) => address(range.as_ptr()),
+            (Entry::Starts, Input::Groups(_, groups)) => address(groups.starts().as_ptr()),
+            (Entry::Order, Input::Groups(_, groups)) => address(groups.order().as_ptr()),
+            (Entry::Made | Entry::Starts | Entry::Order, _) => 0,
+        }));
+    }
+}
+
+/// What a kernel has made. It borrows all that the results can point into.
+pub(super) struct Launch<'l> {
+    workspace: &'l mut Workspace,
+    plan: &'l Plan,
+    input: Input<'l>,
+    pub(super) done: Range<usize>,
+    made: usize,
+}
+
+impl Launch<'_> {
+    pub(super) fn sources(&mut self) -> Vec<u32> {
+        std::mem::take(&mut self.workspace.sources)
+    }
+
+    pub(super) fn column(&mut self) -> Column {
+        let (blueprint, Workspace { buffers, sources, .. }) =
+            (&self.plan.blueprint, &mut *self.workspace);
+        blueprint.output.column(self.made, &mut |part| match (part, self.input) {
+            (&Output::Shared(leaf), Input::Columns(leaves)) => match self.plan.goal {
+                Goal::Rows | Goal::Pairs => leaves[leaf].take(sources),
+                _ => leaves[leaf].slice(self.done.clone()),
+            },
+            (&Output::Stored(index), _) => {
+                buffers[index].take_column(blueprint.buffers[index], copy_boxed)
+            }
+            _ => unreachable!("only rows of columns pass a leaf on"),
+        })
+    }
+
+    /// The first item.
+    #[inline]
+    pub(super) fn value(&self) -> Value {
+        let blueprint = &self.plan.blueprint;
+        blueprint.output.value(&|part| match (part, self.input) {
+            (&Output::Shared(leaf), Input::Row(values)) => values[leaf].clone(),
+            (&Output::Stored(index), _) => {
+                self.workspace.buffers[index].value(0, blueprint.buffers[index], copy_boxed)
+            }
+            _ => unreachable!("a fold passes no leaf on"),
+        })
+    }
+}
+
+impl Drop for Launch<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.workspace.arena.clear();
+    }
+}
+
+/// Only for the addresses in the buffers of a [`Launch`] that is alive.
+fn copy_boxed(bits: u64) -> Value {
+    // SAFETY: the value is in the input, the plan or the arena, which the launch keeps as they are.
+    unsafe { &*std::ptr::with_exposed_provenance::<Value>(bits as usize) }.clone()
+}

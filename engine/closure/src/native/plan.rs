@@ -1,0 +1,213 @@
+//! A closure's native code for one purpose and one form of its arguments.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rhaisin_value::{Column, Shape, View};
+
+use super::code::Code;
+use super::emit::{Brief, emit};
+use super::kinds::Kinds;
+use super::output::Output;
+use crate::{Closure, Mode};
+
+/// What a kernel makes of the closure's results.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Goal {
+    /// One value for each row.
+    Values,
+    /// The numbers of the rows that give `true`.
+    Verdicts,
+    /// Maps, of which a row gives one, an array or `()`.
+    Rows,
+    /// The one `[key, value]` that each row gives.
+    Pair,
+    /// Pairs, of which a row gives an array or `()`.
+    Pairs,
+    /// The kernel's one row folds a range of the second argument into the first.
+    Fold,
+    /// Each of the kernel's rows folds a group of the only argument.
+    Totals,
+}
+
+/// An argument's column, down to the leaves: the columns that are not made of others.
+pub(super) enum Form {
+    Leaf(usize),
+    Record(Shape, Vec<Form>),
+    Array(Vec<Form>),
+}
+
+impl Form {
+    fn of(column: &Column, leaves: &mut Vec<Kinds>) -> Self {
+        let mut parts = |parts: &[Column]| parts.iter().map(|c| Self::of(c, leaves)).collect();
+        match column.view() {
+            View::Records(shape, fields) => Self::Record(shape.clone(), parts(fields)),
+            View::Arrays(items) => Self::Array(parts(items)),
+            _ => {
+                leaves.push(Kinds::of_column(column));
+                Self::Leaf(leaves.len() - 1)
+            }
+        }
+    }
+
+    fn fits(&self, column: &Column) -> bool {
+        let all_fit = |forms: &[Form], parts: &[Column]| {
+            forms.len() == parts.len() && forms.iter().zip(parts).all(|(form, c)| form.fits(c))
+        };
+        match (self, column.view()) {
+            (Self::Record(ours, forms), View::Records(shape, fields)) => {
+                ours == shape && all_fit(forms, fields)
+            }
+            (Self::Array(forms), View::Arrays(items)) => all_fit(forms, items),
+            (_, View::Records(..) | View::Arrays(_)) => false,
+            (form, _) => matches!(form, Self::Leaf(_)),
+        }
+    }
+}
+
+/// In the order in which [`Form`] numbers them.
+pub(super) fn leaves_of<'c>(arguments: &[&'c Column]) -> Vec<&'c Column> {
+    fn add<'c>(column: &'c Column, leaves: &mut Vec<&'c Column>) {
+        match column.view() {
+            View::Records(_, parts) | View::Arrays(parts) => {
+                parts.iter().for_each(|part| add(part, leaves));
+            }
+            _ => leaves.push(column),
+        }
+    }
+    let mut leaves = Vec::new();
+    arguments.iter().for_each(|argument| add(argument, &mut leaves));
+    leaves
+}
+
+/// What a word of a kernel's table holds. Captured values come this way too, so the same code serves
+/// when they change.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Entry {
+    /// The first word. The kernel writes there how many items it has made.
+    Made,
+    Constant(u64),
+    Arena,
+    Capacity,
+    /// A leaf's values, and its flags for `()`.
+    Values(usize),
+    Missing(usize),
+    /// An output buffer.
+    Bits(usize),
+    Tags(usize),
+    /// For each item that is made, the row that it came from.
+    Sources,
+    /// Where each group starts in [`Self::Order`], or the two ends of a fold's range.
+    Starts,
+    Order,
+}
+
+/// What the emitter lays down beside the code.
+#[derive(Default)]
+pub(super) struct Blueprint {
+    pub(super) table: Vec<Entry>,
+    /// What constants in the table point to.
+    pub(super) kept: Vec<Arc<dyn Any + Send + Sync>>,
+    /// The leaves that the code reads. It does not depend on the kinds in the others.
+    pub(super) reads: Vec<(usize, Kinds)>,
+    pub(super) buffers: Vec<Kinds>,
+    pub(super) output: Output,
+    /// Whether any row can get to the end.
+    pub(super) is_passable: bool,
+    /// The constructs at which rows are given up.
+    pub(super) obstacles: Vec<String>,
+}
+
+pub(super) struct Plan {
+    pub(super) goal: Goal,
+    forms: Vec<Form>,
+    pub(super) blueprint: Blueprint,
+    pub(super) code: Option<Arc<Code>>,
+}
+
+impl Plan {
+    fn new(closure: &Closure, goal: Goal, arguments: &[&Column]) -> Self {
+        let mut leaves = Vec::new();
+        let forms: Vec<_> = arguments.iter().map(|column| Form::of(column, &mut leaves)).collect();
+        let brief = Brief { closure, goal, forms: &forms, leaves: &leaves, is_trial: false };
+        let (blueprint, functions) = emit(&brief);
+        let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
+        Self { goal, forms, blueprint, code: code.flatten() }
+    }
+
+    /// Whether each argument may be any value.
+    #[inline]
+    pub(super) fn takes_any_row(&self) -> bool {
+        self.goal == Goal::Values
+            && self.forms.iter().all(|form| matches!(form, Form::Leaf(_)))
+            && self.blueprint.reads.iter().all(|&(_, kinds)| kinds == Kinds::ANY)
+    }
+
+    pub(super) fn suits(&self, goal: Goal, arguments: &[&Column], leaves: &[&Column]) -> bool {
+        self.goal == goal
+            && self.forms.len() == arguments.len()
+            && self.forms.iter().zip(arguments).all(|(form, column)| form.fits(column))
+            && self.blueprint.reads.iter().all(|&(i, kinds)| Kinds::of_column(leaves[i]) == kinds)
+    }
+}
+
+/// Compiling takes about as long as this many calls of a short closure in portable code.
+const WORTHWHILE_WORK: usize = 10_000;
+
+/// Rows of ever new forms run portably.
+const MOST_PLANS: usize = 64;
+
+/// A closure's plans, which all threads share.
+#[derive(Default)]
+pub(crate) struct Plans {
+    work: AtomicUsize,
+    made: Mutex<Vec<Arc<Plan>>>,
+}
+
+impl Plans {
+    /// Counts calls that are about to be made, and tells whether all so far are worth compiling for.
+    pub(crate) fn expect(&self, closure: &Closure, calls: usize) -> bool {
+        match (closure.host.mode, &closure.program) {
+            (Mode::Native, Ok(_)) => true,
+            (Mode::Adaptive, Ok(program)) => {
+                let work = calls.saturating_mul(program.rounds).min(WORTHWHILE_WORK);
+                self.work.load(Relaxed) >= WORTHWHILE_WORK
+                    || self.work.fetch_add(work, Relaxed) + work >= WORTHWHILE_WORK
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether any number of calls would be worth compiling for.
+    pub(super) fn is_wanted(&self, closure: &Closure) -> bool {
+        closure.program.is_ok() && closure.host.mode != Mode::Portable
+    }
+
+    pub(super) fn find(
+        &self,
+        closure: &Closure,
+        goal: Goal,
+        arguments: &[&Column],
+        leaves: &[&Column],
+    ) -> Option<Arc<Plan>> {
+        let mut made = self.made.lock();
+        let known = made.iter().position(|plan| plan.suits(goal, arguments, leaves));
+        if known.is_none() && made.len() < MOST_PLANS {
+            made.push(Plan::new(closure, goal, arguments).into());
+            return made.last().cloned();
+        }
+        known.map(|index| made[index].clone())
+    }
+}
+
+/// Whether any row can run natively, whatever the types, and the constructs that stop rows.
+pub(crate) fn obstacles(closure: &Closure, arguments: usize) -> (bool, Vec<String>) {
+    let (forms, leaves): (Vec<_>, Vec<_>) =
+        (0..arguments).map(|leaf| (Form::Leaf(leaf), Kinds::ANY)).unzip();
+    let brief =
+        Brief { closure, goal: Goal::Values, forms: &forms, leaves: &leaves, is_trial: true };
+    let (blueprint, _) = emit(&brief);
+    (blueprint.is_passable, blueprint.obstacles)
+}

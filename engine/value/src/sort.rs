@@ -1,0 +1,74 @@
+//! Putting keys in order.
+
+use std::borrow::Cow;
+
+use crate::{Column, Groups, Value, compare_keys};
+
+impl Column {
+    /// The row numbers in the order of these keys. Equal ones keep their order.
+    pub fn key_order(&self) -> Vec<u32> {
+        self.as_values().map_or_else(|| Groups::by_key(self).order().to_vec(), order_of)
+    }
+}
+
+pub(crate) fn values_of(column: &Column) -> Cow<'_, [Value]> {
+    column.as_values().map_or_else(|| column.iter().collect(), Cow::Borrowed)
+}
+
+pub(crate) fn order_of(keys: &[Value]) -> Vec<u32> {
+    order_of_bytes(keys).unwrap_or_else(|| {
+        let mut rows: Vec<_> = keys.iter().zip(0..).collect();
+        rows.sort_by(|a, b| compare_keys(a.0, b.0));
+        rows.into_iter().map(|(_, row)| row).collect()
+    })
+}
+
+/// The order of keys that are all strings or all blobs. Their first bytes, as a number, settle most
+/// comparisons without following a pointer.
+fn order_of_bytes(keys: &[Value]) -> Option<Vec<u32>> {
+    let mut rows = Vec::with_capacity(keys.len());
+    for (key, row) in keys.iter().zip(0..) {
+        let bytes = match (key, &keys[0]) {
+            (Value::Str(text), Value::Str(_)) => text.as_bytes(),
+            (Value::Blob(bytes), Value::Blob(_)) => bytes,
+            _ => return None,
+        };
+        let (mut start, length) = ([0; 16], bytes.len().min(16));
+        start[..length].copy_from_slice(&bytes[..length]);
+        rows.push((u128::from_be_bytes(start), bytes, row));
+    }
+    rows.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(b.1)));
+    Some(rows.into_iter().map(|(.., row)| row).collect())
+}
+
+/// The counts for a digit of this size stay in the processor's nearest cache.
+const DIGIT_BITS: u32 = 11;
+const DIGITS: usize = 1 << DIGIT_BITS;
+
+/// Sorts ranks of at most `span`, each with its row. The rows come in rising order.
+///
+/// Two passes sort by the leading bits. That leaves few ties, and those are sorted by comparison.
+pub(crate) fn radix_sort(mut rows: Vec<(u64, u32)>, span: u64) -> Vec<(u64, u32)> {
+    if rows.len() < DIGITS || rows.is_sorted() {
+        rows.sort_unstable();
+        return rows;
+    }
+    let unsorted_bits = (u64::BITS - span.leading_zeros()).saturating_sub(2 * DIGIT_BITS);
+    let mut sorted = vec![(0, 0); rows.len()];
+    for shift in [unsorted_bits, unsorted_bits + DIGIT_BITS] {
+        let (mut places, digit) = ([0_u32; DIGITS], |rank: u64| (rank >> shift) as usize % DIGITS);
+        rows.iter().for_each(|&(rank, _)| places[digit(rank)] += 1);
+        places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
+        for &row in &rows {
+            let place = &mut places[digit(row.0)];
+            sorted[*place as usize] = row;
+            *place += 1;
+        }
+        std::mem::swap(&mut rows, &mut sorted);
+    }
+    if unsorted_bits > 0 {
+        let ties = rows.chunk_by_mut(|a, b| a.0 >> unsorted_bits == b.0 >> unsorted_bits);
+        ties.for_each(<[_]>::sort_unstable);
+    }
+    rows
+}

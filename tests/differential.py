@@ -1,0 +1,33 @@
+"""Running a script in the interpreter, in portable code and in native code."""
+
+import os
+import re
+
+SEEDS = range(int(os.environ.get("CLOSURE_SEEDS", "4")))
+
+
+def shown(expression):
+    return f"try {{ debug({expression}); }} catch (e) {{ debug(e); }}"
+
+
+def calls(result, place):
+    """What `:time` counted."""
+    found = re.search(rf"([\d,]+) (closure calls? )?in {place}", result.stderr)
+    return int(found[1].replace(",", "")) if found else 0
+
+
+def compare_all_ways(rhaisin, setup, cases):
+    """Gives the numbers of interpreted and of native calls when native code is always tried."""
+    script = f":time\n{setup}\n" + "".join(f'{case} print("@@");\n' for case in cases)
+    flags = ["--interpret", "--native=never", "--native=always"]
+    judge, portable, native = results = [rhaisin.call(flag, stdin=script) for flag in flags]
+    for result in results:
+        assert result.returncode == 0, result.stderr
+    # Rhai names closures anew in each process.
+    outputs = (re.sub(r"anon\$\w+", "", result.stdout) for result in results)
+    sections = ([part.split("\n") for part in output.split("@@\n")[:-1]] for output in outputs)
+    for case, expected, *found in zip(cases, *sections, strict=True):
+        assert found[0] == expected, f"portable: {case}"
+        assert found[1] == expected, f"native: {case}"
+    assert calls(judge, "native code") == calls(portable, "native code") == 0
+    return calls(native, "the interpreter"), calls(native, "native code")
