@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use rhaisin_value::{Batch, Column, Error, Groups, Result, Value, View};
+use rhaisin_value::{Batch, Column, Error, Groups, Result, Value};
 
 use crate::Closure;
 use crate::interpreter::Interpreter;
@@ -82,8 +82,8 @@ impl<'a> Runner<'a> {
     ) -> Option<Step<Batch>> {
         let goal = if gives_many { Goal::Pairs } else { Goal::Pair };
         self.driver.columns(goal, &[&batch.keys, &batch.values], rows, |pairs| {
-            let View::Arrays([keys, values]) = pairs.view() else { return None };
-            let keys = keys.extent().suits_keys().then(|| keys.clone())?;
+            let [keys, values] = pairs.as_items()? else { return None };
+            let keys = keys.suits_keys().then(|| keys.clone())?;
             Some(Batch { keys, values: storable(values.clone())? })
         })
     }
@@ -201,7 +201,7 @@ impl<'a> Runner<'a> {
 }
 
 fn storable(column: Column) -> Option<Column> {
-    column.extent().suits_values().then_some(column)
+    column.suits_values().then_some(column)
 }
 
 /// One pass of [`Runner::fold`].
@@ -212,17 +212,17 @@ pub struct Fold<'r, 'a> {
 }
 
 impl Fold<'_, '_> {
-    /// Takes a [`Self::step`] for each of some rows. `blame` names the row on which an error arose.
+    /// Takes a [`Self::step`] for some rows, going by `stride`. `blame` names the row on which an error arose.
     pub fn steps(
         &mut self,
         total: &mut Value,
         items: &Column,
-        mut rows: Range<usize>,
+        (mut rows, stride): (Range<usize>, usize),
         blame: impl Fn(usize, Error) -> Error,
     ) -> Result<()> {
-        while let Some(step) = self.runner.driver.fold(total, items, &mut rows) {
+        while let Some(step) = self.runner.driver.fold(total, items, &mut rows, stride) {
             let Step::Left(left) = step else { continue };
-            for row in left {
+            for row in left.step_by(stride) {
                 self.step(total, |item| items.load(row, item))
                     .map_err(|error| blame(row, error))?;
             }

@@ -25,17 +25,12 @@ impl Partitions {
         self.0
     }
 
-    /// The rows of each partition, among some whose keys are in order.
+    /// The rows of each partition, among some of the keys.
     pub(crate) fn split(self, keys: &Column, rows: Range<usize>) -> Vec<Vec<u32>> {
         let mut parts = vec![Vec::new(); self.0];
-        match keys.as_ints().map(|keys| &keys[rows.clone()]) {
-            // Consecutive integers take turns.
-            Some(keys @ [first, .., last]) if last.abs_diff(*first) == keys.len() as u64 - 1 => {
-                for (&key, row) in keys.iter().zip(rows.start as u32..).take(self.0) {
-                    parts[self.of(&key.into())] = (row..rows.end as u32).step_by(self.0).collect();
-                }
-            }
-            _ => rows.for_each(|row| parts[self.of(&keys.get(row))].push(row as u32)),
+        match keys.as_ints() {
+            Some(keys) => rows.for_each(|row| parts[self.of(&keys[row].into())].push(row as u32)),
+            None => rows.for_each(|row| parts[self.of(&keys.get(row))].push(row as u32)),
         }
         parts
     }

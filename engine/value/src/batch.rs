@@ -107,7 +107,7 @@ impl BatchBuilder {
 
     /// What [`Self::bytes`] would be after [`Self::append`].
     pub fn bytes_with(&self, batch: &Batch) -> usize {
-        self.bytes() + batch.len() * ROW_BYTES + batch.values.extent().heap
+        self.bytes() + batch.len() * ROW_BYTES + batch.values.heap_bytes()
     }
 
     /// The rows so far, leaving the builder empty.

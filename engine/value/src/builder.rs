@@ -149,7 +149,7 @@ impl ColumnBuilder {
     /// Adds every row of a column.
     pub fn append(&mut self, column: &Column) {
         if let State::Units(0) = self.state {
-            match &*column.0 {
+            match column.data() {
                 Data::Records { shape, fields } => {
                     self.state = State::Records(shape.clone(), self.parts(fields.len()));
                 }
@@ -157,11 +157,11 @@ impl ColumnBuilder {
                 _ if column.is_empty() => return,
                 // A first `()` leaves the type open, and so the rows are pushed one by one.
                 Data::Bools(_) | Data::Ints(_) | Data::Floats(_) if column.get(0).is_unit() => {}
-                Data::Mixed { .. } => {}
+                Data::Mixed { values, .. } if !matches!(values[0], Value::Str(_)) => {}
                 _ => self.state = self.widened_for(&column.get(0)),
             }
         }
-        match (&mut self.state, &*column.0) {
+        match (&mut self.state, column.data()) {
             (State::Bools(ours), Data::Bools(theirs)) => ours.append(theirs),
             (State::Ints(ours), Data::Ints(theirs)) => ours.append(theirs),
             (State::Floats(ours), Data::Floats(theirs)) => ours.append(theirs),
@@ -171,13 +171,16 @@ impl ColumnBuilder {
             (State::Arrays(builders), Data::Arrays(items)) if builders.len() == items.len() => {
                 append_parts(builders, items);
             }
+            (State::Mixed(ours), Data::Mixed { values, .. }) => {
+                ours.extend(values.iter().map(Value::copy))
+            }
             _ => column.iter().for_each(|value| self.push(value)),
         }
     }
 
     /// As [`Self::append`], for a column that goes beside checked values.
     pub fn append_checked(&mut self, column: &Column) {
-        self.heap_bytes += column.extent().heap;
+        self.heap_bytes += column.heap_bytes();
         self.append(column);
     }
 

@@ -1,6 +1,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use crate::picked::Picked;
 use crate::scalars::{Scalar, Scalars};
 use crate::size::Extent;
 use crate::{ColumnBuilder, Record, Shape, Text, Value};
@@ -8,7 +9,14 @@ use crate::{ColumnBuilder, Record, Shape, Text, Value};
 /// An immutable sequence of values. Uniform numbers and booleans are held unboxed, and uniform
 /// records as one column for each field. Cloning shares the data.
 #[derive(Clone, Debug)]
-pub struct Column(pub(crate) Arc<Data>);
+pub struct Column(pub(crate) Arc<Held>);
+
+#[derive(Debug)]
+pub(crate) enum Held {
+    Ready(Data),
+    /// Never records or arrays.
+    Picked(Picked),
+}
 
 #[derive(Debug)]
 pub(crate) enum Data {
@@ -79,8 +87,16 @@ impl Column {
     }
 
     #[inline]
-    pub fn view(&self) -> View<'_> {
+    pub(crate) fn data(&self) -> &Data {
         match &*self.0 {
+            Held::Ready(data) => data,
+            Held::Picked(picked) => picked.data(),
+        }
+    }
+
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        match self.data() {
             Data::Bools(Scalars { values, missing }) => View::Bools { values, missing },
             Data::Ints(Scalars { values, missing }) => View::Ints { values, missing },
             Data::Floats(Scalars { values, missing }) => View::Floats { values, missing },
@@ -91,7 +107,10 @@ impl Column {
     }
 
     pub fn len(&self) -> usize {
-        match &*self.0 {
+        if let Held::Picked(picked) = &*self.0 {
+            return picked.rows;
+        }
+        match self.data() {
             Data::Bools(bools) => bools.values.len(),
             Data::Ints(numbers) => numbers.values.len(),
             Data::Floats(numbers) => numbers.values.len(),
@@ -107,7 +126,7 @@ impl Column {
     /// The values, if every one is an integer.
     #[inline]
     pub fn as_ints(&self) -> Option<&[i64]> {
-        match &*self.0 {
+        match self.data() {
             Data::Ints(numbers) if numbers.missing.is_empty() => Some(&numbers.values),
             _ => None,
         }
@@ -116,7 +135,7 @@ impl Column {
     /// The values, if every one is a float.
     #[inline]
     pub fn as_floats(&self) -> Option<&[f64]> {
-        match &*self.0 {
+        match self.data() {
             Data::Floats(numbers) if numbers.missing.is_empty() => Some(&numbers.values),
             _ => None,
         }
@@ -124,7 +143,7 @@ impl Column {
 
     /// The values, if they are held one by one.
     pub fn as_values(&self) -> Option<&[Value]> {
-        match &*self.0 {
+        match self.data() {
             Data::Mixed { values, .. } => Some(values),
             _ => None,
         }
@@ -133,14 +152,22 @@ impl Column {
     /// The names and their columns, if the values are records that are held by field.
     pub fn as_fields(&self) -> Option<(&Shape, &[Column])> {
         match &*self.0 {
-            Data::Records { shape, fields } => Some((shape, fields)),
+            Held::Ready(Data::Records { shape, fields }) => Some((shape, fields)),
+            _ => None,
+        }
+    }
+
+    /// A column for each place, if the values are arrays that are held that way.
+    pub fn as_items(&self) -> Option<&[Column]> {
+        match &*self.0 {
+            Held::Ready(Data::Arrays(items)) => Some(items),
             _ => None,
         }
     }
 
     #[inline]
     pub fn get(&self, row: usize) -> Value {
-        match &*self.0 {
+        match self.data() {
             Data::Bools(bools) => bools.get(row),
             Data::Ints(numbers) => numbers.get(row),
             Data::Floats(numbers) => numbers.get(row),
@@ -153,7 +180,7 @@ impl Column {
     /// Overwrites `slot` with a row. A scan over records reuses one allocation this way.
     #[inline(always)]
     pub fn load(&self, row: usize, slot: &mut Value) {
-        match (&*self.0, slot) {
+        match (self.data(), slot) {
             (Data::Ints(numbers), Value::Int(n)) if !numbers.is_missing(row) => {
                 *n = numbers.values[row];
             }
@@ -175,14 +202,18 @@ impl Column {
 
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[u32]) -> Column {
-        if rows.len() == self.len() && rows.iter().zip(0..).all(|(&row, place)| row == place) {
+        if self.is_all(rows) {
             return self.clone();
         }
         self.gather(rows.iter().map(|&row| row as usize))
     }
 
+    pub(crate) fn is_all(&self, rows: &[u32]) -> bool {
+        rows.len() == self.len() && rows.iter().zip(0..).all(|(&row, place)| row == place)
+    }
+
     fn gather(&self, rows: impl Iterator<Item = usize> + Clone) -> Column {
-        match &*self.0 {
+        match self.data() {
             Data::Bools(bools) => Data::Bools(bools.gather(rows)),
             Data::Arrays(items) => {
                 Data::Arrays(items.iter().map(|item| item.gather(rows.clone())).collect())
@@ -193,9 +224,7 @@ impl Column {
                 shape: shape.clone(),
                 fields: fields.iter().map(|field| field.gather(rows.clone())).collect(),
             },
-            Data::Mixed { values, .. } => {
-                Data::mixed(rows.map(|row| values[row].clone()).collect())
-            }
+            Data::Mixed { values, .. } => Data::mixed(rows.map(|row| values[row].copy()).collect()),
         }
         .into()
     }
@@ -212,7 +241,7 @@ impl Column {
 
     /// The same rows for one thread to scan. Records may lack all but the `wanted` fields.
     pub fn for_scan(&self, wanted: Option<&[Text]>) -> Column {
-        let Data::Records { shape, fields } = &*self.0 else { return self.clone() };
+        let Data::Records { shape, fields } = self.data() else { return self.clone() };
         let Some(wanted) = wanted else {
             return Data::Records { shape: shape.unshared(), fields: fields.clone() }.into();
         };
@@ -223,14 +252,17 @@ impl Column {
 
     /// An estimate of the memory that the column holds.
     pub fn bytes(&self) -> usize {
-        match &*self.0 {
+        if let Held::Picked(picked) = &*self.0 {
+            return picked.bytes;
+        }
+        match self.data() {
             Data::Ints(_) | Data::Floats(_) => 8 * self.len(),
             Data::Bools(_) => self.len(),
             Data::Records { fields: parts, .. } | Data::Arrays(parts) => {
                 parts.iter().map(Column::bytes).sum()
             }
             Data::Mixed { values, heap_bytes, .. } => {
-                size_of_val(&values[..]) + heap_bytes.unwrap_or_else(|| self.extent().heap)
+                size_of_val(&values[..]) + heap_bytes.unwrap_or_else(|| self.heap_bytes())
             }
         }
     }
@@ -275,7 +307,7 @@ impl From<Data> for Column {
             Data::Floats(numbers) => numbers.settle(),
             _ => {}
         }
-        Self(Arc::new(data))
+        Self(Arc::new(Held::Ready(data)))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Numbering keys by their first appearance, which is most of the work of grouping.
 
+use std::hash::{Hash, Hasher};
+
 use foldhash::HashMap;
 
 use crate::{Column, Key, Value};
@@ -23,7 +25,7 @@ impl Numbering {
     }
 
     /// The key's number, which is the next one if the key is new.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, key: &Value) -> u32 {
         let next = self.keys.len() as u32;
         let number = match Small::of(key) {
@@ -54,8 +56,23 @@ impl Numbering {
 
 /// A whole number or a short string in two words, which are equal only if the keys are. Comparing
 /// them takes no call and follows no pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Small(u64, u64);
+#[derive(Clone, Copy, Debug, Eq)]
+pub struct Small(u64, u64);
+
+impl PartialEq for Small {
+    /// With no branch to mispredict.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.0 ^ other.0) | (self.1 ^ other.1) == 0
+    }
+}
+
+impl Hash for Small {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.0, self.1).hash(state);
+    }
+}
 
 impl Small {
     #[inline]
@@ -74,7 +91,7 @@ impl Small {
 
     /// The reads from both ends overlap, and the length is in the last byte.
     #[inline]
-    pub(crate) fn of_text(text: &str) -> Option<Self> {
+    pub fn of_text(text: &str) -> Option<Self> {
         let (bytes, length) = (text.as_bytes(), text.len());
         let (first, last) = match length {
             0 => (0, 0),

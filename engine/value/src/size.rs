@@ -1,6 +1,6 @@
 //! How large a value is, and whether a table can hold it.
 
-use crate::column::Data;
+use crate::column::{Data, Held};
 use crate::key::MAX_KEY_BYTES;
 use crate::{Column, Error, Result, Shape, Value, thousands};
 
@@ -38,55 +38,75 @@ fn too_large(kind: &str, bytes: usize) -> Error {
         .with_help("a value must be under 32 MB; spread it over several rows")
 }
 
-/// The size of a column's values, taken one by one.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Extent {
-    /// The sum of what [`check_value`] gives for them.
-    pub heap: usize,
-    /// No value has more content, or nests more deeply.
+/// No value of a column has more content than this, or nests more deeply.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bounds {
     content: usize,
     depth: usize,
 }
 
+/// The size of some values that are held one by one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    heap: usize,
+    bounds: Bounds,
+}
+
 impl Extent {
-    /// Whether all are sure to pass [`check_value`].
-    pub fn suits_values(self) -> bool {
-        self.content < MAX_VALUE_BYTES && self.depth <= MAX_DEPTH
-    }
-
-    /// Whether all are sure to pass [`crate::check_key`].
-    pub fn suits_keys(self) -> bool {
-        self.content < MAX_KEY_BYTES && self.depth <= MAX_DEPTH
-    }
-
-    fn of_values(values: &[Value]) -> Self {
+    fn of(values: &[Value]) -> Self {
         let (mut size, mut content) = (Size::default(), 0);
         for value in values {
             size.content = 0;
-            let is_plain = size.add(value, 0).is_ok();
-            content = content.max(if is_plain { size.content } else { MAX_VALUE_BYTES });
+            match value {
+                Value::Str(text) => size.add_bytes(text.len()),
+                _ if size.add(value, 0).is_err() => size.content = MAX_VALUE_BYTES,
+                _ => {}
+            }
+            content = content.max(size.content);
         }
-        Self { heap: size.heap, content, depth: size.depth }
-    }
-
-    fn of_parts(parts: &[Column], name_bytes: usize) -> Self {
-        let heap = parts[0].len() * (ALLOCATION_HEADER + parts.len() * size_of::<Value>());
-        let whole = Self { heap, content: name_bytes + parts.len(), depth: 1 };
-        parts.iter().map(Column::extent).fold(whole, |whole, part| Self {
-            heap: whole.heap + part.heap,
-            content: whole.content.saturating_add(part.content),
-            depth: whole.depth.max(part.depth + 1),
-        })
+        Self { heap: size.heap, bounds: Bounds { content, depth: size.depth } }
     }
 }
 
 impl Column {
-    pub fn extent(&self) -> Extent {
+    /// Whether every value is sure to pass [`check_value`].
+    pub fn suits_values(&self) -> bool {
+        matches!(self.bounds(), Bounds { content: ..MAX_VALUE_BYTES, depth: ..=MAX_DEPTH })
+    }
+
+    /// Whether every value is sure to pass [`crate::check_key`].
+    pub fn suits_keys(&self) -> bool {
+        matches!(self.bounds(), Bounds { content: ..MAX_KEY_BYTES, depth: ..=MAX_DEPTH })
+    }
+
+    pub(crate) fn bounds(&self) -> Bounds {
+        let of_parts = |parts: &[Column], name_bytes| {
+            let whole = Bounds { content: name_bytes + parts.len(), depth: 1 };
+            parts.iter().map(Self::bounds).fold(whole, |whole, part| Bounds {
+                content: whole.content.saturating_add(part.content),
+                depth: whole.depth.max(part.depth + 1),
+            })
+        };
         match &*self.0 {
-            Data::Records { shape, fields } => Extent::of_parts(fields, shape.name_bytes()),
-            Data::Arrays(items) => Extent::of_parts(items, 0),
-            Data::Mixed { values, extent, .. } => *extent.get_or_init(|| Extent::of_values(values)),
-            _ => Extent { content: 8, ..Extent::default() },
+            Held::Picked(picked) => picked.bounds,
+            Held::Ready(Data::Records { shape, fields }) => of_parts(fields, shape.name_bytes()),
+            Held::Ready(Data::Arrays(items)) => of_parts(items, 0),
+            Held::Ready(Data::Mixed { values, extent, .. }) => {
+                extent.get_or_init(|| Extent::of(values)).bounds
+            }
+            Held::Ready(_) => Bounds { content: 8, depth: 0 },
+        }
+    }
+
+    /// The sum of what [`check_value`] gives for the values.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        match self.data() {
+            Data::Records { fields: parts, .. } | Data::Arrays(parts) => {
+                let own = ALLOCATION_HEADER + parts.len() * size_of::<Value>();
+                self.len() * own + parts.iter().map(Self::heap_bytes).sum::<usize>()
+            }
+            Data::Mixed { values, extent, .. } => extent.get_or_init(|| Extent::of(values)).heap,
+            _ => 0,
         }
     }
 }

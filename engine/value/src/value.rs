@@ -85,6 +85,17 @@ impl Value {
         }
     }
 
+    /// `clone`, with the commonest cases where the compiler can see them.
+    #[inline(always)]
+    pub fn copy(&self) -> Self {
+        match self {
+            Self::Int(n) => Self::Int(*n),
+            Self::Float(x) => Self::Float(*x),
+            Self::Str(text) => Self::Str(text.clone()),
+            _ => self.clone(),
+        }
+    }
+
     #[inline]
     pub fn take(&mut self) -> Self {
         std::mem::take(self)

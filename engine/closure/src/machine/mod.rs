@@ -104,8 +104,8 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn value(&mut self, frame: &mut [Value], expr: &Expr) -> Flow {
         match expr {
-            Expr::Local(slot) => Ok(copy(&frame[*slot])),
-            Expr::Const(value) => Ok(copy(value)),
+            Expr::Local(slot) => Ok(frame[*slot].copy()),
+            Expr::Const(value) => Ok(value.copy()),
             Expr::Binary(op, operands) => {
                 let scalar = self.binary(frame, *op, operands);
                 self.release(scalar)
@@ -245,16 +245,6 @@ impl<'a> Machine<'a> {
     fn closure(&mut self, frame: &mut [Value], pointer: &rhai::FnPtr, captured: &[Expr]) -> Flow {
         let leading = captured.iter().map(|expr| self.value(frame, expr)).collect::<Flow<_>>()?;
         Ok(opaque(Function { pointer: pointer.clone(), leading, captured: captured.len() }))
-    }
-}
-
-/// `clone`, with the case of numbers where the compiler can see it.
-#[inline(always)]
-fn copy(value: &Value) -> Value {
-    match *value {
-        Value::Int(n) => Value::Int(n),
-        Value::Float(x) => Value::Float(x),
-        _ => value.clone(),
     }
 }
 

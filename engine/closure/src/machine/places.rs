@@ -4,7 +4,7 @@ use rhaisin_value::{FieldName, Record, Value};
 use smallvec::SmallVec;
 
 use super::scalars::{Kind, Scalar};
-use super::{Flow, Machine, OrDefer, Stop, copy, store};
+use super::{Flow, Machine, OrDefer, Stop, store};
 use crate::builtins::{self, field_of, item_of, position_in};
 use crate::ir::{Access, Assign, Expr, Place, Property};
 
@@ -92,7 +92,7 @@ impl Machine<'_> {
             }
         };
         match field_of(target, &property.name) {
-            Some(value) => Ok(copy(value)),
+            Some(value) => Ok(value.copy()),
             None => self.read_native(&property.getter, target, &[]),
         }
     }
@@ -109,7 +109,7 @@ impl Machine<'_> {
             }
         };
         match (item_of(target, &index), target) {
-            (Some(item), _) => Ok(copy(item)),
+            (Some(item), _) => Ok(item.copy()),
             (None, Value::Str(text)) => builtins::index_text(text, &index).or_defer(),
             (None, Value::Opaque(_)) => self.call_rhai(0, "index$get$", [target, &index]),
             _ => Err(Stop::Defer),

@@ -74,7 +74,7 @@ impl Machine<'_> {
     fn push_fields(&mut self, frame: &mut [Value], values: &[Expr]) -> Flow<()> {
         for expr in values {
             let value = match super::places::peek(frame, expr) {
-                Some(value) => super::copy(value),
+                Some(value) => value.copy(),
                 None => self.value(frame, expr)?,
             };
             self.fields.push(value);

@@ -33,7 +33,7 @@ pub(crate) struct Driver<'a> {
     /// How many single calls are still to be left.
     waiting: usize,
     /// How many rows a fold tries at once. One that fails undoes the others.
-    stride: usize,
+    stretch: usize,
     calls: usize,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Driver<'a> {
             pause: 0,
             streak: 0,
             waiting: 0,
-            stride: BLOCK_ROWS,
+            stretch: BLOCK_ROWS,
             calls: 0,
         }
     }
@@ -78,7 +78,7 @@ impl<'a> Driver<'a> {
         wanted: &mut Range<usize>,
     ) -> Option<Step<Column>> {
         self.step(Goal::Totals, &[items], Some(groups), wanted, |launch| {
-            Some(launch.column()).filter(|totals| totals.extent().suits_values())
+            Some(launch.column()).filter(|totals| totals.suits_values())
         })
     }
 
@@ -114,12 +114,13 @@ impl<'a> Driver<'a> {
         })
     }
 
-    /// Folds some rows from the start of `rows` into `total`.
+    /// Folds some rows from the start of `rows`, going by `step`, into `total`.
     pub(crate) fn fold(
         &mut self,
         total: &mut Value,
         items: &Column,
         rows: &mut Range<usize>,
+        step: usize,
     ) -> Option<Step<()>> {
         if Range::is_empty(rows) {
             return None;
@@ -131,22 +132,23 @@ impl<'a> Driver<'a> {
         let (leaves, own_leaves) = (leaves_of(&[&start, items]), leaves_of(&[&start]).len());
         if !self.choose(Goal::Fold, &[&start, items], &leaves, 0) {
             // The total may take another form, as one that starts as `()` does.
-            return Some(left(rows, self.fail()));
+            return Some(left(rows, self.fail() * step));
         }
         loop {
-            let count = self.stride.min(rows.len());
-            let range = [rows.start as u32, (rows.start + count) as u32];
+            let count = self.stretch.min(rows.len().div_ceil(step));
+            let end = rows.end.min(rows.start + count * step);
+            let range = [rows.start, end, step].map(|n| n as u32);
             let input = Input::Fold(&leaves, own_leaves, &range);
             let launch = self.workspace.launch(self.plan.as_deref()?, input, 0..1);
             match launch.map(|launch| launch.value()) {
                 Some(result) => {
-                    (*total, rows.start) = (result, rows.start + count);
-                    self.stride = (2 * self.stride).min(BLOCK_ROWS);
+                    (*total, rows.start) = (result, end);
+                    self.stretch = (2 * self.stretch).min(BLOCK_ROWS);
                     self.succeed(count);
                     return Some(Step::Done(()));
                 }
-                None if count > 1 => self.stride = count.div_ceil(4),
-                None => return Some(left(rows, self.fail())),
+                None if count > 1 => self.stretch = count.div_ceil(4),
+                None => return Some(left(rows, self.fail() * step)),
             }
         }
     }

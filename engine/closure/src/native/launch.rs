@@ -26,8 +26,8 @@ pub(super) enum Input<'i> {
     Columns(&'i [&'i Column]),
     /// One row, with a leaf for each argument.
     Row(&'i [Value]),
-    /// The first so many leaves are the one row of a total, and the range is of the others.
-    Fold(&'i [&'i Column], usize, &'i [u32; 2]),
+    /// The first so many leaves are the one row of a total, and the ends and the step are for the others.
+    Fold(&'i [&'i Column], usize, &'i [u32; 3]),
     Groups(&'i [&'i Column], &'i Groups),
 }
 

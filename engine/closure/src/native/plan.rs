@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use rhaisin_value::{Column, Shape, View};
+use rhaisin_value::{Column, Shape};
 
 use super::code::Code;
 use super::emit::{Brief, emit};
@@ -40,15 +40,13 @@ pub(super) enum Form {
 }
 
 impl Form {
-    fn of(column: &Column, leaves: &mut Vec<Kinds>) -> Self {
+    /// `leaves` counts those that have been numbered.
+    fn of(column: &Column, leaves: &mut usize) -> Self {
         let mut parts = |parts: &[Column]| parts.iter().map(|c| Self::of(c, leaves)).collect();
-        match column.view() {
-            View::Records(shape, fields) => Self::Record(shape.clone(), parts(fields)),
-            View::Arrays(items) => Self::Array(parts(items)),
-            _ => {
-                leaves.push(Kinds::of_column(column));
-                Self::Leaf(leaves.len() - 1)
-            }
+        match (column.as_fields(), column.as_items()) {
+            (Some((shape, fields)), _) => Self::Record(shape.clone(), parts(fields)),
+            (_, Some(items)) => Self::Array(parts(items)),
+            _ => Self::Leaf(std::mem::replace(leaves, *leaves + 1)),
         }
     }
 
@@ -56,13 +54,13 @@ impl Form {
         let all_fit = |forms: &[Form], parts: &[Column]| {
             forms.len() == parts.len() && forms.iter().zip(parts).all(|(form, c)| form.fits(c))
         };
-        match (self, column.view()) {
-            (Self::Record(ours, forms), View::Records(shape, fields)) => {
+        match (self, column.as_fields(), column.as_items()) {
+            (Self::Record(ours, forms), Some((shape, fields)), _) => {
                 ours == shape && all_fit(forms, fields)
             }
-            (Self::Array(forms), View::Arrays(items)) => all_fit(forms, items),
-            (_, View::Records(..) | View::Arrays(_)) => false,
-            (form, _) => matches!(form, Self::Leaf(_)),
+            (Self::Array(forms), _, Some(items)) => all_fit(forms, items),
+            (Self::Leaf(_), None, None) => true,
+            _ => false,
         }
     }
 }
@@ -70,11 +68,9 @@ impl Form {
 /// In the order in which [`Form`] numbers them.
 pub(super) fn leaves_of<'c>(arguments: &[&'c Column]) -> Vec<&'c Column> {
     fn add<'c>(column: &'c Column, leaves: &mut Vec<&'c Column>) {
-        match column.view() {
-            View::Records(_, parts) | View::Arrays(parts) => {
-                parts.iter().for_each(|part| add(part, leaves));
-            }
-            _ => leaves.push(column),
+        match column.as_fields().map(|(_, fields)| fields).or(column.as_items()) {
+            Some(parts) => parts.iter().for_each(|part| add(part, leaves)),
+            None => leaves.push(column),
         }
     }
     let mut leaves = Vec::new();
@@ -99,7 +95,7 @@ pub(super) enum Entry {
     Tags(usize),
     /// For each item that is made, the row that it came from.
     Sources,
-    /// Where each group starts in [`Self::Order`], or the two ends of a fold's range.
+    /// Where each group starts in [`Self::Order`], or the two ends and the step of a fold's range.
     Starts,
     Order,
 }
@@ -128,10 +124,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    fn new(closure: &Closure, goal: Goal, arguments: &[&Column]) -> Self {
-        let mut leaves = Vec::new();
-        let forms: Vec<_> = arguments.iter().map(|column| Form::of(column, &mut leaves)).collect();
-        let brief = Brief { closure, goal, forms: &forms, leaves: &leaves, is_trial: false };
+    fn new(closure: &Closure, goal: Goal, arguments: &[&Column], leaves: &[&Column]) -> Self {
+        let mut count = 0;
+        let forms: Vec<_> = arguments.iter().map(|column| Form::of(column, &mut count)).collect();
+        let brief = Brief { closure, goal, forms: &forms, leaves, is_trial: false };
         let (blueprint, functions) = emit(&brief);
         let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
         Self { goal, forms, blueprint, code: code.flatten() }
@@ -195,7 +191,7 @@ impl Plans {
         let mut made = self.made.lock();
         let known = made.iter().position(|plan| plan.suits(goal, arguments, leaves));
         if known.is_none() && made.len() < MOST_PLANS {
-            made.push(Plan::new(closure, goal, arguments).into());
+            made.push(Plan::new(closure, goal, arguments, leaves).into());
             return made.last().cloned();
         }
         known.map(|index| made[index].clone())
@@ -204,8 +200,9 @@ impl Plans {
 
 /// Whether any row can run natively, whatever the types, and the constructs that stop rows.
 pub(crate) fn obstacles(closure: &Closure, arguments: usize) -> (bool, Vec<String>) {
+    let any = Column::default();
     let (forms, leaves): (Vec<_>, Vec<_>) =
-        (0..arguments).map(|leaf| (Form::Leaf(leaf), Kinds::ANY)).unzip();
+        (0..arguments).map(|leaf| (Form::Leaf(leaf), &any)).unzip();
     let brief =
         Brief { closure, goal: Goal::Values, forms: &forms, leaves: &leaves, is_trial: true };
     let (blueprint, _) = emit(&brief);

@@ -104,7 +104,7 @@ impl Caller<'_> {
     fn filter(&mut self, rows: &Column, next: Emit) -> Result<()> {
         let mut kept = Vec::new();
         let outcome = self.find_kept(rows, &mut kept);
-        next(rows.take(&kept)).and(outcome)
+        next(rows.pick(&kept)).and(outcome)
     }
 
     fn find_kept(&mut self, rows: &Column, kept: &mut Vec<u32>) -> Result<()> {

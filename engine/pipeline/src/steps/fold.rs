@@ -120,7 +120,9 @@ fn fold_rows<I: Iterator<Item = Result<(Column, Range<usize>)>>>(
         for piece in pieces() {
             let (rows, range) = piece?;
             let scanned = rows.for_scan(add.fields_read(1));
-            fold.steps(&mut state, &scanned, range, |row, error| blame(error, &rows.get(row)))?;
+            fold.steps(&mut state, &scanned, (range, 1), |row, error| {
+                blame(error, &rows.get(row))
+            })?;
         }
         Ok(state)
     })

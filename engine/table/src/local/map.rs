@@ -95,7 +95,8 @@ pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<
             Some(_) => &run.blocks()[piece.block].load(None)?,
             None => batch,
         };
-        scratch.keep(&whole.take(&kept), blocks)
+        scratch
+            .keep(&Batch { keys: whole.keys.take(&kept), values: whole.values.pick(&kept) }, blocks)
     })
 }
 

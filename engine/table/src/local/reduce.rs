@@ -36,11 +36,13 @@ fn by_partition(context: &Context, source: &Contents, closure: &Closure) -> Resu
             cursor.visit(morsel.clone(), |piece| {
                 context.interrupt().check()?;
                 match &mut totals[..] {
-                    [total] => {
-                        add_rows(fold, total, &piece.batch.values, piece.rows.clone(), |row, e| {
-                            piece.blame(row, e)
-                        })
-                    }
+                    [total] => add_rows(
+                        fold,
+                        total,
+                        &piece.batch.values,
+                        (piece.rows.clone(), 1),
+                        |row, e| piece.blame(row, e),
+                    ),
                     totals => add_by_partition(fold, totals, &piece, partitions, closure.prints()),
                 }
             })?;
@@ -75,9 +77,25 @@ fn add_by_partition(
             }
         });
     }
+    // Consecutive integers take turns, so their rows need no gathering.
+    if let Some(keys @ [first, .., last]) = keys.as_ints().map(|keys| &keys[piece.rows.clone()])
+        && last.abs_diff(*first) == keys.len() as u64 - 1
+    {
+        let mut starts: Vec<_> = keys
+            .iter()
+            .zip(piece.rows.clone())
+            .take(totals.len())
+            .map(|(&key, row)| (partitions.of(&key.into()), row))
+            .collect();
+        starts.sort_unstable();
+        return starts.into_iter().try_for_each(|(partition, start)| {
+            let rows = (start..piece.rows.end, totals.len());
+            add_rows(fold, &mut totals[partition], values, rows, |row, e| piece.blame(row, e))
+        });
+    }
     for (total, rows) in totals.iter_mut().zip(partitions.split(keys, piece.rows.clone())) {
         let blame = |index: usize, error| piece.blame(rows[index] as usize, error);
-        add_rows(fold, total, &values.take(&rows), 0..rows.len(), blame)?;
+        add_rows(fold, total, &values.take(&rows), (0..rows.len(), 1), blame)?;
     }
     Ok(())
 }
@@ -87,13 +105,14 @@ fn add_rows(
     fold: &mut Fold,
     total: &mut Option<Value>,
     values: &Column,
-    mut rows: Range<usize>,
+    (mut rows, stride): (Range<usize>, usize),
     blame: impl Fn(usize, Error) -> Error,
 ) -> Result<()> {
-    if total.is_none() {
-        *total = rows.next().map(|row| values.get(row));
+    if total.is_none() && !rows.is_empty() {
+        *total = Some(values.get(rows.start));
+        rows.start += stride;
     }
-    total.as_mut().map_or(Ok(()), |total| fold.steps(total, values, rows, blame))
+    total.as_mut().map_or(Ok(()), |total| fold.steps(total, values, (rows, stride), blame))
 }
 
 fn in_key_order(context: &Context, run: &Run, zero: &Value, add: &Closure) -> Result<Vec<Value>> {
@@ -104,7 +123,7 @@ fn in_key_order(context: &Context, run: &Run, zero: &Value, add: &Closure) -> Re
             let mut total = zero.clone();
             cursor.visit(morsel.clone(), |piece| {
                 context.interrupt().check()?;
-                fold.steps(&mut total, &piece.batch.values, piece.rows.clone(), |row, e| {
+                fold.steps(&mut total, &piece.batch.values, (piece.rows.clone(), 1), |row, e| {
                     piece.blame(row, e)
                 })
             })?;

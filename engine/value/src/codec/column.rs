@@ -14,7 +14,7 @@ const RECORDS: u8 = 3;
 const MIXED: u8 = 4;
 
 pub(super) fn encode_column(column: &Column, out: &mut Vec<u8>) {
-    match &*column.0 {
+    match column.data() {
         Data::Ints(numbers) => {
             out.push(INTS);
             put_missing(&numbers.missing, out);

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::F64;
 use cranelift_codegen::ir::{self, InstBuilder};
+use rhaisin_value::Value;
 
 use super::Emitter;
 use super::operand::{Operand, Word};
@@ -83,8 +84,10 @@ impl Emitter<'_, '_> {
             e.serve_operator(op, &sides.map(Operand::from), Kinds::BOXED).map(Operand::from)
         };
         let literal = right.literal_int();
+        let is_square = op == Power && right.as_literal().and_then(Value::as_number) == Some(2.0);
         let case = |e: &mut Self, kinds, [a, b]: [Word; 2]| match kinds {
             Kinds::INT => e.on_ints(op, a.bits, b.bits, literal).map(|n| e.of_int(n)),
+            Kinds::NUMBER if is_square => e.square(a, b),
             Kinds::NUMBER => Some(e.on_floats(op, a, b)),
             _ => e.on_ints(op, a.bits, b.bits, None).map(|flag| e.of_test(Test::Flag(flag))),
         };
@@ -192,6 +195,25 @@ impl Emitter<'_, '_> {
         self.forbid(traps)?;
         let (traps, one) = (self.flag(traps), self.int(1));
         Some(self.cursor.ins().select(traps, one, b))
+    }
+
+    /// Rhai calls `pow`, which takes twenty times as long as a product. Linux's is right to 0.54 of the
+    /// last place, so the two agree unless the exact square lies almost midway between two floats.
+    fn square(&mut self, base: Word, two: Word) -> Option<Operand> {
+        if !cfg!(target_os = "linux") {
+            return Some(self.on_floats(BinaryOp::Power, base, two));
+        }
+        let x = self.float(base);
+        let product = self.cursor.ins().fmul(x, x);
+        let opposite = self.cursor.ins().fneg(product);
+        let error = self.cursor.ins().fma(x, x, opposite);
+        let [margin, least] = [1.1, 1e-280].map(|x| self.cursor.ins().f64const(x));
+        let nudged = self.cursor.ins().fma(error, margin, product);
+        let is_close = Test::Flag(self.cursor.ins().fcmp(FloatCC::NotEqual, nudged, product));
+        let is_tiny = Test::Flag(self.cursor.ins().fcmp(FloatCC::LessThan, product, least));
+        let is_unsure = self.either(is_close, is_tiny);
+        let power = |e: &mut Self| Some(e.on_floats(BinaryOp::Power, base, two));
+        self.fork(is_unsure, false, power, |e| Some(e.of_float(product)))
     }
 
     fn on_floats(&mut self, op: BinaryOp, a: Word, b: Word) -> Operand {

@@ -1,5 +1,6 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self, InstBuilder};
+use rhaisin_value::{Small, Value};
 
 use super::Emitter;
 use super::operand::{Operand, Word};
@@ -25,6 +26,12 @@ impl Emitter<'_, '_> {
             || right.parts().is_some() && !a.meets(Kinds::BOXED)
         {
             return Some(Test::Fixed(unlike));
+        }
+        if let Some(test) = self
+            .equals_short_text(op, left, right)
+            .or_else(|| self.equals_short_text(op, right, left))
+        {
+            return test;
         }
         let is_moderate = |side: &Operand| {
             side.constant().and_then(|n| n.as_number()).is_some_and(|x| MODERATE.contains(&x.abs()))
@@ -56,6 +63,30 @@ impl Emitter<'_, '_> {
         let cases = [Kinds::INT, Kinds::NUMBER, Kinds::BOOL, Kinds::UNIT];
         let result = self.by_kinds(sides, &cases, &case, Some(&otherwise))?;
         self.truth(&result)
+    }
+
+    /// The commonest test of a string. Gives `None`, having emitted nothing, for any other.
+    fn equals_short_text(
+        &mut self,
+        op: BinaryOp,
+        subject: &Operand,
+        text: &Operand,
+    ) -> Option<Option<Test>> {
+        let (BinaryOp::Equal | BinaryOp::NotEqual, Some(Value::Str(text))) = (op, text.constant())
+        else {
+            return None;
+        };
+        let (small, text) = (Small::of_text(&text)?, Value::Str(text));
+        let answer = self.serve(std::slice::from_ref(subject), Kinds::BOOL, move |request| {
+            let holds = match request.get(0) {
+                Value::Str(subject) => {
+                    (Small::of_text(subject) == Some(small)) == (op == BinaryOp::Equal)
+                }
+                subject => op.compare(subject, &text)?,
+            };
+            Some(Answer::New(holds.into()))
+        });
+        Some(answer.map(|answer| Test::Flag(answer.bits)))
     }
 
     /// Rhai compares `(a - b) / scale` with ε, where `scale` is the greater size, or 1 if `a * b` is

@@ -52,14 +52,15 @@ impl Emitter<'_, '_> {
         let arguments: Vec<_> = brief.forms.iter().map(Operand::input).collect();
         let result = match (brief.goal, &arguments[..]) {
             (Goal::Fold, [total, item]) => {
-                let (total, [from, to]) = (self.load_all(total)?, self.bounds());
-                self.fold(total, item, [from, to], |_, position| position)?
+                let (total, [from, to, step]) = (self.load_all(total)?, self.starts());
+                let count = Count { step: Some(step), ..Count::between(from, to) };
+                self.fold(total, item, count, |_, position| position)?
             }
             (Goal::Totals, [item]) => {
-                let [first, to] = self.bounds();
+                let [first, to] = self.starts();
                 self.row = self.load_index(Entry::Order, first);
                 let (total, from) = (self.load_all(item)?, self.cursor.ins().iadd_imm_s(first, 1));
-                self.fold(total, item, [from, to], |e, position| {
+                self.fold(total, item, Count::between(from, to), |e, position| {
                     e.load_index(Entry::Order, position)
                 })?
             }
@@ -75,10 +76,12 @@ impl Emitter<'_, '_> {
         self.call(0, leading.chain(arguments.iter().cloned()).collect(), delivers)
     }
 
-    /// Where the items of this row of a fold start and end.
-    fn bounds(&mut self) -> [ir::Value; 2] {
-        let next = self.cursor.ins().iadd_imm_s(self.row, 1);
-        [self.row, next].map(|position| self.load_index(Entry::Starts, position))
+    /// The entries of [`Entry::Starts`] from this row's on.
+    fn starts<const N: usize>(&mut self) -> [ir::Value; N] {
+        std::array::from_fn(|offset| {
+            let position = self.cursor.ins().iadd_imm_s(self.row, offset as i64);
+            self.load_index(Entry::Starts, position)
+        })
     }
 
     fn load_index(&mut self, list: Entry, position: ir::Value) -> ir::Value {
@@ -91,11 +94,10 @@ impl Emitter<'_, '_> {
         &mut self,
         total: Operand,
         item: &Operand,
-        [from, to]: [ir::Value; 2],
+        count: Count,
         row_at: fn(&mut Self, ir::Value) -> ir::Value,
     ) -> Option<Operand> {
-        let count = Count { polls: false, ..Count::between(from, to) };
-        self.count(0, count, total, |e, position, total| {
+        self.count(0, Count { polls: false, ..count }, total, |e, position, total| {
             e.row = row_at(e, position);
             let total = e.call_closure(&[total, item.clone()], false)?;
             e.load_all(&total)

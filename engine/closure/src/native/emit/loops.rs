@@ -25,13 +25,14 @@ pub(super) struct Count {
     pub(super) from: ir::Value,
     pub(super) to: ir::Value,
     pub(super) step: Option<ir::Value>,
+    pub(super) may_fall: bool,
     /// Whether the loop may go on for long enough to need interrupting.
     pub(super) polls: bool,
 }
 
 impl Count {
     pub(super) fn between(from: ir::Value, to: ir::Value) -> Self {
-        Self { from, to, step: None, polls: true }
+        Self { from, to, step: None, may_fall: false, polls: true }
     }
 }
 
@@ -116,14 +117,14 @@ impl Emitter<'_, '_> {
         }
         let is_zero = self.compare_ints(IntCC::Equal, step, 0);
         self.forbid(is_zero)?;
-        Some(Count { step: Some(step), ..Count::between(from, to) })
+        Some(Count { step: Some(step), may_fall: true, ..Count::between(from, to) })
     }
 
     /// Folds `total` through `round` for each number. Its value is the last total, unless it is left.
     pub(super) fn count(
         &mut self,
         site: u64,
-        Count { from, to, step, polls }: Count,
+        Count { from, to, step, may_fall, polls }: Count,
         total: Operand,
         round: impl FnOnce(&mut Self, ir::Value, Operand) -> Option<Operand>,
     ) -> Option<Operand> {
@@ -132,7 +133,7 @@ impl Emitter<'_, '_> {
         let result = self.repeat(site, |e| {
             let number = e.demand_int(&e.slot(counter))?;
             let mut goes_on = e.cursor.ins().icmp(IntCC::SignedLessThan, number, to);
-            if let Some(step) = step {
+            if let Some(step) = step.filter(|_| may_fall) {
                 let rises = e.cursor.ins().icmp_imm_s(IntCC::SignedGreaterThan, step, 0);
                 let is_above = e.cursor.ins().icmp(IntCC::SignedGreaterThan, number, to);
                 goes_on = e.cursor.ins().select(rises, goes_on, is_above);
@@ -222,7 +223,9 @@ impl Emitter<'_, '_> {
 
     /// Leaves the loop with a value unless the test holds.
     pub(super) fn stay_while(&mut self, test: Test, value: Operand) -> Option<()> {
-        self.fork(test, false, |_| Some(Operand::unit()), |e| e.leave(value)).map(drop)
+        // Cranelift lays the second side out first, and so reaches it with no jump.
+        let ends = self.not(test);
+        self.fork(ends, false, |e| e.leave(value), |_| Some(Operand::unit())).map(drop)
     }
 
     pub(super) fn leave(&mut self, value: Operand) -> Option<Operand> {

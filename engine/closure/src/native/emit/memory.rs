@@ -62,7 +62,8 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn kinds_of_leaf(&mut self, leaf: usize) -> Kinds {
-        let (kinds, reads) = (self.pass.brief.leaves[leaf], &mut self.pass.blueprint.reads);
+        let (kinds, reads) =
+            (Kinds::of_column(self.pass.brief.leaves[leaf]), &mut self.pass.blueprint.reads);
         if !reads.contains(&(leaf, kinds)) {
             reads.push((leaf, kinds));
         }

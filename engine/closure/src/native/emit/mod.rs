@@ -28,6 +28,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, Block, Function, InstBuilder, Signature, Type};
 use cranelift_codegen::isa::CallConv;
 use foldhash::HashMap;
+use rhaisin_value::Column;
 
 use self::branches::{Edge, Path};
 use self::functions::Recursion;
@@ -36,7 +37,6 @@ use self::operand::Operand;
 pub(super) use self::operand::{MOST_LEVELS, MOST_PARTS};
 use self::results::Site;
 use self::words::Test;
-use super::kinds::Kinds;
 use super::plan::{Blueprint, Entry, Form, Goal};
 use crate::Closure;
 use crate::ir::{Expr, Jump, Program, RoutineId};
@@ -46,7 +46,7 @@ pub(super) struct Brief<'b> {
     pub(super) closure: &'b Closure<'b>,
     pub(super) goal: Goal,
     pub(super) forms: &'b [Form],
-    pub(super) leaves: &'b [Kinds],
+    pub(super) leaves: &'b [&'b Column],
     /// The types are not known, and the code will not run.
     pub(super) is_trial: bool,
 }

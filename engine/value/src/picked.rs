@@ -1,0 +1,65 @@
+//! Filtering records without copying the fields that nobody goes on to read.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::Column;
+use crate::column::{Data, Held};
+use crate::size::Bounds;
+
+/// Some rows of another column, which are copied out of it when they are first read.
+#[derive(Debug)]
+pub(crate) struct Picked {
+    pub(crate) rows: usize,
+    /// Those of the other column, which is kept until then.
+    pub(crate) bytes: usize,
+    pub(crate) bounds: Bounds,
+    /// How many picked columns lie behind this one.
+    depth: usize,
+    column: LazyLock<Column, Box<dyn FnOnce() -> Column + Send>>,
+}
+
+/// Fewer rows than one in so many are not worth keeping the others for.
+const LEAST_SHARE: usize = 4;
+const MOST_DEPTH: usize = 4;
+
+impl Picked {
+    #[inline(never)]
+    pub(crate) fn data(&self) -> &Data {
+        self.column.data()
+    }
+}
+
+impl Column {
+    /// As [`Self::take`], for the rows that a filter keeps.
+    pub fn pick(&self, rows: &[u32]) -> Column {
+        if self.as_fields().is_none() || self.is_all(rows) || rows.len() * LEAST_SHARE < self.len()
+        {
+            return self.take(rows);
+        }
+        self.pick_later(&rows.into())
+    }
+
+    fn pick_later(&self, rows: &Arc<[u32]>) -> Column {
+        let depth = match &*self.0 {
+            Held::Ready(Data::Records { shape, fields }) => {
+                return Self::from_fields(
+                    shape.clone(),
+                    fields.iter().map(|field| field.pick_later(rows)).collect(),
+                );
+            }
+            Held::Ready(Data::Arrays(_)) | Held::Picked(Picked { depth: MOST_DEPTH, .. }) => {
+                return self.take(rows);
+            }
+            Held::Ready(_) => 0,
+            Held::Picked(picked) => picked.depth + 1,
+        };
+        let (source, own_rows) = (self.clone(), rows.clone());
+        Self(Arc::new(Held::Picked(Picked {
+            rows: rows.len(),
+            bytes: self.bytes(),
+            bounds: self.bounds(),
+            depth,
+            column: LazyLock::new(Box::new(move || source.take(&own_rows))),
+        })))
+    }
+}
