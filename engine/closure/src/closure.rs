@@ -64,8 +64,13 @@ impl<'a> Closure<'a> {
         self.plans.expect(self, calls);
     }
 
+    pub(crate) fn may_be_native(&self) -> bool {
+        self.program.is_ok() && self.host.mode != Mode::Portable
+    }
+
+    /// Whether it has a loop or a recursion, apart from those of array methods.
     pub fn has_loops(&self) -> bool {
-        self.program.as_ref().is_ok_and(|program| program.rounds > 1)
+        self.program.as_ref().is_ok_and(|program| program.has_loops)
     }
 
     /// Whether the closure may write output.

@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub(crate) may_have_effects: bool,
     /// A guess at how many times loops multiply the work of a call.
     pub(crate) rounds: usize,
+    /// Whether it has a loop or a recursion of its own, and not only those of array methods.
+    pub(crate) has_loops: bool,
 }
 
 /// One of our calls can stand for several of Rhai's levels. Giving up this much sooner means that

@@ -3,7 +3,7 @@
 use rhai::FnCallExpr;
 
 use super::frame::{Frame, Scope};
-use super::{Lowered, Lowering, obstacle};
+use super::{Lowered, Lowering, USUAL_ITEMS, obstacle};
 use crate::ir::{Callback, Each, EachMethod, Expr, Place};
 use crate::syntax::{ClosureLiteral, Facts, Step, StepKind, THIS};
 
@@ -46,6 +46,7 @@ impl Lowering<'_> {
             Some(closure) => self.inline(frame, method, &closure, call.args[0].position())?,
             None => Callback::Value(arguments.remove(0)),
         };
+        self.expect_rounds(USUAL_ITEMS);
         let initial = arguments.pop().unwrap_or_default();
         let otherwise = self.native(frame, &call.name, Some(call.args.len()));
         Ok(Expr::Each(Each { method, array, callback, otherwise, initial }.into()))

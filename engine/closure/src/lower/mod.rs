@@ -66,7 +66,7 @@ impl Lowering<'_> {
     fn routine(&mut self, function: &Arc<ScriptFuncDef>, environment: usize) -> Lowered<RoutineId> {
         if let Some(id) = self.started.iter().position(|known| Arc::ptr_eq(known, function)) {
             if self.open.contains(&id) {
-                self.expect_rounds(UNKNOWN_ROUNDS);
+                self.note_loop(UNKNOWN_ROUNDS);
             }
             return Ok(id);
         }
@@ -113,6 +113,11 @@ impl Lowering<'_> {
             function.leading.iter().try_for_each(|v| self.make_callable_within(v, environment))?;
         }
         Ok(())
+    }
+
+    fn note_loop(&mut self, rounds: usize) {
+        self.program.has_loops = true;
+        self.expect_rounds(rounds);
     }
 
     fn expect_rounds(&mut self, rounds: usize) {

@@ -100,7 +100,7 @@ impl Lowering<'_> {
         flow: &FlowControl,
         do_flags: Option<ASTFlags>,
     ) -> Lowered<Expr> {
-        self.expect_rounds(UNKNOWN_ROUNDS);
+        self.note_loop(UNKNOWN_ROUNDS);
         frame.loop_depth += 1;
         let condition = match (&flow.expr, do_flags) {
             // The parser writes `loop` as `while ()`.
@@ -123,7 +123,7 @@ impl Lowering<'_> {
         flow: &FlowControl,
     ) -> Lowered<Expr> {
         let source = self.source(frame, &flow.expr)?;
-        self.expect_rounds(rounds_of(&source));
+        self.note_loop(rounds_of(&source));
         let outer_names = frame.scope.names.len();
         frame.loop_depth += 1;
         let mut declare = |name: &Ident| {

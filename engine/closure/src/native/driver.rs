@@ -25,6 +25,9 @@ const LAUNCH_WORK: usize = 16;
 pub(crate) struct Driver<'a> {
     closure: &'a Closure<'a>,
     plan: Option<Arc<Plan>>,
+    /// For single calls, with their arguments.
+    call_plan: Option<Arc<Plan>>,
+    arguments: Vec<Value>,
     workspace: Workspace,
     /// How many rows were left at the last failure. It grows while failures come thick and fast.
     pause: usize,
@@ -42,6 +45,8 @@ impl<'a> Driver<'a> {
         Self {
             closure,
             plan: None,
+            call_plan: None,
+            arguments: Vec::new(),
             workspace: Workspace::default(),
             pause: 0,
             streak: 0,
@@ -102,7 +107,7 @@ impl<'a> Driver<'a> {
             return Some(left(rows, rows.len()));
         }
         let input = groups.map_or(Input::Columns(&leaves), |groups| Input::Groups(&leaves, groups));
-        let launch = self.workspace.launch(self.plan.as_deref()?, input, rows.clone());
+        let launch = self.workspace.launch(self.plan.as_ref()?, input, rows.clone());
         Some(match launch.map(|mut launch| (read(&mut launch), launch.done.clone())) {
             Some((Some(made), done)) => {
                 rows.start = done.end;
@@ -139,7 +144,7 @@ impl<'a> Driver<'a> {
             let end = rows.end.min(rows.start + count * step);
             let range = [rows.start, end, step].map(|n| n as u32);
             let input = Input::Fold(&leaves, own_leaves, &range);
-            let launch = self.workspace.launch(self.plan.as_deref()?, input, 0..1);
+            let launch = self.workspace.launch(self.plan.as_ref()?, input, 0..1);
             match launch.map(|launch| launch.value()) {
                 Some(result) => {
                     (*total, rows.start) = (result, end);
@@ -153,26 +158,24 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// One call, on arguments of any type.
+    /// One call, on arguments of any type. `load` is as for [`crate::Runner::call`].
     #[inline]
     pub(crate) fn call<const N: usize>(&mut self, load: impl Fn(&mut [Value; N])) -> Option<Value> {
         if self.waiting > 0 {
             self.waiting -= 1;
             return None;
         }
-        let mut arguments = [const { Value::Unit }; N];
-        load(&mut arguments);
-        self.call_with(&arguments)
+        self.arguments.resize_with(N, Value::default);
+        load(self.arguments.first_chunk_mut()?);
+        self.call_loaded()
     }
 
-    fn call_with(&mut self, arguments: &[Value]) -> Option<Value> {
-        if !self.plan.as_ref().is_some_and(|plan| plan.takes_any_row()) {
-            self.choose_for_row(arguments)?;
+    fn call_loaded(&mut self) -> Option<Value> {
+        if self.call_plan.is_none() {
+            self.choose_for_calls()?;
         }
-        let launch = self
-            .plan
-            .as_deref()
-            .and_then(|plan| self.workspace.launch(plan, Input::Row(arguments), 0..1));
+        let launch =
+            self.workspace.launch(self.call_plan.as_ref()?, Input::Row(&self.arguments), 0..1);
         let result = launch.map(|launch| launch.value());
         match result {
             Some(_) => self.succeed(1),
@@ -181,18 +184,24 @@ impl<'a> Driver<'a> {
         result
     }
 
-    fn choose_for_row(&mut self, arguments: &[Value]) -> Option<()> {
+    fn choose_for_calls(&mut self) -> Option<()> {
+        let Self { closure, arguments, .. } = self;
         // A loop over an argument counts as so many calls.
         let items = |value: &Value| if let Value::Array(items) = value { items.len() } else { 0 };
-        let calls = 1 + arguments.iter().map(items).sum::<usize>();
-        if !self.closure.plans.expect(self.closure, calls) {
-            self.waiting = if self.closure.plans.is_wanted(self.closure) { 0 } else { usize::MAX };
+        if closure.plans.expect(closure, 1 + arguments.iter().map(items).sum::<usize>()) {
+            let any = Column::default();
+            let columns = vec![&any; arguments.len()];
+            self.call_plan = closure
+                .plans
+                .find(closure, Goal::Values, &columns, &columns)
+                .filter(|plan| plan.code.is_some());
+        } else if closure.may_be_native() {
             return None;
         }
-        let any = Column::default();
-        let columns = vec![&any; arguments.len()];
-        self.choose(Goal::Values, &columns, &columns, 0);
-        Some(())
+        if self.call_plan.is_none() {
+            self.waiting = usize::MAX;
+        }
+        self.call_plan.as_ref().map(drop)
     }
 
     /// Tells whether there is native code for the arguments.

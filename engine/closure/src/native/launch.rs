@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value, View};
 
@@ -18,6 +19,8 @@ pub(super) struct Workspace {
     buffers: Vec<Buffer>,
     sources: Vec<u32>,
     arena: Arena,
+    /// The plan and the row that the table was last made for, if that was for a single row.
+    ready_for: Option<(Arc<Plan>, [u64; 3])>,
 }
 
 /// The leaves of a closure's arguments.
@@ -64,28 +67,37 @@ impl<'i> Input<'i> {
             }
             (Self::Fold(..) | Self::Groups(..), _) | (_, Goal::Fold | Goal::Totals) => false,
             (Self::Columns(leaves), _) => reach(leaves, end),
-            (Self::Row(_), _) => end == 1,
+            (Self::Row(_), _) => end == 1 && goal == Goal::Values,
         }
     }
 }
 
 impl Workspace {
     /// Runs some rows, of which there is at least one. Gives `None` if not even the first is done.
-    #[inline]
+    #[inline(always)]
     pub(super) fn launch<'l>(
         &'l mut self,
-        plan: &'l Plan,
+        plan: &'l Arc<Plan>,
         input: Input<'l>,
         rows: Range<usize>,
     ) -> Option<Launch<'l>> {
         let (code, blueprint) = (plan.code.as_ref()?, &plan.blueprint);
         assert!(!rows.is_empty() && input.covers(plan.goal, rows.end));
-        assert!(blueprint.reads.iter().all(|&(leaf, kinds)| input.leaf(leaf).0 == kinds));
-        let capacity = match plan.goal {
-            Goal::Rows | Goal::Pairs => rows.len().max(BLOCK_ROWS),
-            _ => rows.len(),
+        // One call after another has its arguments in the same place, and can use the same table.
+        let places = match input {
+            Input::Row(values) => {
+                Some([address(self), address(values.as_ptr()), values.len() as u64])
+            }
+            _ => None,
         };
-        self.prepare(plan, input, capacity);
+        if !self
+            .ready_for
+            .as_ref()
+            .is_some_and(|ready| Arc::ptr_eq(&ready.0, plan) && Some(ready.1) == places)
+        {
+            self.prepare(plan, input, rows.len());
+            self.ready_for = places.map(|places| (plan.clone(), places));
+        }
         // SAFETY: the leaves have the kinds that the code was made for, and all the rows that it
         // reads. It makes no more items than each buffer has room for.
         let stop = unsafe {
@@ -99,7 +111,7 @@ impl Workspace {
                 buffer.tags.set_len(if kinds.is_single() { 0 } else { made });
             }
         }
-        if blueprint.table.contains(&Entry::Sources) {
+        if blueprint.stores_sources {
             // SAFETY: as above.
             unsafe { self.sources.set_len(made) };
         }
@@ -107,13 +119,17 @@ impl Workspace {
         (stop > rows.start).then_some(launch)
     }
 
-    #[inline]
-    fn prepare(&mut self, plan: &Plan, input: Input, capacity: usize) {
+    fn prepare(&mut self, plan: &Plan, input: Input, rows: usize) {
         fn room<T>(buffer: &mut Vec<T>, capacity: usize) -> u64 {
             buffer.clear();
             buffer.reserve_exact(capacity);
             address(buffer.as_mut_ptr())
         }
+        assert!(plan.blueprint.reads.iter().all(|&(leaf, kinds)| input.leaf(leaf).0 == kinds));
+        let capacity = match plan.goal {
+            Goal::Rows | Goal::Pairs => rows.max(BLOCK_ROWS),
+            _ => rows,
+        };
         self.buffers.resize_with(plan.blueprint.buffers.len(), Buffer::default);
         self.sources.clear();
         self.table.clear();
@@ -149,6 +165,7 @@ impl Launch<'_> {
     }
 
     pub(super) fn column(&mut self) -> Column {
+        self.workspace.ready_for = None;
         let (blueprint, Workspace { buffers, sources, .. }) =
             (&self.plan.blueprint, &mut *self.workspace);
         blueprint.output.column(self.made, &mut |part| match (part, self.input) {

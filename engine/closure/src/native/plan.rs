@@ -109,6 +109,7 @@ pub(super) struct Blueprint {
     /// The leaves that the code reads. It does not depend on the kinds in the others.
     pub(super) reads: Vec<(usize, Kinds)>,
     pub(super) buffers: Vec<Kinds>,
+    pub(super) stores_sources: bool,
     pub(super) output: Output,
     /// Whether any row can get to the end.
     pub(super) is_passable: bool,
@@ -131,14 +132,6 @@ impl Plan {
         let (blueprint, functions) = emit(&brief);
         let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
         Self { goal, forms, blueprint, code: code.flatten() }
-    }
-
-    /// Whether each argument may be any value.
-    #[inline]
-    pub(super) fn takes_any_row(&self) -> bool {
-        self.goal == Goal::Values
-            && self.forms.iter().all(|form| matches!(form, Form::Leaf(_)))
-            && self.blueprint.reads.iter().all(|&(_, kinds)| kinds == Kinds::ANY)
     }
 
     pub(super) fn suits(&self, goal: Goal, arguments: &[&Column], leaves: &[&Column]) -> bool {
@@ -174,11 +167,6 @@ impl Plans {
             }
             _ => false,
         }
-    }
-
-    /// Whether any number of calls would be worth compiling for.
-    pub(super) fn is_wanted(&self, closure: &Closure) -> bool {
-        closure.program.is_ok() && closure.host.mode != Mode::Portable
     }
 
     pub(super) fn find(

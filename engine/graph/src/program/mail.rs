@@ -110,8 +110,12 @@ impl<'a> Mail<'a> {
             false => vertices.collect(),
         };
         candidates.dedup();
-        let (mut letters, mut order, mut starts) =
-            (letters.into_iter().peekable(), Vec::new(), vec![0]);
+        let circulars = match self.has_sent.is_empty() {
+            true => 0,
+            false => candidates.iter().map(|&vertex| self.graph.inward().degree(vertex)).sum(),
+        };
+        let (mut order, mut starts) = (Vec::with_capacity(circulars + letters.len()), vec![0]);
+        let mut letters = letters.into_iter().peekable();
         candidates.retain(|&vertex| {
             let start = order.len();
             self.fetch_circulars(vertex, &mut order);

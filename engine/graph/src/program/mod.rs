@@ -63,7 +63,8 @@ impl Control {
     }
 
     fn index_of(&self, name: &str) -> Result<usize> {
-        self.aggregated.get_index_of(name).ok_or_else(|| {
+        // There are few, so this is quicker than hashing.
+        self.aggregated.keys().position(|known| known == name).ok_or_else(|| {
             Error::new(format!("the app has no aggregator {name:?}"))
                 .with_help(format!("declare it, as in `aggregators: #{{{name}: \"sum\"}}`"))
         })

@@ -1,6 +1,7 @@
 //! The `v` of a vertex program.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rhaisin_context::Context;
@@ -45,12 +46,12 @@ struct Place {
     control: Control,
     /// The fields of an edge out, and of an edge in.
     shapes: [Shape; 2],
+    vertex: AtomicUsize,
     visit: Mutex<Visit>,
 }
 
 #[derive(Default)]
 struct Visit {
-    vertex: usize,
     value: Value,
     is_halted: bool,
     circular: Option<Value>,
@@ -63,14 +64,14 @@ struct Visit {
 impl Vertex {
     pub(super) fn new(world: Arc<World>, control: Control) -> Self {
         let shapes = [["target", VALUE], ["source", VALUE]].map(Shape::from_iter);
-        Self(Arc::new(Place { world, control, shapes, visit: Mutex::default() }))
+        Self(Arc::new(Place { world, control, shapes, vertex: 0.into(), visit: Mutex::default() }))
     }
 
     /// Forgets what a visit that has not ended did.
     pub(super) fn begin(&self, vertex: usize, value: &Value) {
         let visit = &mut *self.0.visit.lock();
-        (visit.vertex, visit.value, visit.is_halted, visit.circular) =
-            (vertex, value.clone(), false, None);
+        self.0.vertex.store(vertex, Relaxed);
+        (visit.value, visit.is_halted, visit.circular) = (value.copy(), false, None);
         visit.sent.letters.truncate(visit.settled[0]);
         visit.contributions.truncate(visit.settled[1]);
     }
@@ -79,7 +80,7 @@ impl Vertex {
     pub(super) fn end(&self) -> (Value, bool) {
         let visit = &mut *self.0.visit.lock();
         if let Some(message) = visit.circular.take() {
-            visit.sent.circulars.push((visit.vertex as u32, message));
+            visit.sent.circulars.push((self.number() as u32, message));
         }
         visit.settled = [visit.sent.letters.len(), visit.contributions.len()];
         (visit.value.take(), visit.is_halted)
@@ -107,7 +108,7 @@ impl Vertex {
     }
 
     fn number(&self) -> usize {
-        self.0.visit.lock().vertex
+        self.0.vertex.load(Relaxed)
     }
 
     pub fn id(&self) -> Value {
@@ -130,11 +131,11 @@ impl Vertex {
     }
 
     pub fn value(&self) -> Value {
-        self.0.visit.lock().value.clone()
+        self.0.visit.lock().value.copy()
     }
 
     pub fn set_value(&self, value: &Value) -> Result<()> {
-        check_value(value).map(|_| self.0.visit.lock().value = value.clone())
+        check_value(value).map(|_| self.0.visit.lock().value = value.copy())
     }
 
     pub fn degree(&self, is_inward: bool) -> usize {
@@ -157,7 +158,7 @@ impl Vertex {
 
     pub fn send(&self, target: &Value, message: &Value) -> Result<()> {
         let (target, _) = (self.graph().find_vertex(target)?, check_message(message)?);
-        self.0.visit.lock().sent.letters.push((target as u32, message.clone()));
+        self.0.visit.lock().sent.letters.push((target as u32, message.copy()));
         Ok(())
     }
 
@@ -166,12 +167,12 @@ impl Vertex {
         let visit = &mut *self.0.visit.lock();
         // Its `init` may have sent one.
         let has_sent =
-            visit.sent.circulars.last().is_some_and(|last| last.0 as usize == visit.vertex);
+            visit.sent.circulars.last().is_some_and(|last| last.0 as usize == self.number());
         if has_sent || visit.circular.is_some() {
-            let neighbours = self.graph().outward().of(visit.vertex);
+            let neighbours = self.graph().outward().of(self.number());
             visit.sent.letters.extend(neighbours.map(|other| (other as u32, message.clone())));
         } else {
-            visit.circular = Some(message.clone());
+            visit.circular = Some(message.copy());
         }
         Ok(())
     }

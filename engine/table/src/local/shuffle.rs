@@ -34,12 +34,12 @@ impl<'a> Sorter<'a> {
 
     /// A sum of floats depends on where runs end, so they end just where [`Self::push`] would end them.
     fn append(&mut self, batch: &Batch) -> Result<()> {
-        if self.pending.bytes_with(batch) > SORTED_BYTES {
-            return (0..batch.len())
-                .try_for_each(|row| self.push(batch.keys.get(row), batch.values.get(row)));
+        if batch.len() > 1 && self.pending.bytes_with(batch) > SORTED_BYTES {
+            let halves = [0..batch.len() / 2, batch.len() / 2..batch.len()];
+            return halves.into_iter().try_for_each(|half| self.append(&batch.slice(half)));
         }
         self.pending.append(batch);
-        Ok(())
+        self.flush_if_full()
     }
 
     #[inline]

@@ -93,6 +93,7 @@ impl Emitter<'_, '_> {
     }
 
     fn store_source(&mut self, index: ir::Value) {
+        self.pass.blueprint.stores_sources = true;
         let sources = self.entry(Entry::Sources);
         let place = self.element(sources, index, 4);
         self.cursor.ins().istore32(PLAIN, self.row, place, 0);
