@@ -102,7 +102,14 @@ CHANGES = {
     "int": ["@ = <int>", "@ += <int>", "@ -= <int>", "@ *= <int>", "@ %= <int>", "@ = <any>"],
     "float": ["@ = <float>", "@ += <float>", "@ *= <int>", "@ /= <float>"],
     "bool": ["@ = <bool>", "@ |= <bool>"],
-    "str": ["@ += <any>", "@.trim()", "@.make_upper()", '@.replace(<str>, "ab")', "@.crop(<int>)"],
+    "str": [
+        "@ += <any>",
+        "@.trim()",
+        "@.make_upper()",
+        '@.replace(<str>, "")',
+        '@.replace("a", "üb")',
+        "@.crop(<int>)",
+    ],
     "array": [
         *"@.push(<any>)|push(@, <int>)|@ += <any>|@[<int>] = <any>|@.sort()|@.dedup()".split("|"),
         *"@.reverse()|@.remove(<int>)|@.shift()|@.truncate(<int>)|@[0] += <int>".split("|"),

@@ -16,6 +16,13 @@ def calls(result, place):
     return int(found[1].replace(",", "")) if found else 0
 
 
+def first_difference(*outputs):
+    """pytest's own comparison of such long lines takes minutes."""
+    texts = ["\n".join(lines) for lines in outputs]
+    start = max(0, len(os.path.commonprefix(texts)) - 100)
+    return "\n".join(text[start : start + 300] for text in texts)
+
+
 def compare_all_ways(rhaisin, setup, cases):
     """Gives the numbers of interpreted and of native calls when native code is always tried."""
     script = f":time\n{setup}\n" + "".join(f'{case} print("@@");\n' for case in cases)
@@ -27,7 +34,8 @@ def compare_all_ways(rhaisin, setup, cases):
     outputs = (re.sub(r"anon\$\w+", "", result.stdout) for result in results)
     sections = ([part.split("\n") for part in output.split("@@\n")[:-1]] for output in outputs)
     for case, expected, *found in zip(cases, *sections, strict=True):
-        assert found[0] == expected, f"portable: {case}"
-        assert found[1] == expected, f"native: {case}"
+        for way, lines in zip(["portable", "native"], found, strict=True):
+            same = lines == expected
+            assert same, f"{way}: {case}\n{first_difference(lines, expected)}"
     assert calls(judge, "native code") == calls(portable, "native code") == 0
     return calls(native, "the interpreter"), calls(native, "native code")

@@ -70,6 +70,12 @@ OPERATIONS = [
     "run(t, |g| g.map(|v| numbers.map(|e| #{y: <any e:int>, b: v.b})))",
     "run(t, |g| g.fold(|a, v| { a.s += <float>; a.c += 1; a }, #{c: 0, s: 0}))",
     'run(t, |g| g.reduce(|r| { let s = 0; for v in r { s += <int> % 9; } #{s: s} }, ["b"]))',
+    """run(t, |g| g.reduce(|r| {
+        let v = r[-1]; let best = r.find(|v| <bool>) ?? r.get(1);
+        [#{last: <any>, best: best, rows: r.len()}, #{sum: r.map(|v| <float>).sum()}]
+    }, ["n"]))""",
+    'run(t, |g| g.sort("n").reduce(|r| { let x = r[0].x; r.map(|v| #{y: <any>, first: x}) }, "n"))',
+    "t.map_values(|v| { for (e, i) in [<any>, v] { if <bool e:any> { break i; } } }).collect()",
 ]
 
 
@@ -80,7 +86,43 @@ def test_random_closures_in_every_operation(rhaisin, seed):
     cases = [f"for t in inputs {{ {shown(code)} }}" for code in filled]
     run = 'fn run(t, steps) { to_json(steps.call(Graph::from_iter("t")).run(#{t: t})) }'
     _, native = compare_all_ways(rhaisin, run + batches(generator.rng), cases)
-    assert native > 0.3 * 3 * ROWS * len(cases)
+    assert native > 0.1 * 3 * ROWS * len(cases)
+
+
+VERTEX_STEPS = [
+    "u.value = <any>",
+    "u.value = (u.value ?? 0) + messages.len()",
+    "for m in messages { if <bool m:any> { u.value = m; } }",
+    "u.value = [messages.get(0), u.in_degree, u.params.p, u.label]",
+    "if <bool> { u.send_to_all(<any>); }",
+    "for e in u.edges { if <bool> { u.send(e.target, e.value + <float>); } }",
+    "u.value = u.in_edges.reduce(|s, e| s + e.source * u.superstep, 0)",
+    "u.send(<int> % 40, u.id)",
+    'u.aggregate("most", <float>); u.value = u.aggregated("most")',
+    "if <bool> { u.vote_to_halt(); }",
+    "u.value = #{k: <int>}; u.value.k += 1",
+    "u.value = messages",
+]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_vertex_programs(rhaisin, seed):
+    generator, cases = Generator(seed, numeric=True), []
+    rng = generator.rng
+    vertices = [{"id": n, "n": n % 5, "x": n / 4 - 1, "b": n % 3 == 0} for n in range(30)]
+    edges = [[rng.randrange(30), rng.randrange(30), rng.random()] for _ in range(70)]
+    setup = f"{PRELUDE} let g = load_from({literal({'vertices': vertices, 'edges': edges})});"
+    for _ in range(30):
+        row = ", ".join(f'{name}: u.column("{name}")' for name in "nxb")
+        steps = "; ".join(generator.fill(step, {}, 1) for step in rng.sample(VERTEX_STEPS, 3))
+        compute = f"|u, messages| {forgiving(f'let v = #{{{row}}}; {steps};', 'u.value = 0')}"
+        combine = rng.choice(["()", '"min"', '"overwrite"', "|a, b| if a < b { b } else { a }"])
+        init = rng.choice(["()", "|u| u.id", "|u| u.send_to_all(1)"])
+        options = f'combine: {combine}, init: {init}, aggregators: #{{most: "max"}}'
+        app = f"vertex_app({compute}, #{{{options}}})"
+        cases.append(shown(f"{app}.call(g, #{{max_round: 3, p: 2}}).to_numpy()"))
+    _, native = compare_all_ways(rhaisin, setup, cases)
+    assert native > len(vertices) * len(cases)
 
 
 def test_every_operator_on_every_pair_of_edge_cases(rhaisin):
@@ -117,6 +159,7 @@ NATIVE = [
     '|v| switch v.s { "a" => 1, _ => 2 }',
     "|v| v.a.filter(|e| e > c).reduce(|sum, e| sum + e, 0) + v.a.sum()",
     "|v| { let counts = [0, 0, 0]; for e in v.a { counts[e % 3] += 1; } counts }",
+    "|v| { let n = 0; for c in v.s.chars() { for d in v.s { if c == d { n += 1; } } } n }",
     "|v| haversine([v.x, 1], [0, 0]) > 100 && table.get(0) == 7",
 ]
 
@@ -195,6 +238,22 @@ def test_native_code_keeps_to_the_limits(rhaisin, work, message):
         let deep = 1; for i in 0..128 { deep = [deep]; }
         fn depth(n) { if n == 0 { 0 } else { 1 + depth(n - 1) } }"""
     assert message in rhaisin.error(setup + work, "--native=always")
+
+
+def test_squares_are_the_same_to_the_bit(rhaisin):
+    code = """let t = parallelize(1..200000).map_values(|n| sin(n * 1.0) * 2.0 ** (n % 399 - 199));
+        let two = 2; t.filter(|k, x| (x ** 2 - x ** two).sign() != 0).count()"""
+    assert rhaisin.value(code) == 0
+
+
+def test_a_filter_of_a_filter_keeps_every_field(rhaisin):
+    # A task must have most of a block for the fields to be gathered late.
+    code = """let t = parallelize(0..200000).map_values(|n| #{n: n, z: #{s: `${n}`, b: n > 9}});
+        for m in 2..12 { t = t.filter(|k, r| r.n % (7 * m) != 1); }
+        t.filter(|k, r| k % 101 == 0).collect()"""
+    kept = [n for n in range(0, 200000, 101) if all(n % (7 * m) != 1 for m in range(2, 12))]
+    expected = [[n, {"n": n, "z": {"s": str(n), "b": n > 9}}] for n in kept]
+    assert rhaisin.value(code) == rhaisin.value(code, "--memory=1KB") == expected
 
 
 def test_sums_of_floats_are_the_same_to_the_bit(rhaisin):

@@ -1,12 +1,14 @@
 use rhai::{Engine, FnPtr};
 use rhaisin_value::{Error, Result, Shape, Text, counted};
 
-use crate::ir::{Parameter, Program};
+use crate::ir::{Member, Parameter, Program};
 use crate::lower::{Obstacle, lower};
 use crate::native::{Plans, obstacles};
 use crate::opaque::Function;
 use crate::syntax::Survey;
 use crate::{Edge, Environment, Host, Mode, Runner};
+
+const LEAST_BATCH: usize = 16;
 
 /// A closure as plain data: its code, the functions that it reaches, and a read-only copy of what
 /// it captured. Any number of threads can run it.
@@ -62,6 +64,16 @@ impl<'a> Closure<'a> {
     /// Tells of calls that are to come, so that even the first can run in native code.
     pub fn expect_calls(&self, calls: usize) {
         self.plans.expect(self, calls);
+    }
+
+    /// Whether a batch of so many calls is worth making columns for.
+    pub fn wants_columns(&self, calls: usize) -> bool {
+        self.plans.expect(self, calls) && (calls >= LEAST_BATCH || self.host.mode == Mode::Native)
+    }
+
+    /// The properties and the functions that it names, if it is compiled.
+    pub fn members(&self) -> Option<&[Member]> {
+        Some(&self.program.as_ref().ok()?.members)
     }
 
     pub(crate) fn may_be_native(&self) -> bool {

@@ -29,10 +29,28 @@ pub(crate) struct Program {
     pub(crate) rhai_calls: Vec<String>,
     /// Whether any call may go through Rhai, and so have a side effect.
     pub(crate) may_have_effects: bool,
+    /// The properties and the methods that it names.
+    pub(crate) members: Vec<Member>,
     /// A guess at how many times loops multiply the work of a call.
     pub(crate) rounds: usize,
     /// Whether it has a loop or a recursion of its own, and not only those of array methods.
     pub(crate) has_loops: bool,
+}
+
+/// A property or a method, and that method's argument if it has just one, which is a literal string.
+#[derive(Clone, PartialEq)]
+pub struct Member {
+    pub name: Text,
+    pub argument: Option<Text>,
+}
+
+impl Member {
+    /// The name of a field that holds its value.
+    pub fn field(&self) -> Text {
+        self.argument
+            .as_ref()
+            .map_or(self.name.clone(), |argument| format!("{}({argument})", self.name).into())
+    }
 }
 
 /// One of our calls can stand for several of Rhai's levels. Giving up this much sooner means that

@@ -7,7 +7,7 @@ use crate::interpreter::Interpreter;
 use crate::ir::Routine;
 use crate::journal::Section;
 use crate::machine::{Machine, Spread, Stop};
-use crate::native::{Driver, Goal, Step};
+use crate::native::{Driver, Goal, Made, Method, Step};
 
 /// Calls a [`Closure`] on one thread: compiled where it can, in the interpreter where it must.
 ///
@@ -56,7 +56,7 @@ impl<'a> Runner<'a> {
         arguments: &[&Column],
         rows: &mut Range<usize>,
     ) -> Option<Step<Column>> {
-        self.driver.columns(Goal::Values, arguments, rows, storable)
+        self.driver.columns(Goal::Values, arguments, rows, |made| storable(made.items))
     }
 
     /// The numbers of the rows that give `true`.
@@ -69,8 +69,10 @@ impl<'a> Runner<'a> {
     }
 
     /// The maps from a closure that gives one, an array of them or `()`.
-    pub fn rows(&mut self, argument: &Column, rows: &mut Range<usize>) -> Option<Step<Column>> {
-        self.driver.columns(Goal::Rows, &[argument], rows, storable)
+    pub fn rows(&mut self, argument: &Column, rows: &mut Range<usize>) -> Option<Step<Made>> {
+        self.driver.columns(Goal::Rows, &[argument], rows, |made| {
+            made.items.suits_values().then_some(made)
+        })
     }
 
     /// The pairs from a closure that gives one, or with `gives_many` an array of them or `()`.
@@ -82,10 +84,24 @@ impl<'a> Runner<'a> {
     ) -> Option<Step<Batch>> {
         let goal = if gives_many { Goal::Pairs } else { Goal::Pair };
         self.driver.columns(goal, &[&batch.keys, &batch.values], rows, |pairs| {
-            let [keys, values] = pairs.as_items()? else { return None };
+            let [keys, values] = pairs.items.as_items()? else { return None };
             let keys = keys.suits_keys().then(|| keys.clone())?;
             Some(Batch { keys, values: storable(values.clone())? })
         })
+    }
+
+    /// Runs a closure whose first argument is a handle, with no handle, and lists what it would have done.
+    ///
+    /// That argument's column has a field for each of the [`Closure::members`] that can be read. An item
+    /// is `[number, subject, object]` for a call of one of `methods`. The object is its last argument,
+    /// and the subject the one before.
+    pub fn acts(
+        &mut self,
+        methods: &'static [Method],
+        arguments: &[&Column],
+        rows: &mut Range<usize>,
+    ) -> Option<Step<Made>> {
+        self.driver.columns(Goal::Acts(methods), arguments, rows, Some)
     }
 
     /// For each of some groups, its items folded from the left.

@@ -108,9 +108,11 @@ impl Made {
         self.0.is_empty()
     }
 
-    pub(crate) fn is_full(&self) -> bool {
+    #[inline]
+    pub(crate) fn pass_if_full(&mut self, next: impl FnOnce(Column) -> Result<()>) -> Result<()> {
         // Half a block, so that the rows of one more call seldom make it more than a whole one.
-        self.0.len() >= BLOCK_ROWS / 2 || self.0.heap_bytes() >= BLOCK_BYTES
+        let is_full = self.0.len() >= BLOCK_ROWS / 2 || self.0.heap_bytes() >= BLOCK_BYTES;
+        if is_full { next(self.take()) } else { Ok(()) }
     }
 
     pub(crate) fn take(&mut self) -> Column {

@@ -30,6 +30,11 @@ pub(crate) enum Data {
     },
     /// Arrays of one length, which is not 0, as a column for each place.
     Arrays(Vec<Column>),
+    /// Arrays of any length. `starts` has the place of each in `items`, and then the end of the last.
+    Lists {
+        starts: Column,
+        items: Column,
+    },
     Mixed {
         values: Vec<Value>,
         /// An estimate from whoever made the column, which spares measuring it.
@@ -41,12 +46,21 @@ pub(crate) enum Data {
 /// How a column holds its values. Each slice of `missing` rows is empty, or has a flag for every row.
 #[derive(Clone, Copy)]
 pub enum View<'a> {
-    Bools { values: &'a [bool], missing: &'a [bool] },
-    Ints { values: &'a [i64], missing: &'a [bool] },
-    Floats { values: &'a [f64], missing: &'a [bool] },
-    Records(&'a Shape, &'a [Column]),
-    Arrays(&'a [Column]),
+    Bools {
+        values: &'a [bool],
+        missing: &'a [bool],
+    },
+    Ints {
+        values: &'a [i64],
+        missing: &'a [bool],
+    },
+    Floats {
+        values: &'a [f64],
+        missing: &'a [bool],
+    },
     Values(&'a [Value]),
+    /// Maps or arrays, in several columns.
+    Parts,
 }
 
 impl Column {
@@ -86,6 +100,26 @@ impl Column {
         Data::Arrays(items).into()
     }
 
+    /// Arrays of the given lengths, which take their items in turn. It is for a closure's argument.
+    pub fn from_lists(lengths: impl Iterator<Item = usize>, items: Column) -> Self {
+        let (mut starts, mut end) = (vec![0], 0_usize);
+        for length in lengths {
+            end = end.saturating_add(length);
+            starts.push(end as i64);
+        }
+        assert_eq!(end, items.len());
+        Data::Lists { starts: Self::from_ints(starts), items }.into()
+    }
+
+    pub fn repeat(value: &Value, rows: usize) -> Self {
+        match value {
+            Value::Int(n) => Self::from_ints(vec![*n; rows]),
+            Value::Float(x) => Self::from_floats(vec![*x; rows]),
+            Value::Unit => Self::from_scalars(vec![0_i64; rows], vec![true; rows]),
+            _ => std::iter::repeat_n(value.clone(), rows).collect(),
+        }
+    }
+
     #[inline]
     pub(crate) fn data(&self) -> &Data {
         match &*self.0 {
@@ -100,8 +134,7 @@ impl Column {
             Data::Bools(Scalars { values, missing }) => View::Bools { values, missing },
             Data::Ints(Scalars { values, missing }) => View::Ints { values, missing },
             Data::Floats(Scalars { values, missing }) => View::Floats { values, missing },
-            Data::Records { shape, fields } => View::Records(shape, fields),
-            Data::Arrays(items) => View::Arrays(items),
+            Data::Records { .. } | Data::Arrays(_) | Data::Lists { .. } => View::Parts,
             Data::Mixed { values, .. } => View::Values(values),
         }
     }
@@ -112,6 +145,7 @@ impl Column {
         }
         match self.data() {
             Data::Bools(bools) => bools.values.len(),
+            Data::Lists { starts, .. } => starts.len() - 1,
             Data::Ints(numbers) => numbers.values.len(),
             Data::Floats(numbers) => numbers.values.len(),
             Data::Records { fields: parts, .. } | Data::Arrays(parts) => parts[0].len(),
@@ -165,6 +199,14 @@ impl Column {
         }
     }
 
+    /// Where each array starts and the last ends, and their items, if [`Self::from_lists`] made this.
+    pub fn as_lists(&self) -> Option<[&Column; 2]> {
+        match &*self.0 {
+            Held::Ready(Data::Lists { starts, items }) => Some([starts, items]),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn get(&self, row: usize) -> Value {
         match self.data() {
@@ -174,6 +216,7 @@ impl Column {
             Data::Mixed { values, .. } => values[row].clone(),
             Data::Records { shape, fields } => record_at(shape, fields, row),
             Data::Arrays(items) => array_at(items, row),
+            Data::Lists { starts, items } => list_at(starts, items, row),
         }
     }
 
@@ -215,6 +258,7 @@ impl Column {
     fn gather(&self, rows: impl Iterator<Item = usize> + Clone) -> Column {
         match self.data() {
             Data::Bools(bools) => Data::Bools(bools.gather(rows)),
+            Data::Lists { .. } => Data::mixed(rows.map(|row| self.get(row)).collect()),
             Data::Arrays(items) => {
                 Data::Arrays(items.iter().map(|item| item.gather(rows.clone())).collect())
             }
@@ -258,6 +302,7 @@ impl Column {
         match self.data() {
             Data::Ints(_) | Data::Floats(_) => 8 * self.len(),
             Data::Bools(_) => self.len(),
+            Data::Lists { starts, items } => starts.bytes() + items.bytes(),
             Data::Records { fields: parts, .. } | Data::Arrays(parts) => {
                 parts.iter().map(Column::bytes).sum()
             }
@@ -281,6 +326,11 @@ fn record_at(shape: &Shape, fields: &[Column], row: usize) -> Value {
 
 fn array_at(items: &[Column], row: usize) -> Value {
     items.iter().map(|item| item.get(row)).collect()
+}
+
+fn list_at(starts: &Column, items: &Column, row: usize) -> Value {
+    let starts = starts.as_ints().unwrap_or_default();
+    (starts[row]..starts[row + 1]).map(|item| items.get(item as usize)).collect()
 }
 
 fn load_record(shape: &Shape, fields: &[Column], row: usize, slot: &mut Value) {

@@ -47,7 +47,8 @@ impl Column {
                     fields.iter().map(|field| field.pick_later(rows)).collect(),
                 );
             }
-            Held::Ready(Data::Arrays(_)) | Held::Picked(Picked { depth: MOST_DEPTH, .. }) => {
+            Held::Ready(Data::Arrays(_) | Data::Lists { .. })
+            | Held::Picked(Picked { depth: MOST_DEPTH, .. }) => {
                 return self.take(rows);
             }
             Held::Ready(_) => 0,

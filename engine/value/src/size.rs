@@ -94,6 +94,7 @@ impl Column {
             Held::Ready(Data::Mixed { values, extent, .. }) => {
                 extent.get_or_init(|| Extent::of(values)).bounds
             }
+            Held::Ready(Data::Lists { .. }) => Bounds { content: MAX_VALUE_BYTES, depth: 1 },
             Held::Ready(_) => Bounds { content: 8, depth: 0 },
         }
     }
@@ -106,6 +107,11 @@ impl Column {
                 self.len() * own + parts.iter().map(Self::heap_bytes).sum::<usize>()
             }
             Data::Mixed { values, extent, .. } => extent.get_or_init(|| Extent::of(values)).heap,
+            Data::Lists { items, .. } => {
+                self.len() * ALLOCATION_HEADER
+                    + items.len() * size_of::<Value>()
+                    + items.heap_bytes()
+            }
             _ => 0,
         }
     }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use rhai::{FnCallExpr, FnPtr, Position, ScriptFuncDef};
+use rhaisin_value::{Text, Value};
 
 use super::chains::is_plain;
 use super::expressions::fold_array;
 use super::frame::{Frame, after};
 use super::{Lowered, Lowering, obstacle};
 use crate::builtins::{self, BinaryOp, UnaryOp};
-use crate::ir::{Expr, MutateCall, Native, Place, ReadCall, RoutineCall};
+use crate::ir::{Expr, Member, MutateCall, Native, Place, ReadCall, RoutineCall};
 use crate::syntax::{changes_receiver, variable_name};
 
 impl Lowering<'_> {
@@ -159,6 +160,12 @@ impl Lowering<'_> {
             (_, [receiver, ..]) => *receiver = fold_array(std::mem::take(receiver)),
             _ => {}
         }
+        let text = if let [_, Expr::Const(Value::Str(text))] = &arguments[..] {
+            Some(text.clone())
+        } else {
+            None
+        };
+        self.note_member(name, text);
         let function = self.native(frame, name, arguments.len().checked_sub(1));
         self.note_call(name, function.reader.is_some() || function.shortcut.is_some());
         Expr::Read(ReadCall { function, arguments, is_method }.into())
@@ -177,6 +184,13 @@ impl Lowering<'_> {
             reader,
             shortcut: shortcut.map(|(_, shortcut)| *shortcut),
             environment: frame.environment,
+        }
+    }
+
+    pub(super) fn note_member(&mut self, name: &str, argument: Option<Text>) {
+        let member = Member { name: name.into(), argument };
+        if !self.program.members.contains(&member) {
+            self.program.members.push(member);
         }
     }
 

@@ -143,7 +143,7 @@ impl Lowering<'_> {
     }
 
     /// In a chain with an optional step, every index is a constant or in a slot.
-    fn copy_place(&self, frame: &Frame, place: &Place) -> Place {
+    fn copy_place(&mut self, frame: &Frame, place: &Place) -> Place {
         let copy = |access: &Access| match access {
             Access::Field(property) => self.field(frame, property.name.text()),
             Access::Index(Expr::Const(value)) => Access::Index(Expr::Const(value.clone())),
@@ -169,7 +169,8 @@ impl Lowering<'_> {
         })
     }
 
-    fn field(&self, frame: &Frame, name: &str) -> Access {
+    fn field(&mut self, frame: &Frame, name: &str) -> Access {
+        self.note_member(name, None);
         let getter = self.native(frame, &format!("get${name}"), Some(0));
         let setter = self.native(frame, &format!("set${name}"), Some(1)).shortcut;
         Access::Field(Property { name: FieldName::new(name), getter, setter }.into())

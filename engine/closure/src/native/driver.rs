@@ -8,7 +8,7 @@ use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value};
 
 use super::emit::{MOST_LEVELS, MOST_PARTS};
 use super::launch::{Input, Launch, Workspace};
-use super::plan::{Goal, Plan, leaves_of};
+use super::plan::{Arguments, Goal, Plan};
 use crate::Closure;
 
 /// What has become of the next rows.
@@ -17,6 +17,14 @@ pub enum Step<T> {
     Done(T),
     /// The caller must run them one by one.
     Left(Range<usize>),
+}
+
+/// What some rows have given, where each may give any number of items.
+pub struct Made {
+    pub rows: Range<usize>,
+    pub items: Column,
+    /// The row that gave each item.
+    pub sources: Vec<u32>,
 }
 
 /// A launch costs as much as about this many calls of a short closure in portable code.
@@ -63,9 +71,15 @@ impl<'a> Driver<'a> {
         goal: Goal,
         arguments: &[&Column],
         rows: &mut Range<usize>,
-        accept: impl FnOnce(Column) -> Option<T>,
+        accept: impl FnOnce(Made) -> Option<T>,
     ) -> Option<Step<T>> {
-        self.step(goal, arguments, None, rows, |launch| accept(launch.column()))
+        self.step(goal, arguments, None, rows, |launch| {
+            accept(Made {
+                items: launch.column(),
+                sources: launch.sources(),
+                rows: launch.done.clone(),
+            })
+        })
     }
 
     pub(crate) fn verdicts(
@@ -102,11 +116,12 @@ impl<'a> Driver<'a> {
             Some(groups) => groups.members_in(rows.clone()) - rows.len(),
             None => rows.len(),
         };
-        let leaves = leaves_of(arguments);
-        if !self.choose(goal, arguments, &leaves, calls(rows)) {
+        let arguments = Arguments::new(arguments);
+        if !self.choose(goal, &arguments, calls(rows)) {
             return Some(left(rows, rows.len()));
         }
-        let input = groups.map_or(Input::Columns(&leaves), |groups| Input::Groups(&leaves, groups));
+        let input =
+            groups.map_or(Input::Columns(&arguments), |groups| Input::Groups(&arguments, groups));
         let launch = self.workspace.launch(self.plan.as_ref()?, input, rows.clone());
         Some(match launch.map(|mut launch| (read(&mut launch), launch.done.clone())) {
             Some((Some(made), done)) => {
@@ -134,8 +149,9 @@ impl<'a> Driver<'a> {
             return Some(left(rows, rows.len()));
         }
         let start = by_parts(total, MOST_LEVELS);
-        let (leaves, own_leaves) = (leaves_of(&[&start, items]), leaves_of(&[&start]).len());
-        if !self.choose(Goal::Fold, &[&start, items], &leaves, 0) {
+        let columns = [&start, items];
+        let arguments = Arguments::new(&columns);
+        if !self.choose(Goal::Fold, &arguments, 0) {
             // The total may take another form, as one that starts as `()` does.
             return Some(left(rows, self.fail() * step));
         }
@@ -143,7 +159,7 @@ impl<'a> Driver<'a> {
             let count = self.stretch.min(rows.len().div_ceil(step));
             let end = rows.end.min(rows.start + count * step);
             let range = [rows.start, end, step].map(|n| n as u32);
-            let input = Input::Fold(&leaves, own_leaves, &range);
+            let input = Input::Fold(&arguments, &range);
             let launch = self.workspace.launch(self.plan.as_ref()?, input, 0..1);
             match launch.map(|launch| launch.value()) {
                 Some(result) => {
@@ -193,7 +209,7 @@ impl<'a> Driver<'a> {
             let columns = vec![&any; arguments.len()];
             self.call_plan = closure
                 .plans
-                .find(closure, Goal::Values, &columns, &columns)
+                .find(closure, Goal::Values, &Arguments::new(&columns))
                 .filter(|plan| plan.code.is_some());
         } else if closure.may_be_native() {
             return None;
@@ -205,19 +221,11 @@ impl<'a> Driver<'a> {
     }
 
     /// Tells whether there is native code for the arguments.
-    fn choose(
-        &mut self,
-        goal: Goal,
-        arguments: &[&Column],
-        leaves: &[&Column],
-        calls: usize,
-    ) -> bool {
+    fn choose(&mut self, goal: Goal, arguments: &Arguments, calls: usize) -> bool {
         let Self { closure, plan, .. } = self;
-        if !plan.as_ref().is_some_and(|plan| plan.suits(goal, arguments, leaves)) {
+        if !plan.as_ref().is_some_and(|plan| plan.suits(goal, arguments)) {
             let is_worthwhile = closure.plans.expect(closure, calls);
-            *plan = is_worthwhile
-                .then(|| closure.plans.find(closure, goal, arguments, leaves))
-                .flatten();
+            *plan = is_worthwhile.then(|| closure.plans.find(closure, goal, arguments)).flatten();
         }
         plan.as_ref().is_some_and(|plan| plan.code.is_some())
     }

@@ -35,7 +35,7 @@ impl Kinds {
             View::Bools { missing, .. } => (Self::BOOL, missing),
             View::Ints { missing, .. } => (Self::INT, missing),
             View::Floats { missing, .. } => (Self::FLOAT, missing),
-            View::Records(..) | View::Arrays(_) => return Self::BOXED,
+            View::Parts => return Self::BOXED,
             View::Values(_) => return Self::ANY,
         };
         if missing.is_empty() { kind } else { kind | Self::UNIT }

@@ -9,7 +9,7 @@ use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value, View};
 
 use super::kinds::{Kinds, address};
 use super::output::{Buffer, Output};
-use super::plan::{Entry, Goal, Plan};
+use super::plan::{Arguments, Entry, Goal, Plan};
 use super::services::Arena;
 
 /// One thread's memory for kernels to work in.
@@ -20,18 +20,17 @@ pub(super) struct Workspace {
     sources: Vec<u32>,
     arena: Arena,
     /// The plan and the row that the table was last made for, if that was for a single row.
-    ready_for: Option<(Arc<Plan>, [u64; 3])>,
+    ready_for: Option<(Arc<Plan>, (u64, u64, usize))>,
 }
 
-/// The leaves of a closure's arguments.
 #[derive(Clone, Copy)]
 pub(super) enum Input<'i> {
-    Columns(&'i [&'i Column]),
+    Columns(&'i Arguments<'i>),
     /// One row, with a leaf for each argument.
     Row(&'i [Value]),
-    /// The first so many leaves are the one row of a total, and the ends and the step are for the others.
-    Fold(&'i [&'i Column], usize, &'i [u32; 3]),
-    Groups(&'i [&'i Column], &'i Groups),
+    /// A total and items, with the ends and the step of a range of them.
+    Fold(&'i Arguments<'i>, &'i [u32; 3]),
+    Groups(&'i Arguments<'i>, &'i Groups),
 }
 
 impl<'i> Input<'i> {
@@ -40,8 +39,8 @@ impl<'i> Input<'i> {
     fn leaf(self, index: usize) -> (Kinds, u64, u64) {
         let column = match self {
             Self::Row(values) => return (Kinds::ANY, address(&values[index]), 0),
-            Self::Columns(leaves) | Self::Fold(leaves, ..) | Self::Groups(leaves, _) => {
-                leaves[index]
+            Self::Columns(given) | Self::Fold(given, _) | Self::Groups(given, _) => {
+                given.leaves[index]
             }
         };
         let (values, missing) = match column.view() {
@@ -49,25 +48,24 @@ impl<'i> Input<'i> {
             View::Ints { values, missing } => (address(values.as_ptr()), missing),
             View::Floats { values, missing } => (address(values.as_ptr()), missing),
             View::Values(values) => (address(values.as_ptr()), &[][..]),
-            View::Records(..) | View::Arrays(_) => unreachable!("a leaf has no parts"),
+            View::Parts => unreachable!("a leaf has no parts"),
         };
         (Kinds::of_column(column), values, address(missing.as_ptr()))
     }
 
-    /// Whether a kernel that is run up to the row `end` stays within every leaf.
+    /// Whether a kernel that is run up to the row `end` stays within every column.
     #[inline]
     fn covers(self, goal: Goal, end: usize) -> bool {
-        let reach = |leaves: &[&Column], rows| leaves.iter().all(|leaf| leaf.len() >= rows);
         match (self, goal) {
-            (Self::Fold(leaves, count, range), Goal::Fold) => {
-                end == 1 && reach(&leaves[..count], 1) && reach(&leaves[count..], range[1] as usize)
+            (Self::Fold(Arguments { columns: [total, items], .. }, range), Goal::Fold) => {
+                end == 1 && !total.is_empty() && range[1] as usize <= items.len()
             }
-            (Self::Groups(leaves, groups), Goal::Totals) => {
-                end <= groups.len() && reach(leaves, groups.bound())
+            (Self::Groups(Arguments { columns: [items], .. }, groups), Goal::Totals) => {
+                end <= groups.len() && groups.bound() <= items.len()
             }
             (Self::Fold(..) | Self::Groups(..), _) | (_, Goal::Fold | Goal::Totals) => false,
-            (Self::Columns(leaves), _) => reach(leaves, end),
-            (Self::Row(_), _) => end == 1 && goal == Goal::Values,
+            (Self::Columns(given), _) => given.columns.iter().all(|column| end <= column.len()),
+            (Self::Row(_), _) => end == 1 && matches!(goal, Goal::Values),
         }
     }
 }
@@ -84,19 +82,15 @@ impl Workspace {
         let (code, blueprint) = (plan.code.as_ref()?, &plan.blueprint);
         assert!(!rows.is_empty() && input.covers(plan.goal, rows.end));
         // One call after another has its arguments in the same place, and can use the same table.
-        let places = match input {
-            Input::Row(values) => {
-                Some([address(self), address(values.as_ptr()), values.len() as u64])
-            }
-            _ => None,
-        };
+        let (home, row) = (address(self), if let Input::Row(row) = input { row } else { &[] });
+        let place = (home, address(row.as_ptr()), row.len());
         if !self
             .ready_for
             .as_ref()
-            .is_some_and(|ready| Arc::ptr_eq(&ready.0, plan) && Some(ready.1) == places)
+            .is_some_and(|ready| Arc::ptr_eq(&ready.0, plan) && ready.1 == place)
         {
             self.prepare(plan, input, rows.len());
-            self.ready_for = places.map(|places| (plan.clone(), places));
+            self.ready_for = (!row.is_empty()).then(|| (plan.clone(), place));
         }
         // SAFETY: the leaves have the kinds that the code was made for, and all the rows that it
         // reads. It makes no more items than each buffer has room for.
@@ -126,8 +120,11 @@ impl Workspace {
             address(buffer.as_mut_ptr())
         }
         assert!(plan.blueprint.reads.iter().all(|&(leaf, kinds)| input.leaf(leaf).0 == kinds));
-        let capacity = match plan.goal {
-            Goal::Rows | Goal::Pairs => rows.max(BLOCK_ROWS),
+        let capacity = match input {
+            // A row may well make an item for each one in a list.
+            Input::Columns(given) if plan.goal.makes_many() => {
+                BLOCK_ROWS + given.leaves.iter().map(|leaf| leaf.len()).max().unwrap_or(0)
+            }
             _ => rows,
         };
         self.buffers.resize_with(plan.blueprint.buffers.len(), Buffer::default);
@@ -169,9 +166,9 @@ impl Launch<'_> {
         let (blueprint, Workspace { buffers, sources, .. }) =
             (&self.plan.blueprint, &mut *self.workspace);
         blueprint.output.column(self.made, &mut |part| match (part, self.input) {
-            (&Output::Shared(leaf), Input::Columns(leaves)) => match self.plan.goal {
-                Goal::Rows | Goal::Pairs => leaves[leaf].take(sources),
-                _ => leaves[leaf].slice(self.done.clone()),
+            (&Output::Shared(leaf), Input::Columns(given)) => match self.plan.goal.makes_many() {
+                true => given.leaves[leaf].take(sources),
+                false => given.leaves[leaf].slice(self.done.clone()),
             },
             (&Output::Stored(index), _) => {
                 buffers[index].take_column(blueprint.buffers[index], copy_boxed)

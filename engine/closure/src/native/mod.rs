@@ -15,5 +15,6 @@ mod services;
 
 pub(crate) use code::Compiler;
 pub(crate) use driver::Driver;
-pub use driver::Step;
+pub use driver::{Made, Step};
+pub use plan::Method;
 pub(crate) use plan::{Goal, Plans, obstacles};

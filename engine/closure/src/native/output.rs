@@ -21,21 +21,13 @@ impl Default for Output {
 }
 
 impl Output {
-    pub(super) fn shares_a_leaf(&self) -> bool {
-        match self {
-            Self::Record(_, parts) | Self::Array(parts) => parts.iter().any(Self::shares_a_leaf),
-            other => matches!(other, Self::Shared(_)),
-        }
-    }
-
     /// `part` gives a column for each shared leaf and each buffer.
     pub(super) fn column(&self, rows: usize, part: &mut impl FnMut(&Self) -> Column) -> Column {
         let mut all = |parts: &[Self]| parts.iter().map(|p| p.column(rows, part)).collect();
         match self {
             Self::Record(shape, fields) => Column::from_fields(shape.clone(), all(fields)),
             Self::Array(items) => Column::from_items(all(items)),
-            Self::Constant(Value::Int(n)) => Column::from_ints(vec![*n; rows]),
-            Self::Constant(value) => std::iter::repeat_n(value.clone(), rows).collect(),
+            Self::Constant(value) => Column::repeat(value, rows),
             Self::Shared(_) | Self::Stored(_) => part(self),
         }
     }

@@ -26,22 +26,41 @@ pub(crate) enum Goal {
     Pair,
     /// Pairs, of which a row gives an array or `()`.
     Pairs,
+    /// The calls of these methods on the first argument, which stands for a handle.
+    Acts(&'static [Method]),
     /// The kernel's one row folds a range of the second argument into the first.
     Fold,
     /// Each of the kernel's rows folds a group of the only argument.
     Totals,
 }
 
+/// A name, and a number of arguments of at most two. A setter's name starts with `set$`.
+pub type Method = (&'static str, usize);
+
+impl Goal {
+    /// Whether a row may make any number of items.
+    pub(super) fn makes_many(self) -> bool {
+        matches!(self, Self::Rows | Self::Pairs | Self::Acts(_))
+    }
+}
+
 /// An argument's column, down to the leaves: the columns that are not made of others.
+#[derive(Clone, PartialEq)]
 pub(super) enum Form {
     Leaf(usize),
     Record(Shape, Vec<Form>),
     Array(Vec<Form>),
+    /// The leaf that tells where each list starts, and the items of all.
+    List(usize, Box<Form>),
 }
 
 impl Form {
     /// `leaves` counts those that have been numbered.
     fn of(column: &Column, leaves: &mut usize) -> Self {
+        if let Some([_, items]) = column.as_lists() {
+            let starts = std::mem::replace(leaves, *leaves + 1);
+            return Self::List(starts, Self::of(items, leaves).into());
+        }
         let mut parts = |parts: &[Column]| parts.iter().map(|c| Self::of(c, leaves)).collect();
         match (column.as_fields(), column.as_items()) {
             (Some((shape, fields)), _) => Self::Record(shape.clone(), parts(fields)),
@@ -59,23 +78,39 @@ impl Form {
                 ours == shape && all_fit(forms, fields)
             }
             (Self::Array(forms), _, Some(items)) => all_fit(forms, items),
-            (Self::Leaf(_), None, None) => true,
+            (Self::List(_, form), ..) => {
+                column.as_lists().is_some_and(|[_, items]| form.fits(items))
+            }
+            (Self::Leaf(_), None, None) => column.as_lists().is_none(),
             _ => false,
         }
     }
 }
 
-/// In the order in which [`Form`] numbers them.
-pub(super) fn leaves_of<'c>(arguments: &[&'c Column]) -> Vec<&'c Column> {
-    fn add<'c>(column: &'c Column, leaves: &mut Vec<&'c Column>) {
-        match column.as_fields().map(|(_, fields)| fields).or(column.as_items()) {
-            Some(parts) => parts.iter().for_each(|part| add(part, leaves)),
-            None => leaves.push(column),
+/// A column for each of a closure's arguments.
+pub(super) struct Arguments<'c> {
+    pub(super) columns: &'c [&'c Column],
+    /// In the order in which [`Form`] numbers them.
+    pub(super) leaves: Vec<&'c Column>,
+}
+
+impl<'c> Arguments<'c> {
+    pub(super) fn new(columns: &'c [&'c Column]) -> Self {
+        let mut arguments = Self { columns, leaves: Vec::new() };
+        columns.iter().for_each(|column| arguments.add(column));
+        arguments
+    }
+
+    fn add(&mut self, column: &'c Column) {
+        match (
+            column.as_fields().map(|(_, fields)| fields).or(column.as_items()),
+            column.as_lists(),
+        ) {
+            (Some(parts), _) => parts.iter().for_each(|part| self.add(part)),
+            (_, Some(parts)) => parts.iter().for_each(|part| self.add(part)),
+            _ => self.leaves.push(column),
         }
     }
-    let mut leaves = Vec::new();
-    arguments.iter().for_each(|argument| add(argument, &mut leaves));
-    leaves
 }
 
 /// What a word of a kernel's table holds. Captured values come this way too, so the same code serves
@@ -125,20 +160,26 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    fn new(closure: &Closure, goal: Goal, arguments: &[&Column], leaves: &[&Column]) -> Self {
+    fn new(closure: &Closure, goal: Goal, arguments: &Arguments) -> Self {
         let mut count = 0;
-        let forms: Vec<_> = arguments.iter().map(|column| Form::of(column, &mut count)).collect();
-        let brief = Brief { closure, goal, forms: &forms, leaves, is_trial: false };
+        let forms: Vec<_> =
+            arguments.columns.iter().map(|column| Form::of(column, &mut count)).collect();
+        let brief =
+            Brief { closure, goal, forms: &forms, leaves: &arguments.leaves, is_trial: false };
         let (blueprint, functions) = emit(&brief);
         let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
         Self { goal, forms, blueprint, code: code.flatten() }
     }
 
-    pub(super) fn suits(&self, goal: Goal, arguments: &[&Column], leaves: &[&Column]) -> bool {
+    pub(super) fn suits(&self, goal: Goal, arguments: &Arguments) -> bool {
         self.goal == goal
-            && self.forms.len() == arguments.len()
-            && self.forms.iter().zip(arguments).all(|(form, column)| form.fits(column))
-            && self.blueprint.reads.iter().all(|&(i, kinds)| Kinds::of_column(leaves[i]) == kinds)
+            && self.forms.len() == arguments.columns.len()
+            && self.forms.iter().zip(arguments.columns).all(|(form, column)| form.fits(column))
+            && self
+                .blueprint
+                .reads
+                .iter()
+                .all(|&(i, kinds)| Kinds::of_column(arguments.leaves[i]) == kinds)
     }
 }
 
@@ -173,13 +214,12 @@ impl Plans {
         &self,
         closure: &Closure,
         goal: Goal,
-        arguments: &[&Column],
-        leaves: &[&Column],
+        arguments: &Arguments,
     ) -> Option<Arc<Plan>> {
         let mut made = self.made.lock();
-        let known = made.iter().position(|plan| plan.suits(goal, arguments, leaves));
+        let known = made.iter().position(|plan| plan.suits(goal, arguments));
         if known.is_none() && made.len() < MOST_PLANS {
-            made.push(Plan::new(closure, goal, arguments, leaves).into());
+            made.push(Plan::new(closure, goal, arguments).into());
             return made.last().cloned();
         }
         known.map(|index| made[index].clone())

@@ -3,6 +3,7 @@
 //! The vertices are cut into shards by their number alone, and messages and contributions are taken in
 //! the order of their senders. So no result depends on the threads.
 
+mod batch;
 mod combiner;
 mod mail;
 mod shard;

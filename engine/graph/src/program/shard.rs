@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_closure::Runner;
+use rhaisin_closure::{Made, Runner, Step};
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Array, Result, Value, check_value};
+use rhaisin_value::{Abbreviated, Array, Column, Error, Groups, Result, Value, check_value};
 
+use super::batch::{METHODS, keeps_to_itself};
 use super::combiner::Folder;
 use super::mail::{Inbox, Mail, Sent};
 use super::vertex::{Vertex, World};
@@ -16,14 +17,14 @@ pub(super) struct Shard {
     vertices: Range<usize>,
     pub(super) values: Vec<Value>,
     /// Those that have not voted to halt.
-    awake: Vec<usize>,
+    awake: Vec<u32>,
 }
 
 impl Shard {
     pub(super) fn new(vertices: Range<usize>) -> Self {
         Self {
             values: vec![Value::Unit; vertices.len()],
-            awake: vertices.clone().collect(),
+            awake: vertices.clone().map(|vertex| vertex as u32).collect(),
             vertices,
         }
     }
@@ -39,8 +40,33 @@ pub(super) struct Output {
     pub(super) aggregated: Vec<Value>,
 }
 
+/// The vertices of a shard that run in a superstep. Each is known by its place among them.
+struct Round<'s> {
+    shard: &'s mut Shard,
+    vertices: Vec<u32>,
+    /// Each one's group of messages.
+    mail: Vec<Option<usize>>,
+    groups: Groups,
+    /// What the combiner has made of some of the groups.
+    totals: Vec<Option<Value>>,
+}
+
+impl Round<'_> {
+    #[inline]
+    fn value(&mut self, place: usize) -> &mut Value {
+        &mut self.shard.values[self.vertices[place] as usize - self.shard.vertices.start]
+    }
+
+    #[inline]
+    fn settle(&mut self, place: usize, (value, is_halted): (Value, bool)) {
+        *self.value(place) = value;
+        self.shard.awake.extend((!is_halted).then_some(self.vertices[place]));
+    }
+}
+
 /// One thread's means to run shards.
 pub(super) struct Worker<'a> {
+    program: &'a Program<'a>,
     context: &'a Context,
     mail: &'a Mail<'a>,
     init: Option<Runner<'a>>,
@@ -50,7 +76,8 @@ pub(super) struct Worker<'a> {
     vertex: Vertex,
     /// The vertex as the closures see it.
     handle: Value,
-    superstep: usize,
+    /// Until native code has been of no use for a whole shard.
+    tries_columns: bool,
 }
 
 impl<'a> Worker<'a> {
@@ -63,6 +90,7 @@ impl<'a> Worker<'a> {
     ) -> Self {
         let vertex = Vertex::new(world.clone(), control.clone());
         Self {
+            program,
             context,
             mail,
             init: program
@@ -75,7 +103,7 @@ impl<'a> Worker<'a> {
             aggregators: program.aggregators.iter().map(|a| a.combine.folder()).collect(),
             handle: (program.wrap)(vertex.clone()),
             vertex,
-            superstep: control.superstep,
+            tries_columns: true,
         }
     }
 
@@ -86,31 +114,44 @@ impl<'a> Worker<'a> {
         shard: &mut Shard,
         only_starts: bool,
     ) -> Result<Output> {
-        let (all, Inbox { readers, groups }) =
-            (self.mail.messages(), self.mail.inbox(index, shard.vertices.clone()));
-        let mut totals =
-            self.combine.as_mut().map_or_else(Vec::new, |combine| combine.totals(all, &groups));
-        let mut visited = std::mem::take(&mut shard.awake);
-        visited.extend(&readers);
-        visited.sort();
-        visited.dedup();
+        let Inbox { readers, groups } = self.mail.inbox(index, shard.vertices.clone());
+        let totals = self
+            .combine
+            .as_mut()
+            .map_or_else(Vec::new, |combine| combine.totals(self.mail.messages(), &groups));
+        let mut vertices = std::mem::take(&mut shard.awake);
+        vertices.extend(readers.iter().map(|&reader| reader as u32));
+        vertices.sort();
+        vertices.dedup();
         let mut readers = readers.into_iter().enumerate().peekable();
-        for vertex in visited {
-            self.context.interrupt().check()?;
-            let group = readers.next_if(|&(_, reader)| reader == vertex).map(|(group, _)| group);
-            let messages = match (group, group.and_then(|group| totals.get_mut(group)?.take())) {
-                (_, Some(total)) => [total].into(),
-                (Some(group), _) => {
-                    groups.members(group).iter().map(|&m| all.get(m as usize)).collect()
-                }
-                _ => Array::new(),
-            };
-            let value = &mut shard.values[vertex - shard.vertices.start];
-            let is_halted = self.visit(vertex, value, messages, only_starts).map_err(|error| {
-                let name = Abbreviated(self.vertex.name_of(vertex), 80);
-                error.on_row(format_args!("vertex {name}, in superstep {}", self.superstep))
-            })?;
-            shard.awake.extend((!is_halted).then_some(vertex));
+        let mut group_of = |&vertex: &u32| {
+            readers.next_if(|&(_, reader)| reader == vertex as usize).map(|(group, _)| group)
+        };
+        let mut round = Round {
+            mail: vertices.iter().map(&mut group_of).collect(),
+            vertices,
+            groups,
+            totals,
+            shard,
+        };
+
+        // Messages and output come in the order of the vertices, so an `init` that makes any runs just
+        // before its vertex computes.
+        let starts_first = only_starts || self.program.init.as_ref().is_some_and(keeps_to_itself);
+        if starts_first {
+            (0..round.vertices.len()).try_for_each(|place| self.start(&mut round, place))?;
+        }
+        if !only_starts {
+            let must_start = self.init.is_some() && !starts_first;
+            match (!must_start).then(|| self.columns(&mut round)).flatten() {
+                Some(columns) => self.compute_by_column(&mut round, columns.each_ref())?,
+                None => (0..round.vertices.len()).try_for_each(|place| {
+                    if must_start {
+                        self.start(&mut round, place)?;
+                    }
+                    self.compute(&mut round, place)
+                })?,
+            }
         }
         let (sent, contributions) = self.vertex.take_effects();
         let total = |(index, folder): (usize, &mut Folder)| {
@@ -129,38 +170,122 @@ impl<'a> Worker<'a> {
         })
     }
 
-    /// Tells whether the vertex has voted to halt.
-    fn visit(
-        &mut self,
-        vertex: usize,
-        value: &mut Value,
-        mut messages: Array,
-        only_starts: bool,
-    ) -> Result<bool> {
-        let Self { init, compute, combine, handle, vertex: visit, .. } = self;
-        // A closure's arguments are loaded again if it has to be run again, which undoes its effects.
-        if let Some(init) = init {
-            let first = init.call(|[slot]| {
-                visit.begin(vertex, &Value::Unit);
-                slot.clone_from(handle);
-            })?;
-            let (assigned, _) = visit.end();
-            *value = if first.is_unit() { assigned } else { first };
-            check_value(value)?;
-        }
-        if only_starts {
-            return Ok(true);
-        }
-        if let Some(combine) = combine.as_mut().filter(|_| messages.len() > 1) {
-            messages = [combine.of(&messages.iter().collect::<Vec<_>>())?].into();
-        }
-        compute.call(|[first, second]| {
-            visit.begin(vertex, value);
-            first.clone_from(handle);
+    /// A closure's arguments are loaded again if it has to be run again, which undoes its effects.
+    fn start(&mut self, round: &mut Round, place: usize) -> Result<()> {
+        let (Some(init), vertex) = (&mut self.init, round.vertices[place] as usize) else {
+            return Ok(());
+        };
+        self.context.interrupt().check()?;
+        let first = init.call(|[slot]| {
+            self.vertex.begin(vertex, &Value::Unit);
+            slot.clone_from(&self.handle);
+        });
+        let first = first.map_err(|error| self.blame(error, vertex))?;
+        let (assigned, _) = self.vertex.end();
+        *round.value(place) = if first.is_unit() { assigned } else { first };
+        check_value(round.value(place)).map(drop).map_err(|error| self.blame(error, vertex))
+    }
+
+    fn compute(&mut self, round: &mut Round, place: usize) -> Result<()> {
+        self.context.interrupt().check()?;
+        let vertex = round.vertices[place] as usize;
+        let messages = match round.mail[place] {
+            Some(group) if self.combine.is_some() => {
+                self.total(round, group).map(|total| [total].into())
+            }
+            Some(group) => Ok(self.messages(round, group).collect()),
+            None => Ok(Array::new()),
+        };
+        let (messages, value) =
+            (messages.map_err(|error| self.blame(error, vertex))?, &*round.value(place));
+        let result = self.compute.call(|[first, second]| {
+            self.vertex.begin(vertex, value);
+            first.clone_from(&self.handle);
             *second = messages.clone().into();
-        })?;
-        let is_halted;
-        (*value, is_halted) = visit.end();
-        Ok(is_halted)
+        });
+        result.map_err(|error| self.blame(error, vertex))?;
+        round.settle(place, self.vertex.end());
+        Ok(())
+    }
+
+    fn messages<'r>(
+        &self,
+        round: &'r Round,
+        group: usize,
+    ) -> impl Iterator<Item = Value> + use<'a, 'r> {
+        let all = self.mail.messages();
+        round.groups.members(group).iter().map(|&message| all.get(message as usize))
+    }
+
+    /// A vertex's messages, combined.
+    #[inline]
+    fn total(&mut self, round: &Round, group: usize) -> Result<Value> {
+        if let Some(Some(total)) = round.totals.get(group) {
+            return Ok(total.copy());
+        }
+        let messages: Vec<Value> = self.messages(round, group).collect();
+        self.combine
+            .as_mut()
+            .map_or(Ok(Value::Unit), |combine| combine.of(&Vec::from_iter(&messages)))
+    }
+
+    /// The two arguments of `compute` for all the vertices, if native code may want them.
+    fn columns(&mut self, round: &mut Round) -> Option<[Column; 2]> {
+        let Program { compute, combine, .. } = self.program;
+        let combiner_prints =
+            matches!(combine, Some(Combiner::Closure(closure)) if closure.prints());
+        if !self.tries_columns || combiner_prints || !compute.wants_columns(round.vertices.len()) {
+            return None;
+        }
+        let mail = round.mail.iter();
+        let messages = if combine.is_some() {
+            // An error is left for its vertex's turn.
+            let totals = (0..round.groups.len()).map(|group| self.total(round, group).ok());
+            Column::from_lists(mail.map(|group| group.iter().len()), totals.collect::<Option<_>>()?)
+        } else {
+            let lengths =
+                mail.map(|group| group.map_or(0, |group| round.groups.members(group).len()));
+            Column::from_lists(lengths, self.mail.messages().take(round.groups.order()))
+        };
+        let values = (0..round.vertices.len()).map(|place| round.value(place).copy()).collect();
+        Some([self.vertex.columns(compute.members()?, &round.vertices, values), messages])
+    }
+
+    fn compute_by_column(&mut self, round: &mut Round, columns: [&Column; 2]) -> Result<()> {
+        let (mut waiting, mut left_over) = (0..round.vertices.len(), 0);
+        while let Some(step) = self.compute.acts(METHODS, &columns, &mut waiting) {
+            match step {
+                Step::Done(acts) => self.replay(round, &acts)?,
+                Step::Left(mut left) => {
+                    left_over += left.len();
+                    left.try_for_each(|place| self.compute(round, place))?;
+                }
+            }
+        }
+        self.tries_columns = left_over < round.vertices.len();
+        Ok(())
+    }
+
+    fn replay(&mut self, round: &mut Round, acts: &Made) -> Result<()> {
+        self.context.interrupt().check()?;
+        let mut end = 0;
+        for place in acts.rows.clone() {
+            let start = end;
+            end += acts.sources[start..].iter().take_while(|&&row| row as usize == place).count();
+            self.vertex.begin(round.vertices[place] as usize, round.value(place));
+            match (start..end).try_for_each(|act| self.vertex.replay(acts, act)) {
+                Ok(()) => round.settle(place, self.vertex.end()),
+                // The closure may catch the error, and otherwise must say where it arose.
+                Err(_) => self.compute(round, place)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn blame(&self, error: Error, vertex: usize) -> Error {
+        let name = Abbreviated(self.vertex.name_of(vertex), 80);
+        error
+            .on_row(format_args!("vertex {name}, in superstep {}", self.vertex.control().superstep))
     }
 }

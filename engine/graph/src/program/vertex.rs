@@ -9,6 +9,7 @@ use rhaisin_value::{Column, Error, Record, Result, Shape, Value, check_value};
 
 use super::Control;
 use super::mail::Sent;
+use crate::adjacency::Links;
 use crate::{Graph, VALUE, WEIGHT};
 
 /// What stays the same throughout a run.
@@ -95,6 +96,13 @@ impl Vertex {
         self.graph().vertices.name(vertex)
     }
 
+    pub(super) fn names(&self, vertices: &[u32]) -> Column {
+        match self.graph().vertices.share_ids {
+            true => vertices.iter().map(|&vertex| self.name_of(vertex as usize)).collect(),
+            false => self.graph().vertices.ids.take(vertices),
+        }
+    }
+
     pub fn graph(&self) -> &Graph {
         &self.0.world.graph
     }
@@ -120,10 +128,17 @@ impl Vertex {
     }
 
     pub fn data(&self) -> Result<Value> {
+        Ok(self.data_column()?.map(|data| data.get(self.number())).into())
+    }
+
+    pub(super) fn data_column(&self) -> Result<Option<&Column>> {
         let help = "read one of them with `v.column(\"NAME\")`";
-        let data =
-            self.0.world.data.as_ref().map_err(|e| Error::new(e.to_string()).with_help(help))?;
-        Ok(data.as_ref().map(|data| data.get(self.number())).into())
+        self.0
+            .world
+            .data
+            .as_ref()
+            .map(Option::as_ref)
+            .map_err(|e| Error::new(e.to_string()).with_help(help))
     }
 
     pub fn column(&self, name: &str) -> Result<Value> {
@@ -139,21 +154,55 @@ impl Vertex {
     }
 
     pub fn degree(&self, is_inward: bool) -> usize {
-        let graph = self.graph();
-        if is_inward { graph.inward() } else { graph.outward() }.degree(self.number())
+        self.links(is_inward).degree(self.number())
+    }
+
+    pub(super) fn links(&self, is_inward: bool) -> Links<'_> {
+        if is_inward { self.graph().inward() } else { self.graph().outward() }
     }
 
     pub fn edges(&self, is_inward: bool) -> Result<Value> {
-        let (World { graph, edge_data, backward_edges, .. }, vertex) =
-            (&*self.0.world, self.number());
-        let help = "call the app with `#{weight: \"NAME\"}` to choose the column of `e.value`";
-        let data = edge_data.as_ref().map_err(|e| Error::new(e.to_string()).with_help(help))?;
-        let links = if is_inward { graph.inward() } else { graph.outward() };
         let shape = &self.0.shapes[usize::from(is_inward)];
         let edge = |(other, value): (usize, Option<Value>)| {
             Value::from(Record::new(shape.clone(), [self.name_of(other), value.into()]))
         };
-        Ok(links.with_values(vertex, data.as_ref(), backward_edges).map(edge).collect())
+        let edges = self.links(is_inward).with_values(
+            self.number(),
+            self.edge_data()?,
+            &self.0.world.backward_edges,
+        );
+        Ok(edges.map(edge).collect())
+    }
+
+    /// The edges of one vertex after another.
+    pub(super) fn edges_of(&self, vertices: &[u32], is_inward: bool) -> Result<Column> {
+        let (links, numbers) = (self.links(is_inward), || vertices.iter().map(|&v| v as usize));
+        let mut others = Vec::new();
+        numbers()
+            .flat_map(|vertex| links.lists(vertex))
+            .for_each(|list| others.extend_from_slice(list));
+        let values = match self.edge_data()? {
+            None => Column::repeat(&Value::Unit, others.len()),
+            data => {
+                let edges = numbers()
+                    .flat_map(|v| links.with_values(v, data, &self.0.world.backward_edges));
+                edges.map(|(_, value)| value.into()).collect()
+            }
+        };
+        Ok(Column::from_fields(
+            self.0.shapes[usize::from(is_inward)].clone(),
+            vec![self.names(&others), values],
+        ))
+    }
+
+    fn edge_data(&self) -> Result<Option<&Column>> {
+        let help = "call the app with `#{weight: \"NAME\"}` to choose the column of `e.value`";
+        self.0
+            .world
+            .edge_data
+            .as_ref()
+            .map(Option::as_ref)
+            .map_err(|e| Error::new(e.to_string()).with_help(help))
     }
 
     pub fn send(&self, target: &Value, message: &Value) -> Result<()> {

@@ -81,22 +81,21 @@ impl Caller<'_> {
         let mut waiting = 0..rows.len();
         while let Some(step) = self.runner.rows(&scanned, &mut waiting) {
             match step {
-                Step::Done(done) if made.is_empty() && done.len() >= rows.len() / 4 => next(done)?,
-                Step::Done(done) => made.append(&done),
+                Step::Done(done) if made.is_empty() && done.items.len() >= rows.len() / 4 => {
+                    next(done.items)?
+                }
+                Step::Done(done) => made.append(&done.items),
                 Step::Left(left) => {
                     for row in left {
                         let result = self.runner.call_for_rows(|[slot]| scanned.load(row, slot));
                         if let Err(error) = result.and_then(|result| made.add(result)) {
                             return next(made.take()).and(Err(blame(error, &rows.get(row))));
-                        } else if made.is_full() {
-                            next(made.take())?;
                         }
+                        made.pass_if_full(&mut *next)?;
                     }
                 }
             }
-            if made.is_full() {
-                next(made.take())?;
-            }
+            made.pass_if_full(&mut *next)?;
         }
         next(made.take())
     }

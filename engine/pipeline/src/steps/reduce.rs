@@ -1,4 +1,4 @@
-use rhaisin_closure::{Closure, Head, Runner, Spread};
+use rhaisin_closure::{Closure, Head, Runner, Spread, Step};
 use rhaisin_context::Context;
 use rhaisin_table::{BLOCK_ROWS, Block, Scratch};
 use rhaisin_value::codec::encode_key;
@@ -120,29 +120,69 @@ impl Groups<'_> {
                 [..if self.counts.is_some() { 1 } else { self.index.members(group).len() }]
         };
         let addresses: Vec<Address> = groups.iter().flat_map(|&g| needed(g)).copied().collect();
-        let (rows, mut start, mut made) = (self.rows.take(&addresses), 0, Made::default());
-        for &group in groups {
-            let (length, end) = (self.length(group), start + needed(group).len());
-            let load = |[argument]: &mut [Value; 1]| {
-                *argument = match self.counts {
-                    Some(_) => Head { first: rows.get(start), length }.into(),
-                    None => (start..end).map(|row| rows.get(row)).collect(),
-                };
-            };
-            // Without a loop, the work is in making rows, and portable code does that with no maps.
-            let result = match reducer.has_loops() {
-                true => runner.call(load).map(Spread::Whole),
-                false => runner.call_for_rows(load),
-            };
-            let added = result.and_then(|result| made.add(result));
-            let added = added.map_err(|error| self.blame(error, group, &rows.get(start)))?;
-            output.place(0..added, |out| self.write_place(group, out));
-            if made.is_full() {
-                output.push(made.take())?;
+        let rows = self.rows.take(&addresses);
+        let starts: Vec<usize> = groups
+            .iter()
+            .scan(0, |end, &group| Some(std::mem::replace(end, *end + needed(group).len())))
+            .collect();
+        let lists =
+            Column::from_lists(groups.iter().map(|&group| needed(group).len()), rows.clone());
+        let (mut waiting, mut made) = (0..groups.len(), Made::default());
+        reducer.expect_calls(rows.len());
+        let mut next_step = |runner: &mut Runner| match self.counts {
+            Some(_) => {
+                Some(std::mem::take(&mut waiting)).filter(|all| !all.is_empty()).map(Step::Left)
             }
-            start = end;
+            None => runner.rows(&lists, &mut waiting),
+        };
+        while let Some(step) = next_step(runner) {
+            match step {
+                Step::Done(done) => {
+                    for sources in done.sources.chunk_by(|a, b| a == b) {
+                        let group = groups[sources[0] as usize];
+                        output.place(0..sources.len(), |out| self.write_place(group, out));
+                    }
+                    made.append(&done.items);
+                    made.pass_if_full(|rows| output.push(rows))?;
+                }
+                Step::Left(left) => {
+                    for (group, start) in left.map(|index| (groups[index], starts[index])) {
+                        let added = self
+                            .call(reducer, runner, &rows, start, group)
+                            .and_then(|result| made.add(result));
+                        let added =
+                            added.map_err(|error| self.blame(error, group, &rows.get(start)))?;
+                        output.place(0..added, |out| self.write_place(group, out));
+                        made.pass_if_full(|rows| output.push(rows))?;
+                    }
+                }
+            }
         }
         output.push(made.take())
+    }
+
+    /// For a group whose rows are in `rows` from `start` on.
+    fn call<'r>(
+        &self,
+        reducer: &Closure,
+        runner: &'r mut Runner,
+        rows: &Column,
+        start: usize,
+        group: usize,
+    ) -> Result<Spread<'r>> {
+        let length = self.length(group);
+        let load = |[argument]: &mut [Value; 1]| {
+            *argument = match self.counts {
+                Some(_) => Head { first: rows.get(start), length }.into(),
+                None => (start..start + length).map(|row| rows.get(row)).collect(),
+            };
+        };
+        // Without a loop, the work is in making rows, and portable code does that with no maps.
+        if reducer.has_loops() {
+            runner.call(load).map(Spread::Whole)
+        } else {
+            runner.call_for_rows(load)
+        }
     }
 
     fn length(&self, group: usize) -> usize {

@@ -31,7 +31,7 @@ pub(super) fn encode_column(column: &Column, out: &mut Vec<u8>) {
             fields.iter().for_each(|field| encode_column(field, out));
         }
         Data::Mixed { values, .. } => put_values(values.iter(), out),
-        Data::Bools(_) | Data::Arrays(_) => put_values(column.iter(), out),
+        Data::Bools(_) | Data::Arrays(_) | Data::Lists { .. } => put_values(column.iter(), out),
     }
 }
 

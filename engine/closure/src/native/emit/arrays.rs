@@ -3,14 +3,11 @@
 use rhaisin_value::Value;
 
 use super::Emitter;
-use super::loops::Count;
-use super::memory::FIXED;
 use super::operand::Operand;
 use super::words::Test;
 use crate::builtins::BinaryOp;
 use crate::ir::{Callback, Each, EachMethod};
-use crate::native::kinds::{Kinds, address};
-use crate::native::services::Answer;
+use crate::native::kinds::address;
 
 /// An array with a callback that is ready to be called.
 struct Walk<'w> {
@@ -27,9 +24,12 @@ impl Emitter<'_, '_> {
         }
         let (walk, initial) = self.walk(each)?;
         match each.method {
-            Reduce => self.for_items(&walk, initial, |e, total, [item, index]| {
-                e.call_back(&walk, &[total, item, index])
-            }),
+            Reduce => self.for_items(
+                address(walk.each),
+                &walk.array,
+                initial,
+                &mut |e, total, [item, index]| e.call_back(&walk, &[total, item, index]),
+            ),
             Map | Filter => self.collect(&walk),
             method => self.search(&walk, method),
         }
@@ -38,7 +38,7 @@ impl Emitter<'_, '_> {
     /// For a `map` whose items are the kernel's results, so that no array is needed.
     pub(super) fn deliver_mapped(&mut self, each: &Each) -> Option<Operand> {
         let (walk, _) = self.walk(each)?;
-        self.for_items(&walk, Operand::unit(), |e, _, offered| {
+        self.for_items(address(walk.each), &walk.array, Operand::unit(), &mut |e, _, offered| {
             let item = e.call_back(&walk, &offered)?;
             e.deliver_item(&item)
         })
@@ -52,22 +52,6 @@ impl Emitter<'_, '_> {
         };
         let initial = self.value(&each.initial)?;
         Some((Walk { each, array: self.read_place(&each.array, &steps)?, function }, initial))
-    }
-
-    /// Folds `total` through `round`, which also gets each item and its index.
-    fn for_items(
-        &mut self,
-        walk: &Walk,
-        total: Operand,
-        round: impl FnOnce(&mut Self, Operand, [Operand; 2]) -> Option<Operand>,
-    ) -> Option<Operand> {
-        let items = self.items(&walk.array)?;
-        let count = Count::between(self.int(0), items.length);
-        self.count(address(walk.each), count, total, |e, index, total| {
-            let offered =
-                [e.load_item(items.first, index, items.kinds, FIXED).into(), e.of_int(index)];
-            round(e, total, offered)
-        })
     }
 
     /// The callback takes as many of `offered` as it has parameters.
@@ -106,7 +90,7 @@ impl Emitter<'_, '_> {
             EachMethod::IndexOf => Value::Int(-1),
             _ => Value::Unit,
         });
-        self.for_items(walk, none, |e, none, offered| {
+        self.for_items(address(walk.each), &walk.array, none, &mut |e, none, offered| {
             let result = e.call_back(walk, &offered)?;
             let goes_on = match method {
                 EachMethod::All => e.holds(&result)?,
@@ -125,26 +109,13 @@ impl Emitter<'_, '_> {
     }
 
     fn collect(&mut self, walk: &Walk) -> Option<Operand> {
-        let start =
-            self.serve(&[], Kinds::INT, |request| Some(Answer::New(request.stack.len().into())))?;
-        let push = |e: &mut Self, item: Operand| {
-            let pushed = e.serve(&[item], Kinds::UNIT, |request| {
-                request.stack.push(request.get(0).clone());
-                Some(Answer::New(Value::Unit))
-            });
-            pushed.map(|_| Operand::unit())
-        };
-        self.for_items(walk, Operand::unit(), |e, unit, offered| {
+        let array = self.build_array(address(walk.each), &walk.array, &mut |e, offered| {
             let result = e.call_back(walk, &offered)?;
             if walk.each.method == EachMethod::Map {
-                return push(e, result);
+                return e.push_item(result);
             }
             let (holds, [item, _]) = (e.holds(&result)?, offered);
-            e.choose(holds, |e| push(e, item), |_| Some(unit))
-        })?;
-        let array = self.serve(&[start.into()], Kinds::BOXED, |request| {
-            let &Value::Int(start) = request.get(0) else { return None };
-            Some(Answer::New(request.stack.drain(start as usize..).collect()))
+            e.choose(holds, |e| e.push_item(item), |_| Some(Operand::unit()))
         });
         array.map(Operand::from)
     }

@@ -1,5 +1,6 @@
 //! Calls of the functions that are written in Rust.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use rhaisin_value::{Text, Value};
 use smallvec::SmallVec;
 
@@ -25,6 +26,9 @@ impl Emitter<'_, '_> {
         is_method: bool,
     ) -> Option<Operand> {
         let name = function.name.trim_start_matches("get$");
+        if let [Operand::Handle, others @ ..] = arguments {
+            return self.call_member(name, others);
+        }
         if function.reader.is_none() && function.shortcut.is_none() {
             return self.obstacle(format!("`{name}`"));
         }
@@ -56,6 +60,14 @@ impl Emitter<'_, '_> {
             ("len", [Operand::Array(items)]) => Some(Operand::literal(&items.len().into())),
             ("is_empty", [Operand::Array(items)]) => {
                 Some(Operand::literal(&items.is_empty().into()))
+            }
+            ("len", [Operand::List(list)]) => Some(self.of_int(list.length)),
+            ("is_empty", [Operand::List(list)]) => {
+                let is_empty = self.compare_ints(IntCC::Equal, list.length, 0);
+                Some(self.of_test(is_empty))
+            }
+            ("get", [Operand::List(list), index]) => {
+                self.list_get(list, index.literal_int().filter(|&n| n >= 0)?)
             }
             ("len", [Operand::Known(known)]) if let Value::Array(items) = &*known.value => {
                 Some(Operand::known(&items.len().into(), known.is_literal, 0))
@@ -107,7 +119,7 @@ impl Emitter<'_, '_> {
                 let shape = kept().map(|(name, _)| name.clone()).collect();
                 Some(Operand::Record(shape, kept().map(|(_, field)| field.clone()).collect()))
             }
-            Operand::Input(_) if e.pass.brief.is_trial => Some(target),
+            Operand::Input(..) if e.pass.brief.is_trial => Some(target),
             _ => e.obstacle("`remove`"),
         };
         self.change_place(&call.receiver, &steps, Change::Update(&mut remove))?;

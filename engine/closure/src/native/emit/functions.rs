@@ -82,7 +82,8 @@ impl Emitter<'_, '_> {
         let this = self.read_place(place, &steps)?;
         let may_override = match &this {
             Operand::Record(shape, _) => shape.contains(name),
-            _ => this.parts().is_none() && self.kinds(&this).meets(Kinds::BOXED),
+            Operand::Array(_) | Operand::List(_) | Operand::Handle => false,
+            _ => self.kinds(&this).meets(Kinds::BOXED),
         };
         if may_override {
             let name = name.clone();

@@ -6,12 +6,11 @@ use cranelift_codegen::ir::{self, BlockArg, InstBuilder};
 
 use super::Emitter;
 use super::functions::MOST_INLINED;
-use super::layout::Layout;
 use super::loops::Count;
 use super::memory::{FIXED, PLAIN};
 use super::operand::{MOST_LEVELS, Operand};
 use super::results::MADE;
-use crate::native::plan::{Entry, Goal};
+use crate::native::plan::{Entry, Form, Goal};
 
 impl Emitter<'_, '_> {
     pub(super) fn kernel(&mut self) {
@@ -49,23 +48,30 @@ impl Emitter<'_, '_> {
             return self.fail();
         };
         self.calls_left = self.entry(Entry::Constant(calls_left as u64));
-        let arguments: Vec<_> = brief.forms.iter().map(Operand::input).collect();
-        let result = match (brief.goal, &arguments[..]) {
-            (Goal::Fold, [total, item]) => {
-                let (total, [from, to, step]) = (self.load_all(total)?, self.starts());
+        let result = match (brief.goal, brief.forms) {
+            (Goal::Fold, [total, items]) => {
+                let (total, [from, to, step]) = (self.input(total, self.row), self.starts());
                 let count = Count { step: Some(step), ..Count::between(from, to) };
-                self.fold(total, item, count, |_, position| position)?
+                self.fold(total, items, count, |_, position| position)?
             }
-            (Goal::Totals, [item]) => {
+            (Goal::Totals, [items]) => {
                 let [first, to] = self.starts();
-                self.row = self.load_index(Entry::Order, first);
-                let (total, from) = (self.load_all(item)?, self.cursor.ins().iadd_imm_s(first, 1));
-                self.fold(total, item, Count::between(from, to), |e, position| {
-                    e.load_index(Entry::Order, position)
-                })?
+                let row_at = |e: &mut Self, position| e.load_index(Entry::Order, position);
+                let (row, from) = (row_at(self, first), self.cursor.ins().iadd_imm_s(first, 1));
+                let total = self.input(items, row);
+                self.fold(total, items, Count::between(from, to), row_at)?
             }
-            (Goal::Rows | Goal::Pairs, _) => return self.call_closure(&arguments, true),
-            _ => self.call_closure(&arguments, false)?,
+            (goal, forms) => {
+                let mut arguments: Vec<_> =
+                    forms.iter().map(|form| self.input(form, self.row)).collect();
+                if let (Goal::Acts(_), [handle, ..]) = (goal, &mut arguments[..]) {
+                    self.temporary(std::mem::replace(handle, Operand::Handle));
+                    return self.call_closure(&arguments, false);
+                } else if goal.makes_many() {
+                    return self.call_closure(&arguments, true);
+                }
+                self.call_closure(&arguments, false)?
+            }
         };
         self.deliver(&result)
     }
@@ -93,22 +99,14 @@ impl Emitter<'_, '_> {
     fn fold(
         &mut self,
         total: Operand,
-        item: &Operand,
+        items: &Form,
         count: Count,
         row_at: fn(&mut Self, ir::Value) -> ir::Value,
     ) -> Option<Operand> {
         self.count(0, Count { polls: false, ..count }, total, |e, position, total| {
-            e.row = row_at(e, position);
-            let total = e.call_closure(&[total, item.clone()], false)?;
-            e.load_all(&total)
+            let row = row_at(e, position);
+            let arguments = [total, e.input(items, row)];
+            e.call_closure(&arguments, false)
         })
-    }
-
-    /// The same value with no part left in a column, so that it outlasts its row.
-    fn load_all(&mut self, operand: &Operand) -> Option<Operand> {
-        let (mut layout, mut registers) = (Layout::spread_over(operand), Vec::new());
-        self.widen(&mut layout, operand, operand);
-        self.pack(&layout, operand, &mut registers)?;
-        Some(self.unpack(&layout, operand, &mut &registers[..]))
     }
 }

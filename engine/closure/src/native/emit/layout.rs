@@ -19,14 +19,6 @@ pub(super) enum Layout {
 }
 
 impl Layout {
-    /// A word for each part of the operand, whatever it is.
-    pub(super) fn spread_over(operand: &Operand) -> Self {
-        match operand.parts() {
-            Some(parts) => Self::Parts(parts.iter().map(Self::spread_over).collect()),
-            None => Self::Word(Kinds::NONE),
-        }
-    }
-
     pub(super) fn add_types(&self, types: &mut Vec<Type>) {
         match self {
             Self::Same => {}

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use super::Emitter;
 use super::branches::Edge;
 use super::layout::Layout;
-use super::memory::FIXED;
+use super::lists::Round;
 use super::operand::Operand;
 use super::words::Test;
 use crate::ir::{Expr, For, Source, While};
@@ -59,39 +59,64 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn for_loop(&mut self, repeat: &For) -> Option<Operand> {
-        let (count, items) = match &repeat.source {
-            Source::Range { ends, inclusive } => {
-                let ends = self.values(ends)?;
-                (self.count_range(&ends, *inclusive)?, None)
-            }
-            Source::Stepped(numbers) => (self.count_steps(numbers)?, None),
-            Source::Chars(_) => return self.obstacle("a loop over `chars()`"),
-            Source::Value(source) => match self.value(source)? {
-                Operand::Range(ends, inclusive) => (self.count_range(&ends[..], inclusive)?, None),
-                array => {
-                    let items = self.items(&array)?;
-                    (Count::between(self.int(0), items.length), Some(items))
-                }
-            },
-        };
-        let (slots, frame) = (self.path.slots.len(), self.frame);
-        let rounds = self.temporary(Operand::literal(&0_i64.into()));
-        let result = self.count(address(repeat), count, Operand::unit(), |e, number, _| {
-            e.path.slots[frame + repeat.item] = Some(match items {
-                Some(items) => e.load_item(items.first, number, items.kinds, FIXED).into(),
-                None => e.of_int(number),
-            });
+        let (site, frame) = (address(repeat), self.frame);
+        let mut round = |e: &mut Self, _, [item, index]: [Operand; 2]| {
+            e.path.slots[frame + repeat.item] = Some(item);
             if let Some(counter) = repeat.counter {
-                let round = e.slot(rounds);
-                let number = e.demand_int(&round)?;
-                let next = e.cursor.ins().iadd_imm_s(number, 1);
-                e.path.slots[frame + counter] = Some(round);
-                e.path.slots[rounds] = Some(e.of_int(next));
+                e.path.slots[frame + counter] = Some(index);
             }
             e.loop_body(|e| e.effect(&repeat.body).map(drop)).map(|()| Operand::unit())
+        };
+        let count = match &repeat.source {
+            Source::Range { ends, inclusive } => {
+                let ends = self.values(ends)?;
+                self.count_range(&ends, *inclusive)?
+            }
+            Source::Stepped(numbers) => self.count_steps(numbers)?,
+            Source::Chars(source) | Source::Value(source) => {
+                match (self.value(source)?, &repeat.source) {
+                    (Operand::Range(ends, inclusive), Source::Value(_)) => {
+                        self.count_range(&ends[..], inclusive)?
+                    }
+                    (source, kind) => {
+                        let array = self.iterable(source, matches!(kind, Source::Chars(_)))?;
+                        return self.for_items(site, &array, Operand::unit(), &mut round);
+                    }
+                }
+            }
+        };
+        let rounds = self.temporary(Operand::literal(&0_i64.into()));
+        let result = self.count(site, count, Operand::unit(), |e, number, unit| {
+            let offered = [e.of_int(number), e.slot(rounds)];
+            if repeat.counter.is_some() {
+                let index = e.demand_int(&offered[1])?;
+                let next = e.cursor.ins().iadd_imm_s(index, 1);
+                e.path.slots[rounds] = Some(e.of_int(next));
+            }
+            round(e, unit, offered)
         })?;
-        self.path.slots.truncate(slots);
+        self.path.slots.truncate(rounds);
         Some(result)
+    }
+
+    /// Emits `round` once for each item. The value is the last total, unless the loop is left.
+    pub(super) fn unroll(
+        &mut self,
+        items: &[Operand],
+        total: Operand,
+        round: Round<Self>,
+    ) -> Option<Operand> {
+        let outer_copies = self.copies;
+        self.copies *= items.len().max(1);
+        self.loops.push(Exits::default());
+        let end = items.iter().enumerate().try_fold(total, |total, (index, item)| {
+            self.check_size()?;
+            round(self, total, [item.clone(), Operand::literal(&index.into())])
+        });
+        end.and_then(|total| self.leave(total));
+        self.copies = outer_copies;
+        let breaks = self.loops.pop()?.breaks;
+        self.merge(breaks)
     }
 
     fn count_range(&mut self, ends: &[Operand], inclusive: bool) -> Option<Count> {

@@ -70,22 +70,23 @@ impl Emitter<'_, '_> {
         kinds
     }
 
-    pub(super) fn load_leaf(&mut self, leaf: usize) -> Word {
+    pub(super) fn load_leaf(&mut self, leaf: usize, row: ir::Value) -> Word {
+        let access = if row == self.row { ANYWHERE } else { FIXED };
         let (kinds, values) = (self.kinds_of_leaf(leaf), self.entry(Entry::Values(leaf)));
         if kinds == Kinds::ANY {
-            return self.load_item(values, self.row, kinds, ANYWHERE);
+            return self.load_item(values, row, kinds, access);
         }
         let ty = type_for(kinds);
-        let place = self.element(values, self.row, ty.bytes() as i32);
-        let bits = self.cursor.ins().load(ty, ANYWHERE, place, 0);
+        let place = self.element(values, row, ty.bytes() as i32);
+        let bits = self.cursor.ins().load(ty, access, place, 0);
         let present = self.single(kinds - Kinds::UNIT, bits);
         if kinds.is_single() {
             return present;
         }
         let flags = self.entry(Entry::Missing(leaf));
-        let place = self.element(flags, self.row, 1);
+        let place = self.element(flags, row, 1);
         let (is_missing, unit) =
-            (self.cursor.ins().load(I8, ANYWHERE, place, 0), self.tag(Kinds::UNIT));
+            (self.cursor.ins().load(I8, access, place, 0), self.tag(Kinds::UNIT));
         Word { kinds, tag: self.cursor.ins().select(is_missing, unit, present.tag), bits }
     }
 

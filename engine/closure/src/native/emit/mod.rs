@@ -10,8 +10,10 @@ mod branches;
 mod calls;
 mod comparisons;
 mod functions;
+mod handles;
 mod kernels;
 mod layout;
+mod lists;
 mod loops;
 mod maths;
 mod memory;
@@ -127,6 +129,7 @@ impl<'p> Pass<'p> {
             calls_left: row,
             path: Path::default(),
             frame: 0,
+            copies: 1,
             inlined: Vec::new(),
             returns: Vec::new(),
             loops: Vec::new(),
@@ -149,13 +152,15 @@ struct Emitter<'e, 'p> {
     parameters: Vec<ir::Value>,
     /// Where the row is given up.
     retreat: Block,
-    /// The row that [`Operand::Input`] means.
+    /// The kernel's row.
     row: ir::Value,
     calls_left: ir::Value,
     path: Path,
     /// Where the slots of the innermost routine start in the path's.
     frame: usize,
     inlined: Vec<RoutineId>,
+    /// How many times the code at hand is being emitted, for the loops around it that are unrolled.
+    copies: usize,
     returns: Vec<Returns>,
     loops: Vec<loops::Exits>,
     sites: Vec<Site>,

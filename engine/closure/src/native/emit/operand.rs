@@ -15,8 +15,11 @@ pub(in crate::native) const MOST_LEVELS: usize = 3;
 #[derive(Clone, PartialEq)]
 pub(super) enum Operand {
     Known(Known),
-    /// A leaf of the arguments, which has not been loaded.
-    Input(usize),
+    /// A leaf of the arguments and a row that it has, which has not been loaded.
+    Input(usize, ir::Value),
+    List(Rc<List>),
+    /// The first argument of a closure whose acts are listed.
+    Handle,
     Word(Word),
     Record(Shape, Rc<[Operand]>),
     Array(Rc<[Operand]>),
@@ -40,6 +43,14 @@ impl PartialEq for Known {
         Rc::ptr_eq(&self.value, &other.value)
             || self.is_literal && other.is_literal && bits(self) == bits(other)
     }
+}
+
+/// An array whose items are some neighbouring rows of columns.
+#[derive(PartialEq)]
+pub(super) struct List {
+    pub(super) start: ir::Value,
+    pub(super) length: ir::Value,
+    pub(super) items: Form,
 }
 
 /// A value in registers.
@@ -77,16 +88,6 @@ impl Operand {
                 Self::Function(pointer.fn_name().into(), leading.collect())
             }
             _ => Self::Known(Known { value: value.clone().into(), is_literal }),
-        }
-    }
-
-    pub(super) fn input(form: &Form) -> Self {
-        match form {
-            Form::Leaf(leaf) => Self::Input(*leaf),
-            Form::Record(shape, forms) => {
-                Self::Record(shape.clone(), forms.iter().map(Self::input).collect())
-            }
-            Form::Array(forms) => Self::Array(forms.iter().map(Self::input).collect()),
         }
     }
 

@@ -30,6 +30,7 @@ impl Emitter<'_, '_> {
     pub(super) fn field(&mut self, target: &Operand, property: &Property) -> Option<Operand> {
         let (name, getter) = (property.name.text(), &property.getter);
         match target {
+            Operand::Handle => self.member(name),
             Operand::Record(shape, fields) => {
                 Some(shape.index_of(name).map_or_else(Operand::unit, |index| fields[index].clone()))
             }
@@ -38,7 +39,10 @@ impl Emitter<'_, '_> {
             {
                 Some(Operand::known(field, *is_literal, MOST_LEVELS))
             }
-            _ if target.parts().is_some() || !self.kinds(target).meets(Kinds::BOXED) => {
+            _ if target.parts().is_some()
+                || matches!(target, Operand::List(_))
+                || !self.kinds(target).meets(Kinds::BOXED) =>
+            {
                 self.read(getter, std::slice::from_ref(target), false)
             }
             _ => {
@@ -65,6 +69,11 @@ impl Emitter<'_, '_> {
                     Some(position) => Some(items[position].clone()),
                     None => self.fail(),
                 }
+            }
+            (Operand::List(list), ..) if may_be_int => {
+                let position = self.position(index, list.length)?;
+                self.commit();
+                Some(self.list_item(list, position))
             }
             _ if may_be_int
                 && matches!(target.constant(), Some(Value::Array(items)) if !items.is_empty()) =>
@@ -93,8 +102,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// The place that an index names in an array that is not empty. If there is none, the row fails and
-    /// 0 stands in.
+    /// The place that an index names in an array. If there is none, the row fails and 0 stands in.
     fn position(&mut self, index: &Operand, length: ir::Value) -> Option<ir::Value> {
         let index = self.demand_int(index)?;
         let is_negative = self.cursor.ins().icmp_imm_s(IntCC::SignedLessThan, index, 0);
@@ -190,7 +198,12 @@ impl Emitter<'_, '_> {
                 let new = self.changed(old, rest, change)?;
                 self.with_item(items, index, &new)
             }
-            (Operand::Input(_) | Operand::Word(_), Step::Field(property), _)
+            (Operand::Handle, Step::Field(property), _) => {
+                let old = self.member(property.name.text())?;
+                let new = self.changed(old, rest, change)?;
+                self.set_member(property.name.text(), new).map(|()| target)
+            }
+            (Operand::Input(..) | Operand::Word(_), Step::Field(property), _)
                 if let (Some(setter), []) = (property.setter, rest) =>
             {
                 let new = match change {
@@ -208,7 +221,7 @@ impl Emitter<'_, '_> {
                 Some(target)
             }
             // Rows are nearly always held by field.
-            (Operand::Input(_), _, Some(_)) if self.pass.brief.is_trial => {
+            (Operand::Input(..), _, Some(_)) if self.pass.brief.is_trial => {
                 self.changed(target.clone(), rest, change).map(|_| target)
             }
             _ => self.obstacle("a change to a map or an array whose size is not fixed"),

@@ -72,7 +72,7 @@ impl Emitter<'_, '_> {
             return self.fail();
         }
         let index = self.demand_int(&self.slot(MADE))?;
-        if matches!(goal, Goal::Rows | Goal::Pairs) {
+        if goal.makes_many() {
             let capacity = self.entry(Entry::Capacity);
             let is_full =
                 self.cursor.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, capacity);
@@ -109,7 +109,6 @@ impl Emitter<'_, '_> {
         let mut layout = Layout::Same;
         sites.iter().for_each(|site| self.widen(&mut layout, &base, &site.item));
         self.pass.blueprint.output = self.output(&mut layout, &base);
-        let passes_on = self.pass.blueprint.output.shares_a_leaf();
         for Site { gap, next, item, index } in sites {
             self.enter(gap);
             self.path.failure = None;
@@ -119,7 +118,7 @@ impl Emitter<'_, '_> {
             }
             self.commit();
             self.store_item(&registers, index);
-            if passes_on && matches!(self.pass.brief.goal, Goal::Rows | Goal::Pairs) {
+            if self.pass.brief.goal.makes_many() {
                 self.store_source(index);
             }
             self.jump(next, &[]);
@@ -129,7 +128,9 @@ impl Emitter<'_, '_> {
     /// Gives a buffer to each part that is worked out, and has the layout carry just those.
     fn output(&mut self, layout: &mut Layout, base: &Operand) -> Output {
         match (&mut *layout, base) {
-            (Layout::Same, Operand::Input(leaf)) => Output::Shared(*leaf),
+            (Layout::Same, &Operand::Input(leaf, row)) if row == self.row && !self.is_fold() => {
+                Output::Shared(leaf)
+            }
             (Layout::Same, _) if let Some(parts @ [_, ..]) = base.parts() => {
                 *layout = Layout::Parts(vec![Layout::Same; parts.len()]);
                 self.output(layout, base)
@@ -171,8 +172,10 @@ impl Emitter<'_, '_> {
     }
 }
 
-/// No function or range can be stored.
+/// No function or range can be stored, and a list is no quicker to build here than portably.
 fn is_plain(operand: &Operand) -> bool {
-    !matches!(operand, Operand::Function(..) | Operand::Range(..))
-        && operand.parts().unwrap_or_default().iter().all(is_plain)
+    !matches!(
+        operand,
+        Operand::Function(..) | Operand::Range(..) | Operand::List(_) | Operand::Handle
+    ) && operand.parts().unwrap_or_default().iter().all(is_plain)
 }

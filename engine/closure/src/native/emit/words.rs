@@ -9,7 +9,7 @@ use super::Emitter;
 use super::operand::{Known, Operand, Word};
 use crate::builtins::BinaryOp;
 use crate::native::kinds::{Kinds, bits_of};
-use crate::native::plan::Entry;
+use crate::native::plan::{Entry, Form};
 use crate::native::services::Answer;
 
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ impl Emitter<'_, '_> {
     pub(super) fn kinds(&mut self, operand: &Operand) -> Kinds {
         match operand {
             Operand::Known(known) => Kinds::of(&known.value),
-            Operand::Input(leaf) => self.kinds_of_leaf(*leaf),
+            Operand::Input(leaf, _) => self.kinds_of_leaf(*leaf),
             Operand::Word(word) => word.kinds,
             _ => Kinds::BOXED,
         }
@@ -42,7 +42,11 @@ impl Emitter<'_, '_> {
     pub(super) fn word(&mut self, operand: &Operand) -> Option<Word> {
         match operand {
             Operand::Word(word) => Some(*word),
-            Operand::Input(leaf) => Some(self.load_leaf(*leaf)),
+            Operand::Input(leaf, row) => Some(self.load_leaf(*leaf, *row)),
+            Operand::List(list) if matches!(list.items, Form::Leaf(_)) => {
+                self.build_array(0, operand, &mut |e, [item, _]| e.push_item(item))
+            }
+            Operand::List(_) | Operand::Handle => self.fail(),
             Operand::Known(known) => Some(self.known_word(known)),
             _ if let Some(value) = operand.constant() => {
                 Some(self.known_word(&Known { value: value.into(), is_literal: false }))
