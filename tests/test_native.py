@@ -212,6 +212,38 @@ def test_rows_that_are_given_up_print_once_and_in_order(rhaisin):
     assert rhaisin.run(code).split() == ["1", "7001", "14001", "21001", "28001"]
 
 
+def test_a_reducer_prints_in_the_order_of_the_rows(any_mode):
+    add = "|a, b| { if b % 500 == 0 { print(b); } a + b }"
+    code = f"parallelize(0..2000).map_reduce(|k, v| [[v % 7, v]], {add});"
+    assert any_mode.run(code).split() == ["500", "1000", "1500"]
+
+
+def test_a_vertex_computes_before_the_next_one_fails_to_start(any_mode):
+    app = 'vertex_app(|v, m| print(v.id), #{init: |v| if v.id == 3 { throw "late" }})'
+    result = any_mode.call("-e", app + ".call(load_from(#{vertices: [1, 2, 3]}))")
+    assert result.stdout == "1\n2\n" and "late" in result.stderr
+
+
+CUBE = "let r = []; r.pad(30, 0); let q = []; q.pad(30, r); let cube = []; cube.pad(30, q);"
+CORNERS = [
+    *(
+        f"t.map_values(|v| {{ let m = #{{a: #{{}}}}; {place}.become(v); m }}).collect()"
+        for place in ["m.a", "m.b", 'm["b"]', "m.a.b"]
+    ),
+    "t.aggregate(cube, |h, v| { h[v][v][v] += 1; h }, |a, b| a)[2][2]",
+    "t.map_values(|v| { let a = [v];" + "a = [a, a, a, a];" * 8 + "a.len }).collect()",
+    "t.map_values(|v| { let a = [v, v];" + "a[v % 2] = a;" * 12 + "a.len }).collect()",
+    "t.map_values(|v| switch v {" + "".join(f"{n} => -{n}," for n in range(200)) + "}).collect()",
+    "t.map_values(|v| { for i in 0..3 { while (if i == v { break 7; } else { false }) {} } })"
+    ".get(1)",
+]
+
+
+def test_corners_that_random_closures_do_not_reach(rhaisin):
+    setup = f"fn become(x) {{ this = x }} {CUBE} let t = parallelize(0..4);"
+    compare_all_ways(rhaisin, setup, list(map(shown, CORNERS)))
+
+
 def test_code_that_is_used_again_sees_new_captured_values(rhaisin):
     code = """let t = parallelize(0..20000);
         [1, 2.5, 3, "x"].map(|c| t.map_values(|v| v + c).get(10))"""

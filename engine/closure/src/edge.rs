@@ -106,12 +106,6 @@ impl<'h> Edge<'h> {
 
     pub fn dynamic(&mut self, value: &Value) -> Dynamic {
         match value {
-            Value::Unit => Dynamic::UNIT,
-            Value::Bool(b) => (*b).into(),
-            Value::Int(n) => (*n).into(),
-            Value::Float(x) => (*x).into(),
-            Value::Char(c) => (*c).into(),
-            Value::Str(text) => text.as_str().into(),
             Value::Blob(bytes) => Dynamic::from_blob(bytes.to_vec()),
             Value::Array(items) => {
                 Dynamic::from_array(items.iter().map(|item| self.dynamic(item)).collect())
@@ -123,7 +117,7 @@ impl<'h> Edge<'h> {
                     fields.map(|(k, v)| (k.as_str().into(), self.dynamic(v))).collect(),
                 )
             }
-            Value::Opaque(_) => self.opaque_dynamic(value),
+            _ => simple_dynamic(value).unwrap_or_else(|| self.opaque_dynamic(value)),
         }
     }
 
@@ -164,4 +158,18 @@ impl<'h> Edge<'h> {
 fn in_use() -> Error {
     Error::new("a captured variable is in use by the method call that this is part of")
         .with_help("copy what the closure needs into a variable of its own first")
+}
+
+/// For a value that has no parts.
+#[inline]
+pub(crate) fn simple_dynamic(value: &Value) -> Option<Dynamic> {
+    Some(match value {
+        Value::Unit => Dynamic::UNIT,
+        Value::Bool(b) => (*b).into(),
+        Value::Int(n) => (*n).into(),
+        Value::Float(x) => (*x).into(),
+        Value::Char(c) => (*c).into(),
+        Value::Str(text) => text.as_str().into(),
+        _ => return None,
+    })
 }

@@ -39,7 +39,8 @@ pub struct Host {
 }
 
 impl Host {
-    /// `freeze` turns a captured handle, such as a table, into a read-only view of what it holds now.
+    /// `freeze` turns a captured handle, such as a table, into a read-only view of what it holds
+    /// now.
     pub fn new(mode: Mode, interrupt: Interrupt, freeze: fn(Dynamic) -> Result<Dynamic>) -> Self {
         Self {
             mode,

@@ -37,7 +37,8 @@ pub(crate) struct Program {
     pub(crate) has_loops: bool,
 }
 
-/// A property or a method, and that method's argument if it has just one, which is a literal string.
+/// A property or a method, and that method's argument if it has just one, which is a literal
+/// string.
 #[derive(Clone, PartialEq)]
 pub struct Member {
     pub name: Text,

@@ -50,6 +50,10 @@ impl<'a> Runner<'a> {
         Self { closure, driver: Driver::new(closure), compiled, interpreter: None }
     }
 
+    pub fn prints(&self) -> bool {
+        self.closure.prints()
+    }
+
     /// The result for each row. All can be stored.
     pub fn values(
         &mut self,
@@ -90,11 +94,12 @@ impl<'a> Runner<'a> {
         })
     }
 
-    /// Runs a closure whose first argument is a handle, with no handle, and lists what it would have done.
+    /// Runs a closure whose first argument is a handle, with no handle, and lists what it would
+    /// have done.
     ///
-    /// That argument's column has a field for each of the [`Closure::members`] that can be read. An item
-    /// is `[number, subject, object]` for a call of one of `methods`. The object is its last argument,
-    /// and the subject the one before.
+    /// That argument's column has a field for each of the [`Closure::members`] that can be read. An
+    /// item is `[number, subject, object]` for a call of one of `methods`. The object is its last
+    /// argument, and the subject the one before.
     pub fn acts(
         &mut self,
         methods: &'static [Method],
@@ -228,7 +233,8 @@ pub struct Fold<'r, 'a> {
 }
 
 impl Fold<'_, '_> {
-    /// Takes a [`Self::step`] for some rows, going by `stride`. `blame` names the row on which an error arose.
+    /// Takes a [`Self::step`] for some rows, going by `stride`. `blame` names the row on which an
+    /// error arose.
     pub fn steps(
         &mut self,
         total: &mut Value,

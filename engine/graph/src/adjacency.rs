@@ -27,7 +27,8 @@ pub(crate) struct Entry {
 const BUCKETS: usize = 512;
 
 impl Adjacency {
-    /// Sorts entries by `from`, `to` and `tag`. Also gives the tags in that order, if they are wanted.
+    /// Sorts entries by `from`, `to` and `tag`. Also gives the tags in that order, if they are
+    /// wanted.
     ///
     /// Each group is first sorted into buckets of neighbouring vertices, and then each bucket into
     /// its own part of the result. So no two threads write to one place.
@@ -118,7 +119,8 @@ fn span(starts: &[u32], index: usize) -> Range<usize> {
     starts[index] as usize..starts[index + 1] as usize
 }
 
-/// Tells `put` each item's place in a stable order by key. Gives where each key starts, and the end.
+/// Tells `put` each item's place in a stable order by key. Gives where each key starts, and the
+/// end.
 pub(crate) fn counting_sort<'a, T: 'a>(
     items: impl Iterator<Item = &'a T> + Clone,
     keys: usize,
@@ -216,7 +218,18 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// Each neighbour, with the edge's value if there is a column. `backward_edges` is then needed too.
+    /// Adds the number of the edge to each neighbour.
+    pub(crate) fn add_edges(self, vertex: usize, backward_edges: &[u32], edges: &mut Vec<u32>) {
+        if let Some(side) = self.forward {
+            edges.extend(side.span(vertex).map(|edge| edge as u32));
+        }
+        if let Some(side) = self.backward {
+            edges.extend(&backward_edges[side.span(vertex)]);
+        }
+    }
+
+    /// Each neighbour, with the edge's value if there is a column. `backward_edges` is then needed
+    /// too.
     pub(crate) fn with_values(
         self,
         vertex: usize,

@@ -63,7 +63,8 @@ impl Order {
             let start = out.len();
             encode_key(value, out);
             if reversed {
-                // No value's bytes begin another's once they have this end, so they can be inverted.
+                // No value's bytes begin another's once they have this end, so they can be
+                // inverted.
                 out.push(0);
                 out[start..].iter_mut().for_each(|byte| *byte = !*byte);
             }

@@ -86,14 +86,14 @@ impl BatchBuilder {
     pub fn push(&mut self, key: Value, value: Value) -> Result<()> {
         check_key(&key)?;
         self.values.push_checked(value)?;
-        self.keys.push(key);
+        self.keys.push_checked(key)?;
         self.rows += 1;
         Ok(())
     }
 
     /// Adds rows that a table can hold.
     pub fn append(&mut self, batch: &Batch) {
-        self.keys.append(&batch.keys);
+        self.keys.append_checked(&batch.keys);
         self.values.append_checked(&batch.values);
         self.rows += batch.len();
     }
@@ -102,12 +102,12 @@ impl BatchBuilder {
     /// rows alone, and not on how they were added.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.rows * ROW_BYTES + self.values.heap_bytes()
+        self.rows * ROW_BYTES + self.keys.heap_bytes() + self.values.heap_bytes()
     }
 
     /// What [`Self::bytes`] would be after [`Self::append`].
     pub fn bytes_with(&self, batch: &Batch) -> usize {
-        self.bytes() + batch.len() * ROW_BYTES + batch.values.heap_bytes()
+        self.bytes() + batch.len() * ROW_BYTES + batch.keys.heap_bytes() + batch.values.heap_bytes()
     }
 
     /// The rows so far, leaving the builder empty.

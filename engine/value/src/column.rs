@@ -30,7 +30,8 @@ pub(crate) enum Data {
     },
     /// Arrays of one length, which is not 0, as a column for each place.
     Arrays(Vec<Column>),
-    /// Arrays of any length. `starts` has the place of each in `items`, and then the end of the last.
+    /// Arrays of any length. `starts` has the place of each in `items`, and then the end of the
+    /// last.
     Lists {
         starts: Column,
         items: Column,
@@ -43,7 +44,8 @@ pub(crate) enum Data {
     },
 }
 
-/// How a column holds its values. Each slice of `missing` rows is empty, or has a flag for every row.
+/// How a column holds its values. Each slice of `missing` rows is empty, or has a flag for every
+/// row.
 #[derive(Clone, Copy)]
 pub enum View<'a> {
     Bools {
@@ -199,7 +201,8 @@ impl Column {
         }
     }
 
-    /// Where each array starts and the last ends, and their items, if [`Self::from_lists`] made this.
+    /// Where each array starts and the last ends, and their items, if [`Self::from_lists`] made
+    /// this.
     pub fn as_lists(&self) -> Option<[&Column; 2]> {
         match &*self.0 {
             Held::Ready(Data::Lists { starts, items }) => Some([starts, items]),

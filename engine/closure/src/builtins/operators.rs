@@ -190,6 +190,7 @@ fn add(left: Value, right: Value) -> Option<Value> {
 pub(super) fn equals(left: &Value, right: &Value) -> Option<bool> {
     Some(match (left, right) {
         (Value::Str(a), Value::Str(b)) => a == b,
+        (Value::Char(a), Value::Char(b)) => a == b,
         (Value::Int(a), Value::Int(b)) => a == b,
         (Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_)) => {
             let equal = BinaryOp::Equal.on_floats(left.as_number()?, right.as_number()?);

@@ -155,8 +155,8 @@ impl Machine<'_> {
         })
     }
 
-    /// Hands `change` a variable and the path into it. If that starts with the property of a handle,
-    /// it gets the property's value and the rest of the path, and the property is then set.
+    /// Hands `change` a variable and the path into it. If that starts with the property of a
+    /// handle, it gets the property's value and the rest of the path, and the property is then set.
     #[inline(always)]
     pub(super) fn change<T>(
         &mut self,

@@ -10,8 +10,8 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use parking_lot::Mutex;
 
-/// Given its table and the rows from `start` to `end`, of which there is at least one, it returns the
-/// first row that it has not done.
+/// Given its table and the rows from `start` to `end`, of which there is at least one, it returns
+/// the first row that it has not done.
 pub(super) type Kernel = unsafe extern "C" fn(table: *mut u64, start: u64, end: u64) -> u64;
 
 /// How many pieces of code outlive their closures, for a later cell to use.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value};
 
-use super::emit::{MOST_LEVELS, MOST_PARTS};
+use super::emit::{ALL_PARTS, MOST_PARTS};
 use super::launch::{Input, Launch, Workspace};
 use super::plan::{Arguments, Goal, Plan};
 use crate::Closure;
@@ -148,7 +148,7 @@ impl<'a> Driver<'a> {
         if !self.closure.plans.expect(self.closure, rows.len()) {
             return Some(left(rows, rows.len()));
         }
-        let start = by_parts(total, MOST_LEVELS);
+        let start = by_parts(total, ALL_PARTS);
         let columns = [&start, items];
         let arguments = Arguments::new(&columns);
         if !self.choose(Goal::Fold, &arguments, 0) {
@@ -258,9 +258,11 @@ fn left<T>(rows: &mut Range<usize>, count: usize) -> Step<T> {
 }
 
 /// A column of one row, in which small arrays and maps are held by part.
-fn by_parts(value: &Value, levels: usize) -> Column {
-    let parts = |values: &[Value]| values.iter().map(|part| by_parts(part, levels - 1)).collect();
-    let is_small = |count| levels > 0 && (1..=MOST_PARTS).contains(&count);
+fn by_parts(value: &Value, room: usize) -> Column {
+    let parts = |values: &[Value]| {
+        values.iter().map(|part| by_parts(part, (room - 1) / values.len())).collect()
+    };
+    let is_small = |count| (1..=MOST_PARTS.min(room)).contains(&count);
     match value {
         Value::Array(items) if is_small(items.len()) => Column::from_items(parts(items)),
         Value::Record(record) if is_small(record.len()) => {

@@ -133,6 +133,7 @@ impl Workspace {
         self.table.extend(plan.blueprint.table.iter().map(|&entry| match (entry, input) {
             (Entry::Constant(bits), _) => bits,
             (Entry::Arena, _) => address(&raw mut self.arena),
+            (Entry::Interrupt, _) => address(plan.interrupt.as_ptr()),
             (Entry::Capacity, _) => capacity as u64,
             (Entry::Values(leaf), _) => input.leaf(leaf).1,
             (Entry::Missing(leaf), _) => input.leaf(leaf).2,

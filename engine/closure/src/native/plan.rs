@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rhaisin_value::{Column, Shape};
@@ -113,14 +113,15 @@ impl<'c> Arguments<'c> {
     }
 }
 
-/// What a word of a kernel's table holds. Captured values come this way too, so the same code serves
-/// when they change.
+/// What a word of a kernel's table holds. Captured values come this way too, so the same code
+/// serves when they change.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Entry {
     /// The first word. The kernel writes there how many items it has made.
     Made,
     Constant(u64),
     Arena,
+    Interrupt,
     Capacity,
     /// A leaf's values, and its flags for `()`.
     Values(usize),
@@ -156,6 +157,7 @@ pub(super) struct Plan {
     pub(super) goal: Goal,
     forms: Vec<Form>,
     pub(super) blueprint: Blueprint,
+    pub(super) interrupt: Arc<AtomicBool>,
     pub(super) code: Option<Arc<Code>>,
 }
 
@@ -168,7 +170,13 @@ impl Plan {
             Brief { closure, goal, forms: &forms, leaves: &arguments.leaves, is_trial: false };
         let (blueprint, functions) = emit(&brief);
         let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
-        Self { goal, forms, blueprint, code: code.flatten() }
+        Self {
+            goal,
+            forms,
+            blueprint,
+            interrupt: closure.host.interrupt.flag(),
+            code: code.flatten(),
+        }
     }
 
     pub(super) fn suits(&self, goal: Goal, arguments: &Arguments) -> bool {
@@ -197,7 +205,8 @@ pub(crate) struct Plans {
 }
 
 impl Plans {
-    /// Counts calls that are about to be made, and tells whether all so far are worth compiling for.
+    /// Counts calls that are about to be made, and tells whether all so far are worth compiling
+    /// for.
     pub(crate) fn expect(&self, closure: &Closure, calls: usize) -> bool {
         match (closure.host.mode, &closure.program) {
             (Mode::Native, Ok(_)) => true,

@@ -1,4 +1,5 @@
-//! Many vertices at once, for native code: their properties as columns, and replaying what they did.
+//! Many vertices at once, for native code: their properties as columns, and replaying what they
+//! did.
 
 use rhaisin_closure::{Closure, Made, Member, Method};
 use rhaisin_value::{Column, Error, Result, Shape, Value};

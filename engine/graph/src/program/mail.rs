@@ -26,7 +26,8 @@ pub(super) struct Mail<'a> {
     shard_size: usize,
     /// Whether maps are worth holding by field, as they are for a closure that combines them.
     is_by_field: bool,
-    /// While there are many circulars, these start with one for each vertex, for its neighbours to fetch.
+    /// While there are many circulars, these start with one for each vertex, for its neighbours to
+    /// fetch.
     messages: Column,
     /// Which vertices have sent theirs. Empty while there are few.
     has_sent: Vec<bool>,

@@ -1,7 +1,7 @@
 //! Users' vertex programs, run in supersteps as Giraph runs them.
 //!
-//! The vertices are cut into shards by their number alone, and messages and contributions are taken in
-//! the order of their senders. So no result depends on the threads.
+//! The vertices are cut into shards by their number alone, and messages and contributions are taken
+//! in the order of their senders. So no result depends on the threads.
 
 mod batch;
 mod combiner;

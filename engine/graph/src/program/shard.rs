@@ -135,12 +135,16 @@ impl<'a> Worker<'a> {
             shard,
         };
 
-        // Messages and output come in the order of the vertices, so an `init` that makes any runs just
-        // before its vertex computes.
-        let starts_first = only_starts || self.program.init.as_ref().is_some_and(keeps_to_itself);
-        if starts_first {
-            (0..round.vertices.len()).try_for_each(|place| self.start(&mut round, place))?;
-        }
+        // An `init` runs just before its vertex computes. If none sends, prints or fails, nobody can
+        // tell that they all ran first.
+        let may_start_first =
+            only_starts || self.program.init.as_ref().is_some_and(keeps_to_itself);
+        let mut start_all =
+            || (0..round.vertices.len()).try_for_each(|place| self.start(&mut round, place));
+        let starts_first = match may_start_first.then(&mut start_all) {
+            Some(Err(error)) if only_starts => return Err(error),
+            outcome => outcome.is_some_and(|outcome| outcome.is_ok()),
+        };
         if !only_starts {
             let must_start = self.init.is_some() && !starts_first;
             match (!must_start).then(|| self.columns(&mut round)).flatten() {

@@ -37,8 +37,8 @@ impl World {
     }
 }
 
-/// A handle to whichever vertex its thread is visiting. Clones are the same handle, so a function that
-/// is given `v` can send messages for it.
+/// A handle to whichever vertex its thread is visiting. Clones are the same handle, so a function
+/// that is given `v` can send messages for it.
 #[derive(Clone)]
 pub struct Vertex(Arc<Place>);
 
@@ -183,10 +183,11 @@ impl Vertex {
             .for_each(|list| others.extend_from_slice(list));
         let values = match self.edge_data()? {
             None => Column::repeat(&Value::Unit, others.len()),
-            data => {
-                let edges = numbers()
-                    .flat_map(|v| links.with_values(v, data, &self.0.world.backward_edges));
-                edges.map(|(_, value)| value.into()).collect()
+            Some(data) => {
+                let mut edges = Vec::with_capacity(others.len());
+                numbers()
+                    .for_each(|v| links.add_edges(v, &self.0.world.backward_edges, &mut edges));
+                data.take(&edges)
             }
         };
         Ok(Column::from_fields(

@@ -90,7 +90,8 @@ fn each_match(
     Ok(())
 }
 
-/// The rows on both sides that have equal keys. `ours` is left with those that may match later rows.
+/// The rows on both sides that have equal keys. `ours` is left with those that may match later
+/// rows.
 fn matches(
     ours: &mut Range<usize>,
     mut theirs: Range<usize>,

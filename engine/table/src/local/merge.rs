@@ -144,6 +144,9 @@ impl<'a> Resolver<'a> {
 }
 
 fn totals(runner: &mut Runner, batch: &Batch, groups: &Groups) -> Result<Column> {
+    if runner.prints() {
+        return totals_row_by_row(runner, batch, groups);
+    }
     let (mut totals, mut wanted) = (ColumnBuilder::with_capacity(groups.len()), 0..groups.len());
     while let Some(step) = runner.totals(&batch.values, groups, &mut wanted) {
         match step {
@@ -157,6 +160,23 @@ fn totals(runner: &mut Runner, batch: &Batch, groups: &Groups) -> Result<Column>
         }
     }
     Ok(totals.finish())
+}
+
+/// Output should come in the order of the rows, and not of the keys.
+fn totals_row_by_row(runner: &mut Runner, batch: &Batch, groups: &Groups) -> Result<Column> {
+    let mut totals: Vec<Value> = batch.values.take(&groups.firsts()).iter().collect();
+    let later_rows =
+        |group| groups.members(group)[1..].iter().map(move |&row| (row as usize, group));
+    let mut steps: Vec<_> = (0..groups.len()).flat_map(later_rows).collect();
+    steps.sort_unstable();
+    for (row, group) in steps {
+        let ((key, value), total) = (batch.row(row), &mut totals[group]);
+        let next = runner.call_portably(|slots| *slots = [total.clone(), value.clone()]);
+        *total = next.map_err(|error| blame_pair(error, &key, total, &value))?;
+    }
+    let mut column = ColumnBuilder::with_capacity(totals.len());
+    totals.into_iter().try_for_each(|total| column.push_checked(total))?;
+    Ok(column.finish())
 }
 
 /// Folds the values of one key's rows.

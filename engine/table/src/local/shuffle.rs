@@ -32,7 +32,8 @@ impl<'a> Sorter<'a> {
         self.flush_if_full()
     }
 
-    /// A sum of floats depends on where runs end, so they end just where [`Self::push`] would end them.
+    /// A sum of floats depends on where runs end, so they end just where [`Self::push`] would end
+    /// them.
     fn append(&mut self, batch: &Batch) -> Result<()> {
         if batch.len() > 1 && self.pending.bytes_with(batch) > SORTED_BYTES {
             let halves = [0..batch.len() / 2, batch.len() / 2..batch.len()];

@@ -129,6 +129,7 @@ impl Emitter<'_, '_> {
             Test::Fixed(false) => return otherwise(self),
             Test::Flag(flag) => flag,
         };
+        self.check_size()?;
         let (origin, path, sides) =
             (self.block(), self.path.clone(), [(); 2].map(|()| self.new_block()));
         self.enter(sides[0]);

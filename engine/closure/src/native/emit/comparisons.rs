@@ -89,8 +89,8 @@ impl Emitter<'_, '_> {
         Some(answer.map(|answer| Test::Flag(answer.bits)))
     }
 
-    /// Rhai compares `(a - b) / scale` with ε, where `scale` is the greater size, or 1 if `a * b` is
-    /// zero. As ε is a power of two, comparing `(a - b) / ε` with `scale` gives exactly the same
+    /// Rhai compares `(a - b) / scale` with ε, where `scale` is the greater size, or 1 if `a * b`
+    /// is zero. As ε is a power of two, comparing `(a - b) / ε` with `scale` gives exactly the same
     /// answers, and needs no division.
     fn compare_floats(
         &mut self,

@@ -101,7 +101,7 @@ impl Emitter<'_, '_> {
         let changed = self.slot(frame + slot);
         self.path.slots.truncate(frame);
         if changed != this {
-            self.change_place(place, &steps, Change::Set(changed))?;
+            self.change_place(place, &steps, Change::Replace(changed))?;
         }
         Some(result)
     }

@@ -1,4 +1,5 @@
-//! A handle that is not there: what can be read of it is in columns, and what is done to it is listed.
+//! A handle that is not there: what can be read of it is in columns, and what is done to it is
+//! listed.
 
 use rhaisin_value::{Text, Value};
 

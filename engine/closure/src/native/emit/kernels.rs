@@ -8,7 +8,7 @@ use super::Emitter;
 use super::functions::MOST_INLINED;
 use super::loops::Count;
 use super::memory::{FIXED, PLAIN};
-use super::operand::{MOST_LEVELS, Operand};
+use super::operand::{ALL_PARTS, Operand};
 use super::results::MADE;
 use crate::native::plan::{Entry, Form, Goal};
 
@@ -78,7 +78,7 @@ impl Emitter<'_, '_> {
 
     fn call_closure(&mut self, arguments: &[Operand], delivers: bool) -> Option<Operand> {
         let leading = &self.pass.brief.closure.function.leading;
-        let leading = leading.iter().map(|value| Operand::known(value, false, MOST_LEVELS));
+        let leading = leading.iter().map(|value| Operand::known(value, false, ALL_PARTS));
         self.call(0, leading.chain(arguments.iter().cloned()).collect(), delivers)
     }
 

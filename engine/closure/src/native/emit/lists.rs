@@ -97,7 +97,8 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// A new array of what `fill` gives to [`Self::push_item`], as it is shown each item of `source`.
+    /// A new array of what `fill` gives to [`Self::push_item`], as it is shown each item of
+    /// `source`.
     pub(super) fn build_array(
         &mut self,
         site: u64,

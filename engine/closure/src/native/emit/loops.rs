@@ -145,7 +145,8 @@ impl Emitter<'_, '_> {
         Some(Count { step: Some(step), may_fall: true, ..Count::between(from, to) })
     }
 
-    /// Folds `total` through `round` for each number. Its value is the last total, unless it is left.
+    /// Folds `total` through `round` for each number. Its value is the last total, unless it is
+    /// left.
     pub(super) fn count(
         &mut self,
         site: u64,

@@ -170,6 +170,8 @@ impl Emitter<'_, '_> {
         service: Service<F>,
     ) -> Option<ir::Value> {
         let words: Vec<Word> = arguments.iter().map(|a| self.word(a)).collect::<Option<_>>()?;
+        // A service may be slow, and a kernel has thousands of rows.
+        self.poll()?;
         self.commit();
         let bytes = CELL_BYTES as u32 * words.len().max(1) as u32;
         let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 3);
@@ -205,9 +207,7 @@ impl Emitter<'_, '_> {
 
     /// An interrupt gives the row up, and portable code then sees it.
     pub(super) fn poll(&mut self) -> Option<()> {
-        let flag = self.pass.brief.closure.host.interrupt.flag();
-        let place = self.entry(Entry::Constant(address(flag.as_ptr())));
-        self.pass.blueprint.kept.push(flag);
+        let place = self.entry(Entry::Interrupt);
         let is_raised = self.cursor.ins().atomic_load(I8, PLAIN, place);
         self.forbid(Test::Flag(is_raised))
     }

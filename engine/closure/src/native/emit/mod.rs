@@ -36,7 +36,7 @@ use self::branches::{Edge, Path};
 use self::functions::Recursion;
 use self::layout::Layout;
 use self::operand::Operand;
-pub(super) use self::operand::{MOST_LEVELS, MOST_PARTS};
+pub(super) use self::operand::{ALL_PARTS, MOST_PARTS};
 use self::results::Site;
 use self::words::Test;
 use super::plan::{Blueprint, Entry, Form, Goal};
@@ -56,6 +56,7 @@ pub(super) struct Brief<'b> {
 /// Types only ever widen, so they settle, and in practice within a few passes.
 const MOST_PASSES: usize = 32;
 const MOST_INSTRUCTIONS: usize = 20_000;
+const MOST_BUILT_PARTS: usize = 2048;
 
 /// The kernel, and then the functions that call themselves.
 pub(super) fn emit(brief: &Brief) -> (Blueprint, Vec<Function>) {
@@ -144,7 +145,8 @@ fn signature(convention: CallConv, parameters: &[Type], results: &[Type]) -> Sig
     Signature { params: list(parameters), returns: list(results), call_conv: convention }
 }
 
-/// Writes one function. Its methods give `None` where the path goes no further, having ended its block.
+/// Writes one function. Its methods give `None` where the path goes no further, having ended its
+/// block.
 struct Emitter<'e, 'p> {
     pass: &'e mut Pass<'p>,
     program: &'p Program,
@@ -175,6 +177,18 @@ struct Returns {
 
 impl Emitter<'_, '_> {
     fn value(&mut self, expr: &Expr) -> Option<Operand> {
+        self.any_value(expr).and_then(|value| self.bounded(value))
+    }
+
+    /// Parts may be shared, so a few steps could make more of them than can ever be walked.
+    fn bounded(&mut self, value: Operand) -> Option<Operand> {
+        match value.is_within(MOST_BUILT_PARTS) {
+            true => Some(value),
+            false => self.obstacle("so large a map or array"),
+        }
+    }
+
+    fn any_value(&mut self, expr: &Expr) -> Option<Operand> {
         match expr {
             Expr::Const(value) => Some(Operand::literal(value)),
             Expr::Local(slot) | Expr::Take(slot) => self.local(*slot),
@@ -280,7 +294,7 @@ impl Emitter<'_, '_> {
 
     fn check_size(&mut self) -> Option<()> {
         match self.cursor.func.dfg.num_insts() > MOST_INSTRUCTIONS {
-            true => self.obstacle("more code than can be inlined"),
+            true => self.obstacle("so long a closure"),
             false => Some(()),
         }
     }

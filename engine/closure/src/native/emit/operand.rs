@@ -7,9 +7,11 @@ use crate::native::kinds::{Kinds, bits_of};
 use crate::native::plan::Form;
 use crate::opaque::{Function, Range};
 
-/// A known array or map is taken apart if it has no more parts than this, down to so many levels.
+/// A known array or map is taken apart if it has no more parts than this.
 pub(in crate::native) const MOST_PARTS: usize = 32;
-pub(in crate::native) const MOST_LEVELS: usize = 3;
+
+/// How many parts its parts may have in turn, in all. They share that equally.
+pub(in crate::native) const ALL_PARTS: usize = 256;
 
 /// What the emitter knows of a value.
 #[derive(Clone, PartialEq)]
@@ -67,24 +69,28 @@ impl Operand {
     }
 
     pub(super) fn literal(value: &Value) -> Self {
-        Self::known(value, true, MOST_LEVELS)
+        Self::known(value, true, ALL_PARTS)
     }
 
-    pub(super) fn known(value: &Value, is_literal: bool, levels: usize) -> Self {
-        let part = |part: &Value| Self::known(part, is_literal, levels.saturating_sub(1));
-        let is_small = |count| levels > 0 && count <= MOST_PARTS;
+    pub(super) fn known(value: &Value, is_literal: bool, room: usize) -> Self {
+        let parts = |parts: &[Value]| {
+            parts
+                .iter()
+                .map(|part| Self::known(part, is_literal, (room - 1) / parts.len()))
+                .collect()
+        };
+        let is_small = |count| count <= MOST_PARTS.min(room);
         match value {
-            Value::Array(items) if is_small(items.len()) => {
-                Self::Array(items.iter().map(part).collect())
-            }
+            Value::Array(items) if is_small(items.len()) => Self::Array(parts(items)),
             Value::Record(record) if is_small(record.len()) => {
-                Self::Record(record.shape().clone(), record.values().iter().map(part).collect())
+                Self::Record(record.shape().clone(), parts(record.values()))
             }
-            _ if let Some(&Range { start, end, inclusive }) = value.downcast() => {
-                Self::Range([start, end].map(|end| part(&end.into())).into(), inclusive)
-            }
+            _ if let Some(&Range { start, end, inclusive }) = value.downcast() => Self::Range(
+                [start, end].map(|end| Self::known(&end.into(), is_literal, 0)).into(),
+                inclusive,
+            ),
             _ if let Some(Function { pointer, leading, .. }) = value.downcast() => {
-                let leading = leading.iter().map(|value| Self::known(value, is_literal, levels));
+                let leading = leading.iter().map(|value| Self::known(value, is_literal, room));
                 Self::Function(pointer.fn_name().into(), leading.collect())
             }
             _ => Self::Known(Known { value: value.clone().into(), is_literal }),
@@ -119,6 +125,20 @@ impl Operand {
             Self::Record(_, parts) | Self::Array(parts) => Some(parts),
             _ => None,
         }
+    }
+
+    /// Whether it has no more than so many parts at all levels. One that is shared counts each time.
+    pub(super) fn is_within(&self, most: usize) -> bool {
+        self.room_left(most).is_some()
+    }
+
+    fn room_left(&self, room: usize) -> Option<usize> {
+        let parts = if let Self::Function(_, leading) = self {
+            leading
+        } else {
+            self.parts().unwrap_or_default()
+        };
+        parts.iter().try_fold(room, |room, part| part.room_left(room.checked_sub(1)?))
     }
 
     /// Whether both have parts, and the same ones.

@@ -7,7 +7,7 @@ use rhaisin_value::{FieldName, Value};
 use super::Emitter;
 use super::arithmetic::join_parts;
 use super::memory::FIXED;
-use super::operand::{Known, MOST_LEVELS, Operand};
+use super::operand::{ALL_PARTS, Known, MOST_PARTS, Operand};
 use super::words::Test;
 use crate::builtins::{self, BinaryOp, field_of, item_of, position_in};
 use crate::ir::{Access, Assign, Place, Property};
@@ -23,6 +23,8 @@ pub(super) enum Step<'s> {
 /// What becomes of the value in a place.
 pub(super) enum Change<'c, E> {
     Set(Operand),
+    /// As `Set`, but it adds no field.
+    Replace(Operand),
     Update(&'c mut dyn FnMut(&mut E, Operand) -> Option<Operand>),
 }
 
@@ -37,7 +39,7 @@ impl Emitter<'_, '_> {
             Operand::Known(Known { value, is_literal })
                 if let Some(field) = field_of(value, &property.name) =>
             {
-                Some(Operand::known(field, *is_literal, MOST_LEVELS))
+                Some(Operand::known(field, *is_literal, ALL_PARTS))
             }
             _ if target.parts().is_some()
                 || matches!(target, Operand::List(_))
@@ -83,6 +85,7 @@ impl Emitter<'_, '_> {
                 Some(self.load_item(items.first, position, items.kinds, FIXED).into())
             }
             (Operand::Array(items), ..) if may_be_int && !items.is_empty() => {
+                self.check_selectable(target)?;
                 let length = self.int(items.len() as i64);
                 let position = self.position(index, length)?;
                 self.item_at(items, position)
@@ -113,6 +116,16 @@ impl Emitter<'_, '_> {
         self.forbid(Test::Flag(is_outside))?;
         let zero = self.int(0);
         Some(self.cursor.ins().select(is_outside, zero, position))
+    }
+
+    /// An index that is worked out selects among all the parts of an array that is in registers.
+    fn check_selectable(&mut self, array: &Operand) -> Option<()> {
+        match array.is_within(MOST_PARTS) {
+            true => Some(()),
+            false => self.obstacle(format!(
+                "an index into a changing array of more than {MOST_PARTS} values"
+            )),
+        }
     }
 
     fn item_at(&mut self, items: &[Operand], position: ir::Value) -> Option<Operand> {
@@ -168,7 +181,8 @@ impl Emitter<'_, '_> {
         change: Change<Self>,
     ) -> Option<()> {
         let root = self.local(place.slot)?;
-        self.path.slots[self.frame + place.slot] = Some(self.changed(root, steps, change)?);
+        let new = self.changed(root, steps, change)?;
+        self.path.slots[self.frame + place.slot] = Some(self.bounded(new)?);
         Some(())
     }
 
@@ -180,7 +194,7 @@ impl Emitter<'_, '_> {
     ) -> Option<Operand> {
         let Some((step, rest)) = steps.split_first() else {
             return match change {
-                Change::Set(new) => Some(new),
+                Change::Set(new) | Change::Replace(new) => Some(new),
                 Change::Update(update) => update(self, target),
             };
         };
@@ -189,11 +203,17 @@ impl Emitter<'_, '_> {
             Step::Index(index) => index.constant(),
         };
         match (&target, step, key) {
-            (Operand::Record(..), _, Some(Value::Str(name))) => {
+            (Operand::Record(shape, _), _, Some(Value::Str(name))) => {
+                if matches!(change, Change::Replace(_)) && !shape.contains(&name) {
+                    return self.fail();
+                }
                 let old = self.follow(&target, step)?;
                 Some(target.with_field(&name, self.changed(old, rest, change)?))
             }
             (Operand::Array(items), Step::Index(index), _) if !items.is_empty() => {
+                if index.literal_int().is_none() {
+                    self.check_selectable(&target)?;
+                }
                 let old = self.index(&target, index)?;
                 let new = self.changed(old, rest, change)?;
                 self.with_item(items, index, &new)
@@ -207,7 +227,7 @@ impl Emitter<'_, '_> {
                 if let (Some(setter), []) = (property.setter, rest) =>
             {
                 let new = match change {
-                    Change::Set(new) => new,
+                    Change::Set(new) | Change::Replace(new) => new,
                     Change::Update(update) => {
                         self.field(&target, property).and_then(|old| update(self, old))?
                     }

@@ -1,12 +1,13 @@
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use rhai::{Dynamic, RangeCase};
+use rhai::RangeCase;
 use rhaisin_value::Value;
 
 use super::Emitter;
 use super::operand::{Operand, Word};
 use super::words::Test;
+use crate::edge::simple_dynamic;
 use crate::ir::{Expr, Switch};
 use crate::native::kinds::Kinds;
 use crate::native::plan::Entry;
@@ -15,10 +16,16 @@ use crate::native::services::Answer;
 /// Rhai keeps only the hashes of the literals. These are tried, so that integers need no hashing.
 const LIKELY_LITERALS: std::ops::RangeInclusive<i64> = -16..=1024;
 
+/// Arms are tried in turn, so among more than this a look-up by hash is quicker.
+const MOST_ARMS: usize = 128;
+
 type Arm<E> = fn(&mut E, &Expr) -> Option<Operand>;
 
 impl Emitter<'_, '_> {
     pub(super) fn switch(&mut self, switch: &Switch, arm: Arm<Self>) -> Option<Operand> {
+        if switch.arms.len() > MOST_ARMS {
+            return self.obstacle(format!("a `switch` of more than {MOST_ARMS} arms"));
+        }
         let subject = self.value(&switch.subject)?;
         let subject = self.word(&subject)?;
         let mut candidates = Vec::new();
@@ -51,7 +58,7 @@ impl Emitter<'_, '_> {
             return Some(integers.into_iter().map(test).collect());
         }
         let hash = self.serve(&[subject.into()], Kinds::INT, |request| {
-            Some(Answer::New(Value::Int(Switch::hash(&simple(request.get(0))?) as i64)))
+            Some(Answer::New(Value::Int(Switch::hash(&simple_dynamic(request.get(0))?) as i64)))
         })?;
         let mut cases: Vec<_> = switch.cases.iter().collect();
         cases.sort_by_key(|&(_, arms)| arms);
@@ -72,7 +79,7 @@ impl Emitter<'_, '_> {
         if subject.kinds.meets(Kinds::FLOAT) {
             let range = range.clone();
             let is_within = self.serve(&[subject.into()], Kinds::BOOL, move |request| {
-                Some(Answer::New(range.contains(&simple(request.get(0))?).into()))
+                Some(Answer::New(range.contains(&simple_dynamic(request.get(0))?).into()))
             });
             return Some(Test::Flag(is_within?.bits));
         }
@@ -106,16 +113,4 @@ impl Emitter<'_, '_> {
         };
         self.choose(is_taken, |e| arm(e, result), |e| e.arms(switch, rest, arm))
     }
-}
-
-fn simple(value: &Value) -> Option<Dynamic> {
-    Some(match value {
-        Value::Unit => Dynamic::UNIT,
-        Value::Bool(b) => (*b).into(),
-        Value::Int(n) => (*n).into(),
-        Value::Float(x) => (*x).into(),
-        Value::Char(c) => (*c).into(),
-        Value::Str(text) => text.as_str().into(),
-        _ => return None,
-    })
 }
