@@ -58,7 +58,8 @@ impl<'i> Input<'i> {
     fn covers(self, goal: Goal, end: usize) -> bool {
         match (self, goal) {
             (Self::Fold(Arguments { columns: [total, items], .. }, range), Goal::Fold) => {
-                end == 1 && !total.is_empty() && range[1] as usize <= items.len()
+                let [from, to, step] = range.map(|n| n as usize);
+                end == 1 && !total.is_empty() && step > 0 && from <= to && to <= items.len()
             }
             (Self::Groups(Arguments { columns: [items], .. }, groups), Goal::Totals) => {
                 end <= groups.len() && groups.bound() <= items.len()

@@ -12,6 +12,10 @@ use super::operand::{ALL_PARTS, Operand};
 use super::results::MADE;
 use crate::native::plan::{Entry, Form, Goal};
 
+const ROWS_A_ROUND: i64 = 4;
+/// In instructions, with those of the loop.
+const SHORT_FOLD: usize = 60;
+
 impl Emitter<'_, '_> {
     pub(super) fn kernel(&mut self) {
         let (start, end, none) = (self.parameters[1], self.parameters[2], self.int(0));
@@ -50,9 +54,8 @@ impl Emitter<'_, '_> {
         self.calls_left = self.entry(Entry::Constant(calls_left as u64));
         let result = match (brief.goal, brief.forms) {
             (Goal::Fold, [total, items]) => {
-                let (total, [from, to, step]) = (self.input(total, self.row), self.starts());
-                let count = Count { step: Some(step), ..Count::between(from, to) };
-                self.fold(total, items, count, |_, position| position)?
+                let total = self.input(total, self.row);
+                self.fold_range(total, items)?
             }
             (Goal::Totals, [items]) => {
                 let [first, to] = self.starts();
@@ -94,6 +97,39 @@ impl Emitter<'_, '_> {
         let list = self.entry(list);
         let place = self.element(list, position, 4);
         self.cursor.ins().uload32(FIXED, place, 0)
+    }
+
+    /// A short closure takes several rows a round, as the loop's own work would outweigh it.
+    fn fold_range(&mut self, mut total: Operand, items: &Form) -> Option<Operand> {
+        let [mut from, to, step] = self.starts();
+        if self.pass.findings.is_short_fold {
+            let stride = self.cursor.ins().imul_imm_s(step, ROWS_A_ROUND);
+            let span = self.cursor.ins().isub(to, from);
+            let rest = self.cursor.ins().srem(span, stride);
+            let end = self.cursor.ins().isub(to, rest);
+            let count = Count { step: Some(stride), polls: false, ..Count::between(from, end) };
+            total = self.count(0, count, total, |e, first, total| {
+                (0..ROWS_A_ROUND).try_fold(total, |total, turn| {
+                    let offset = e.cursor.ins().imul_imm_s(step, turn);
+                    let row = e.cursor.ins().iadd(first, offset);
+                    let arguments = [total, e.input(items, row)];
+                    e.call_closure(&arguments, false)
+                })
+            })?;
+            from = end;
+        }
+        let before = self.cursor.func.dfg.num_insts();
+        let count = Count { step: Some(step), ..Count::between(from, to) };
+        let total = self.fold(total, items, count, |_, position| position)?;
+        let findings = &mut *self.pass.findings;
+        // Only types that have settled show how long the code is.
+        if !findings.have_grown
+            && !findings.is_short_fold
+            && self.cursor.func.dfg.num_insts() - before <= SHORT_FOLD
+        {
+            (findings.is_short_fold, findings.have_grown) = (true, true);
+        }
+        Some(total)
     }
 
     fn fold(

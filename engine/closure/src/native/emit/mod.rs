@@ -89,6 +89,7 @@ struct Findings {
     loops: HashMap<(u64, usize), Vec<Layout>>,
     visits: HashMap<u64, usize>,
     recursions: Vec<Recursion>,
+    is_short_fold: bool,
     /// The code of this pass assumed too little, and is no use.
     have_grown: bool,
 }
