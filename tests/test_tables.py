@@ -179,3 +179,42 @@ def test_an_interrupt_stops_a_script(rhaisin, code):
         assert "interrupted" in process.stderr.read()
     finally:
         process.kill()
+
+
+def test_a_stored_table_of_ragged_rows_reads_as_one_in_memory(any_mode):
+    rng = random.Random(5)
+    fields = {"a": lambda: [rng.random(), {"x": "y"}], "n": lambda: rng.randrange(9), "z": str}
+    rows = {
+        f"k{key:03}": {name: make() for name, make in fields.items() if rng.random() < 0.7}
+        for key in range(300)
+    }
+    large = {k: v for k, v in rows.items() if v.get("n", 0) > 6}
+    setup = f'let t = parallelize({literal(list(rows.items()))}, true).save_as("t", "n");\n'
+    expected = {
+        "t.map_values(|v| v.n)": [[k, v.get("n")] for k, v in rows.items()],
+        "t.filter(|k, v| v.n > 6)": in_key_order(large),
+        't.filter(|k, v| k < "k002")': in_key_order(rows)[:2],
+        "t.map_reduce(|k, v| [[0, 1]], |a, b| a + b)": [[0, 300]],
+        "[t.aggregate(0, |s, v| s + (v.n ?? 0), |a, b| a + b)]": [
+            sum(v.get("n", 0) for v in rows.values())
+        ],
+        'Graph("t").filter(|r| r.n > 6).run(#{t: t})': list(large.values()),
+        'Graph("t").map(|r| #{m: r.n}).run(#{t: t})': [{"m": v.get("n")} for v in rows.values()],
+    }
+    lists = ", ".join(f"list({code})" for code in expected)
+    assert any_mode.value(f"{setup}[{lists}]") == list(expected.values())
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "t.map(|k, v| [1 / v.n, 0])",
+        'Graph("t").map(|r| #{m: 1 / r.n}).run(#{t: t})',
+        'Graph("t").filter(|r| 1 / r.n > 0).run(#{t: t})',
+    ],
+)
+def test_an_error_shows_the_fields_that_were_not_read(any_mode, call):
+    setup = (
+        'let t = parallelize(0..99).map_values(|v| #{n: v - 70, s: `row ${v}`}).save_as("t", "n");'
+    )
+    assert '"row 70"' in any_mode.error(setup + call)

@@ -77,7 +77,7 @@ impl<'a> Closure<'a> {
     }
 
     pub(crate) fn may_be_native(&self) -> bool {
-        self.program.is_ok() && self.host.mode != Mode::Portable
+        self.program.is_ok() && self.host.compiler.is_available()
     }
 
     /// Whether it has a loop or a recursion, apart from those of array methods.

@@ -44,7 +44,10 @@ impl Host {
     pub fn new(mode: Mode, interrupt: Interrupt, freeze: fn(Dynamic) -> Result<Dynamic>) -> Self {
         Self {
             mode,
-            compiler: Compiler::default(),
+            compiler: match mode {
+                Mode::Interpreted | Mode::Portable => Compiler::without_target(),
+                Mode::Adaptive | Mode::Native => Compiler::default(),
+            },
             native_calls: AtomicUsize::new(0),
             interrupt,
             freeze,

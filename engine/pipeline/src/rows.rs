@@ -74,9 +74,9 @@ impl Order {
 
 /// The rows that closures have returned.
 #[derive(Default)]
-pub(crate) struct Made(ColumnBuilder);
+pub(crate) struct NewRows(ColumnBuilder);
 
-impl Made {
+impl NewRows {
     /// Takes an array of rows, one row or `()`, and tells how many rows that was.
     #[inline]
     pub(crate) fn add(&mut self, result: Spread) -> Result<usize> {

@@ -46,6 +46,11 @@ impl Batch {
         Self { keys: self.keys.take(rows), values: self.values.take(rows) }
     }
 
+    /// As [`Self::take`], for the rows that a filter keeps.
+    pub fn pick(&self, rows: &[u32]) -> Self {
+        Self { keys: self.keys.take(rows), values: self.values.pick(rows) }
+    }
+
     pub fn concat(batches: &[Batch]) -> Self {
         match batches {
             [only] => only.clone(),

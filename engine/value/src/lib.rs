@@ -16,6 +16,7 @@ mod scalars;
 mod size;
 mod sort;
 mod value;
+mod wanted;
 
 pub use batch::{BLOCK_BYTES, BLOCK_ROWS, Batch, BatchBuilder};
 pub use builder::ColumnBuilder;
@@ -29,3 +30,4 @@ pub use record::{FieldName, Record, Shape};
 pub use scalars::Scalar;
 pub use size::{MAX_DEPTH, check_value};
 pub use value::{Array, Opaque, Text, Value};
+pub use wanted::Wanted;

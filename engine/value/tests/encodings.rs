@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use fastrand::Rng;
 use rhaisin_value::codec::{EncodedBatch, encode_batch, encode_key};
-use rhaisin_value::{Batch, Column, Key, Record, Value, compare_keys, key_hash};
+use rhaisin_value::{Batch, Column, Key, Record, Text, Value, Wanted, compare_keys, key_hash};
 
 const INTS: [i64; 9] = [0, 1, -1, 300, 1 << 53, (1 << 53) + 1, i64::MAX, i64::MAX - 1, i64::MIN];
 const FLOATS: [f64; 9] =
@@ -121,9 +121,38 @@ fn columns_keep_their_values_through_concat_and_storage() {
         let bytes = encode_batch(&Batch::numbered(0, column));
         EncodedBatch::verify(&bytes).unwrap();
         let encoded = EncodedBatch::new(&bytes).unwrap();
-        assert_eq!(spelled(encoded.decode(None).unwrap().values.iter()), expected);
+        assert_eq!(spelled(encoded.decode(Wanted::ALL).unwrap().values.iter()), expected);
         let by_key = (0..expected.len()).map(|key| encoded.get(&key.into()).unwrap().unwrap());
         assert_eq!(spelled(by_key), expected);
+
+        let rows: Vec<u32> = (0..expected.len() as u32).filter(|_| rng.bool()).collect();
+        let taken = rows.iter().map(|&row| expected[row as usize].clone());
+        assert_eq!(spelled(encoded.take(&rows).unwrap().values.iter()), taken.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn only_the_wanted_parts_of_a_row_are_decoded() {
+    let mut rng = Rng::with_seed(4);
+    let wanted = ["d", "b"].map(Text::from);
+    let record = |fields: &[(&str, Value)]| {
+        let shape = fields.iter().map(|&(name, _)| name).collect();
+        Value::from(Record::new(shape, fields.iter().map(|(_, value)| value.clone())))
+    };
+    for _ in 0..300 {
+        let (mut whole, mut parts) = (vec![Value::from("no record")], vec!["no record".into()]);
+        for _ in 0..20 {
+            let mut fields: Vec<_> =
+                ["a", "b", "c", "d", "e"].into_iter().zip(values(&mut rng, 5)).collect();
+            fields.retain(|_| rng.bool());
+            whole.push(record(&fields));
+            fields.retain(|(name, _)| wanted.iter().any(|wanted| wanted == name));
+            parts.push(record(&fields));
+        }
+        let bytes = encode_batch(&Batch::numbered(0, Column::from_values(whole)));
+        let batch = EncodedBatch::new(&bytes).unwrap().decode(Wanted::only(Some(&wanted))).unwrap();
+        assert_eq!(spelled(batch.values.iter()), spelled(parts));
+        assert!(batch.keys.iter().all(|key| matches!(key, Value::Unit)));
     }
 }
 
@@ -141,7 +170,8 @@ fn damaged_bytes_fail_their_checksum_and_never_panic() {
         }
         assert!(EncodedBatch::verify(&bytes).is_err());
         if let Ok(encoded) = EncodedBatch::new(&bytes) {
-            let _ = (encoded.decode(None), encoded.get(&Value::Int(9)));
+            let _ = (encoded.decode(Wanted::ALL), encoded.get(&Value::Int(9)));
+            let _ = (encoded.decode(Wanted::only(Some(&["b".into()]))), encoded.take(&[0, 9]));
         }
     }
 }

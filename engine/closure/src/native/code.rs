@@ -25,6 +25,11 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
+    /// One that behaves as on a processor that Cranelift lacks.
+    pub(crate) fn without_target() -> Self {
+        Self { target: None.into(), ..Self::default() }
+    }
+
     /// How Rust calls and is called here, or `None` on a machine that gets no native code.
     pub(super) fn convention(&self) -> Option<CallConv> {
         self.target().map(|target| target.default_call_conv())

@@ -134,13 +134,13 @@ impl<'a> Driver<'a> {
         })
     }
 
-    /// Folds some rows from the start of `rows`, going by `step`, into `total`.
+    /// Folds some rows from the start of `rows`, going by `stride`, into `total`.
     pub(crate) fn fold(
         &mut self,
         total: &mut Value,
         items: &Column,
         rows: &mut Range<usize>,
-        step: usize,
+        stride: usize,
     ) -> Option<Step<()>> {
         if Range::is_empty(rows) {
             return None;
@@ -153,12 +153,12 @@ impl<'a> Driver<'a> {
         let arguments = Arguments::new(&columns);
         if !self.choose(Goal::Fold, &arguments, 0) {
             // The total may take another form, as one that starts as `()` does.
-            return Some(left(rows, self.fail() * step));
+            return Some(left(rows, self.fail() * stride));
         }
         loop {
-            let count = self.stretch.min(rows.len().div_ceil(step));
-            let end = rows.end.min(rows.start + count * step);
-            let range = [rows.start, end, step].map(|n| n as u32);
+            let count = self.stretch.min(rows.len().div_ceil(stride));
+            let end = rows.end.min(rows.start + count * stride);
+            let range = [rows.start, end, stride].map(|n| n as u32);
             let input = Input::Fold(&arguments, &range);
             let launch = self.workspace.launch(self.plan.as_ref()?, input, 0..1);
             match launch.map(|launch| launch.value()) {
@@ -169,7 +169,7 @@ impl<'a> Driver<'a> {
                     return Some(Step::Done(()));
                 }
                 None if count > 1 => self.stretch = count.div_ceil(4),
-                None => return Some(left(rows, self.fail() * step)),
+                None => return Some(left(rows, self.fail() * stride)),
             }
         }
     }

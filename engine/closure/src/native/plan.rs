@@ -209,8 +209,9 @@ impl Plans {
     /// for.
     pub(crate) fn expect(&self, closure: &Closure, calls: usize) -> bool {
         match (closure.host.mode, &closure.program) {
-            (Mode::Native, Ok(_)) => true,
-            (Mode::Adaptive, Ok(program)) => {
+            _ if !closure.may_be_native() => false,
+            (Mode::Native, _) => true,
+            (_, Ok(program)) => {
                 let work = calls.saturating_mul(program.rounds).min(WORTHWHILE_WORK);
                 self.work.load(Relaxed) >= WORTHWHILE_WORK
                     || self.work.fetch_add(work, Relaxed) + work >= WORTHWHILE_WORK

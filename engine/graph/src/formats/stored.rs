@@ -7,7 +7,7 @@ use rhaisin_context::Context;
 use rhaisin_formats::Output;
 use rhaisin_value::codec::{EncodedBatch, encode_batch};
 use rhaisin_value::{
-    Batch, Column, ColumnBuilder, Error, Record, Result, Text, Value, compare_keys,
+    Batch, Column, ColumnBuilder, Error, Record, Result, Text, Value, Wanted, compare_keys,
 };
 
 use crate::adjacency::{Adjacency, Entry};
@@ -148,7 +148,7 @@ impl<R: Read> Stored<'_, R> {
             if found as u64 != length || EncodedBatch::verify(&block).is_err() {
                 return Err(damaged());
             }
-            column.append(&EncodedBatch::new(&block)?.decode(None)?.values);
+            column.append(&EncodedBatch::new(&block)?.decode(Wanted::VALUES)?.values);
         }
         Some(column.finish()).filter(|column| column.len() == rows).ok_or_else(damaged)
     }

@@ -1,13 +1,16 @@
 //! The steps that take one row at a time, fused: a column goes through all of them while it is
 //! still in the processor's cache.
 
+use std::ops::Range;
+
 use rhaisin_closure::{Closure, Runner, Step};
-use rhaisin_table::not_a_verdict;
-use rhaisin_value::{Column, Result, Text, Value};
+use rhaisin_table::{Block, not_a_verdict};
+use rhaisin_value::{Column, Result, Text, Value, Wanted};
 
 use super::Emit;
 use super::requirement::Requirement;
-use crate::rows::{Made, blame, field};
+use crate::rows::{NewRows, blame, field};
+use crate::series::load;
 use crate::steps::Matcher;
 
 pub(crate) enum Link<'a> {
@@ -64,8 +67,12 @@ pub(super) fn pass(workers: &mut [Worker], rows: Column, emit: Emit) -> Result<(
     let Some((worker, rest)) = workers.split_first_mut() else { return emit(rows) };
     let mut next = |rows| pass(rest, rows, emit);
     match worker {
-        Worker::Map(caller) => caller.map(&rows, &mut next),
-        Worker::Filter(caller) => caller.filter(&rows, &mut next),
+        Worker::Map(caller) => caller.map(&rows, &|row| rows.get(row), &mut next),
+        Worker::Filter(caller) => {
+            let mut kept = Vec::new();
+            let outcome = caller.find_kept(&rows, &|row| rows.get(row), &mut kept);
+            next(rows.pick(&kept)).and(outcome)
+        }
         Worker::Select(names) => {
             let fields = names.iter().map(|name| field(&rows, name)).collect::<Result<_>>()?;
             next(Column::from_fields(names.iter().cloned().collect(), fields))
@@ -75,9 +82,41 @@ pub(super) fn pass(workers: &mut [Worker], rows: Column, emit: Emit) -> Result<(
     }
 }
 
+/// As [`pass`], for some rows of a block. One on disk is decoded only as far as the first step reads.
+pub(super) fn pass_block(
+    workers: &mut [Worker],
+    block: &Block,
+    range: Range<usize>,
+    emit: Emit,
+) -> Result<()> {
+    let whole = |row| {
+        block
+            .rows_at(&[(range.start + row) as u32])
+            .map(|rows| rows.values.get(0))
+            .unwrap_or_default()
+    };
+    match workers {
+        [Worker::Map(caller), rest @ ..] => {
+            let rows = block.load(Wanted::only(caller.fields_read))?.values.slice(range.clone());
+            caller.map(&rows, &whole, &mut |rows| pass(rest, rows, emit))
+        }
+        [Worker::Filter(caller), rest @ ..] if caller.fields_read.is_some() => {
+            let rows = block.load(Wanted::only(caller.fields_read))?.values.slice(range.clone());
+            let mut kept = Vec::new();
+            let outcome = caller.find_kept(&rows, &whole, &mut kept);
+            kept.iter_mut().for_each(|row| *row += range.start as u32);
+            pass(rest, block.rows_at(&kept)?.values, emit).and(outcome)
+        }
+        _ => pass(workers, load(block)?.slice(range), emit),
+    }
+}
+
+/// Gives a row with all its fields, for an error to show.
+type Whole<'a> = &'a dyn Fn(usize) -> Value;
+
 impl Caller<'_> {
-    fn map(&mut self, rows: &Column, next: Emit) -> Result<()> {
-        let (scanned, mut made) = (rows.for_scan(self.fields_read), Made::default());
+    fn map(&mut self, rows: &Column, whole: Whole, next: Emit) -> Result<()> {
+        let (scanned, mut made) = (rows.for_scan(self.fields_read), NewRows::default());
         let mut waiting = 0..rows.len();
         while let Some(step) = self.runner.rows(&scanned, &mut waiting) {
             match step {
@@ -89,7 +128,7 @@ impl Caller<'_> {
                     for row in left {
                         let result = self.runner.call_for_rows(|[slot]| scanned.load(row, slot));
                         if let Err(error) = result.and_then(|result| made.add(result)) {
-                            return next(made.take()).and(Err(blame(error, &rows.get(row))));
+                            return next(made.take()).and(Err(blame(error, &whole(row))));
                         }
                         made.pass_if_full(&mut *next)?;
                     }
@@ -100,13 +139,7 @@ impl Caller<'_> {
         next(made.take())
     }
 
-    fn filter(&mut self, rows: &Column, next: Emit) -> Result<()> {
-        let mut kept = Vec::new();
-        let outcome = self.find_kept(rows, &mut kept);
-        next(rows.pick(&kept)).and(outcome)
-    }
-
-    fn find_kept(&mut self, rows: &Column, kept: &mut Vec<u32>) -> Result<()> {
+    fn find_kept(&mut self, rows: &Column, whole: Whole, kept: &mut Vec<u32>) -> Result<()> {
         let (scanned, mut waiting) = (rows.for_scan(self.fields_read), 0..rows.len());
         while let Some(step) = self.runner.verdicts(&[&scanned], &mut waiting) {
             match step {
@@ -120,7 +153,7 @@ impl Caller<'_> {
                         Ok(other) => not_a_verdict(&other),
                         Err(error) => error,
                     };
-                    Err(blame(error, &rows.get(row)))
+                    Err(blame(error, &whole(row)))
                 })?,
             }
         }

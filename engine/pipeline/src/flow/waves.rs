@@ -5,9 +5,9 @@ use std::ops::{ControlFlow, Range};
 use rhaisin_table::{Block, Scratch};
 use rhaisin_value::{Column, Result};
 
-use super::chain::{Link, Worker, pass};
+use super::chain::{Link, Worker, pass, pass_block};
 use super::{Consume, Thinning};
-use crate::series::{Series, keep, load};
+use crate::series::{Series, keep};
 
 const TASKS_PER_THREAD: usize = 8;
 const WAVE_BYTES_PER_THREAD: usize = 8 << 20;
@@ -117,18 +117,22 @@ fn run(
     blocks: &mut Vec<Block>,
 ) -> Result<()> {
     let (mut held, mut held_bytes) = (Vec::new(), 0);
+    let mut emit = |rows: Column| {
+        scratch.context().interrupt().check()?;
+        let Some(thin) = thin else { return keep(scratch, rows, blocks) };
+        held_bytes += rows.bytes();
+        held.push(rows);
+        if held_bytes < UNTHINNED_BYTES {
+            return Ok(());
+        }
+        held_bytes = 0;
+        keep(scratch, thin(std::mem::take(&mut held))?, blocks)
+    };
     for (piece, range) in task {
-        pass(workers, piece.load()?.slice(range.clone()), &mut |rows| {
-            scratch.context().interrupt().check()?;
-            let Some(thin) = thin else { return keep(scratch, rows, blocks) };
-            held_bytes += rows.bytes();
-            held.push(rows);
-            if held_bytes < UNTHINNED_BYTES {
-                return Ok(());
-            }
-            held_bytes = 0;
-            keep(scratch, thin(std::mem::take(&mut held))?, blocks)
-        })?;
+        match piece {
+            Piece::Block(block) => pass_block(workers, block, range.clone(), &mut emit)?,
+            Piece::Column(column) => pass(workers, column.slice(range.clone()), &mut emit)?,
+        }
     }
     thin.filter(|_| !held.is_empty()).map_or(Ok(()), |thin| keep(scratch, thin(held)?, blocks))
 }
@@ -145,13 +149,6 @@ impl Piece {
         match self {
             Self::Block(block) => block.bytes(),
             Self::Column(column) => column.bytes(),
-        }
-    }
-
-    fn load(&self) -> Result<Column> {
-        match self {
-            Self::Block(block) => load(block),
-            Self::Column(column) => Ok(column.clone()),
         }
     }
 }

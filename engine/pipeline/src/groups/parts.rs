@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use rhaisin_context::Context;
 use rhaisin_table::{Block, Scratch, merge_values};
-use rhaisin_value::{Batch, Column, Key, Result};
+use rhaisin_value::{Batch, Column, Key, Result, Wanted};
 
 use super::{Index, Pieces};
 use crate::Series;
@@ -85,7 +85,7 @@ impl Part {
 
     /// The rows of a block, keyed by their positions in the whole.
     pub(crate) fn batch(&self, block: usize) -> Result<Batch> {
-        let batch = self.rows.blocks()[block].load(None)?;
+        let batch = self.rows.blocks()[block].load(Wanted::ALL)?;
         Ok(if self.is_whole {
             Batch::numbered(self.rows.start_of(block), batch.values)
         } else {

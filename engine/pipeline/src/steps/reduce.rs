@@ -6,7 +6,7 @@ use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value, counted};
 
 use crate::flow::Flow;
 use crate::groups::{Address, Index, Loaded, Output, Part, Pieces, by_parts};
-use crate::rows::{Made, field, keys};
+use crate::rows::{NewRows, field, keys};
 use crate::{Order, Series};
 
 /// Even few rows make this many tasks, as the closure may be slow.
@@ -125,15 +125,14 @@ impl Groups<'_> {
             .iter()
             .scan(0, |end, &group| Some(std::mem::replace(end, *end + needed(group).len())))
             .collect();
-        let lists =
-            Column::from_lists(groups.iter().map(|&group| needed(group).len()), rows.clone());
-        let (mut waiting, mut made) = (0..groups.len(), Made::default());
+        // A tally stands for rows that are gone, so there are no lists for native code.
+        let lengths = groups.iter().map(|&group| needed(group).len());
+        let lists = self.counts.is_none().then(|| Column::from_lists(lengths, rows.clone()));
+        let (mut waiting, mut made) = (0..groups.len(), NewRows::default());
         reducer.expect_calls(rows.len());
-        let mut next_step = |runner: &mut Runner| match self.counts {
-            Some(_) => {
-                Some(std::mem::take(&mut waiting)).filter(|all| !all.is_empty()).map(Step::Left)
-            }
-            None => runner.rows(&lists, &mut waiting),
+        let mut next_step = |runner: &mut Runner| match &lists {
+            Some(lists) => runner.rows(lists, &mut waiting),
+            None => (!waiting.is_empty()).then(|| Step::Left(std::mem::take(&mut waiting))),
         };
         while let Some(step) = next_step(runner) {
             match step {

@@ -7,7 +7,7 @@ use heed::{PutFlags, RoTxn, RwTxn, WithoutTls};
 use parking_lot::Mutex;
 use rhaisin_context::Context;
 use rhaisin_value::codec::{EncodedBatch, encode_batch};
-use rhaisin_value::{Batch, Error, Result, Value};
+use rhaisin_value::{Batch, Error, Result, Value, Wanted};
 
 use super::Folder;
 use super::layout::{BLOCK, HEADER, Header, INDEX, IndexEntry, State, damaged, entry_key};
@@ -258,7 +258,7 @@ impl Editable for Writer<'_> {
         let last = self.lmdb.db.get_lower_than(&self.txn, &[BLOCK + 1]).lmdb()?;
         let Some(last) = last else { return Ok((Batch::default(), true)) };
         let (place, bytes) = self.lmdb.block_from(&self.txn, key)?.unwrap_or(last);
-        Ok((verified(bytes)?.decode(None)?, place == last.0))
+        Ok((verified(bytes)?.decode(Wanted::ALL)?, place == last.0))
     }
 
     fn replace(&mut self, old: &Batch, new: Vec<Batch>) -> Result<()> {

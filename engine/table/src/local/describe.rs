@@ -1,7 +1,7 @@
 //! A summary of each column.
 
 use indexmap::{IndexMap, IndexSet};
-use rhaisin_value::{Record, Result, Text, Value, compare_keys};
+use rhaisin_value::{Record, Result, Text, Value, Wanted, compare_keys};
 
 use super::morsels::by_count;
 use crate::rows::Cursor;
@@ -11,7 +11,7 @@ use crate::{BLOCK_ROWS, Run, Scratch};
 pub fn describe(scratch: &Scratch, run: &Run) -> Result<Vec<Value>> {
     let tasks = scratch.context.run(&by_count(run, BLOCK_ROWS), |morsel| {
         let mut columns = Columns::new();
-        Cursor::new(run, None).visit(morsel.clone(), |piece| {
+        Cursor::new(run, Wanted::ALL).visit(morsel.clone(), |piece| {
             let values = &piece.batch.values;
             match values.as_fields() {
                 Some((shape, fields)) => {

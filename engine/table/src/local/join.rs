@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use rhaisin_closure::{Closure, Step};
-use rhaisin_value::{Abbreviated, Batch, Error, Result, Text, Value};
+use rhaisin_value::{Abbreviated, Batch, Error, Result, Text, Value, Wanted};
 
 use super::map::NewValues;
 use super::morsels::{transform, transform_with};
@@ -17,7 +17,8 @@ pub(super) fn join(
     right: &Run,
     closure: &Closure,
 ) -> Result<Vec<Block>> {
-    transform_with(&scratch.context, left, closure, 0, |runner, piece, blocks| {
+    let wanted = Wanted::keys_and(closure.fields_read(0));
+    transform_with(&scratch.context, left, closure, wanted, |runner, piece, blocks| {
         each_match(&piece, right, closure.fields_read(1), |other, rows, other_rows| {
             let mut output = NewValues::new(scratch, piece.batch.keys.take(rows), blocks);
             let (ours, theirs) = (piece.batch.values.take(rows), other.values.take(other_rows));
@@ -67,7 +68,7 @@ pub(super) fn subtract(scratch: &Scratch, left: &Run, right: &Run) -> Result<Vec
 fn each_match(
     piece: &Piece,
     right: &Run,
-    wanted: Option<&[Text]>,
+    fields: Option<&[Text]>,
     mut visit: impl FnMut(&Batch, &[u32], &[u32]) -> Result<()>,
 ) -> Result<()> {
     let (mut row, end) = (piece.rows.start, piece.rows.end);
@@ -77,7 +78,7 @@ fn each_match(
         if block == right.blocks().len() {
             break;
         }
-        let other = right.load_for_scan(block, wanted)?;
+        let other = right.load_for_scan(block, Wanted::keys_and(fields))?;
         let (Ok(other_row) | Err(other_row)) = find(&other, &key);
         let (mut ours, theirs) = (row..end, other_row..other.len());
         let [rows, other_rows] = match (piece.batch.keys.as_ints(), other.keys.as_ints()) {

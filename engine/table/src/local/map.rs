@@ -1,14 +1,17 @@
 //! The operations that keep the keys, and so the order.
 
 use rhaisin_closure::{Closure, Step};
-use rhaisin_value::{Abbreviated, Batch, Column, ColumnBuilder, Error, Result, Value, key_hash};
+use rhaisin_value::{
+    Abbreviated, Batch, Column, ColumnBuilder, Error, Result, Value, Wanted, key_hash,
+};
 
-use super::morsels::{transform, transform_with};
+use super::morsels::{read_of_pairs, transform, transform_with};
 use crate::rows::{BLOCK_BYTES, Block};
 use crate::{Run, Scratch};
 
 pub(super) fn map_values(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
-    transform_with(&scratch.context, run, closure, 0, |runner, piece, blocks| {
+    let wanted = Wanted::keys_and(closure.fields_read(0));
+    transform_with(&scratch.context, run, closure, wanted, |runner, piece, blocks| {
         let mut output =
             NewValues::new(scratch, piece.batch.keys.slice(piece.rows.clone()), blocks);
         let (values, mut rows) = (&piece.batch.values, piece.rows.clone());
@@ -68,7 +71,8 @@ impl<'a> NewValues<'a> {
 }
 
 pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
-    transform_with(&scratch.context, run, closure, 1, |runner, piece, blocks| {
+    let wanted = read_of_pairs(closure);
+    transform_with(&scratch.context, run, closure, wanted, |runner, piece, blocks| {
         let (batch, mut rows, mut kept) = (piece.batch, piece.rows.clone(), Vec::new());
         while let Some(step) = runner.verdicts(&[&batch.keys, &batch.values], &mut rows) {
             match step {
@@ -90,13 +94,10 @@ pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<
         if kept.is_empty() {
             return Ok(());
         }
-        // The piece may have only the fields that the closure reads.
-        let whole = match closure.fields_read(1) {
-            Some(_) => &run.blocks()[piece.block].load(None)?,
-            None => batch,
-        };
-        scratch
-            .keep(&Batch { keys: whole.keys.take(&kept), values: whole.values.pick(&kept) }, blocks)
+        match wanted.is_all() {
+            true => scratch.keep(&batch.pick(&kept), blocks),
+            false => scratch.keep(&run.blocks()[piece.block].rows_at(&kept)?, blocks),
+        }
     })
 }
 

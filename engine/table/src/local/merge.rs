@@ -4,7 +4,7 @@ use std::convert::identity;
 
 use rhaisin_closure::{Closure, Runner, Step};
 use rhaisin_value::{
-    Abbreviated, Batch, Column, ColumnBuilder, Error, Groups, Result, Value, compare_keys,
+    Abbreviated, Batch, Column, ColumnBuilder, Error, Groups, Result, Value, Wanted, compare_keys,
 };
 
 use super::join::blame_pair;
@@ -89,7 +89,7 @@ fn read_range(
         |block: &Block| above.is_some_and(|key| compare_keys(block.last_key(), key).is_le());
     let first = run.blocks().partition_point(is_past);
     for block in run.blocks().iter().take(run.block_for(through) + 1).skip(first) {
-        let batch = block.load(None)?;
+        let batch = block.load(Wanted::ALL)?;
         let rows = above.map_or(0, |key| keys_below(&batch, key))..keys_below(&batch, through);
         if !rows.is_empty() {
             parts.push(batch.slice(rows));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rhaisin_closure::{Closure, Runner};
 use rhaisin_context::Context;
-use rhaisin_value::Result;
+use rhaisin_value::{Result, Wanted};
 
 use crate::rows::{Block, Cursor, Piece};
 use crate::{BLOCK_ROWS, Run};
@@ -48,7 +48,7 @@ pub(super) fn transform(
     run: &Run,
     work: impl Fn(Piece, &mut Vec<Block>) -> Result<()> + Sync,
 ) -> Result<Vec<Block>> {
-    let new_cursor = || Cursor::new(run, None);
+    let new_cursor = || Cursor::new(run, Wanted::ALL);
     let blocks = context.run_with(&by_block(run), new_cursor, |cursor, morsel| {
         let mut blocks = Vec::new();
         cursor.visit(morsel.clone(), |piece| work(piece, &mut blocks))?;
@@ -57,16 +57,20 @@ pub(super) fn transform(
     Ok(blocks.concat())
 }
 
-/// As [`transform`], for a closure that takes the value as its argument number `value_argument`.
-/// Values that are records have at least the fields that it reads.
+/// What a closure `|key, value|` reads.
+pub(super) fn read_of_pairs<'a>(closure: &'a Closure) -> Wanted<'a> {
+    Wanted { keys: closure.fields_read(0) != Some(&[]), fields: closure.fields_read(1) }
+}
+
+/// As [`transform`], for a closure.
 pub(super) fn transform_with(
     context: &Context,
     run: &Run,
     closure: &Closure,
-    value_argument: usize,
+    wanted: Wanted,
     work: impl Fn(&mut Runner, Piece, &mut Vec<Block>) -> Result<()> + Sync,
 ) -> Result<Vec<Block>> {
-    let new_state = || (Cursor::new(run, closure.fields_read(value_argument)), closure.runner());
+    let new_state = || (Cursor::new(run, wanted), closure.runner());
     let morsels = for_closure(by_block(run), closure);
     let blocks = context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
         let mut blocks = Vec::new();

@@ -1,7 +1,7 @@
 //! The operations that see a whole partition at once.
 
 use rhaisin_closure::Closure;
-use rhaisin_value::{Array, Batch, BatchBuilder, Result, Value};
+use rhaisin_value::{Array, Batch, BatchBuilder, Result, Value, Wanted};
 
 use super::merge::keep_last;
 use super::morsels::by_count;
@@ -46,7 +46,7 @@ fn split(scratch: &Scratch, source: &Contents) -> Result<Vec<Vec<Block>>> {
     }
     let tasks = scratch.context.run(&by_count(run, BLOCK_ROWS), |morsel| {
         let mut parts = Vec::new();
-        Cursor::new(run, None).visit(morsel.clone(), |piece| {
+        Cursor::new(run, Wanted::ALL).visit(morsel.clone(), |piece| {
             let partition_of = |&row: &u32| partitions.of(&piece.batch.keys.get(row as usize));
             let mut rows: Vec<u32> = piece.rows.map(|row| row as u32).collect();
             rows.sort_by_cached_key(partition_of);
@@ -66,7 +66,7 @@ fn pairs_of(scratch: &Scratch, blocks: &[Block]) -> Result<Value> {
     let mut pairs = Array::with_capacity(blocks.iter().map(Block::rows).sum());
     for block in blocks {
         scratch.context.interrupt().check()?;
-        let batch = block.load(None)?;
+        let batch = block.load(Wanted::ALL)?;
         pairs.extend(batch.keys.iter().zip(batch.values.iter()).map(|(k, v)| Value::pair(k, v)));
     }
     Ok(pairs.into())

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rhaisin_closure::{Closure, Fold, Runner};
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Column, Error, Result, Value};
+use rhaisin_value::{Abbreviated, Column, Error, Result, Value, Wanted};
 
 use super::morsels::{by_count, for_closure};
 use crate::rows::{Cursor, Piece};
@@ -29,7 +29,8 @@ pub(crate) fn reduce(context: &Context, source: &Contents, reduction: &Reduction
 fn by_partition(context: &Context, source: &Contents, closure: &Closure) -> Result<Value> {
     let (run, partitions) = (&source.rows, source.partitions);
     let morsels = for_closure(by_count(run, LEAST_TASK_ROWS.max(16 * partitions.count())), closure);
-    let new_state = || (Cursor::new(run, None), closure.runner());
+    let wanted = Wanted { keys: partitions.count() > 1, fields: None };
+    let new_state = || (Cursor::new(run, wanted), closure.runner());
     let tasks = context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
         runner.fold(|fold| {
             let mut totals = vec![None; partitions.count()];
@@ -117,7 +118,7 @@ fn add_rows(
 
 fn in_key_order(context: &Context, run: &Run, zero: &Value, add: &Closure) -> Result<Vec<Value>> {
     let morsels = for_closure(by_count(run, LEAST_TASK_ROWS), add);
-    let new_state = || (Cursor::new(run, add.fields_read(1)), add.runner());
+    let new_state = || (Cursor::new(run, Wanted::only(add.fields_read(1))), add.runner());
     context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
         runner.fold(|fold| {
             let mut total = zero.clone();

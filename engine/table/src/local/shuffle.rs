@@ -4,7 +4,7 @@ use rhaisin_closure::{Closure, Runner, Step};
 use rhaisin_value::{Abbreviated, Batch, BatchBuilder, Error, Result, Value};
 
 use super::merge::{Repeats, Resolver, merge};
-use super::morsels::{by_count, for_closure};
+use super::morsels::{by_count, for_closure, read_of_pairs};
 use crate::rows::{Block, Cursor, Piece};
 use crate::{Run, Scratch};
 
@@ -90,7 +90,7 @@ pub(super) fn map(
         None => (by_count(run, 1), Repeats::KeepLast),
     };
     let morsels = for_closure(morsels, closure);
-    let new_state = || (Cursor::new(run, closure.fields_read(1)), closure.runner());
+    let new_state = || (Cursor::new(run, read_of_pairs(closure)), closure.runner());
     let runs = scratch.context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
         let mut sorter = Sorter::new(scratch, repeats);
         sorter.pending = BatchBuilder::with_capacity(morsel.len());

@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 
 use rhaisin_context::{Context, Reservation};
 use rhaisin_value::codec::EncodedBatch;
-use rhaisin_value::{Batch, Result, Text, Value, compare_keys};
+use rhaisin_value::{Batch, Result, Value, Wanted, compare_keys};
 
 use crate::disk::{Snapshot, Spilled};
 
@@ -66,11 +66,18 @@ impl Block {
         matches!(self.0.place, Place::Stored(_))
     }
 
-    /// The rows. Values that are records may lack all but the `wanted` fields.
-    pub fn load(&self, wanted: Option<&[Text]>) -> Result<Batch> {
+    pub fn load(&self, wanted: Wanted) -> Result<Batch> {
         match self.0.resident.get() {
             Some((batch, _)) => Ok(batch.clone()),
             None => self.read(|encoded| encoded.decode(wanted)),
+        }
+    }
+
+    /// The given rows, whole. On disk, the others are not decoded.
+    pub fn rows_at(&self, rows: &[u32]) -> Result<Batch> {
+        match self.0.resident.get() {
+            Some((batch, _)) => Ok(batch.pick(rows)),
+            None => self.read(|encoded| encoded.take(rows)),
         }
     }
 
@@ -79,7 +86,7 @@ impl Block {
         if self.0.resident.get().is_none()
             && let Some(reservation) = context.reserve(self.bytes())
         {
-            let batch = self.load(None)?;
+            let batch = self.load(Wanted::ALL)?;
             self.0.resident.get_or_init(|| (batch, reservation));
         }
         match self.0.resident.get() {

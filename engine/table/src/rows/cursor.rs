@@ -1,13 +1,13 @@
 use std::ops::Range;
 
-use rhaisin_value::{Batch, Error, Result, Text};
+use rhaisin_value::{Batch, Error, Result, Wanted};
 
 use super::Run;
 
 /// One thread's view of a run. It keeps the last block loaded, as the next visit often needs it.
 pub(crate) struct Cursor<'a> {
     run: &'a Run,
-    wanted: Option<&'a [Text]>,
+    wanted: Wanted<'a>,
     loaded: Option<(usize, Batch)>,
 }
 
@@ -21,8 +21,7 @@ pub(crate) struct Piece<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// Values that are records may lack all but the `wanted` fields.
-    pub(crate) fn new(run: &'a Run, wanted: Option<&'a [Text]>) -> Self {
+    pub(crate) fn new(run: &'a Run, wanted: Wanted<'a>) -> Self {
         Self { run, wanted, loaded: None }
     }
 

@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Batch, Error, Result, Text, Value, compare_keys};
+use rhaisin_value::{Abbreviated, Batch, Error, Result, Value, Wanted, compare_keys};
 
 use super::{Block, Cursor};
 
@@ -48,7 +48,7 @@ impl Run {
     /// The rows at some positions, which must exist.
     pub fn rows(&self, positions: Range<usize>) -> Result<Vec<(Value, Value)>> {
         let mut rows = Vec::with_capacity(positions.len());
-        Cursor::new(self, None).visit(positions, |piece| {
+        Cursor::new(self, Wanted::ALL).visit(positions, |piece| {
             rows.extend(piece.rows.map(|row| piece.batch.row(row)));
             Ok(())
         })?;
@@ -58,18 +58,18 @@ impl Run {
     /// The batch that holds the row at a position, and the position of its first row.
     pub fn batch_at(&self, position: usize) -> Result<(Batch, usize)> {
         let (index, start) = self.block_at(position);
-        Ok((self.blocks()[index].load(None)?, start))
+        Ok((self.blocks()[index].load(Wanted::ALL)?, start))
     }
 
     /// Every row, a batch at a time.
     pub fn batches(&self) -> impl Iterator<Item = Result<Batch>> + Send + Sync + use<> {
         let run = self.clone();
-        (0..run.blocks().len()).map(move |index| run.blocks()[index].load(None))
+        (0..run.blocks().len()).map(move |index| run.blocks()[index].load(Wanted::ALL))
     }
 
-    pub(crate) fn load_for_scan(&self, index: usize, wanted: Option<&[Text]>) -> Result<Batch> {
+    pub(crate) fn load_for_scan(&self, index: usize, wanted: Wanted) -> Result<Batch> {
         let batch = self.blocks()[index].load(wanted)?;
-        Ok(Batch { values: batch.values.for_scan(wanted), keys: batch.keys })
+        Ok(Batch { values: batch.values.for_scan(wanted.fields), keys: batch.keys })
     }
 
     /// The first block that ends at or after a key. It is one past the last if none does.

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rhaisin_context::Context;
-use rhaisin_value::{Batch, Result};
+use rhaisin_value::{Batch, Result, Wanted};
 
 use super::{BLOCK_BYTES, BLOCK_ROWS, Block, Run, cut};
 use crate::disk::Spill;
@@ -76,7 +76,8 @@ impl Scratch {
     }
 
     pub(crate) fn join(blocks: &[Block]) -> Result<Batch> {
-        let batches = blocks.iter().map(|block| block.load(None)).collect::<Result<Vec<_>>>()?;
+        let batches =
+            blocks.iter().map(|block| block.load(Wanted::ALL)).collect::<Result<Vec<_>>>()?;
         Ok(Batch::concat(&batches))
     }
 }

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::bytes::{Reader, damaged, put_varint};
 use super::column::{EncodedColumn, encode_column};
-use crate::{Batch, Result, Text, Value, compare_keys};
+use crate::{Batch, Column, Result, Value, Wanted, compare_keys};
 
 /// A checksum, the number of rows, then the keys and the values.
 pub fn encode_batch(batch: &Batch) -> Vec<u8> {
@@ -53,11 +53,22 @@ impl<'a> EncodedBatch<'a> {
         Ok(None)
     }
 
-    /// Values that are records may lack all but the `wanted` fields.
-    pub fn decode(&self, wanted: Option<&[Text]>) -> Result<Batch> {
+    pub fn decode(&self, wanted: Wanted) -> Result<Batch> {
+        let unread = || Column::from_scalars(vec![false; self.rows], vec![true; self.rows]);
         Ok(Batch {
-            keys: self.keys.decode(self.rows, None)?,
-            values: self.values.decode(self.rows, wanted)?,
+            keys: if wanted.keys { self.keys.decode(self.rows, None)? } else { unread() },
+            values: match wanted.fields {
+                Some([]) => unread(),
+                fields => self.values.decode(self.rows, fields)?,
+            },
         })
+    }
+
+    /// Decodes the given rows alone.
+    pub fn take(&self, rows: &[u32]) -> Result<Batch> {
+        if rows.iter().any(|&row| row as usize >= self.rows) {
+            return Err(damaged());
+        }
+        Ok(Batch { keys: self.keys.take(rows)?, values: self.values.take(rows)? })
     }
 }

@@ -93,8 +93,31 @@ impl<'a> EncodedColumn<'a> {
                 Record::try_from_fn(shape.clone(), |index| fields[index].get(row))?.into()
             }
             Self::Mixed { offsets, data } => {
-                let bytes = data.get(offsets.get(row) as usize..).ok_or_else(damaged)?;
-                Decoder::default().value(&mut Reader(bytes), 0)?
+                Decoder::default().value(&mut reader_at(offsets, data, row)?, 0)?
+            }
+        })
+    }
+
+    pub(super) fn take(&self, rows: &[u32]) -> Result<Column> {
+        let places = rows.iter().map(|&row| row as usize);
+        Ok(match self {
+            Self::Ints { missing, values } => Column::from_scalars(
+                places.map(|row| values.get(row)).collect(),
+                missing.take(rows),
+            ),
+            Self::Floats { missing, values } => {
+                let values = places.map(|row| f64::from_le_bytes(values[row]));
+                Column::from_scalars(values.collect(), missing.take(rows))
+            }
+            Self::Records { shape, fields } => {
+                let fields = fields.iter().map(|field| field.take(rows));
+                Column::from_fields(shape.clone(), fields.collect::<Result<_>>()?)
+            }
+            Self::Mixed { offsets, data } => {
+                let mut decoder = Decoder::default();
+                let values =
+                    places.map(|row| decoder.value(&mut reader_at(offsets, data, row)?, 0));
+                Column::from_values(values.collect::<Result<_>>()?)
             }
         })
     }
@@ -120,11 +143,14 @@ impl<'a> EncodedColumn<'a> {
                     shape: kept.iter().map(|&(_, name)| name.clone()).collect(),
                 }
             }
-            Self::Mixed { data, .. } => {
+            Self::Mixed { offsets, data } => {
                 let (mut decoder, mut reader) = (Decoder::default(), Reader(data));
                 let mut values = Vec::with_capacity(rows);
-                for _ in 0..rows {
-                    values.push(decoder.value(&mut reader, 0)?);
+                for row in 0..rows {
+                    values.push(match wanted {
+                        Some(wanted) => decoder.fields(reader_at(offsets, data, row)?, wanted)?,
+                        None => decoder.value(&mut reader, 0)?,
+                    });
                 }
                 Data::mixed(values)
             }
@@ -133,12 +159,21 @@ impl<'a> EncodedColumn<'a> {
     }
 }
 
+fn reader_at<'a>(offsets: &Packed, data: &'a [u8], row: usize) -> Result<Reader<'a>> {
+    data.get(offsets.get(row) as usize..).map(Reader).ok_or_else(damaged)
+}
+
 /// One bit for each row. Rows past its end are clear.
 pub(super) struct Bits<'a>(&'a [u8]);
 
 impl Bits<'_> {
     fn get(&self, row: usize) -> bool {
         self.0.get(row / 8).is_some_and(|byte| byte >> (row % 8) & 1 == 1)
+    }
+
+    fn take(&self, rows: &[u32]) -> Vec<bool> {
+        let rows = if self.0.is_empty() { &[] } else { rows };
+        rows.iter().map(|&row| self.get(row as usize)).collect()
     }
 
     fn to_vec(&self, rows: usize) -> Vec<bool> {

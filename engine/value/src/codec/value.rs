@@ -1,5 +1,5 @@
 use super::bytes::{Reader, damaged, put_bytes, put_varint};
-use crate::{Array, MAX_DEPTH, Record, Result, Shape, Value};
+use crate::{Array, MAX_DEPTH, Record, Result, Shape, Text, Value};
 
 const UNIT: u8 = 0;
 const FALSE: u8 = 1;
@@ -64,6 +64,8 @@ pub fn decode_value(bytes: &[u8]) -> Result<Value> {
 #[derive(Default)]
 pub(super) struct Decoder<'a> {
     recent_shapes: Vec<(&'a [u8], Shape)>,
+    /// Shapes, each with its fields that are wanted.
+    recent_parts: Vec<(Shape, Shape)>,
 }
 
 const RECENT_SHAPES: usize = 8;
@@ -95,6 +97,47 @@ impl<'a> Decoder<'a> {
             }
             _ => return Err(damaged()),
         })
+    }
+
+    /// A value which, if it is a record, has only the `wanted` fields. They are the same in every
+    /// call.
+    pub(super) fn fields(&mut self, mut reader: Reader<'a>, wanted: &[Text]) -> Result<Value> {
+        if reader.0.first() != Some(&RECORD) {
+            return self.value(&mut reader, 0);
+        }
+        reader.byte()?;
+        let shape = self.shape(&mut reader)?;
+        let mut names = shape.names();
+        let record = Record::try_from_fn(self.part_of(&shape, wanted), |_| {
+            for _ in names.by_ref().take_while(|name| !wanted.contains(name)) {
+                self.skip(&mut reader, 1)?;
+            }
+            self.value(&mut reader, 1)
+        });
+        Ok(record?.into())
+    }
+
+    fn part_of(&mut self, shape: &Shape, wanted: &[Text]) -> Shape {
+        if let Some((_, part)) = self.recent_parts.iter().find(|(whole, _)| whole.is(shape)) {
+            return part.clone();
+        }
+        let part: Shape = shape.names().filter(|name| wanted.contains(name)).cloned().collect();
+        self.recent_parts.truncate(RECENT_SHAPES - 1);
+        self.recent_parts.insert(0, (shape.clone(), part.clone()));
+        part
+    }
+
+    fn skip(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {
+        let parts = match reader.byte()? {
+            UNIT | FALSE | TRUE => 0,
+            INT | CHAR => reader.varint().map(|_| 0)?,
+            FLOAT => reader.word().map(|_| 0)?,
+            STR | BLOB => reader.bytes().map(|_| 0)?,
+            ARRAY if depth <= MAX_DEPTH => reader.count()?,
+            RECORD if depth <= MAX_DEPTH => self.shape(reader)?.len(),
+            _ => return Err(damaged()),
+        };
+        (0..parts).try_for_each(|_| self.skip(reader, depth + 1))
     }
 
     pub(super) fn shape(&mut self, reader: &mut Reader<'a>) -> Result<Shape> {
