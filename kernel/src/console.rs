@@ -2,9 +2,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use jupyter_protocol::{ClearOutput, DisplayData, InputRequest, Media, MediaType};
+use jupyter_protocol::{ClearOutput, InputRequest};
 use parking_lot::{Mutex, RwLock};
-use rhaisin_session::{Console, Error, Interrupt, Result, Shown, Stream};
+use rhaisin_session::{Bar, Bundle, Console, Error, Interrupt, Result, Shown, Stream};
+use serde_json::json;
+use uuid::Uuid;
 
 use crate::iopub::Outbox;
 use crate::serve::Replies;
@@ -24,13 +26,13 @@ pub(crate) struct RunningCell {
     pub(crate) origin: Origin,
     pub(crate) is_silent: bool,
     pub(crate) allows_input: bool,
+    /// The id of the output that holds its progress bar, once there is one.
+    pub(crate) bar: Mutex<Option<String>>,
 }
 
 /// A cell that writes faster than its client reads is held back at this much.
 const MAX_UNSENT_BYTES: usize = 8 << 20;
 const POLL: Duration = Duration::from_millis(5);
-/// The width of the text form of a table, for clients that draw no HTML.
-pub(crate) const TEXT_WIDTH: usize = 100;
 
 impl CellConsole {
     pub(crate) fn publish(&self, content: impl Into<Content>) {
@@ -59,10 +61,23 @@ impl Console for CellConsole {
     }
 
     fn display(&self, shown: &Shown) {
-        self.publish(DisplayData::new(media(shown)));
+        self.publish(output("display_data", shown.bundle()));
+    }
+
+    /// An output cannot be removed, but one without any form takes no room.
+    fn progress(&self, bar: Option<&Bar>) {
+        let (kind, id) = match &mut *self.cell.read().bar.lock() {
+            Some(id) => ("update_display_data", id.clone()),
+            none => ("display_data", none.insert(Uuid::new_v4().to_string()).clone()),
+        };
+        let nothing = || Bundle { data: json!({}), metadata: json!({}) };
+        let mut content = output(kind, bar.map_or_else(nothing, Bar::bundle));
+        content.fields["transient"] = json!({"display_id": id});
+        self.publish(content);
     }
 
     fn clear(&self, wait: bool) {
+        *self.cell.read().bar.lock() = None;
         self.publish(ClearOutput { wait });
     }
 
@@ -92,7 +107,6 @@ impl Console for CellConsole {
     }
 }
 
-pub(crate) fn media(shown: &Shown) -> Media {
-    let forms = [Some(MediaType::Plain(shown.text(TEXT_WIDTH))), shown.html().map(MediaType::Html)];
-    Media::new(forms.into_iter().flatten().collect())
+pub(crate) fn output(kind: &str, Bundle { data, metadata }: Bundle) -> Content {
+    Content { kind: kind.to_owned(), fields: json!({"data": data, "metadata": metadata}) }
 }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use jupyter_protocol::{
-    ErrorOutput, ExecuteInput, ExecuteReply, ExecuteRequest, ExecuteResult, ExpressionResult,
-    Payload, ReplyError, ReplyStatus,
+    ErrorOutput, ExecuteInput, ExecuteReply, ExecuteRequest, ExpressionResult, Payload, ReplyError,
+    ReplyStatus,
 };
-use rhaisin_session::{Failure, Outcome, Shown};
+use rhaisin_session::{Failure, NOTEBOOK_WIDTH, Outcome, Shown};
 use serde_json::json;
 
-use crate::console::{RunningCell, TEXT_WIDTH, media};
+use crate::console::{RunningCell, output};
 use crate::history::Entry;
 use crate::shell::Shell;
 use crate::wire::{Content, Request};
@@ -27,19 +27,22 @@ impl Shell {
             origin: request.origin.clone(),
             is_silent: cell.silent,
             allows_input: cell.allow_stdin,
+            bar: None.into(),
         };
         let is_stored = cell.store_history && !cell.silent;
         let number = self.history.len() + usize::from(is_stored);
         let execution_count = number.into();
         self.console.publish(ExecuteInput { code: cell.code.clone(), execution_count });
 
-        let (mut reply, mut output) = (ExecuteReply::default(), String::new());
+        let (mut reply, mut kept) = (ExecuteReply::default(), String::new());
         let name = if is_stored { format!("cell {number}") } else { "cell".to_owned() };
         match self.session.execute(&name, &cell.code) {
             Ok(Outcome::Done(None)) => {}
             Ok(Outcome::Done(Some(shown))) => {
-                output = shown.text(TEXT_WIDTH).chars().take(KEPT_OUTPUT_CHARS).collect();
-                self.console.publish(ExecuteResult::new(execution_count, media(&shown)));
+                kept = shown.text(NOTEBOOK_WIDTH).chars().take(KEPT_OUTPUT_CHARS).collect();
+                let mut result = output("execute_result", shown.bundle());
+                result.fields["execution_count"] = number.into();
+                self.console.publish(result);
             }
             Ok(Outcome::Quit) => {
                 reply.payload.push(Payload::AskExit { keepkernel: false });
@@ -55,7 +58,7 @@ impl Shell {
             }
         }
         if is_stored {
-            self.history.push(Entry { input: cell.code, output });
+            self.history.push(Entry { input: cell.code, output: kept });
         }
         let expressions = cell.user_expressions.into_iter().flatten();
         let evaluate = |(name, code): (String, String)| (name, self.evaluate(&code));
@@ -82,7 +85,7 @@ impl Shell {
                 return ExpressionResult::Error { ename, evalue, traceback };
             }
         };
-        let data = serde_json::to_value(media(&shown)).and_then(serde_json::from_value);
+        let data = serde_json::from_value(shown.bundle().data);
         ExpressionResult::Ok { data: data.unwrap_or_default(), metadata: Default::default() }
     }
 }

@@ -69,7 +69,7 @@ fn natural_width(column: &Column) -> usize {
     cells.chain([&column.name, &column.type_name]).map(|text| text.width()).fold(1, usize::max)
 }
 
-fn cut(text: &str, width: usize) -> String {
+pub(crate) fn cut(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }

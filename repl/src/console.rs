@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use rhaisin_session::{Console, Error, Failure, Interrupt, Result, Shown, Stream};
+use rhaisin_session::{Bar, Console, Error, Failure, Interrupt, Result, Shown, Stream};
 use rustyline::error::ReadlineError;
 use terminal_size::{Width, terminal_size_of};
 
@@ -33,7 +33,16 @@ impl Console for Terminal {
     }
 
     fn display(&self, shown: &Shown) {
-        self.write(Stream::Out, &(shown.text(width()) + "\n"));
+        let text = if has_colour() { shown.coloured(width()) } else { shown.text(width()) };
+        self.write(Stream::Out, &(text + "\n"));
+    }
+
+    fn progress(&self, bar: Option<&Bar>) {
+        let moves_cursor = std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
+        if moves_cursor && stdout().is_terminal() && std::io::stderr().is_terminal() {
+            let line = bar.map(|bar| bar.text(width())).unwrap_or_default();
+            self.write(Stream::Err, &format!("\r{line}\x1b[K"));
+        }
     }
 
     fn clear(&self, _wait: bool) {
@@ -77,6 +86,10 @@ impl Terminal {
 
 fn no_more_input() -> Error {
     Error::new("the input has ended")
+}
+
+pub(crate) fn has_colour() -> bool {
+    anstream::AutoStream::choice(&stdout()) != anstream::ColorChoice::Never
 }
 
 fn width() -> usize {

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use rhaisin_closure::Host;
 use rhaisin_render::Shown;
-use rhaisin_stdlib::{Stream, nearest};
+use rhaisin_stdlib::{Console, Stream, nearest};
 use rhaisin_value::{Abbreviated, Error, Record, Value, counted, thousands};
 
 use crate::source::Source;

@@ -9,11 +9,12 @@ mod session;
 mod settings;
 mod source;
 mod state;
+mod watch;
 
 pub use assist::{Completeness, Completion};
 pub use failure::Failure;
 pub use rhaisin_context::{Interrupt, STACK_BYTES};
-pub use rhaisin_render::Shown;
+pub use rhaisin_render::{Bar, Bundle, NOTEBOOK_WIDTH, Shown};
 pub use rhaisin_stdlib::{Console, Stream};
 pub use rhaisin_value::{Error, Result};
 pub use scan::{Token, TokenKind, scan};

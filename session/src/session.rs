@@ -5,12 +5,13 @@ use std::sync::Arc;
 use rhai::module_resolvers::{FileModuleResolver, ModuleResolversCollection, StaticModuleResolver};
 use rhai::{Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt};
-use rhaisin_render::{Shown, printable};
-use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, Stream};
+use rhaisin_render::Shown;
+use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry};
 
 use crate::scan::significant;
 use crate::source::Source;
 use crate::state::{State, resolve};
+use crate::watch::Watch;
 use crate::{Failure, Settings};
 
 /// Runs on a thread with a stack of [`crate::STACK_BYTES`], which these limits are sized for.
@@ -19,7 +20,7 @@ pub struct Session {
     pub(crate) library: Arc<Library>,
     pub(crate) built_in_modules: Vec<BuiltInModule>,
     pub(crate) state: State,
-    pub(crate) console: Arc<dyn Console>,
+    pub(crate) console: Arc<Watch>,
     pub(crate) interrupt: Interrupt,
     /// Finds the file of a module, for an error that lies in it.
     pub(crate) modules: FileModuleResolver,
@@ -43,12 +44,16 @@ impl Session {
     /// The front end raises `interrupt` to stop a cell, and clears it before the next. It stays
     /// raised until then, as Rhai's array methods let a script catch the first sign of it.
     pub fn new(settings: &Settings, console: Arc<dyn Console>, interrupt: Interrupt) -> Self {
-        let notices = console.clone();
-        let notice = move |text: &str| {
-            notices.write(Stream::Err, &format!("note: {}\n", printable(text)));
-        };
-        let context =
-            Context::new(settings.threads(), settings.memory(), interrupt.clone(), notice);
+        let console = Watch::new(console);
+        let (progress, watch) = (console.progress.clone(), console.clone());
+        let notice = move |text: &str| watch.notice(text);
+        let context = Context::new(
+            settings.threads(),
+            settings.memory(),
+            interrupt.clone(),
+            progress,
+            notice,
+        );
         let library = Library::new(context, &settings.data_dir(), settings.mode(), console.clone());
         let mut engine = new_engine(interrupt.clone());
         let built_in_modules = library.install(&mut engine);
@@ -86,7 +91,9 @@ impl Session {
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<Outcome, Failure>,
     ) -> Result<Outcome, Failure> {
+        self.console.start_cell();
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
+        self.console.end_cell();
         outcome.unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rhaisin_session::{
-    Console, Interrupt, Outcome, Result, STACK_BYTES, Session, Settings, Shown, Stream,
+    Bar, Console, Interrupt, Outcome, Result, STACK_BYTES, Session, Settings, Shown, Stream,
 };
 
 struct Quiet;
@@ -12,6 +12,7 @@ struct Quiet;
 impl Console for Quiet {
     fn write(&self, _: Stream, _: &str) {}
     fn display(&self, _: &Shown) {}
+    fn progress(&self, _: Option<&Bar>) {}
     fn clear(&self, _: bool) {}
     fn input(&self, _: &str) -> Result<String> {
         Ok("an answer".to_owned())

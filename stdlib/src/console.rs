@@ -1,4 +1,4 @@
-use rhaisin_render::Shown;
+use rhaisin_render::{Bar, Shown};
 use rhaisin_value::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,10 @@ pub trait Console: Send + Sync {
     fn write(&self, stream: Stream, text: &str);
 
     fn display(&self, shown: &Shown);
+
+    /// Draws a cell's one progress bar in place of its last state. `None` takes it away, and comes
+    /// before any other output.
+    fn progress(&self, bar: Option<&Bar>);
 
     /// With `wait`, the old output stays until there is new.
     fn clear(&self, wait: bool);

@@ -4,6 +4,7 @@ use rhai::Dynamic;
 use rhaisin_table::Table;
 
 use crate::graphs::{Master, Outcome};
+use crate::pictures::Picture;
 use crate::pipelines::Graph;
 use crate::pure::Regex;
 use crate::rows::Rows;
@@ -15,6 +16,7 @@ pub enum Handle {
     Rows,
     Graph,
     Regex,
+    Picture,
     PropertyGraph,
     Context,
     Vertex,
@@ -22,11 +24,12 @@ pub enum Handle {
 }
 
 impl Handle {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Table,
         Self::Rows,
         Self::Graph,
         Self::Regex,
+        Self::Picture,
         Self::PropertyGraph,
         Self::Context,
         Self::Vertex,
@@ -47,6 +50,7 @@ impl Handle {
             Self::Rows => TypeId::of::<Rows>(),
             Self::Graph => TypeId::of::<Graph>(),
             Self::Regex => TypeId::of::<Regex>(),
+            Self::Picture => TypeId::of::<Picture>(),
             Self::PropertyGraph => TypeId::of::<rhaisin_graph::Graph>(),
             Self::Context => TypeId::of::<Outcome>(),
             Self::Vertex => TypeId::of::<rhaisin_graph::program::Vertex>(),
@@ -61,6 +65,7 @@ impl Handle {
             Self::Rows => "rows",
             Self::Graph => "graph",
             Self::Regex => "regex",
+            Self::Picture => "picture",
             Self::PropertyGraph => "g",
             Self::Context => "context",
             Self::Vertex => "v",

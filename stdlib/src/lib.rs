@@ -11,6 +11,7 @@ mod handles;
 mod items;
 mod library;
 mod modules;
+mod pictures;
 mod pipelines;
 mod pure;
 mod registry;

@@ -8,7 +8,8 @@ use rhaisin_table::Catalog;
 use rhaisin_value::Result;
 
 use crate::{
-    BuiltInModule, Console, Registry, Stream, files, general, graphs, pipelines, pure, rows, tables,
+    BuiltInModule, Console, Registry, Stream, files, general, graphs, pictures, pipelines, pure,
+    rows, tables,
 };
 
 /// The functions, and the state that they share.
@@ -34,6 +35,7 @@ impl Library {
             general::functions(),
             pure::functions(),
             files::functions(),
+            pictures::functions(),
             tables::functions(),
             pipelines::functions(),
             rows::functions(),
@@ -52,6 +54,7 @@ impl Library {
         self.registry.bind(self, &mut module, |_| true);
         rows::install(self, &mut module);
         pure::install(&mut module);
+        pictures::install(&mut module);
         pipelines::install(&mut module);
         let mut modules = tables::install(self, &mut module, engine);
         modules.push(graphs::install(self, &mut module, engine));

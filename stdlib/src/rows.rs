@@ -33,7 +33,7 @@ pub(crate) enum Held {
 }
 
 /// The width at which `print` draws rows.
-const PRINTED_WIDTH: usize = 120;
+pub(crate) const PRINTED_WIDTH: usize = 120;
 
 impl Rows {
     pub(crate) fn new(items: Held, fetched_bytes: usize) -> Self {

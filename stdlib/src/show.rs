@@ -6,6 +6,7 @@ use rhaisin_table::Table;
 use rhaisin_value::{Abbreviated, Result, Value, counted, thousands};
 
 use crate::Library;
+use crate::pictures::Picture;
 use crate::pipelines::Graph;
 use crate::pure::Regex;
 use crate::rows::{Held, Rows};
@@ -27,6 +28,8 @@ impl Library {
             collected.preview(None, rows)?
         } else if let Some(preview) = crate::graphs::preview(value, rows)? {
             preview
+        } else if let Some(picture) = value.read_lock::<Picture>() {
+            return Ok(Shown::Picture(picture.clone()));
         } else if let Some(graph) = value.read_lock::<Graph>() {
             return Ok(Shown::Text(graph.outline()?.to_string()));
         } else if let Ok(text) = value.as_immutable_string_ref()
@@ -87,6 +90,8 @@ fn spell_handle(value: &Dynamic) -> String {
         format!("<Rows: {}>", counted(rows.len(), "row"))
     } else if value.is::<Graph>() {
         "<Graph>".to_owned()
+    } else if value.is::<Picture>() {
+        "<Picture>".to_owned()
     } else if let Some(regex) = value.read_lock::<Regex>() {
         regex.spelling()
     } else if value.read_lock::<FnPtr>().is_some_and(|pointer| pointer.is_anonymous()) {

@@ -5,7 +5,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rhaisin_value::{Error, Result};
 
 use crate::budget::Budget;
-use crate::{Interrupt, Reservation};
+use crate::{Interrupt, Progress, Reservation};
 
 /// The stack of any thread that runs scripts. It matches their limits on call and expression
 /// depth, and costs only address space until it is used.
@@ -18,6 +18,7 @@ pub struct Context {
     memory_bytes: usize,
     budget: Budget,
     interrupt: Interrupt,
+    progress: Progress,
     notices: Box<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -26,6 +27,7 @@ impl Context {
         threads: NonZeroUsize,
         memory_bytes: usize,
         interrupt: Interrupt,
+        progress: Progress,
         notices: impl Fn(&str) + Send + Sync + 'static,
     ) -> Self {
         Self {
@@ -34,6 +36,7 @@ impl Context {
             memory_bytes,
             budget: Budget::new(memory_bytes),
             interrupt,
+            progress,
             notices: Box::new(notices),
         }
     }
@@ -49,6 +52,10 @@ impl Context {
 
     pub fn interrupt(&self) -> &Interrupt {
         &self.interrupt
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
     }
 
     /// Takes from the memory budget, or gives `None` when that much is not left.

@@ -1,11 +1,13 @@
 //! What long work runs under: a [`Context`] with the thread pool, the memory budget, the interrupt
-//! flag and a place to leave notices.
+//! flag, the count of its progress and a place to leave notices.
 
 mod budget;
 mod context;
 mod interrupt;
+mod progress;
 mod tasks;
 
 pub use budget::Reservation;
 pub use context::{Context, STACK_BYTES};
 pub use interrupt::Interrupt;
+pub use progress::{Progress, Stage};

@@ -18,6 +18,11 @@ thread_local! {
     static IS_SERIAL: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Whether this thread is doing one of many tasks.
+pub(crate) fn is_shared_out() -> bool {
+    IS_SERIAL.get()
+}
+
 impl Context {
     /// Runs `work` on every task and gives the results in task order.
     pub fn run<I: Sync, T: Send>(
@@ -50,6 +55,7 @@ impl Context {
         work: impl Fn(&mut S, I) -> Result<T> + Sync,
     ) -> std::vec::IntoIter<Result<T>> {
         let is_single = tasks.size_hint().1.is_some_and(|most| most <= 1);
+        let stage = self.progress().stage(exact_length(&tasks));
         let tasks = Mutex::new(Some(tasks.enumerate().fuse()));
         let draw = || tasks.lock().ok()?.as_mut()?.next();
         let work_until_done = || {
@@ -63,6 +69,7 @@ impl Context {
                     *tasks = None;
                 }
                 done.push((index, result));
+                stage.finish(1);
             }
             done
         };
@@ -116,8 +123,10 @@ impl Context {
         work: impl Fn(&I) -> Result<T> + Sync,
         mut consume: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
+        let stage = exact_length(&tasks).map(|length| self.progress().stage(Some(length)));
         let (mut tasks, wave) = (tasks.fuse(), TASKS_PER_THREAD * self.threads());
         loop {
+            stage.iter().for_each(|stage| stage.begin(wave));
             let mut done = self.outcomes(tasks.by_ref().take(wave), || (), |(), task| work(&task?));
             let is_last = done.len() < wave;
             done.try_for_each(|result| consume(result?))?;
@@ -126,4 +135,9 @@ impl Context {
             }
         }
     }
+}
+
+fn exact_length(items: &impl Iterator) -> Option<usize> {
+    let (least, most) = items.size_hint();
+    most.filter(|&most| most == least)
 }

@@ -2,10 +2,12 @@ use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use rhaisin_context::{Context, Stage};
 use rhaisin_value::{Column, Error, Result};
 
 use crate::chunks::{Chunk, Chunks, line_ends};
@@ -52,8 +54,14 @@ impl Source {
     }
 
     /// Calls `read` for each file, and names the file if it fails.
-    pub fn each(&self, mut read: impl FnMut(&Path, Input) -> Result<()>) -> Result<()> {
-        self.each_path(|path| read(path, self.open(path)?))
+    pub fn each(
+        &self,
+        context: &Context,
+        mut read: impl FnMut(&Path, Input) -> Result<()>,
+    ) -> Result<()> {
+        let sizes = self.paths.iter().map(|path| usize::try_from(path.metadata().ok()?.len()).ok());
+        let stage = Arc::new(context.progress().stage(sizes.sum()));
+        self.each_path(|path| read(path, self.open(path, stage.clone())?))
     }
 
     pub(crate) fn each_path(&self, mut read: impl FnMut(&Path) -> Result<()>) -> Result<()> {
@@ -66,8 +74,8 @@ impl Source {
         &self.paths
     }
 
-    fn open(&self, path: &Path) -> Result<Input> {
-        let mut bytes: Box<dyn Read + Send> = Box::new(File::open(path)?);
+    fn open(&self, path: &Path, stage: Arc<Stage>) -> Result<Input> {
+        let mut bytes: Box<dyn Read + Send> = Box::new(Counted(File::open(path)?, stage));
         if is_gzip(path) {
             bytes = Box::new(MultiGzDecoder::new(bytes));
         }
@@ -77,6 +85,14 @@ impl Source {
         let is_whole =
             rest.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut sample)? < SAMPLE_BYTES;
         Ok(Input { sample, is_whole, rest })
+    }
+}
+
+struct Counted(File, Arc<Stage>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.0.read(buffer).inspect(|&bytes| self.1.begin(bytes))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::{Sink, Source};
 
 /// One string for each line, empty ones too, without its ending.
 pub fn read_lines(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
-    source.each(|_, input| {
+    source.each(context, |_, input| {
         context.stream(
             input.chunks(0),
             |chunk| Ok(lines(chunk.text()?).map(Value::from).collect()),

@@ -18,7 +18,6 @@ pub struct Graph {
     pub(crate) edge_columns: Vec<Arc<EdgeColumn>>,
     /// The edge columns that apps added, which are never taken for weights unasked.
     pub(crate) computed_edge_columns: Vec<Text>,
-    /// The vertex columns that the last app added.
     pub(crate) result: Vec<Text>,
     /// What the last app found about the whole graph.
     pub report: Record,
@@ -56,9 +55,9 @@ impl Graph {
         self.edges.is_directed
     }
 
-    /// Whether an app has added a column.
-    pub fn has_result(&self) -> bool {
-        !self.result.is_empty()
+    /// The vertex columns that the last app added.
+    pub fn result(&self) -> &[Text] {
+        &self.result
     }
 
     /// The vertex with an id, or with a `[label, id]`.

@@ -10,6 +10,7 @@ mod graph;
 mod parallel;
 pub mod pattern;
 pub mod program;
+mod sample;
 mod select;
 mod vertices;
 mod weights;

@@ -161,7 +161,7 @@ fn save_to(call: &Call) -> Result<Dynamic> {
     match given.pop().or_else(|| Format::of_path(path.as_ref()).map(|format| (format, None))) {
         Some((format, role)) => {
             if role.is_none()
-                && graph.has_result()
+                && !graph.result().is_empty()
                 && matches!(format, Format::Csv | Format::EdgeList)
             {
                 context.notice(

@@ -13,6 +13,8 @@ pub(crate) use text::{Regex, install};
 
 use crate::Function;
 
+pub(crate) use times::seconds_of;
+
 pub(crate) fn functions() -> Vec<Function> {
     let groups = [text::functions, times::functions, arrays::functions, geography::functions];
     groups.into_iter().flat_map(|functions| functions()).collect()

@@ -67,6 +67,12 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
+/// The time that text spells, as its own clock shows it. A bare number is not taken for one.
+pub(crate) fn seconds_of(text: &str) -> Option<f64> {
+    let time = parse(text, None, None).ok().filter(|_| text.parse::<f64>().is_err())?;
+    Some(time.timestamp().as_duration().as_secs_f64() + f64::from(time.offset().seconds()))
+}
+
 fn parse_time(text: &Value, given: &[Value]) -> Result<Value> {
     let parsed =
         parse(&super::as_text(text)?, optional_text(given, 0)?.as_deref(), zone(given, 1)?)?;

@@ -1,8 +1,9 @@
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use rhai::{Dynamic, FnPtr, NativeCallContext};
 use rhaisin_closure::{Closure, Environment};
-use rhaisin_value::{Error, Result, Value};
+use rhaisin_value::{Error, Result, Value, thousands};
 
 use super::{Argument, Function, Parameter, invalid, nearest};
 use crate::Library;
@@ -75,6 +76,24 @@ impl<'a> Call<'a> {
         self.convert(name, given)
     }
 
+    pub(crate) fn within(&self, name: &str, range: RangeInclusive<usize>) -> Result<usize> {
+        Some(self.get(name)?).filter(|number| range.contains(number)).ok_or_else(|| {
+            let expected = format!("from {} to {}", range.start(), thousands(*range.end()));
+            self.refuse(name, &expected, self.dynamic(name))
+        })
+    }
+
+    /// What an argument names among some choices. Case, spaces and underscores do not matter.
+    pub(crate) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let Some(given) = self.get::<Option<String>>(name)? else { return Ok(None) };
+        let plain = given.to_lowercase().replace([' ', '_'], "");
+        let found = choices.iter().find(|(known, _)| *known == plain);
+        found.map(|&(_, choice)| Some(choice)).ok_or_else(|| {
+            let known: Vec<_> = choices.iter().map(|(known, _)| format!("{known:?}")).collect();
+            self.refuse(name, &format!("one of {}", known.join(", ")), self.dynamic(name))
+        })
+    }
+
     pub(crate) fn dynamic(&self, name: &str) -> &Dynamic {
         self.find(name).1
     }
@@ -126,10 +145,11 @@ impl<'a> Call<'a> {
     }
 
     fn convert<T: Argument>(&self, name: &str, given: &Dynamic) -> Result<T> {
-        T::read(given).ok_or_else(|| {
-            let subject = format!("`{name}` of `{}`", self.function.name);
-            invalid(self.library, &subject, T::EXPECTED, given)
-        })
+        T::read(given).ok_or_else(|| self.refuse(name, T::EXPECTED, given))
+    }
+
+    fn refuse(&self, name: &str, expected: &str, given: &Dynamic) -> Error {
+        invalid(self.library, &format!("`{name}` of `{}`", self.function.name), expected, given)
     }
 }
 

@@ -47,6 +47,8 @@ pub enum Group {
     Times,
     Numbers,
     Files,
+    Pictures,
+    Picture,
     Tables,
     Storage,
     Computing,
@@ -98,6 +100,7 @@ impl Function {
             Group::Storage | Group::Computing => Some(Handle::Table),
             Group::Rows => Some(Handle::Rows),
             Group::Steps => Some(Handle::Graph),
+            Group::Picture => Some(Handle::Picture),
             Group::Regex => Some(Handle::Regex),
             Group::Graph | Group::Apps | Group::GraphOutput | Group::ContextApps => {
                 Some(Handle::PropertyGraph)

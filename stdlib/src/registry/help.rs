@@ -52,6 +52,8 @@ impl Group {
             Self::Pipelines => "Making a pipeline",
             Self::Steps => "The steps of a pipeline",
             Self::Files => "Files",
+            Self::Pictures => "Pictures",
+            Self::Picture => "Saving a picture",
             Self::Tables => "Making and finding tables",
             Self::Storage => "Reading and writing a table",
             Self::Computing => "Computing with a table",

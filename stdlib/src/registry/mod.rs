@@ -90,7 +90,11 @@ fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
         let function = &library.registry.functions[index];
         let context = context.ok_or("a function was called without its context")?;
         let call = || Call::new(&library, function, &context, arguments)?.run();
-        let result = if is_pure { call() } else { journal::once(call) };
+        let watched = || {
+            let _activity = library.context.progress().activity(function.name);
+            journal::once(call)
+        };
+        let result = if is_pure { call() } else { watched() };
         result.map_err(|error| to_rhai(error, function.name))
     };
     // A method gets its first argument without a copy. None changes it, so constants can call it.

@@ -25,7 +25,7 @@ pub fn read_csv(
     loop {
         let mut pass =
             Pass { context, options, findings, strays, used: Vec::new(), notices: Vec::new() };
-        source.each(|path, input| pass.read(path, input, sink))?;
+        source.each(context, |path, input| pass.read(path, input, sink))?;
         (findings, strays) = (pass.findings, pass.strays);
         if pass.used.iter().all(|(name, plan)| findings.plan(name, options) == *plan) {
             findings.check(options).map_err(|error| error.within(source))?;

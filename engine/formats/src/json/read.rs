@@ -13,7 +13,7 @@ use crate::{Sink, Source};
 
 /// One row for each item of an array, or for each value of a file that has no enclosing array.
 pub fn read_json(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
-    source.each(|_, input| {
+    source.each(context, |_, input| {
         if is_json_lines(&input) {
             return context
                 .stream(Chunks::new(input.text_from(0), 1, None), parse_lines, |r| sink.push(r));

@@ -46,7 +46,8 @@ fn read_file(context: &Context, path: &Path, sink: &mut dyn Sink) -> Result<()> 
     let shares = indexes.chunks(indexes.len().div_ceil(MOST_READERS).max(1));
     let readers = shares.map(|share| reader(path, &metadata, share).map(Mutex::new));
     let readers = readers.collect::<Result<Vec<_>>>()?;
-    let mut rows = 0;
+    let stated = metadata.metadata().file_metadata().num_rows();
+    let (mut rows, stage) = (0, context.progress().stage(stated.try_into().ok()));
     loop {
         let columns = context.run(&readers, |reader| next_columns(&mut reader.lock()))?.concat();
         let length = columns.first().map_or(0, Column::len);
@@ -54,11 +55,12 @@ fn read_file(context: &Context, path: &Path, sink: &mut dyn Sink) -> Result<()> 
             break;
         }
         rows += length;
+        stage.begin(length);
         sink.push(Column::from_fields(names.clone(), columns))?;
     }
-    match metadata.metadata().file_metadata().num_rows() {
-        stated if stated as usize == rows => Ok(()),
-        stated => Err(damaged(format_args!("it states {stated} rows and has {rows}"))),
+    match stated as usize == rows {
+        true => Ok(()),
+        false => Err(damaged(format_args!("it states {stated} rows and has {rows}"))),
     }
 }
 

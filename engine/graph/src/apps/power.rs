@@ -18,9 +18,16 @@ pub struct Convergence {
 
 impl Convergence {
     /// `round` gives the total change. Tells whether the tolerance, if there is one, was met.
-    fn run(self, vertices: usize, mut round: impl FnMut() -> Result<f64>) -> Result<bool> {
+    fn run(
+        self,
+        context: &Context,
+        vertices: usize,
+        mut round: impl FnMut() -> Result<f64>,
+    ) -> Result<bool> {
+        let stage = context.progress().stage(Some(self.most_rounds));
         for _ in 0..self.most_rounds {
             let change = round()?;
+            stage.finish(1);
             if vertices == 0 || self.tolerance.is_some_and(|limit| change < limit * vertices as f64)
             {
                 return Ok(true);
@@ -59,7 +66,7 @@ pub fn pagerank(
     })?;
     let (mut ranks, mut shares) = (vec![1.0 / count as f64; count], vec![0.0; count]);
     let mut matrix = Matrix::new(context, [inward, outward], count, weights)?;
-    let has_settled = convergence.run(count, || {
+    let has_settled = convergence.run(context, count, || {
         let stranded = update(context, &mut shares, |vertex, share| {
             *share = if totals[vertex] > 0.0 { ranks[vertex] / totals[vertex] } else { 0.0 };
             if totals[vertex] > 0.0 { 0.0 } else { ranks[vertex] }
@@ -93,7 +100,7 @@ pub fn hits(
         update(context, scores, |v, score| replace(score, share_of(sums[v], total)))
     };
     // As in NetworkX, this tolerance is for the total change.
-    let has_settled = convergence.run(1, || {
+    let has_settled = convergence.run(context, 1, || {
         step(&mut inward, &hubs, &mut authorities)?;
         step(&mut outward, &authorities, &mut hubs)
     })?;
@@ -110,7 +117,7 @@ pub fn eigenvector_centrality(
     let count = graph.num_vertices();
     let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let (mut scores, mut sums) = (vec![1.0 / count as f64; count], vec![0.0; count]);
-    let has_settled = convergence.run(count, || {
+    let has_settled = convergence.run(context, count, || {
         matrix.load(context, &scores)?;
         // A vertex counts itself too, or the scores of a bipartite graph would swing for ever.
         let squares = matrix.multiply(context, &mut sums, |vertex, kept, sum| {
@@ -138,7 +145,7 @@ pub fn katz_centrality(
     let count = graph.num_vertices();
     let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let mut scores = vec![0.0; count];
-    let has_settled = convergence.run(count, || {
+    let has_settled = convergence.run(context, count, || {
         matrix.load(context, &scores)?;
         matrix.multiply(context, &mut scores, |_, score, sum| replace(score, alpha * sum + beta))
     })?;

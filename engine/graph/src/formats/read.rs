@@ -29,7 +29,7 @@ pub struct Reading<'a> {
 pub fn read_whole(context: &Context, source: &Source) -> Result<Option<Graph>> {
     let mut graph = None;
     if source.paths().len() == 1 {
-        source.each(|_, input| {
+        source.each(context, |_, input| {
             if stored::has_magic(input.sample()) {
                 graph = Some(stored::load(context, input.text_from(0))?);
             }
@@ -48,8 +48,9 @@ pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Bui
         (None, "parquet" | "pq") => read_parquet(context, source, &mut rows)?,
         _ => {
             let mut all = Builder::default();
-            source
-                .each(|path, input| reading.text(context, path, input).map(|some| all.add(some)))?;
+            source.each(context, |path, input| {
+                reading.text(context, path, input).map(|some| all.add(some))
+            })?;
             return Ok(all);
         }
     }

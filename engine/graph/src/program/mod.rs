@@ -90,11 +90,13 @@ impl Program<'_> {
         // Output should come in the order of the vertices.
         let prints = self.init.iter().chain([&self.compute]).any(Closure::prints);
 
+        let stage = context.progress().stage(self.most_supersteps);
         while self.most_supersteps.is_none_or(|most| control.superstep < most.max(1)) {
             let is_busy = |index: usize, shard: &Shard| shard.is_awake() || mail.has_any_for(index);
             if !shards.iter().enumerate().any(|(index, shard)| is_busy(index, shard)) {
                 break;
             }
+            stage.begin(1);
             master(&mut control)?;
             let only_starts = control.is_halted || self.most_supersteps == Some(0);
             if only_starts && control.superstep > 0 {

@@ -99,9 +99,14 @@ impl<'a> Flow<'a> {
                 Err(Error::interrupted())
             }
         };
+        let stage;
         let read = match self.input {
             Input::Series(series) => {
-                series.blocks().iter().try_for_each(|block| push(Piece::Block(block.clone())))
+                stage = self.scratch.context().progress().stage(Some(series.len()));
+                series.blocks().iter().try_for_each(|block| {
+                    stage.begin(block.rows());
+                    push(Piece::Block(block.clone()))
+                })
             }
             Input::Stream(stream) => stream(&mut |rows| push(Piece::Column(rows))),
         };

@@ -1,0 +1,66 @@
+use rhaisin_context::Context;
+use rhaisin_value::{Column, Result, counted};
+
+use super::colouring::paints;
+use super::layout::lay_out;
+use super::scale::Scale;
+use super::{Dot, Frame, Marks, Picture, Variable};
+use crate::cell::Cell;
+
+/// A graph to draw. Each column has a row for each vertex.
+pub struct Network {
+    pub vertices: usize,
+    pub links: Vec<[usize; 2]>,
+    pub is_directed: bool,
+    pub color: Option<Variable>,
+    pub is_discrete: Option<bool>,
+    pub size: Option<Variable>,
+    pub labels: Option<Column>,
+    pub frame: Frame,
+}
+
+/// More edges would be a grey blot.
+const MAX_LINKS: usize = 5000;
+/// Among more edges, arrows would hide more than they tell.
+const MAX_ARROWS: usize = 300;
+
+impl Network {
+    pub fn draw(mut self, context: &Context) -> Result<Picture> {
+        self.links.sort_unstable();
+        self.links.dedup();
+        let aspect = self.frame.width as f64 / self.frame.height as f64;
+        let points = lay_out(context, self.vertices, &self.links, aspect)?;
+        let (paints, legend) = paints(self.color.as_ref(), self.is_discrete, self.vertices);
+        let radii = self.radii()?;
+        let label = |vertex| {
+            let value = self.labels.as_ref()?.get(vertex);
+            (!value.is_unit()).then(|| Cell::of(&value, false).text)
+        };
+        let dot =
+            |v: usize| Dot { at: points[v], radius: radii[v], paint: paints[v], label: label(v) };
+        let dots = (0..self.vertices).map(dot).collect();
+
+        self.frame.notes.extend(self.size.map(|size| format!("sized by {}", size.name)));
+        if self.links.len() > MAX_LINKS {
+            self.frame
+                .notes
+                .push(format!("{} drawn, picked at random", counted(MAX_LINKS, "edge")));
+            fastrand::Rng::with_seed(0).shuffle(&mut self.links);
+            self.links.truncate(MAX_LINKS);
+        }
+        let has_arrows = self.is_directed && self.links.len() <= MAX_ARROWS;
+        let marks = Marks::Network { dots, links: self.links, has_arrows };
+        Ok(Picture { frame: self.frame, axes: None, marks, legend })
+    }
+
+    /// A dot's area grows with its value.
+    fn radii(&self) -> Result<Vec<f64>> {
+        let usual = (60.0 / (self.vertices as f64).sqrt()).clamp(2.5, 10.0);
+        let Some(size) = &self.size else { return Ok(vec![usual; self.vertices]) };
+        size.require_numbers("`size`")?;
+        let (scale, [least, most]) =
+            (Scale::tight(size.present(), false), [0.6 * usual, usual + 9.0]);
+        let area = |value: f64| least * least + scale.place(value) * (most * most - least * least);
+        Ok(size.values.iter().map(|&value| area(value).sqrt().max(least)).collect())
+    }
+}
