@@ -1,25 +1,29 @@
 //! The command line.
 
-use std::io::IsTerminal;
+mod lab;
+
+use std::ffi::OsString;
+use std::io::{IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
-use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use rhaisin_kernel::Location;
-use rhaisin_repl::{Script, report, run_prompt, run_script};
-use rhaisin_session::{Error, Failure, STACK_BYTES, Settings};
+use rhaisin_repl::{Run, report, run_code, run_file, run_prompt, run_stdin};
+use rhaisin_session::{Error, Failure, Parameter, STACK_BYTES, Settings};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A Jupyter kernel and terminal REPL for Rhai, with parallel tables built in.
 ///
-/// Without a command it opens the REPL, or runs piped input as a script.
+/// Without a command it opens the REPL, or runs piped input as a script. `rhaisin FILE` is short
+/// for `rhaisin run FILE`, so a script can start with `#!/usr/bin/env rhaisin`.
 #[derive(Parser)]
 #[command(version)]
 struct CommandLine {
@@ -67,8 +71,28 @@ enum When {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run a script
-    Run { file: PathBuf },
+    /// Run a script or a notebook
+    Run {
+        /// A .rhai script or an .ipynb notebook
+        file: PathBuf,
+        /// Set a variable, in place of the value that the file gives it
+        #[arg(long = "param", short, value_name = "NAME=VALUE")]
+        parameters: Vec<Parameter>,
+        /// Write a notebook with the results
+        #[arg(long, short, value_name = "OUT.ipynb", value_hint = ValueHint::FilePath, value_parser = notebook_path)]
+        output: Option<String>,
+        /// Show each statement before its result
+        #[arg(long)]
+        echo: bool,
+    },
+    /// Register the kernel and open JupyterLab
+    Lab {
+        /// A notebook or a folder, and any options for JupyterLab
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "ARGS", value_hint = ValueHint::AnyPath)]
+        arguments: Vec<OsString>,
+    },
+    /// Print the script that makes a shell complete this command
+    Completions { shell: clap_complete::Shell },
     /// Register the kernel with Jupyter, with any flags given here
     Install(Place),
     /// Serve a Jupyter client; Jupyter runs this
@@ -93,7 +117,7 @@ struct Place {
 }
 
 fn main() -> ExitCode {
-    let command_line = CommandLine::parse();
+    let command_line = parse(std::env::args_os().collect());
     if command_line.code.is_some() && command_line.command.is_some() {
         CommandLine::command().error(ErrorKind::ArgumentConflict, "`-e` takes no command").exit();
     }
@@ -105,6 +129,26 @@ fn main() -> ExitCode {
         Ok(Err(panic)) => std::panic::resume_unwind(panic),
         Err(error) => report(&Error::from(error).into()),
     }
+}
+
+/// A file in the place of a command is run.
+fn parse(mut arguments: Vec<OsString>) -> CommandLine {
+    CommandLine::try_parse_from(&arguments).unwrap_or_else(|error| {
+        let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+        let is_script = |argument: &OsString| {
+            let path = Path::new(argument);
+            unknown.as_deref() == argument.to_str()
+                && (path.is_file() || path.extension().is_some())
+        };
+        let Some(place) = arguments.iter().rposition(is_script) else { error.exit() };
+        arguments.insert(place, "run".into());
+        CommandLine::parse_from(arguments)
+    })
+}
+
+/// Another ending is more likely a slip than a wish to lose that file.
+fn notebook_path(path: &str) -> Result<String, &'static str> {
+    path.to_lowercase().ends_with(".ipynb").then(|| path.to_owned()).ok_or("it must end in .ipynb")
 }
 
 /// The allocator gives memory back only when it is next used, which an idle kernel never does.
@@ -120,7 +164,15 @@ fn return_freed_memory() {
 fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure> {
     let settings = flags.settings()?;
     match (command, code) {
-        (Some(Command::Run { file }), _) => run_script(&settings, &Script::File(file)),
+        (Some(Command::Run { file, parameters, output, echo }), _) => {
+            run_file(&settings, &Run { file, parameters, output, echoes: echo })
+        }
+        (Some(Command::Lab { arguments }), _) => Ok(lab::open(&settings, arguments)?),
+        (Some(Command::Completions { shell }), _) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "rhaisin", &mut script);
+            Ok(std::io::stdout().write_all(&script).map_err(Error::from)?)
+        }
         (Some(Command::Install(place)), _) => {
             let folder = rhaisin_kernel::install(&place.location(), settings.to_flags())?;
             println!("Installed the kernel `rhaisin` in {}", folder.display());
@@ -129,9 +181,9 @@ fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure>
         (Some(Command::Kernel { connection_file }), _) => {
             Ok(rhaisin_kernel::serve(&connection_file, settings)?)
         }
-        (None, Some(code)) => run_script(&settings, &Script::Code(code)),
+        (None, Some(code)) => run_code(&settings, &code),
         (None, None) if std::io::stdin().is_terminal() => run_prompt(&settings),
-        (None, None) => run_script(&settings, &Script::Stdin),
+        (None, None) => run_stdin(&settings),
     }
 }
 

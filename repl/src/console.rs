@@ -3,9 +3,11 @@ use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use rhaisin_session::{Bar, Console, Error, Failure, Interrupt, Result, Shown, Stream};
+use rhaisin_session::{Bar, Console, Error, Failure, Interrupt, Result, Shown, Stream, printable};
 use rustyline::error::ReadlineError;
 use terminal_size::{Width, terminal_size_of};
+
+use crate::colours::{PROMPT, has_colour, highlight, paint};
 
 pub(crate) struct Terminal {
     pub(crate) interrupt: Interrupt,
@@ -35,6 +37,18 @@ impl Console for Terminal {
     fn display(&self, shown: &Shown) {
         let text = if has_colour() { shown.coloured(width()) } else { shown.text(width()) };
         self.write(Stream::Out, &(text + "\n"));
+    }
+
+    fn echo(&self, code: &str) {
+        let lines: Vec<_> =
+            code.lines().map(|line| printable(&line.replace('\t', "    "))).collect();
+        let code = lines.join("\n  ");
+        let shown = if has_colour() {
+            [paint(PROMPT, "> "), highlight(&code)].concat()
+        } else {
+            format!("> {code}")
+        };
+        self.write(Stream::Out, &(shown + "\n"));
     }
 
     fn progress(&self, bar: Option<&Bar>) {
@@ -86,10 +100,6 @@ impl Terminal {
 
 fn no_more_input() -> Error {
     Error::new("the input has ended")
-}
-
-pub(crate) fn has_colour() -> bool {
-    anstream::AutoStream::choice(&stdout()) != anstream::ColorChoice::Never
 }
 
 fn width() -> usize {

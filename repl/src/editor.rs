@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use anstyle::{AnsiColor, Style};
-use rhaisin_session::{Completeness, Session, TokenKind, scan};
+use rhaisin_session::{Completeness, Session};
 use rustyline::completion::Completer;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Helper, Result};
+
+use crate::colours::{PROMPT, has_colour, highlight, paint};
 
 pub(crate) struct Assistant {
     pub(crate) session: Session,
@@ -17,12 +18,7 @@ pub(crate) struct Assistant {
 
 impl Assistant {
     pub(crate) fn new(session: Session) -> Self {
-        let choice = anstream::AutoStream::choice(&std::io::stdout());
-        Self { session, has_colour: choice != anstream::ColorChoice::Never }
-    }
-
-    fn paint(&self, style: Style, text: &str) -> String {
-        if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+        Self { session, has_colour: has_colour() }
     }
 }
 
@@ -59,18 +55,11 @@ impl Validator for Assistant {
 
 impl Highlighter for Assistant {
     fn highlight<'l>(&self, code: &'l str, _: usize) -> Cow<'l, str> {
-        let style = |kind| match kind {
-            TokenKind::Keyword => AnsiColor::Magenta.on_default(),
-            TokenKind::Text => AnsiColor::Green.on_default(),
-            TokenKind::Number => AnsiColor::Cyan.on_default(),
-            TokenKind::Comment => Style::new().dimmed(),
-            _ => Style::new(),
-        };
-        scan(code).iter().map(|token| self.paint(style(token.kind), token.text)).collect()
+        if self.has_colour { highlight(code).into() } else { code.into() }
     }
 
     fn highlight_prompt<'b, 's: 'b, 'p: 'b>(&'s self, prompt: &'p str, _: bool) -> Cow<'b, str> {
-        self.paint(AnsiColor::Blue.on_default().bold(), prompt).into()
+        if self.has_colour { paint(PROMPT, prompt).into() } else { prompt.into() }
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {

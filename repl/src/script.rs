@@ -1,39 +1,95 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rhaisin_session::{Console, Error, Failure, Interrupt, Outcome, Session, Settings};
+use rhaisin_session::{
+    Console, Error, Failure, Interrupt, Outcome, Parameter, Session, Settings, read_script,
+    set_parameters,
+};
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
+use crate::Notebook;
 use crate::console::{INTERRUPTED, Terminal};
+use crate::recorder::Recorder;
 
-pub enum Script {
-    Code(String),
-    File(PathBuf),
-    Stdin,
+/// A script or a notebook, and how to run it.
+pub struct Run {
+    pub file: PathBuf,
+    pub parameters: Vec<Parameter>,
+    pub output: Option<String>,
+    pub echoes: bool,
 }
 
-pub fn run_script(settings: &Settings, script: &Script) -> Result<(), Failure> {
-    let piped = match script {
-        Script::Stdin => std::io::read_to_string(std::io::stdin()).map_err(Error::from)?,
-        _ => String::new(),
+pub fn run_code(settings: &Settings, code: &str) -> Result<(), Failure> {
+    run_cells(settings, &[("-e", code)], |_| {})
+}
+
+pub fn run_stdin(settings: &Settings) -> Result<(), Failure> {
+    let code = std::io::read_to_string(std::io::stdin()).map_err(Error::from)?;
+    run_cells(settings, &[("stdin", code.trim_start_matches('\u{feff}'))], |_| {})
+}
+
+/// A script imports modules from its own folder. A notebook runs in its own folder, as in Jupyter.
+pub fn run_file(settings: &Settings, run: &Run) -> Result<(), Failure> {
+    let (mut text, name) = (read_script(&run.file)?, run.file.to_string_lossy());
+    let folder = run.file.parent().unwrap_or(Path::new(""));
+    let prepare = |session: &mut Session| {
+        session.import_from(folder);
+        session.echoes = run.echoes;
     };
-    let interrupt = Interrupt::default();
-    // A second Ctrl-C ends the process at once.
-    flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), interrupt.flag())
-        .and_then(|_| flag::register(SIGINT, interrupt.flag()))
-        .map_err(Error::from)?;
-    let terminal = Arc::new(Terminal { interrupt: interrupt.clone() });
-    let mut session = Session::new(settings, terminal.clone(), interrupt);
-    let outcome = match script {
-        Script::Code(code) => session.execute("-e", code),
-        Script::File(path) => session.execute_file(path),
-        Script::Stdin => session.execute("stdin", piped.trim_start_matches('\u{feff}')),
-    };
-    if let Outcome::Done(Some(shown)) = outcome? {
-        terminal.display(&shown);
+    if run.file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ipynb")) {
+        let notebook = Notebook::parse(&text).map_err(|error| error.within(&name))?;
+        return run_notebook(settings, notebook, run, folder, |session| {
+            session.echoes = run.echoes
+        });
+    } else if run.output.is_some() {
+        return run_notebook(settings, Notebook::of_code(&text), run, Path::new(""), prepare);
+    }
+    let first = set_parameters(&run.parameters, &mut [&mut text])?;
+    run_cells(settings, &[("--param", &first), (&name, &text)], prepare)
+}
+
+fn run_cells(
+    settings: &Settings,
+    cells: &[(&str, &str)],
+    prepare: impl FnOnce(&mut Session),
+) -> Result<(), Failure> {
+    let terminal = Arc::new(terminal()?);
+    let mut session = Session::new(settings, terminal.clone(), terminal.interrupt.clone());
+    prepare(&mut session);
+    for (name, code) in cells {
+        if let Outcome::Done(Some(shown)) = session.execute(name, code)? {
+            terminal.display(&shown);
+        }
     }
     // Freeing large tables takes time that the exit can save.
     std::mem::forget(session);
     Ok(())
+}
+
+/// The output is written after a failure too, with the error in its cell.
+fn run_notebook(
+    settings: &Settings,
+    mut notebook: Notebook,
+    run: &Run,
+    folder: &Path,
+    prepare: impl FnOnce(&mut Session),
+) -> Result<(), Failure> {
+    notebook.set_parameters(&run.parameters)?;
+    let file = run.output.as_deref().map(rhaisin_formats::Output::create).transpose()?;
+    std::env::set_current_dir(Path::new(".").join(folder)).map_err(Error::from)?;
+    let recorder = Arc::new(Recorder::new(terminal()?, file.is_some()));
+    let mut session = Session::new(settings, recorder.clone(), recorder.terminal.interrupt.clone());
+    prepare(&mut session);
+    let outcome = notebook.run(&mut session, &recorder);
+    file.map(|file| notebook.write(file)).transpose()?;
+    outcome
+}
+
+/// A second Ctrl-C ends the process at once.
+fn terminal() -> Result<Terminal, Error> {
+    let interrupt = Interrupt::default();
+    flag::register_conditional_shutdown(SIGINT, INTERRUPTED.into(), interrupt.flag())?;
+    flag::register(SIGINT, interrupt.flag())?;
+    Ok(Terminal { interrupt })
 }

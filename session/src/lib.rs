@@ -3,23 +3,28 @@
 
 mod assist;
 mod commands;
+mod echo;
 mod failure;
+mod parameters;
 mod scan;
 mod session;
 mod settings;
 mod source;
 mod state;
+mod statements;
 mod watch;
 
 pub use assist::{Completeness, Completion};
 pub use failure::Failure;
+pub use parameters::{Parameter, set_parameters};
 pub use rhaisin_context::{Interrupt, STACK_BYTES};
-pub use rhaisin_render::{Bar, Bundle, NOTEBOOK_WIDTH, Shown};
+pub use rhaisin_render::{Bar, Bundle, NOTEBOOK_WIDTH, Shown, printable};
 pub use rhaisin_stdlib::{Console, Stream};
 pub use rhaisin_value::{Error, Result};
 pub use scan::{Token, TokenKind, scan};
 pub use session::{Outcome, Session};
 pub use settings::Settings;
+pub use source::read_script;
 
 pub const BANNER: &str = concat!(
     "Rhaisin ",

@@ -25,6 +25,8 @@ pub struct Session {
     /// Finds the file of a module, for an error that lies in it.
     pub(crate) modules: FileModuleResolver,
     pub(crate) times_every_cell: bool,
+    /// Whether each statement is shown before it runs.
+    pub echoes: bool,
     /// The last cell's value, on which a cell that starts with `.` goes on.
     pub(crate) last_value: Dynamic,
 }
@@ -66,6 +68,7 @@ impl Session {
             interrupt,
             modules: FileModuleResolver::new(),
             times_every_cell: false,
+            echoes: false,
             last_value: Dynamic::UNIT,
         };
         session.import_from(Path::new(""));
@@ -78,27 +81,14 @@ impl Session {
 
     /// Runs a cell: its commands, then its code. Errors call it by `name`.
     pub fn execute(&mut self, name: &str, code: &str) -> Result<Outcome, Failure> {
-        self.guarded(|session| session.run_cell(Source::new(name, code)))
-    }
-
-    /// Runs a script as one cell. It imports modules from its own folder.
-    pub fn execute_file(&mut self, path: &Path) -> Result<Outcome, Failure> {
-        self.import_from(path.parent().unwrap_or(Path::new("")));
-        self.guarded(|session| session.run_cell(Source::read(path)?))
-    }
-
-    fn guarded(
-        &mut self,
-        work: impl FnOnce(&mut Self) -> Result<Outcome, Failure>,
-    ) -> Result<Outcome, Failure> {
         self.console.start_cell();
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.run_cell(Source::new(name, code))));
         self.console.end_cell();
         outcome.unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))
     }
 
     /// Modules are read anew at each `import`, so that an edit takes effect.
-    pub(crate) fn import_from(&mut self, folder: &Path) {
+    pub fn import_from(&mut self, folder: &Path) {
         self.modules.set_base_path(folder);
         let mut resolver = FileModuleResolver::new_with_path(folder);
         resolver.enable_cache(false);
@@ -130,7 +120,12 @@ impl Session {
         } else {
             drop(last_value);
         }
-        let result = self.state.run(&self.engine, &ast, &source);
+        self.state.define(&ast, &source);
+        let result = match self.echoes {
+            true => self.run_echoing(&ast, &source),
+            false => self.state.run(&self.engine, ast.statements()),
+        };
+        let result = self.state.conclude(result);
         let continued = self.state.scope.remove::<Dynamic>(LAST_VALUE);
         let value = result.map_err(|error| {
             self.last_value = continued.unwrap_or_default();

@@ -6,6 +6,12 @@ use rhaisin_value::{Error, Result};
 
 use crate::scan::{TokenKind, scan};
 
+pub fn read_script(path: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(path)
+        .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
 /// A cell or a file, kept for as long as an error could point into it.
 pub(crate) struct Source {
     pub(crate) name: String,
@@ -20,9 +26,7 @@ impl Source {
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-        Ok(Self::new(&path.to_string_lossy(), text.trim_start_matches('\u{feff}')))
+        Ok(Self::new(&path.to_string_lossy(), &read_script(path)?))
     }
 
     /// The byte at one of Rhai's positions, or the end of the text if it lies beyond.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rhai::{
     AST, ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, FnPtr,
-    GlobalRuntimeState, Module, Position, Scope, ScriptFuncDef, StmtBlock,
+    GlobalRuntimeState, Module, Position, Scope, ScriptFuncDef, Stmt, StmtBlock,
 };
 
 use crate::source::Source;
@@ -36,16 +36,19 @@ impl State {
     }
 
     /// Rhai's own entry points would start each cell without the imports and constants.
-    pub(crate) fn run(&mut self, engine: &Engine, ast: &AST, source: &Arc<Source>) -> Evaluated {
-        self.define(ast, source);
-        let block = StmtBlock::new(ast.statements().to_vec(), Position::NONE, Position::NONE);
+    pub(crate) fn run(&mut self, engine: &Engine, statements: &[Stmt]) -> Evaluated {
+        let block = StmtBlock::new(statements.to_vec(), Position::NONE, Position::NONE);
         let block = Expr::Stmt(block.into());
         let mut caches = Caches::new();
         let mut context =
             EvalContext::new(engine, &mut self.global, &mut caches, &mut self.scope, None);
         // Rhai marks this as deprecated to say that it may change. Its minor version is pinned.
         #[allow(deprecated)]
-        let result = context.eval_expression_tree_raw(&(&block).into(), false);
+        context.eval_expression_tree_raw(&(&block).into(), false)
+    }
+
+    /// Ends a cell, with what its last statement gave.
+    pub(crate) fn conclude(&mut self, result: Evaluated) -> Evaluated {
         self.drop_shadowed();
         result.or_else(|error| match *error {
             EvalAltResult::Return(value, _) | EvalAltResult::Exit(value, _) => Ok(value),
@@ -53,7 +56,7 @@ impl State {
         })
     }
 
-    fn define(&mut self, ast: &AST, source: &Arc<Source>) {
+    pub(crate) fn define(&mut self, ast: &AST, source: &Arc<Source>) {
         for function in ast.iter_fn_def() {
             Arc::make_mut(&mut self.global.lib[0]).set_script_fn(function.clone());
             let overloads = self.definitions.entry(function.name.to_string()).or_default();

@@ -110,6 +110,10 @@ impl Console for Watch {
         self.without_bar(|| self.console.display(shown));
     }
 
+    fn echo(&self, code: &str) {
+        self.without_bar(|| self.console.echo(code));
+    }
+
     fn progress(&self, bar: Option<&Bar>) {
         self.console.progress(bar);
     }

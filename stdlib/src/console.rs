@@ -13,6 +13,9 @@ pub trait Console: Send + Sync {
 
     fn display(&self, shown: &Shown);
 
+    /// Shows code that is about to run, where the front end does not already.
+    fn echo(&self, _code: &str) {}
+
     /// Draws a cell's one progress bar in place of its last state. `None` takes it away, and comes
     /// before any other output.
     fn progress(&self, bar: Option<&Bar>);

@@ -5,8 +5,9 @@ use rhai::{Dynamic, Engine, Module};
 use rhaisin_closure::{Host, Mode, journal};
 use rhaisin_context::Context;
 use rhaisin_table::Catalog;
-use rhaisin_value::Result;
+use rhaisin_value::{Abbreviated, Result, Shape, Text};
 
+use crate::registry::nearest;
 use crate::{
     BuiltInModule, Console, Registry, Stream, files, general, graphs, pictures, pipelines, pure,
     rows, tables,
@@ -30,7 +31,9 @@ impl Library {
         console: Arc<dyn Console>,
     ) -> Arc<Self> {
         let context = Arc::new(context);
-        let mut host = Host::new(mode, context.interrupt().clone(), freeze);
+        let notices = context.clone();
+        let warn = move |field: &str, known: &Shape| notices.notice(&absent_field(field, known));
+        let mut host = Host::new(mode, context.interrupt().clone(), freeze, Box::new(warn));
         let groups = [
             general::functions(),
             pure::functions(),
@@ -83,6 +86,15 @@ impl Library {
 /// A closure that runs in parallel gets read-only views of the handles that it captured.
 fn freeze(value: Dynamic) -> Result<Dynamic> {
     tables::freeze(value).map(pipelines::freeze)
+}
+
+fn absent_field(field: &str, known: &Shape) -> String {
+    let names: Vec<&str> = known.names().map(Text::as_str).collect();
+    let advice = match nearest(field, names.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("they have {}", Abbreviated(names.join(", "), 200)),
+    };
+    format!("a closure read the field `{field}`, which none of its rows had; {advice}")
 }
 
 /// The value of a constant that every script can use.

@@ -1,6 +1,9 @@
-use rhai::{Engine, FnPtr};
+use std::sync::Arc;
+
+use rhai::{Engine, FnPtr, ScriptFuncDef};
 use rhaisin_value::{Error, Result, Shape, Text, counted};
 
+use crate::absence::Lookouts;
 use crate::ir::{Member, Parameter, Program};
 use crate::lower::{Obstacle, lower};
 use crate::native::{Plans, obstacles};
@@ -17,7 +20,9 @@ pub struct Closure<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) environment: Environment,
     pub(crate) function: Function,
+    pub(crate) definition: Option<Arc<ScriptFuncDef>>,
     pub(crate) survey: Survey,
+    pub(crate) lookouts: Lookouts,
     pub(crate) program: Result<Program, String>,
     pub(crate) plans: Plans,
 }
@@ -40,14 +45,25 @@ impl<'a> Closure<'a> {
         let survey = Survey::of(&function, &environment)?;
         let shapes = std::iter::once(&survey.assigned_fields).chain(&survey.shapes);
         shapes.for_each(|shape: &Shape| host.orders.remember(shape));
-        let program = match definition {
+        let program = match &definition {
             _ if host.mode == Mode::Interpreted => Err("`--interpret` is on".to_owned()),
             None => Err(format!("`{name}` is not a script function")),
             Some(definition) => {
-                lower(host, engine, &environment, &definition, &function.leading).map_err(describe)
+                lower(host, engine, &environment, definition, &function.leading).map_err(describe)
             }
         };
-        Ok(Self { host, engine, environment, function, survey, program, plans: Plans::default() })
+        let (lookouts, plans) = Default::default();
+        Ok(Self {
+            host,
+            engine,
+            environment,
+            function,
+            definition,
+            survey,
+            lookouts,
+            program,
+            plans,
+        })
     }
 
     /// How many arguments a function pointer takes, beyond those that it carries.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use foldhash::{HashMap, HashSet};
 use rhai::{AST, Dynamic, Engine};
 use rhaisin_context::Interrupt;
-use rhaisin_value::{Result, Value};
+use rhaisin_value::{Result, Shape, Value};
 
 use crate::native::Compiler;
 use crate::order::ColumnOrders;
@@ -12,6 +12,9 @@ use crate::{Edge, syntax};
 
 /// A function of the library, given its first argument and the others.
 pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
+
+/// Gets a field that a closure read and no row had, with the fields that they did have.
+type AbsenceHandler = Box<dyn Fn(&str, &Shape) + Send + Sync>;
 
 /// How far closures are compiled.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -31,6 +34,7 @@ pub struct Host {
     pub(crate) compiler: Compiler,
     pub(crate) interrupt: Interrupt,
     pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
+    pub(crate) on_absent_field: AbsenceHandler,
     pub(crate) library: HashMap<(&'static str, usize), Shortcut>,
     pub(crate) orders: ColumnOrders,
     pub(crate) interpreted_calls: AtomicUsize,
@@ -41,7 +45,12 @@ pub struct Host {
 impl Host {
     /// `freeze` turns a captured handle, such as a table, into a read-only view of what it holds
     /// now.
-    pub fn new(mode: Mode, interrupt: Interrupt, freeze: fn(Dynamic) -> Result<Dynamic>) -> Self {
+    pub fn new(
+        mode: Mode,
+        interrupt: Interrupt,
+        freeze: fn(Dynamic) -> Result<Dynamic>,
+        on_absent_field: AbsenceHandler,
+    ) -> Self {
         Self {
             mode,
             compiler: match mode {
@@ -51,6 +60,7 @@ impl Host {
             native_calls: AtomicUsize::new(0),
             interrupt,
             freeze,
+            on_absent_field,
             library: HashMap::default(),
             orders: ColumnOrders::default(),
             interpreted_calls: AtomicUsize::new(0),

@@ -6,6 +6,7 @@
 //! has to be right when it succeeds: errors, and all that is rare, are the interpreter's by
 //! construction.
 
+mod absence;
 mod builtins;
 mod closure;
 mod edge;
@@ -22,6 +23,7 @@ mod order;
 mod runner;
 mod syntax;
 
+pub use absence::Subject;
 pub use closure::Closure;
 pub use edge::Edge;
 pub use environment::Environment;

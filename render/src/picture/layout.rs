@@ -10,6 +10,7 @@ use super::Point;
 
 const SPRING_ROUNDS: usize = 15;
 const FORCE_ROUNDS: usize = 120;
+const SEPARATING_ROUNDS: usize = 30;
 /// The room around a part, in lengths of an edge.
 const GAP: f64 = 1.0;
 
@@ -51,6 +52,34 @@ pub(super) fn lay_out(
         [0, 1].map(|i| 0.5 + (point[i] - low[i] - size[i] / 2.0) / room[i].max(1e-9))
     };
     Ok(points.into_iter().map(place).collect())
+}
+
+/// Moves dots apart until they have a gap between them, in a frame of so many pixels.
+pub(super) fn separate(
+    context: &Context,
+    points: &mut [Point],
+    radii: &[f64],
+    gap: f64,
+    pixels: [f64; 2],
+) -> Result<()> {
+    for _ in 0..SEPARATING_ROUNDS {
+        context.interrupt().check()?;
+        for a in 0..points.len() {
+            for b in 0..a {
+                let (x, y) = (points[a][0] - points[b][0], points[a][1] - points[b][1]);
+                let (across, up, wanted) =
+                    (x * pixels[0], y * pixels[1], radii[a] + radii[b] + gap);
+                if across * across + up * up < wanted * wanted {
+                    let share = (wanted / across.hypot(up).max(1e-9) - 1.0) / 2.0;
+                    points[a] = [points[a][0] + share * x, points[a][1] + share * y]
+                        .map(|n| n.clamp(0.0, 1.0));
+                    points[b] = [points[b][0] - share * x, points[b][1] - share * y]
+                        .map(|n| n.clamp(0.0, 1.0));
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 fn hops_from(start: usize, neighbours: &[Vec<usize>]) -> impl Iterator<Item = (usize, u32)> {

@@ -2,7 +2,7 @@ use rhaisin_context::Context;
 use rhaisin_value::{Column, Result, counted};
 
 use super::colouring::paints;
-use super::layout::lay_out;
+use super::layout::{lay_out, separate};
 use super::scale::Scale;
 use super::{Dot, Frame, Marks, Picture, Variable};
 use crate::cell::Cell;
@@ -24,14 +24,22 @@ const MAX_LINKS: usize = 5000;
 /// Among more edges, arrows would hide more than they tell.
 const MAX_ARROWS: usize = 300;
 
+/// About this much of a frame's side is left for the marks.
+const MARKS_SHARE: f64 = 0.8;
+/// Up to this many vertices can have room for a label between them.
+const ROOMY: usize = 100;
+
 impl Network {
     pub fn draw(mut self, context: &Context) -> Result<Picture> {
         self.links.sort_unstable();
         self.links.dedup();
         let aspect = self.frame.width as f64 / self.frame.height as f64;
-        let points = lay_out(context, self.vertices, &self.links, aspect)?;
+        let mut points = lay_out(context, self.vertices, &self.links, aspect)?;
         let (paints, legend) = paints(self.color.as_ref(), self.is_discrete, self.vertices);
         let radii = self.radii()?;
+        let pixels = [self.frame.width, self.frame.height].map(|side| MARKS_SHARE * side as f64);
+        let gap = if self.labels.is_some() && self.vertices <= ROOMY { 16.0 } else { 2.0 };
+        separate(context, &mut points, &radii, gap, pixels)?;
         let label = |vertex| {
             let value = self.labels.as_ref()?.get(vertex);
             (!value.is_unit()).then(|| Cell::of(&value, false).text)

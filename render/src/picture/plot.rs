@@ -107,10 +107,15 @@ impl Plot {
         }
         let dropped = is_kept.iter().filter(|&&is_kept| !is_kept).count();
         if dropped > 0 {
+            let noun = if self.color.as_ref().is_some_and(|color| color.name.is_empty()) {
+                "point"
+            } else {
+                "row"
+            };
             let lacking = if x || y { "a value above 0" } else { "a value" };
             self.frame
                 .notes
-                .push(format!("leaves out {} without {lacking}", counted(dropped, "row")));
+                .push(format!("leaves out {} without {lacking}", counted(dropped, noun)));
             let variables = [Some(&mut self.x), self.y.as_mut(), self.color.as_mut()];
             variables.into_iter().flatten().for_each(|variable| variable.keep(&is_kept));
         }

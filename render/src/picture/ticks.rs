@@ -29,7 +29,10 @@ pub(super) fn logarithmic([low, high]: [f64; 2]) -> Vec<(f64, String)> {
     };
     let powers = (low.log10().floor() as i32..=high.log10() as i32).map(|n| 10_f64.powi(n));
     let values = powers.flat_map(|power| digits.iter().map(move |digit| digit * power));
-    values.filter(|x| (low..=high).contains(x)).map(|x| (x, number(x, x, x))).collect()
+    values
+        .filter(|x| (low..=high).contains(x))
+        .map(|x| (x, number(x, x, x.max(high.min(1e4)))))
+        .collect()
 }
 
 pub(super) fn times([low, high]: [f64; 2]) -> Vec<(f64, String)> {
@@ -95,8 +98,8 @@ fn number(value: f64, step: f64, largest: f64) -> String {
 pub(super) fn figure(value: f64) -> String {
     let size = value.abs();
     match value.fract() == 0.0 && size < 1e12 {
-        true => number(value, 1.0, size.max(1.0)),
-        false if (100.0..1e12).contains(&size) => number(value, 1.0, size),
+        true => number(value, 1.0, size.max(1e4)),
+        false if (100.0..1e12).contains(&size) => number(value, 1.0, size.max(1e4)),
         false => number(value, size / 100.0, size),
     }
 }

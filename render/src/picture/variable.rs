@@ -62,6 +62,16 @@ impl Variable {
         times.map_or_else(|| self.clone(), |times: Vec<f64>| self.mapped(&times, Sort::Times))
     }
 
+    /// Puts its names in order, so that a name has the same colour in every picture.
+    pub fn sorted(self) -> Self {
+        let Some(names) = self.names() else { return self };
+        let mut sorted = names.to_vec();
+        sorted.sort();
+        let places: Vec<f64> =
+            names.iter().map(|name| sorted.partition_point(|other| other < name) as f64).collect();
+        self.mapped(&places, Sort::Names(sorted))
+    }
+
     pub fn is_numeric(&self) -> bool {
         matches!(self.sort, Sort::Numbers)
     }

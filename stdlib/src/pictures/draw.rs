@@ -13,6 +13,8 @@ use crate::{Function, Group, Handle, Parameter};
 const MAX_VERTICES: usize = 2000;
 /// Up to this many vertices are labelled unasked.
 const LABELLED: usize = 50;
+/// The apps whose whole numbers are amounts, however few values they have.
+const MEASURES: [&str; 4] = ["bfs", "sssp", "core_number", "triangles"];
 
 pub(super) fn function() -> Function {
     Function::new(Group::Pictures, "draw", draw)
@@ -65,8 +67,11 @@ fn draw(call: &Call) -> Result<Dynamic> {
     let color = call.get::<Option<String>>("color")?.or(usual);
     let colors = color.as_ref().map(|name| column(&graph, name)).transpose()?;
     let are_groups = match (&color, colors) {
-        (Some(name), Some(colors)) => names_members(&whole, &column(&whole, name)?, &colors),
-        _ => false,
+        (Some(name), _) if MEASURES.contains(&plain(name)) => Some(false),
+        (Some(name), Some(colors)) => {
+            names_members(&whole, &column(&whole, name)?, &colors).then_some(true)
+        }
+        _ => None,
     };
     let label = match call.dynamic("label").as_bool() {
         Ok(is_wanted) => is_wanted.then(|| "id".to_owned()),
@@ -79,8 +84,8 @@ fn draw(call: &Call) -> Result<Dynamic> {
         vertices: graph.num_vertices(),
         links: graph.edge_ends(),
         is_directed: graph.is_directed(),
-        color: color.map(variable).transpose()?,
-        is_discrete: call.get::<Option<bool>>("discrete")?.or(are_groups.then_some(true)),
+        color: color.map(variable).transpose()?.map(Variable::sorted),
+        is_discrete: call.get::<Option<bool>>("discrete")?.or(are_groups),
         size: size.map(variable).transpose()?,
         labels: label.map(|name| column(&graph, &name)).transpose()?,
         frame,

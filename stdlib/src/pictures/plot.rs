@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use rhai::Dynamic;
-use rhaisin_render::picture::{Kind, Plot, Summary};
+use rhaisin_render::picture::{Kind, Plot, Summary, Variable};
 use rhaisin_value::{Error, Result};
 
 use super::data::Data;
@@ -49,7 +49,7 @@ fn plot(call: &Call) -> Result<Dynamic> {
         kind,
         x: if kind == Some(Kind::Bar) { x } else { x.or_times(seconds_of) },
         y: None,
-        color: color.map(|name| data.variable(&name)).transpose()?,
+        color: color.map(|name| data.variable(&name).map(Variable::sorted)).transpose()?,
         is_discrete: call.get("discrete")?,
         summary: call.choice("combine", &Summary::NAMED)?.unwrap_or(Summary::Mean),
         bins: call

@@ -2,12 +2,14 @@
 
 mod chain;
 mod facts;
+mod fields;
 mod survey;
 
 use std::sync::Arc;
 
 pub(crate) use chain::{Chain, Step, StepKind};
 pub(crate) use facts::{Facts, THIS, changes_receiver};
+pub(crate) use fields::named_fields;
 use rhai::{AST, ASTNode, Expr, FnCallExpr, FnPtr, Module, ScriptFuncDef, Stmt};
 use rhaisin_value::Shape;
 pub(crate) use survey::{Survey, functions_in};

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use rhaisin_closure::{Closure, Runner, Step};
+use rhaisin_closure::{Closure, Runner, Step, Subject};
 use rhaisin_table::{Block, not_a_verdict};
 use rhaisin_value::{Column, Result, Text, Value, Wanted};
 
@@ -41,13 +41,18 @@ pub(super) enum Worker<'a> {
 }
 
 pub(super) struct Caller<'a> {
+    closure: &'a Closure<'a>,
     runner: Runner<'a>,
     fields_read: Option<&'a [Text]>,
 }
 
 impl<'a> Worker<'a> {
     pub(super) fn new(link: &'a Link) -> Self {
-        let caller = |f: &'a Closure| Caller { runner: f.runner(), fields_read: f.fields_read(0) };
+        let caller = |f: &'a Closure| Caller {
+            closure: f,
+            runner: f.runner(),
+            fields_read: f.fields_read(0),
+        };
         match link {
             Link::Map(closure) => Self::Map(caller(closure)),
             Link::Filter(closure) => Self::Filter(caller(closure)),
@@ -115,7 +120,16 @@ pub(super) fn pass_block(
 type Whole<'a> = &'a dyn Fn(usize) -> Value;
 
 impl Caller<'_> {
+    /// The rows may lack what the closure does not read, and so the name that it meant.
+    fn show(&self, rows: &Column, whole: Whole) {
+        self.closure.show_rows(0, Subject::Whole, rows);
+        if self.closure.lacks_fields(0, Subject::Whole) {
+            self.closure.show_rows(0, Subject::Whole, &Column::from_iter([whole(0)]));
+        }
+    }
+
     fn map(&mut self, rows: &Column, whole: Whole, next: Emit) -> Result<()> {
+        self.show(rows, whole);
         let (scanned, mut made) = (rows.for_scan(self.fields_read), NewRows::default());
         let mut waiting = 0..rows.len();
         while let Some(step) = self.runner.rows(&scanned, &mut waiting) {
@@ -140,6 +154,7 @@ impl Caller<'_> {
     }
 
     fn find_kept(&mut self, rows: &Column, whole: Whole, kept: &mut Vec<u32>) -> Result<()> {
+        self.show(rows, whole);
         let (scanned, mut waiting) = (rows.for_scan(self.fields_read), 0..rows.len());
         while let Some(step) = self.runner.verdicts(&[&scanned], &mut waiting) {
             match step {

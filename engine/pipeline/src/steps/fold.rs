@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use rhaisin_closure::{Closure, Runner};
+use rhaisin_closure::{Closure, Runner, Subject};
 use rhaisin_context::Context;
 use rhaisin_table::BLOCK_BYTES;
 use rhaisin_value::{Abbreviated, Column, Result, Value, check_value};
@@ -119,6 +119,7 @@ fn fold_rows<I: Iterator<Item = Result<(Column, Range<usize>)>>>(
         let mut state = start.clone();
         for piece in pieces() {
             let (rows, range) = piece?;
+            add.show_rows(1, Subject::Whole, &rows);
             let scanned = rows.for_scan(add.fields_read(1));
             fold.steps(&mut state, &scanned, (range, 1), |row, error| {
                 blame(error, &rows.get(row))

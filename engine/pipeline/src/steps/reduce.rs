@@ -1,4 +1,4 @@
-use rhaisin_closure::{Closure, Head, Runner, Spread, Step};
+use rhaisin_closure::{Closure, Head, Runner, Spread, Step, Subject};
 use rhaisin_context::Context;
 use rhaisin_table::{BLOCK_ROWS, Block, Scratch};
 use rhaisin_value::codec::encode_key;
@@ -35,13 +35,14 @@ pub(crate) fn reduce(
     };
     by_parts(scratch, [rows], [&keys_of], |[part]| {
         let Loaded { columns, positions, index } = part.load(scratch.context(), &keys_of)?;
-        let of_field = |name| {
-            columns.iter().map(|rows| field(rows, name)).collect::<Result<_>>().map(Pieces::new)
-        };
+        let of_field =
+            |name| columns.iter().map(|rows| field(rows, name)).collect::<Result<Vec<_>>>();
         let (rows, counts) = match is_tallied {
-            true => (of_field(FIRST)?, Some(of_field(COUNT)?)),
-            false => (Pieces::new(columns), None),
+            true => (of_field(FIRST)?, Some(Pieces::new(of_field(COUNT)?))),
+            false => (columns, None),
         };
+        rows.iter().for_each(|rows| reducer.show_rows(0, Subject::Items, rows));
+        let rows = Pieces::new(rows);
         Groups { scratch, part, order, index, positions, rows, counts }.reduce(reducer)
     })
 }

@@ -14,11 +14,13 @@ pub use map::not_a_verdict;
 pub(crate) use merge::keep_last;
 pub use merge::{Repeats, merge_values};
 pub(crate) use reduce::reduce;
-use rhaisin_value::Result;
+use rhaisin_closure::{Closure, Subject};
+use rhaisin_context::Context;
+use rhaisin_value::{Result, Wanted};
 use shuffle::Gives;
 pub use shuffle::Sorter;
 
-use crate::{Contents, Operation, Scratch};
+use crate::{Contents, Operation, Run, Scratch};
 
 pub(crate) fn apply(
     scratch: &Scratch,
@@ -26,6 +28,20 @@ pub(crate) fn apply(
     operation: &Operation,
 ) -> Result<Contents> {
     let Contents { rows, mut partitions, mut numbered } = source.clone();
+    match operation {
+        Operation::MapValues(f) => show_rows(&scratch.context, &rows, f, 0)?,
+        Operation::Filter(f)
+        | Operation::Map(f)
+        | Operation::FlatMap(f)
+        | Operation::MapReduce { map: f, .. } => {
+            show_rows(&scratch.context, &rows, f, 1)?;
+        }
+        Operation::Join(other, f) => {
+            show_rows(&scratch.context, &rows, f, 0)?;
+            show_rows(&scratch.context, &other.contents()?.rows, f, 1)?;
+        }
+        _ => {}
+    }
     let blocks = match operation {
         Operation::MapValues(closure) => map::map_values(scratch, &rows, closure)?,
         Operation::Filter(closure) => map::filter(scratch, &rows, closure)?,
@@ -57,4 +73,16 @@ pub(crate) fn apply(
         Operation::Map(_) | Operation::FlatMap(_) | Operation::MapReduce { .. }
     );
     Ok(Contents { rows: scratch.settle(blocks)?, partitions, numbered })
+}
+
+/// Reads values until they have had each field that the closure names, as a rule one block.
+fn show_rows(context: &Context, run: &Run, closure: &Closure, argument: usize) -> Result<()> {
+    let mut blocks = run.blocks().iter();
+    while closure.lacks_fields(argument, Subject::Whole)
+        && let Some(block) = blocks.next()
+    {
+        context.interrupt().check()?;
+        closure.show_rows(argument, Subject::Whole, &block.load(Wanted::VALUES)?.values);
+    }
+    Ok(())
 }

@@ -20,6 +20,7 @@ pub(crate) fn reduce(context: &Context, source: &Contents, reduction: &Reduction
     match reduction {
         Reduction::Reduce(closure) => by_partition(context, source, closure),
         Reduction::Aggregate { zero, add, merge } => {
+            super::show_rows(context, &source.rows, add, 1)?;
             let totals = in_key_order(context, &source.rows, zero, add)?;
             Ok(combine(&mut merge.runner(), &totals)?.unwrap_or_else(|| zero.clone()))
         }

@@ -6,6 +6,8 @@ const DOTTED_POINTS: usize = 40;
 const ARROW: f64 = 7.0;
 /// From the rim of a dot to the middle of its label.
 const SPACE_BELOW: f64 = 7.0;
+/// Among more vertices, only the greatest few get a label that covers a dot.
+const ALWAYS_LABELLED: usize = 50;
 const LABEL_WIDTH: f64 = 140.0;
 
 impl Sheet {
@@ -92,7 +94,7 @@ impl Sheet {
             by_size.iter().for_each(|dot| sheet.circle(dot.at, dot.radius, dot.paint));
         });
         let halo = "text-anchor=\"middle\" stroke=\"#fff\" stroke-width=\"2.5\" paint-order=\"stroke\" stroke-linejoin=\"round\"";
-        self.group("labels", halo, |sheet| sheet.labels(by_size.into_iter().rev()));
+        self.group("labels", halo, |sheet| sheet.labels(&by_size));
     }
 
     fn link(&mut self, from: &Dot, to: &Dot, has_arrow: bool) {
@@ -119,28 +121,34 @@ impl Sheet {
         }
     }
 
-    /// A label goes below its dot, or else above, or else nowhere, so that none covers another.
-    fn labels<'a>(&mut self, dots: impl Iterator<Item = &'a Dot>) {
-        let mut written: Vec<(Point, f64)> = Vec::new();
-        for dot in dots {
+    /// A label goes on the first side of its dot where it covers nothing, or else no other label.
+    /// The dots come from the least to the greatest, which is served first.
+    fn labels(&mut self, dots: &[&Dot]) {
+        // Each is a middle, and half a width and height.
+        let circles: Vec<_> =
+            dots.iter().map(|dot| [self.pixel(dot.at), [0.8 * dot.radius; 2]]).collect();
+        let mut written: Vec<[Point; 2]> = Vec::new();
+        for (dot, &[[x, y], _]) in dots.iter().zip(&circles).rev() {
             let Some(label) = dot.label.as_ref().map(|label| fit(label, LABEL_WIDTH)) else {
                 continue;
             };
-            let ([x, y], width) = (self.pixel(dot.at), text_width(&label));
-            let is_free = |&y: &f64| {
-                let is_apart = |&(other, other_width): &(Point, f64)| {
-                    (other[0] - x).abs() > width.midpoint(other_width)
-                        || (other[1] - y).abs() > FONT_SIZE
-                };
-                written.iter().all(is_apart)
+            let half = [0.45 * text_width(&label), FONT_SIZE / 2.0];
+            let [across, up] = [dot.radius + half[0] + 3.0, dot.radius + SPACE_BELOW];
+            let sides = [[x, y + up], [x, y - up], [x + across, y], [x - across, y]];
+            let is_clear = |of: &[[Point; 2]], at: Point| {
+                of.iter().all(|[middle, reach]| {
+                    (0..2).any(|i| (middle[i] - at[i]).abs() > reach[i] + half[i])
+                })
             };
-            if let Some(y) = [1.0, -1.0]
-                .map(|side| y + side * (dot.radius + SPACE_BELOW))
+            let free = sides
                 .into_iter()
-                .find(is_free)
+                .filter(|&at| (self.left..=self.right).contains(&at[0]) && is_clear(&written, at));
+            let is_few = dots.len() <= ALWAYS_LABELLED || written.len() < ALWAYS_LABELLED / 10;
+            if let Some(at) =
+                free.clone().find(|&at| is_clear(&circles, at)).or(free.clone().find(|_| is_few))
             {
-                self.write([x, y], "", &label);
-                written.push(([x, y], width));
+                self.write(at, "", &label);
+                written.push([at, half]);
             }
         }
     }

@@ -141,7 +141,7 @@ impl Page<'_> {
     fn network(&self, grid: &mut Grid, dots: &[Dot], links: &[[usize; 2]]) {
         let inset = |dot: &Dot| [0.02 + 0.9 * dot.at[0], dot.at[1]];
         // Many edges would fill every cell.
-        if links.len() <= 2 * grid.size[0] {
+        if links.len() <= 5 * grid.size[0] {
             for &[from, to] in links {
                 grid.along(inset(&dots[from]), inset(&dots[to]))
                     .for_each(|at| grid.dot(at, Paint::Grey));

@@ -1,0 +1,138 @@
+//! The fields that a function reads by name, of an argument or of its items.
+
+use std::sync::Arc;
+
+use rhai::{ASTNode, Expr, ScriptFuncDef, Stmt};
+use rhaisin_value::Text;
+
+use super::{Chain, ClosureLiteral, Step, StepKind, body, function_call, variable_name, walk};
+use crate::{Environment, Subject};
+
+/// How many calls deep a row is followed.
+const DEPTH: usize = 3;
+/// The methods of an array whose closure gets each item first.
+const VISITORS: [&str; 6] = ["map", "filter", "some", "all", "find", "index_of"];
+
+/// A field that the function also sets is left out, and so are all if it replaces the argument.
+pub(crate) fn named_fields(
+    function: &Arc<ScriptFuncDef>,
+    parameter: usize,
+    subject: Subject,
+    environment: &Environment,
+) -> Vec<Text> {
+    Reader { environment, depth: DEPTH }.of_parameter(function, parameter, subject)
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'e> {
+    environment: &'e Environment,
+    depth: usize,
+}
+
+impl Reader<'_> {
+    fn of_parameter(
+        self,
+        function: &Arc<ScriptFuncDef>,
+        index: usize,
+        subject: Subject,
+    ) -> Vec<Text> {
+        match (function.params.get(index), self.depth.checked_sub(1)) {
+            (Some(name), Some(depth)) => {
+                Self { depth, ..self }.of_variable(&body(function), name, subject)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn of_variable(self, statements: &[Stmt], variable: &str, subject: Subject) -> Vec<Text> {
+        let (mut read, mut set, mut is_replaced) = (Vec::new(), Vec::new(), false);
+        let is_ours = |expr: &Expr| variable_name(expr) == Some(variable);
+        walk(statements, &mut |path| {
+            let Some(&node) = path.last() else { return };
+            if let Some(call) = function_call(node)
+                && let Some(index) = call.args.iter().position(is_ours)
+                && let Some(helper) = self.environment.function(&call.name, call.args.len())
+            {
+                read.extend(self.of_parameter(&helper, index, subject));
+            }
+            match node {
+                ASTNode::Stmt(Stmt::Var(definition, ..)) => {
+                    is_replaced |= definition.0.name == variable
+                }
+                ASTNode::Stmt(Stmt::Assignment(assignment)) => {
+                    if let Some(steps) = steps_from(variable, &assignment.1.lhs) {
+                        is_replaced |= field(&steps, subject).map(|name| set.push(name)).is_none();
+                    }
+                }
+                ASTNode::Stmt(Stmt::For(each, _))
+                    if subject == Subject::Items && is_ours(&each.2.expr) =>
+                {
+                    read.extend(self.of_variable(
+                        each.2.body.statements(),
+                        &each.0.name,
+                        Subject::Whole,
+                    ));
+                }
+                ASTNode::Stmt(Stmt::For(each, _)) => is_replaced |= each.0.name == variable,
+                ASTNode::Expr(expr) if !is_link(path) => {
+                    let steps = steps_from(variable, expr).unwrap_or_default();
+                    read.extend(field(&steps, subject));
+                    match (steps.first().map(|step| step.kind), subject) {
+                        (Some(StepKind::Method(call)), Subject::Whole) => {
+                            is_replaced |= super::changes_receiver(&call.name, call.args.len() + 1);
+                        }
+                        (Some(StepKind::Method(call)), _)
+                            if VISITORS.contains(&call.name.as_str()) =>
+                        {
+                            read.extend(
+                                call.args.iter().flat_map(|visitor| self.of_visitor(visitor)),
+                            );
+                        }
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+        });
+        read.retain(|name| !is_replaced && !set.contains(name));
+        read
+    }
+
+    fn of_visitor(self, visitor: &Expr) -> Vec<Text> {
+        let Some(ClosureLiteral { pointer, captured }) = ClosureLiteral::of(visitor) else {
+            return Vec::new();
+        };
+        let overloads = self.environment.overloads(pointer.fn_name());
+        overloads
+            .iter()
+            .flat_map(|f| self.of_parameter(f, captured.len(), Subject::Whole))
+            .collect()
+    }
+}
+
+fn steps_from<'a>(variable: &str, expr: &'a Expr) -> Option<Vec<Step<'a>>> {
+    Chain::of(expr)
+        .filter(|chain| variable_name(chain.root) == Some(variable))
+        .map(|chain| chain.steps)
+}
+
+/// Whether the last node only goes on with its parent's chain, as `i].x` does in `a[i].x`.
+fn is_link(path: &[ASTNode]) -> bool {
+    let [.., ASTNode::Expr(Expr::Index(parent, ..)), ASTNode::Expr(last)] = path else {
+        return false;
+    };
+    std::ptr::eq(&parent.rhs, *last)
+}
+
+fn field(steps: &[Step], subject: Subject) -> Option<Text> {
+    let step = match (steps, subject) {
+        ([step, ..], Subject::Whole)
+        | ([Step { kind: StepKind::Index(_), .. }, step, ..], Subject::Items) => step,
+        _ => return None,
+    };
+    match step.kind {
+        StepKind::Property(name) => Some(name.into()),
+        StepKind::Index(Expr::StringConstant(name, _)) => Some(name.as_str().into()),
+        _ => None,
+    }
+}
