@@ -14,7 +14,7 @@ pub use bar::Bar;
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use cell::printable;
 use picture::Picture;
-pub use preview::{Preview, Row, SHOWN_ROWS};
+pub use preview::{Extent, Preview, Row, SHOWN_ROWS};
 use serde_json::json;
 
 /// Something to show, which a front end draws in its own way.

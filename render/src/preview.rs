@@ -13,6 +13,13 @@ const SAMPLED_ROWS: usize = 10;
 
 const SHOWN_COLUMNS: usize = 40;
 
+/// How much of a table to show, if not the usual amount.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub rows: Option<usize>,
+    pub columns: Option<usize>,
+}
+
 pub struct Row {
     pub key: Option<Value>,
     pub value: Value,
@@ -23,6 +30,8 @@ pub struct Preview {
     /// One or more lines.
     pub(crate) caption: Vec<String>,
     pub(crate) columns: Vec<Column>,
+    /// The columns were asked for, so text leaves none out.
+    pub(crate) keeps_columns: bool,
 }
 
 #[derive(Clone)]
@@ -34,15 +43,17 @@ pub(crate) struct Column {
 }
 
 impl Preview {
-    /// Asks `fetch` only for the rows that are shown: `most` of them, or else a usual number.
+    /// Asks `fetch` only for the rows that are shown.
     pub fn new(
         title: Option<&str>,
         total: usize,
-        most: Option<usize>,
+        extent: Extent,
         mut fetch: impl FnMut(Range<usize>) -> Result<Vec<Row>>,
     ) -> Result<Self> {
-        let shown =
-            most.unwrap_or(if total <= SHOWN_ROWS { total } else { SAMPLED_ROWS }).min(total);
+        let shown = extent
+            .rows
+            .unwrap_or(if total <= SHOWN_ROWS { total } else { SAMPLED_ROWS })
+            .min(total);
         let mut rows = fetch(0..shown.div_ceil(2))?;
         let gap = (shown < total).then_some(rows.len());
         rows.extend(fetch(total - shown / 2..total)?);
@@ -54,15 +65,16 @@ impl Preview {
         }
         caption.extend(title.map(|title| format!(" · {}", printable(title))));
         let column = |source: &Source| source.column(&rows, gap);
-        let columns = if sources.len() <= SHOWN_COLUMNS {
+        let most = extent.columns.unwrap_or(SHOWN_COLUMNS).max(1);
+        let columns = if sources.len() <= most {
             sources.iter().map(column).collect()
         } else {
             let (left, right) =
-                (&sources[..SHOWN_COLUMNS / 2], &sources[sources.len() - SHOWN_COLUMNS / 2..]);
+                (&sources[..most.div_ceil(2)], &sources[sources.len() - most / 2..]);
             let gap = Column::gap(rows.len() + usize::from(gap.is_some()));
             left.iter().map(column).chain([gap]).chain(right.iter().map(column)).collect()
         };
-        Ok(Self { caption: vec![caption], columns })
+        Ok(Self { caption: vec![caption], columns, keeps_columns: extent.columns.is_some() })
     }
 
     pub fn captioned(self, lines: impl IntoIterator<Item = String>) -> Self {

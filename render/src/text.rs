@@ -10,19 +10,51 @@ const NARROW_TEXT: usize = 24;
 /// What a column takes beyond its text: a border and two spaces.
 const FRAME: usize = 3;
 
+/// Unless they are asked for, more columns than this are not continued in a second panel.
+const CONTINUED_COLUMNS: usize = 12;
+
 pub(crate) fn draw(preview: &Preview, width: usize) -> String {
-    let caption =
-        preview.caption.iter().map(|line| cut(line, width)).collect::<Vec<_>>().join("\n");
-    let Some(first) = preview.columns.first() else { return caption };
-    let gap = Column::gap(first.cells.len());
-    let columns = fit(&preview.columns, &gap, width.saturating_sub(1));
+    let mut parts: Vec<_> = preview.caption.iter().map(|line| cut(line, width)).collect();
+    let (columns, room) = (&preview.columns, width.saturating_sub(1));
+    let panels = panels(columns, room);
+    if preview.keeps_columns || panels.len() <= 2 && columns.len() <= CONTINUED_COLUMNS {
+        parts.extend(panels.iter().map(|panel| draw_panel(panel, room)));
+    } else {
+        parts.push(draw_panel(columns, room));
+    }
+    parts.join("\n")
+}
+
+/// The columns in groups that fit. Each starts with the first column, which tells the rows apart.
+fn panels(columns: &[Column], room: usize) -> Vec<Vec<Column>> {
+    let Some((first, rest)) = columns.split_first() else { return Vec::new() };
+    let needed = |column: &Column| natural_width(column).min(NARROW_TEXT) + FRAME;
+    let mut panels = vec![vec![first.clone()]];
+    for column in rest {
+        match panels.last_mut() {
+            Some(last)
+                if last.len() == 1
+                    || last.iter().chain([column]).map(needed).sum::<usize>() <= room =>
+            {
+                last.push(column.clone());
+            }
+            _ => panels.push(vec![first.clone(), column.clone()]),
+        }
+    }
+    panels
+}
+
+fn draw_panel(columns: &[Column], room: usize) -> String {
+    let rows = columns[0].cells.len();
+    let gap = Column::gap(rows);
+    let columns = fit(columns, &gap, room);
 
     let mut table = Table::new();
     table.load_style(presets::UTF8_FULL_CONDENSED);
     table.set_header(columns.iter().map(|&(column, width)| {
         format!("{}\n{}", cut(&column.name, width), cut(&column.type_name, width))
     }));
-    for row in 0..first.cells.len() {
+    for row in 0..rows {
         table.add_row(columns.iter().map(|&(column, width)| cut(&column.cells[row].text, width)));
     }
     for (drawn, (column, _)) in table.column_iter_mut().zip(&columns) {
@@ -30,7 +62,7 @@ pub(crate) fn draw(preview: &Preview, width: usize) -> String {
             drawn.set_cell_alignment(CellAlignment::Right);
         }
     }
-    format!("{caption}\n{table}")
+    table.to_string()
 }
 
 /// The columns to draw in `room`, each with its width.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use rhaisin_closure::Host;
-use rhaisin_render::Shown;
+use rhaisin_render::{Extent, Shown};
 use rhaisin_stdlib::{Console, Stream, nearest};
 use rhaisin_value::{Abbreviated, Error, Record, Value, counted, thousands};
 
@@ -142,9 +142,10 @@ impl Session {
 
     fn list(&self, if_empty: &str, rows: Value) -> Result<Shown, Error> {
         match &rows {
-            Value::Array(items) if !items.is_empty() => {
-                self.library.show(&self.library.host.edge().dynamic(&rows), Some(items.len()))
-            }
+            Value::Array(items) if !items.is_empty() => self.library.show(
+                &self.library.host.edge().dynamic(&rows),
+                Extent { rows: Some(items.len()), columns: None },
+            ),
             _ => Ok(Shown::Text(if_empty.to_owned())),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rhai::{AST, Dynamic, Stmt};
-use rhaisin_render::Shown;
+use rhaisin_render::{Extent, Shown};
 use rhaisin_stdlib::{Console, Handle};
 
 use crate::Session;
@@ -39,7 +39,7 @@ impl Session {
     /// A step of a pipeline gives the pipeline, which would be shown again and again.
     fn show_value(&self, value: &Dynamic) {
         if !value.is_unit() && Handle::of(value) != Some(Handle::Graph) {
-            let shown = self.library.show(value, None);
+            let shown = self.library.show(value, Extent::default());
             self.console.display(&shown.unwrap_or_else(|error| Shown::Text(error.to_string())));
         }
     }

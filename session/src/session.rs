@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rhai::module_resolvers::{FileModuleResolver, ModuleResolversCollection, StaticModuleResolver};
 use rhai::{Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt};
-use rhaisin_render::Shown;
+use rhaisin_render::{Extent, Shown};
 use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry};
 
 use crate::scan::significant;
@@ -137,7 +137,7 @@ impl Session {
             return Ok(Outcome::Done(None));
         }
         self.last_value = value.flatten();
-        Ok(Outcome::Done(Some(self.library.show(&self.last_value, None)?)))
+        Ok(Outcome::Done(Some(self.library.show(&self.last_value, Extent::default())?)))
     }
 }
 

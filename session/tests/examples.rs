@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rhaisin_session::{
     Bar, Console, Interrupt, Outcome, Result, STACK_BYTES, Session, Settings, Shown, Stream,
 };
+use rhaisin_stdlib::{Example, stock_examples};
 
 struct Quiet;
 
@@ -27,15 +28,18 @@ fn session(folder: &Path) -> Session {
 fn run_examples() {
     for function in session(Path::new("unused")).registry().functions() {
         assert!(!function.examples.is_empty(), "`{}` has no example", function.name);
-        for example in &function.examples {
-            let folder = tempfile::tempdir().expect("a temporary folder");
-            std::env::set_current_dir(&folder).expect("a current folder");
-            let check = format!("assert_eq({{ {} }}, {});", example.code, example.result);
-            match session(folder.path()).execute(function.name, &check) {
-                Ok(outcome) => assert!(matches!(outcome, Outcome::Done(None))),
-                Err(failure) => panic!("{}", failure.report()),
-            }
-        }
+        function.examples.iter().for_each(run_example);
+    }
+    stock_examples().for_each(|example| run_example(&example));
+}
+
+fn run_example(example: &Example) {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    std::env::set_current_dir(&folder).expect("a current folder");
+    let check = format!("assert_eq({{ {} }}, {});", example.code, example.result);
+    match session(folder.path()).execute("example", &check) {
+        Ok(outcome) => assert!(matches!(outcome, Outcome::Done(None))),
+        Err(failure) => panic!("{}", failure.report()),
     }
 }
 

@@ -25,8 +25,14 @@ impl<'a> Items<'a> {
         } else if given.is_array() {
             return Ok(Self::Array(given));
         }
-        let refuse =
-            || invalid(call.library, &format!("`{name}`"), "an array, a range or `Rows`", given);
+        let refuse = || {
+            invalid(
+                call.library,
+                &format!("`{name}`"),
+                "an array, a range, a table or `Rows`",
+                given,
+            )
+        };
         // Looping over a string's characters is seldom what a caller meant.
         if given.is_string() || given.is::<FnPtr>() {
             return Err(refuse());

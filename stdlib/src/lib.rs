@@ -25,4 +25,4 @@ pub use handles::Handle;
 pub use library::{Library, constant};
 pub use modules::{BuiltInModule, module_members};
 pub use pipelines::TASKS;
-pub use registry::{Example, Function, Group, Parameter, Registry, nearest};
+pub use registry::{Example, Function, Group, Parameter, Registry, nearest, stock_examples};

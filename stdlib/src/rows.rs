@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_pipeline::Series;
-use rhaisin_render::{Preview, Row, Shown};
+use rhaisin_render::{Extent, Preview, Row, Shown};
 use rhaisin_table::{Contents, Table};
 use rhaisin_value::{Batch, Column, Error, Result, Value, counted};
 
@@ -98,8 +98,8 @@ impl Rows {
         Ok(items.get(position - *start))
     }
 
-    pub(crate) fn preview(&self, title: Option<&str>, most: Option<usize>) -> Result<Preview> {
-        Preview::new(title, self.len(), most, |range| match self.held() {
+    pub(crate) fn preview(&self, title: Option<&str>, extent: Extent) -> Result<Preview> {
+        Preview::new(title, self.len(), extent, |range| match self.held() {
             Held::Pairs(contents) => Ok(contents
                 .rows
                 .rows(range)?
@@ -189,7 +189,8 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
     }
     for name in ["to_string", "to_debug"] {
         FuncRegistration::new(name).set_into_module(module, move |rows: &mut Rows| {
-            let preview = rows.preview(None, None).map_err(|error| to_rhai(error, name));
+            let preview =
+                rows.preview(None, Extent::default()).map_err(|error| to_rhai(error, name));
             preview.map(|preview| Shown::Table(preview).text(PRINTED_WIDTH))
         });
     }

@@ -1,7 +1,7 @@
 //! Which results are drawn as tables, and how the others are spelled.
 
 use rhai::{Dynamic, FnPtr};
-use rhaisin_render::{Preview, Row, SHOWN_ROWS, Shown, printable};
+use rhaisin_render::{Extent, Preview, Row, SHOWN_ROWS, Shown, printable};
 use rhaisin_table::Table;
 use rhaisin_value::{Abbreviated, Result, Value, counted, thousands};
 
@@ -16,17 +16,16 @@ const SHOWN_CHARS: usize = 10_000;
 const SHOWN_ITEMS: usize = 200;
 
 impl Library {
-    /// `rows` is how many rows of a table to show, if not the usual number.
-    pub fn show(&self, value: &Dynamic, rows: Option<usize>) -> Result<Shown> {
+    pub fn show(&self, value: &Dynamic, extent: Extent) -> Result<Shown> {
         let preview = if let Some(table) = value.read_lock::<Table>() {
             let contents = table.contents()?;
             let kind = if table.is_persistent() { "table" } else { "temporary table" };
             let partitions = counted(contents.partitions.count(), "partition");
             let title = format!("{kind} {} · {partitions}", table.name());
-            Rows::new(Held::Pairs(contents), 0).preview(Some(&title), rows)?
+            Rows::new(Held::Pairs(contents), 0).preview(Some(&title), extent)?
         } else if let Some(collected) = value.read_lock::<Rows>() {
-            collected.preview(None, rows)?
-        } else if let Some(preview) = crate::graphs::preview(value, rows)? {
+            collected.preview(None, extent)?
+        } else if let Some(preview) = crate::graphs::preview(value, extent)? {
             preview
         } else if let Some(picture) = value.read_lock::<Picture>() {
             return Ok(Shown::Picture(picture.clone()));
@@ -37,7 +36,7 @@ impl Library {
         {
             let text = Abbreviated(text.as_str(), SHOWN_CHARS).to_string();
             return Ok(Shown::Text(text.split('\n').map(printable).collect::<Vec<_>>().join("\n")));
-        } else if let Some(preview) = self.array_preview(value, rows)? {
+        } else if let Some(preview) = self.array_preview(value, extent)? {
             preview
         } else {
             return Ok(Shown::Text(self.spell(value)?));
@@ -45,8 +44,26 @@ impl Library {
         Ok(Shown::Table(preview))
     }
 
+    /// The columns of a graph's vertices, or the fields of the first row of anything else.
+    pub fn column_names(&self, value: &Dynamic) -> Vec<String> {
+        if let Some(graph) = value.read_lock::<rhaisin_graph::Graph>() {
+            return graph.vertex_rows(0..0).iter().map(|(name, _)| name.to_string()).collect();
+        }
+        let first = match Rows::of(value) {
+            Ok(Some(rows)) => {
+                rows.values().columns().next().and_then(|rows| rows.ok()?.iter().next())
+            }
+            _ => value
+                .as_array_ref()
+                .ok()
+                .and_then(|items| self.host.edge().value(items.first()?).ok()),
+        };
+        let Some(Value::Record(record)) = first else { return Vec::new() };
+        record.shape().names().map(ToString::to_string).collect()
+    }
+
     /// Only the ends of an array are looked at, so that its length does not matter.
-    fn array_preview(&self, value: &Dynamic, rows: Option<usize>) -> Result<Option<Preview>> {
+    fn array_preview(&self, value: &Dynamic, extent: Extent) -> Result<Option<Preview>> {
         let Ok(items) = value.as_array_ref() else { return Ok(None) };
         let ends = || items.iter().take(SHOWN_ROWS).chain(items.iter().rev().take(SHOWN_ROWS));
         let is_pair = |item: &Dynamic| item.as_array_ref().is_ok_and(|pair| pair.len() == 2);
@@ -62,7 +79,7 @@ impl Library {
                 None => Row { key: None, value },
             })
         };
-        Preview::new(None, items.len(), rows, |range| items[range].iter().map(&mut row).collect())
+        Preview::new(None, items.len(), extent, |range| items[range].iter().map(&mut row).collect())
             .map(Some)
     }
 

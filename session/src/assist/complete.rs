@@ -4,7 +4,7 @@ use std::path::Path;
 use rhai::Dynamic;
 use rhaisin_stdlib::{Handle, module_members};
 
-use super::callee;
+use super::{callee, open_call};
 use crate::Session;
 use crate::commands::COMMANDS;
 use crate::scan::{KEYWORDS, Token, TokenKind, open_brackets, scan, significant};
@@ -14,6 +14,12 @@ pub struct Completion {
     pub start: usize,
     pub candidates: Vec<String>,
 }
+
+/// The functions in whose arguments a string is the name of a column.
+const NAMING_COLUMNS: [&str; 12] = [
+    "plot", "draw", "select", "sort", "top", "distinct", "sum", "mean", "median", "min", "max",
+    "counts",
+];
 
 impl Session {
     /// `cursor` is a byte offset.
@@ -51,7 +57,9 @@ impl Session {
         };
         let before = significant(&code[..code.len() - typed.len()]);
         let candidates = match before.split_last() {
-            Some((last, receiver)) if matches!(last.text, "." | "?.") => self.members(receiver),
+            Some((last, receiver)) if matches!(last.text, "." | "?.") => {
+                self.members(receiver, typed)
+            }
             Some((last, [.., module])) if last.text == "::" => self.module_members(module.text),
             _ => self.options(&before).unwrap_or_else(|| self.globals(&before)),
         };
@@ -59,7 +67,7 @@ impl Session {
     }
 
     fn in_string<'c>(&self, typed: &'c str, before: &[Token]) -> (&'c str, Vec<String>) {
-        let call = open_brackets(before).pop().and_then(|bracket| callee(before, bracket));
+        let call = open_call(before);
         let is_first = before.last().is_some_and(|token| token.text == "(");
         match call {
             Some("help") => (typed, self.function_names(|_| true)),
@@ -70,8 +78,35 @@ impl Session {
                 };
                 (typed, names.map(|table| part(table.name())).collect())
             }
+            Some("plot" | "draw")
+                if let [.., option, _] = before
+                    && let Some(choices) = self.choices("plot", option.text) =>
+            {
+                (typed, choices)
+            }
+            Some(name) if NAMING_COLUMNS.contains(&name) => (typed, self.columns_at_hand(before)),
             _ => paths(typed),
         }
+    }
+
+    /// The strings that the help of an option lists.
+    fn choices(&self, function: &str, option: &str) -> Option<Vec<String>> {
+        let mut options =
+            self.library.registry.find(function).flat_map(|function| &function.options);
+        let quoted = options.find(|known| known.name == option)?.help.split('"').skip(1).step_by(2);
+        Some(quoted.map(str::to_owned).collect::<Vec<_>>()).filter(|choices| !choices.is_empty())
+    }
+
+    /// Those of the last variable with columns that the code names, or else of all variables.
+    fn columns_at_hand(&self, before: &[Token]) -> Vec<String> {
+        let of =
+            |name: &str| self.state.scope.get(name).map(|value| self.library.column_names(value));
+        let named =
+            before.iter().rev().filter_map(|token| of(token.text)).find(|names| !names.is_empty());
+        let mut names =
+            named.unwrap_or_else(|| self.state.variable_names().filter_map(of).flatten().collect());
+        names.retain(|name| is_plain(name));
+        names
     }
 
     /// The options of the function in whose last map a key is being typed.
@@ -94,14 +129,19 @@ impl Session {
         names.map(str::to_owned).chain(self.function_names(is_free)).collect()
     }
 
-    fn members(&self, receiver: &[Token]) -> Vec<String> {
+    fn members(&self, receiver: &[Token], typed: &str) -> Vec<String> {
         let value = self.value_at_end(receiver);
         let Some(type_id) = value.as_ref().map(|v| v.type_id).or(self.result_type(receiver)) else {
-            return self.function_names(|_| true);
+            let is_parameter =
+                receiver.split_last().is_some_and(|(name, before)| is_parameter(name, before));
+            let columns = if is_parameter { self.columns_at_hand(receiver) } else { Vec::new() };
+            let has_match = columns.iter().any(|column| column.starts_with(typed));
+            return if has_match { columns } else { self.function_names(|_| true) };
         };
         let getters = self.natives().into_iter().filter(|(_, first)| *first == Some(type_id));
         let getters = getters.filter_map(|(name, _)| Some(name.strip_prefix("get$")?.to_owned()));
         let mut members = self.function_names(|first| first == type_id);
+        members.extend(general_methods(type_id).iter().map(|&name| name.to_owned()));
         members.extend(getters.chain(value.into_iter().flat_map(|value| value.fields)));
         members
     }
@@ -157,6 +197,16 @@ impl Session {
     }
 }
 
+/// The functions that take any value, and read well as methods of a type.
+fn general_methods(type_id: TypeId) -> &'static [&'static str] {
+    match Handle::with_type(type_id) {
+        Some(Handle::PropertyGraph) => &["draw"],
+        Some(Handle::Table | Handle::Rows) => &["describe", "plot"],
+        None if type_id == TypeId::of::<rhai::Array>() => &["describe", "plot"],
+        _ => &[],
+    }
+}
+
 /// What completion needs of a value, without a copy of it.
 struct Glimpse {
     type_id: TypeId,
@@ -172,6 +222,20 @@ fn glimpse(value: &Dynamic, path: &[&str]) -> Option<Glimpse> {
     Some(Glimpse { type_id: value.type_id(), fields })
 }
 
+/// Whether a name has stood between the bars of a closure.
+fn is_parameter(name: &Token, before: &[Token]) -> bool {
+    let is_listed = |near: &[Token]| {
+        near[1].text == name.text
+            && matches!((near[0].text, near[2].text), ("|" | ",", "|") | ("|", ","))
+    };
+    before.windows(3).any(is_listed)
+}
+
+/// What would end a string or steer the terminal is not offered.
+fn is_plain(text: &str) -> bool {
+    !text.contains(|c: char| c.is_control() || "\"\\".contains(c))
+}
+
 /// The last part of a path, and the entries of its folder.
 fn paths(typed: &str) -> (&str, Vec<String>) {
     let (folder, name) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
@@ -183,8 +247,6 @@ fn paths(typed: &str) -> (&str, Vec<String>) {
         let slash = if entry.path().is_dir() { "/" } else { "" };
         Some(entry.file_name().into_string().ok()? + slash)
     });
-    // What would end the string or steer the terminal is not offered.
-    let is_plain = |entry: &String| !entry.contains(|c: char| c.is_control() || "\"\\".contains(c));
     let is_shown = |entry: &String| name.starts_with('.') || !entry.starts_with('.');
-    (name, entries.filter(is_plain).filter(is_shown).collect())
+    (name, entries.filter(|entry| is_plain(entry)).filter(is_shown).collect())
 }

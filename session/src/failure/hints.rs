@@ -5,8 +5,8 @@ use std::any::TypeId;
 use rhai::{EvalAltResult, ParseErrorType};
 use rhaisin_stdlib::nearest;
 
-use super::Spot;
 use super::wording::split_signature;
+use super::{Spot, python};
 use crate::Session;
 use crate::scan::{Token, TokenKind, open_brackets, significant};
 use crate::state::is_closure_name;
@@ -19,22 +19,8 @@ pub(super) struct Scene<'a> {
     pub(super) function: Option<&'a str>,
 }
 
-const PYTHON_WORDS: [(&str, &str); 14] = [
-    ("True", "Rhai writes `true`"),
-    ("False", "Rhai writes `false`"),
-    ("None", "Rhai writes `()` for no value"),
-    ("null", "Rhai writes `()` for no value"),
-    ("nil", "Rhai writes `()` for no value"),
-    ("lambda", "a closure is written `|x| x + 1`"),
-    ("def", "a function is written `fn name(x) { x + 1 }`"),
-    ("elif", "Rhai writes `else if`"),
-    ("and", "Rhai writes `&&`"),
-    ("or", "Rhai writes `||`"),
-    ("not", "Rhai writes `!`"),
-    ("str", "`to_string(x)` makes a string"),
-    ("float", "`to_float(x)` converts a number, and `parse_float(text)` a string"),
-    ("int", "`to_int(x)` converts a number, and `parse_int(text)` a string"),
-];
+const TABLE_PARTS: &str =
+    "`get(key)` reads a row of a table, and `map_values(|row| row.name)` a column";
 
 impl Scene<'_> {
     pub(super) fn hint(&self, error: &EvalAltResult) -> Option<String> {
@@ -42,6 +28,12 @@ impl Scene<'_> {
             EvalAltResult::ErrorVariableNotFound(name, _) => self.no_variable(name),
             EvalAltResult::ErrorFunctionNotFound(signature, _) => self.no_function(signature),
             EvalAltResult::ErrorParsing(fault, _) => self.syntax(fault),
+            EvalAltResult::ErrorDotExpr(text, _) if text.ends_with("'Table'") => {
+                python::of_table(text.split('\'').nth(1)?).or_else(|| Some(TABLE_PARTS.to_owned()))
+            }
+            EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Table") => {
+                Some(TABLE_PARTS.to_owned())
+            }
             EvalAltResult::ErrorDataRace(..) => Some(
                 "a closure cannot use the variable whose method calls it; copy what it needs first"
                     .to_owned(),
@@ -72,7 +64,7 @@ impl Scene<'_> {
         }
         let written = before.iter().filter(|token| token.kind == TokenKind::Name);
         let known = state.variable_names().chain(written.map(|token| token.text));
-        python_word(name).or_else(|| suggest(name, known.filter(|known| *known != name)))
+        python::word(name).or_else(|| suggest(name, known.filter(|known| *known != name)))
     }
 
     fn no_function(&self, signature: &str) -> Option<String> {
@@ -87,7 +79,14 @@ impl Scene<'_> {
         let defined = state.overloads(name).iter().map(|known| known.function.to_string());
         let signatures: Vec<String> = ours.chain(defined).collect();
         let natives = library.host.native_names(engine);
-        if types.first() == Some(&"Rows") && natives.contains(name) {
+        let habit = if types.first() == Some(&"Table") {
+            python::of_table(name)
+        } else {
+            python::function(name)
+        };
+        if habit.is_some() && state.overloads(name).is_empty() && !types.contains(&"()") {
+            return habit;
+        } else if types.first() == Some(&"Rows") && natives.contains(name) {
             return Some("`list(rows)` makes an array, which has more methods".to_owned());
         } else if types.contains(&"()") && natives.contains(name) && signatures.is_empty() {
             return Some("a missing value is `()`; test for it, or write `x ?? 0`".to_owned());
@@ -97,7 +96,7 @@ impl Scene<'_> {
             return Some("it takes floats; convert an integer with `to_float`".to_owned());
         }
         let known = natives.iter().map(String::as_str).chain(state.function_names());
-        python_word(name).or_else(|| suggest(name, known).filter(|_| !natives.contains(name)))
+        suggest(name, known).filter(|_| !natives.contains(name))
     }
 
     fn takes_a_float(&self, name: &str) -> bool {
@@ -108,11 +107,10 @@ impl Scene<'_> {
     fn syntax(&self, fault: &ParseErrorType) -> Option<String> {
         let (before, after) = self.tokens();
         let (previous, current) = (before.last(), after.first());
-        let near = current.into_iter().chain(before.iter().rev().take(2));
-        if let Some(advice) = near.filter_map(|token| python_word(token.text)).next() {
+        let bracket = open_brackets(&before).pop().map(|index| before[index].text);
+        if let Some(advice) = python::syntax(&before, current, bracket) {
             return Some(advice);
         }
-        let bracket = open_brackets(&before).pop().map(|index| before[index].text);
         let (previous, current) = (previous.map(|t| t.text), current.map(|t| t.text));
         Some(match (fault, bracket, previous, current) {
             (_, Some("("), Some(name), Some("=")) => {
@@ -148,10 +146,6 @@ impl Scene<'_> {
         let tokens = significant(&spot.source.text).into_iter();
         tokens.partition(|token| token.span.end <= spot.span.start)
     }
-}
-
-fn python_word(word: &str) -> Option<String> {
-    PYTHON_WORDS.iter().find(|(known, _)| *known == word).map(|(_, advice)| (*advice).to_owned())
 }
 
 fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {

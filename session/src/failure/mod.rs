@@ -1,6 +1,7 @@
 //! Errors as the user sees them: a headline, the spot in the source, and advice.
 
 mod hints;
+mod python;
 mod trace;
 mod wording;
 

@@ -23,6 +23,12 @@ pub(super) fn message(error: &EvalAltResult, library: &Library) -> String {
             format!("there is no index {index} in an array of {}", counted(*length, "item"))
         }
         ErrorIndexingType(signature, _) => format!("this cannot be indexed: {signature}"),
+        ErrorDotExpr(text, _)
+            if let [_, name, _, owner, _] = text.split('\'').collect::<Vec<_>>()[..]
+                && text.contains("getter") =>
+        {
+            format!("{owner} has no property `{name}`")
+        }
         ErrorFor(_) => "`for` cannot loop over this".to_owned(),
         ErrorStackOverflow(_) => "calls nest too deeply".to_owned(),
         ErrorParsing(ParseErrorType::UnexpectedEOF, _) => "the code ends too early".to_owned(),

@@ -1,10 +1,12 @@
 use rhai::Dynamic;
 use rhaisin_formats::FieldOrder;
+use rhaisin_table::BLOCK_ROWS;
 use rhaisin_value::{Error, Result, thousands};
 
 use crate::items::Items;
 use crate::registry::Call;
-use crate::rows::Rows;
+use crate::rows::{Held, Rows};
+use crate::tables::numbered;
 use crate::{Function, Group};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -20,6 +22,11 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("A value or `Rows` as one line of JSON.")
             .details("`()` is `null`, and so are NaN and the infinities.")
             .example("to_json([1, (), 2.5])", r#""[1,null,2.5]""#),
+        Function::new(Group::General, "describe", describe)
+            .takes(&["data"])
+            .summary("Summarises each column of a table, `Rows` or an array.")
+            .details("It gives each one's type, count, missing values, mean, spread and range.")
+            .example("parallelize([#{x: 1}, #{x: 4}]).describe()[0].mean", "2.5"),
         Function::new(Group::General, "random", |_| Ok(fastrand::f64().into()))
             .summary("A random number from 0 up to, but not including, 1.")
             .example("random() < 1", "true"),
@@ -63,4 +70,13 @@ pub(super) fn plain(call: &Call, name: &str) -> Result<rhaisin_value::Value> {
 
 fn to_json(call: &Call) -> Result<Dynamic> {
     Ok(rhaisin_formats::to_json(&plain(call, "value")?, FieldOrder::ByName)?.into())
+}
+
+fn describe(call: &Call) -> Result<Dynamic> {
+    let data = call.dynamic("data");
+    let rows = match Rows::of(data)?.as_ref().map(Rows::held) {
+        Some(Held::Pairs(contents)) => contents.rows.clone(),
+        _ => numbered(call, "data", data, BLOCK_ROWS)?,
+    };
+    call.result(rhaisin_table::describe(call.library.catalog.scratch(), &rows)?)
 }

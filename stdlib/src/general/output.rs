@@ -1,6 +1,7 @@
 use std::time::{Duration, Instant};
 
 use rhai::Dynamic;
+use rhaisin_render::Extent;
 use rhaisin_value::{Cause, Error, Result};
 
 use crate::registry::Call;
@@ -11,6 +12,11 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new(Group::General, "display", display)
             .takes(&["value"])
             .option("rows", "()", "How many rows of a table to show, up to 10,000.")
+            .option(
+                "columns",
+                "()",
+                "How many columns to show, up to 1,000. Text goes on in further panels.",
+            )
             .summary("Shows a value as the end of a cell would.")
             .example("display(parallelize(0..100), #{rows: 20})", "()"),
         Function::new(Group::General, "clear_output", clear_output)
@@ -35,10 +41,14 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 const MAX_DISPLAYED_ROWS: usize = 10_000;
+const MAX_DISPLAYED_COLUMNS: usize = 1000;
 
 fn display(call: &Call) -> Result<Dynamic> {
     let rows = call.get::<Option<usize>>("rows")?.map(|rows| rows.min(MAX_DISPLAYED_ROWS));
-    call.library.console.display(&call.library.show(call.dynamic("value"), rows)?);
+    let columns = call.get::<Option<usize>>("columns")?.map(|n| n.min(MAX_DISPLAYED_COLUMNS));
+    call.library
+        .console
+        .display(&call.library.show(call.dynamic("value"), Extent { rows, columns })?);
     Ok(Dynamic::UNIT)
 }
 

@@ -2,22 +2,23 @@
 
 use rhai::{Dynamic, FnPtr};
 use rhaisin_graph::{Graph, Properties, as_rows};
-use rhaisin_render::{Preview, Row};
+use rhaisin_render::{Extent, Preview, Row};
 use rhaisin_value::{Abbreviated, Result, Value, thousands};
 
 use super::{App, Outcome};
 use crate::registry::Argument;
 
-pub(crate) fn preview(value: &Dynamic, most: Option<usize>) -> Result<Option<Preview>> {
+pub(crate) fn preview(value: &Dynamic, extent: Extent) -> Result<Option<Preview>> {
     let rows = |columns: Properties| {
         Ok(as_rows(columns).iter().map(|value| Row { key: None, value }).collect())
     };
     Ok(if let Some(graph) = Graph::read(value) {
         let preview =
-            Preview::new(None, graph.num_vertices(), most, |some| rows(graph.vertex_rows(some)))?;
+            Preview::new(None, graph.num_vertices(), extent, |some| rows(graph.vertex_rows(some)))?;
         Some(preview.captioned(caption(&graph)))
     } else if let Some(outcome) = Outcome::read(value) {
-        let preview = Preview::new(None, outcome.len(), most, |some| rows(outcome.columns(some)))?;
+        let preview =
+            Preview::new(None, outcome.len(), extent, |some| rows(outcome.columns(some)))?;
         Some(preview.captioned([outcome.summary()]))
     } else {
         None

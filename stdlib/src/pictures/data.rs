@@ -5,6 +5,7 @@ use rhaisin_render::picture::Variable;
 use rhaisin_table::{BLOCK_ROWS, Run};
 use rhaisin_value::{Batch, Column, Error, Record, Result, Shape, Text, Value, thousands};
 
+use crate::Handle;
 use crate::items::Items;
 use crate::registry::{Call, nearest};
 use crate::rows::{Held, Rows};
@@ -33,6 +34,10 @@ impl<'a> Data<'a> {
     /// With `is_grid`, an array of arrays is a matrix, whose cells have a `column` and a `row`.
     pub(super) fn of(call: &Call<'a>, is_grid: bool) -> Result<Self> {
         let (given, context) = (call.dynamic("data"), &*call.library.context);
+        if Handle::of(given) == Some(Handle::PropertyGraph) {
+            return Err(Error::new("`plot` takes rows, not a graph")
+                .with_help("`draw` draws a graph, and `to_dataframe` gives its columns as rows"));
+        }
         let rows = Rows::of(given)?;
         let length = match &rows {
             Some(rows) => Some(rows.len()),

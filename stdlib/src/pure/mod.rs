@@ -4,19 +4,25 @@
 mod arrays;
 mod geography;
 mod parse_time;
+mod rounding;
 mod text;
 mod times;
 
 use rhaisin_closure::Foreign;
 use rhaisin_value::{Abbreviated, Error, Result, Text, Value};
 pub(crate) use text::{Regex, install};
+pub(crate) use times::seconds_of;
 
 use crate::Function;
 
-pub(crate) use times::seconds_of;
-
 pub(crate) fn functions() -> Vec<Function> {
-    let groups = [text::functions, times::functions, arrays::functions, geography::functions];
+    let groups = [
+        text::functions,
+        times::functions,
+        arrays::functions,
+        rounding::functions,
+        geography::functions,
+    ];
     groups.into_iter().flat_map(|functions| functions()).collect()
 }
 

@@ -20,6 +20,11 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("The words of a text, in lower case.")
             .details("Words are cut by Unicode's rules, so `don't` and `3.5` are one each.")
             .example(r#"words("Hello, naïve WORLD!")"#, r#"["hello", "naïve", "world"]"#),
+        Function::pure(Group::Text, "join", |items, separator| join(items, &as_text(&separator[0])?))
+            .takes(&["array", "separator"])
+            .only_on::<rhai::Array>()
+            .summary("The items as one text, with a separator between them.")
+            .example(r#"["a", 1].join(", ")"#, r#""a, 1""#),
         Function::pure(Group::Text, "regex", |pattern, _| compile(&as_text(pattern)?))
             .takes(&["pattern"])
             .gives(Handle::Regex)
@@ -68,6 +73,16 @@ impl Regex {
     pub(crate) fn spelling(&self) -> String {
         format!("regex({:?})", self.0.as_str())
     }
+}
+
+fn join(array: &Value, separator: &str) -> Result<Value> {
+    let Value::Array(items) = array else { return Err(super::expected("an array", array)) };
+    let text = |item: &Value| match item {
+        Value::Str(text) => text.to_string(),
+        Value::Char(c) => c.to_string(),
+        other => other.to_string(),
+    };
+    Ok(items.iter().map(text).collect::<Vec<_>>().join(separator).into())
 }
 
 fn words(text: &str) -> Value {

@@ -76,7 +76,7 @@ pub struct Parameter {
     pub(crate) closure: Option<&'static [&'static str]>,
     /// As a script would write it. `()` stands for "not given".
     pub(crate) default: &'static str,
-    pub(crate) help: &'static str,
+    pub help: &'static str,
 }
 
 /// Code, and an expression that its value equals.

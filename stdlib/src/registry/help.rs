@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Function, Group, Parameter, Registry};
+use super::{Example, Function, Group, Parameter, Registry, stock};
 
 const WIDTH: usize = 80;
 
@@ -36,7 +36,8 @@ impl Registry {
     }
 
     pub fn page(&self, name: &str) -> Option<String> {
-        let pages: Vec<String> = self.find(name).map(Function::page).collect();
+        let pages: Vec<String> =
+            self.find(name).map(Function::page).chain(stock::page(name)).collect();
         (!pages.is_empty()).then(|| pages.join("\n\n"))
     }
 }
@@ -99,14 +100,15 @@ impl Function {
                 if option.default == "()" { "" } else { &format!(": {}", option.default) };
             let _ = write!(page, "\n  {}{default}\n{}", option.name, wrap(option.help, "      "));
         }
-        for example in &self.examples {
-            let code = example.code.replace('\n', "\n  ");
-            let _ = write!(page, "\n\nExample:\n  {code}");
-            if example.result != "()" {
-                let _ = write!(page, "\n  // {}", example.result);
-            }
-        }
+        page.extend(self.examples.iter().map(Example::section));
         page
+    }
+}
+
+impl Example {
+    pub(super) fn section(&self) -> String {
+        let result = if self.result == "()" { "" } else { &format!("\n  // {}", self.result) };
+        format!("\n\nExample:\n  {}{result}", self.code.replace('\n', "\n  "))
     }
 }
 
@@ -117,7 +119,7 @@ impl Parameter {
     }
 }
 
-fn wrap(text: &str, indent: &str) -> String {
+pub(super) fn wrap(text: &str, indent: &str) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     textwrap::fill(
         &text,

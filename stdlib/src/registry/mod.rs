@@ -2,6 +2,7 @@ mod arguments;
 mod call;
 mod function;
 mod help;
+mod stock;
 
 use std::any::TypeId;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ pub use function::{Example, Function, Group, Parameter};
 use rhai::{Dynamic, FuncRegistration, Module, NativeCallContext, RhaiFunc};
 use rhaisin_closure::Host;
 use rhaisin_closure::journal;
+pub use stock::stock_examples;
 
 use crate::errors::to_rhai;
 use crate::{Handle, Library};

@@ -134,9 +134,6 @@ fn to_one_value() -> Vec<Function> {
                 r#"parallelize(["ab", "c"]).aggregate(0, |n, v| n + v.len(), |a, b| a + b)"#,
                 "3",
             ),
-        method("describe", describe)
-            .summary("Summarises each column: count, mean, spread and range.")
-            .example("parallelize([#{x: 1}, #{x: 4}]).describe()[0].mean", "2.5"),
     ]
 }
 
@@ -175,11 +172,4 @@ fn sample(call: &Call) -> Result<Dynamic> {
 fn aggregate(call: &Call) -> Result<Dynamic> {
     let (add, merge) = (call.closure("add")?, call.closure("merge")?.into());
     reduce(call, Reduction::Aggregate { zero: call.value("zero")?, add, merge })
-}
-
-fn describe(call: &Call) -> Result<Dynamic> {
-    call.result(rhaisin_table::describe(
-        call.library.catalog.scratch(),
-        &this(call)?.contents()?.rows,
-    )?)
 }

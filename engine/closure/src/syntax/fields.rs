@@ -88,6 +88,10 @@ impl Reader<'_> {
                                 call.args.iter().flat_map(|visitor| self.of_visitor(visitor)),
                             );
                         }
+                        // Text that is given to a method of rows names a column, as in `mean("x")`.
+                        (Some(StepKind::Method(call)), _) => {
+                            read.extend(call.args.iter().filter_map(text))
+                        }
                         _ => {}
                     }
                 }
@@ -132,7 +136,11 @@ fn field(steps: &[Step], subject: Subject) -> Option<Text> {
     };
     match step.kind {
         StepKind::Property(name) => Some(name.into()),
-        StepKind::Index(Expr::StringConstant(name, _)) => Some(name.as_str().into()),
-        _ => None,
+        StepKind::Index(index) => text(index),
+        StepKind::Method(_) => None,
     }
+}
+
+fn text(expr: &Expr) -> Option<Text> {
+    if let Expr::StringConstant(text, _) = expr { Some(text.as_str().into()) } else { None }
 }

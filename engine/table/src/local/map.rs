@@ -109,7 +109,9 @@ pub fn not_a_verdict(value: &Value) -> Error {
         Abbreviated(value, 80)
     ));
     match value {
-        Value::Unit => error.with_help("a missing field is `()`, and so is an `if` with no `else`"),
+        Value::Unit => error.with_help(
+            "a missing field is `()`, and so are an `if` with no `else` and `=` in place of `==`",
+        ),
         _ => error,
     }
 }
