@@ -211,7 +211,7 @@ def compare(work: str, ours: Timing, name: str, theirs: Timing) -> None:
 
 
 def rust(work: str, rows: int) -> Timing:
-    program = BINARY.with_name("rhaisin-bench-peer")
+    program = BINARY.parent / "examples/peer"
     return Timing(*json.loads(subprocess.check_output([program, work, str(rows)])))
 
 
