@@ -9,6 +9,7 @@ TIMEOUT = 60
 class Answer:
     reply: dict
     outputs: list
+    bars: list
 
     def of(self, kind):
         return [content for known, content in self.outputs if known == kind]
@@ -62,11 +63,11 @@ class Kernel:
         return self.finish(request, channel)
 
     def finish(self, request, channel="shell"):
-        outputs = []
+        outputs, bars = [], []
         while (output := self.receive("iopub", request))[0] != "status":
-            outputs.append(output)
+            (bars if output[1].get("transient") else outputs).append(output)
         assert output[1] == {"execution_state": "idle"}
-        return Answer(self.receive(channel, request)[1], outputs)
+        return Answer(self.receive(channel, request)[1], outputs, bars)
 
     def start(self, code):
         """Returns once the cell is running."""

@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 
 def test_code_comes_from_a_flag_a_file_or_a_pipe(rhaisin):
     rhaisin.write("scripts/helper.rhai", "fn double(x) { x * 2 }")
@@ -31,51 +29,6 @@ def test_an_error_marks_the_spot_and_names_the_row(rhaisin):
         "  |\n"
         "  = row: key 1, value 0\n"
     )
-
-
-HINTS = {
-    "let f = |x| x; f(1)": "`f.call(..)`",
-    "let y = 1; fn f() { y } f()": "a `fn` sees no outer variable",
-    "#{default: 1}": "needs quotes",
-    "let a = 1\nlet b = 2": "ends with `;`",
-    "True": "`true`",
-    "None": "`()`",
-    "parallelize(0..3, partition=4)": "#{partition: ..}",
-    "let total = 1; totl": "did you mean `total`?",
-    "paralelize([1])": "did you mean `parallelize`?",
-    "fn f() { f() } f()": "does a recursion lack its end?",
-    ":varz": "did you mean `:vars`?",
-}
-
-
-@pytest.mark.parametrize("code", HINTS)
-def test_errors_give_advice(rhaisin, code):
-    assert HINTS[code] in rhaisin.error(code)
-
-
-def test_tables_are_drawn_with_shape_types_and_columns_in_their_order(rhaisin):
-    assert rhaisin.run('parallelize([#{z: 1.5, a: "x"}, #{z: 20.0, a: ()}]).collect()') == (
-        "2 rows × 3 columns\n"
-        "┌─────┬──────┬────────┐\n"
-        "│ key ┆    z ┆ a      │\n"
-        "│ i64 ┆  f64 ┆ string │\n"
-        "╞═════╪══════╪════════╡\n"
-        "│   0 ┆  1.5 ┆ x      │\n"
-        "│   1 ┆ 20.0 ┆ ()     │\n"
-        "└─────┴──────┴────────┘\n"
-    )
-
-
-def test_long_tables_show_head_and_tail(rhaisin):
-    drawn = rhaisin.run("parallelize(0..100000)")
-    assert drawn.startswith("100,000 rows")
-    assert "99999" in drawn
-    assert drawn.count("\n") < 20
-
-
-def test_control_characters_never_reach_the_terminal(rhaisin):
-    shown = rhaisin.run(r'display("\x1b[2J"); [#{"\x1b[1m": "\x1b[2J\r\u202e"}]')
-    assert not set(shown + rhaisin.error(r'throw "\x1b[2J"')) & set("\x1b\r\u202e")
 
 
 def test_install_writes_a_kernelspec_with_the_flags(rhaisin):

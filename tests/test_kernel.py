@@ -163,16 +163,34 @@ COMPLETIONS = {
     'read_csv("da': ["data.csv"],
     'table("sa': ["saved"],
     ":ta": [":tables"],
+    "tasks::wo": ["word_count"],
+    "flights.filter(|k, f| f.dep": ["dep_delay"],
+    'plot(flights, #{x: "de': ["dep_delay"],
+    'plot(flights, #{kind: "h': ["heatmap", "histogram"],
 }
 
 
 def test_completion_knows_its_context(kernel, tmp_path):
     (tmp_path / "data.csv").touch()
     kernel.run('let t = table("saved", "n"); let row = #{alpha: 1};')
+    kernel.run("let flights = parallelize([#{dep_delay: 1}]);")
     for code, matches in COMPLETIONS.items():
         assert kernel.ask("complete_request", code=code).reply["matches"] == matches, code
     page = kernel.ask("inspect_request", code="t.take(3, ").reply["data"]["text/plain"]
     assert page.startswith("table.take(n")
+
+
+def test_a_long_cell_has_one_bar_that_ends_empty(kernel):
+    answer = kernel.run("parallelize(0..4000).map_values(|n| { sleep(0.003); n }).count()")
+    kinds, bars = zip(*answer.bars, strict=True)
+    assert kinds == ("display_data", *["update_display_data"] * (len(kinds) - 1))
+    assert len({bar["transient"]["display_id"] for bar in bars}) == 1
+    shares = [int(share) for share in re.findall(r"(\d+)% · ", str(bars))]
+    assert shares == sorted(shares)
+    assert len(set(shares)) > 1
+    assert bars[-1]["data"] == {}
+    assert answer.result == "4000"
+    assert kernel.run("sleep(1)").bars == []
 
 
 def test_html_is_escaped_and_fit_for_an_untrusted_notebook(kernel):

@@ -11,7 +11,12 @@ from conftest import ROOT
 def results(path):
     cells = nbformat.read(path, 4).cells
     outputs = (output for cell in cells for output in cell.get("outputs", []))
-    return [output.data["text/plain"] for output in outputs if "data" in output]
+    return [essence(output.data) for output in outputs if output.get("data")]
+
+
+def essence(data):
+    """A layout's last digits differ from machine to machine, so a picture counts by its title."""
+    return data["text/plain"].split("\n")[0] if "image/png" in data else data["text/plain"]
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("notebooks/*.ipynb")))

@@ -97,6 +97,23 @@ def test_input_asks_and_leaves_ctrl_c_working(open_terminal):
     assert "interrupted" in terminal.enter("\x03")
 
 
+def test_a_long_cell_has_a_bar_that_leaves_no_trace(rhaisin, open_terminal):
+    terminal = open_terminal()
+    terminal.process.send("parallelize(0..100_000).map_values(|n| { sleep(0.002); n })\r")
+    terminal.wait_for("% · 1.")
+    assert terminal.text.count("% ·") == 1
+    assert "░" not in terminal.enter("\x03")
+    piped = rhaisin.call("-e", "parallelize([1]).map_values(|n| { sleep(1); n }).count()")
+    assert (piped.stdout, piped.stderr) == ("1\n", "")
+
+
+def test_pictures_and_help_show_in_the_terminal(open_terminal):
+    terminal = open_terminal(columns=50)
+    shown = terminal.enter("plot(list(0..50).map(|x| x * x))\r")
+    assert any("⠁" <= character <= "⣿" for character in shown)
+    assert "parallelize(0.." in terminal.enter("?take\r")
+
+
 def test_commands(rhaisin, open_terminal):
     rhaisin.write("lib.rhai", 'let loaded = table("saved", "n"); fn helper() { 1 }')
     terminal = open_terminal()

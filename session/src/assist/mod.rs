@@ -3,6 +3,7 @@
 mod complete;
 mod completeness;
 mod inspect;
+mod strings;
 
 use std::any::TypeId;
 

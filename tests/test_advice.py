@@ -1,0 +1,62 @@
+"""Errors and notes that teach."""
+
+import pytest
+
+HINTS = {
+    "let f = |x| x; f(1)": "`f.call(..)`",
+    "let y = 1; fn f() { y } f()": "a `fn` sees no outer variable",
+    "#{default: 1}": "needs quotes",
+    "let a = 1\nlet b = 2": "ends with `;`",
+    "True": "`true`",
+    "None": "`()`",
+    "parallelize(0..3, partition=4)": "#{partition: ..}",
+    "let total = 1; totl": "did you mean `total`?",
+    "paralelize([1])": "did you mean `parallelize`?",
+    "fn f() { f() } f()": "does a recursion lack its end?",
+    "[1].map(lambda x: x)": "`|x| x + 1`",
+    "def f(x): return x": "`fn name(x)",
+    "true and false": "`&&`",
+    "#{new: 1}": "needs quotes",
+    'let n = 1; f"{n}"': "in backticks",
+    "[x for x in [1]]": "`array.filter(",
+    "parallelize([1]).head()": "`take(n)`",
+    "import pandas as pd": "this is Rhai",
+    ":varz": "did you mean `:vars`?",
+}
+
+
+@pytest.mark.parametrize("code", HINTS)
+def test_errors_give_advice(rhaisin, code):
+    assert HINTS[code] in rhaisin.error(code)
+
+
+ROWS = "let t = parallelize(0..20_000).map_values(|n| #{delay: n, origin: `o${n % 2}`});"
+MISSPELT = [
+    "t.filter(|k, row| row.dealy > 1)",
+    'for i in 0..3 { t.map_values(|row| row["dealy"]); }',
+    "t.map_reduce(|k, row| [[row.origin, row.dealy ?? 0]], |a, b| a + b)",
+    'Graph("t").map(|row| #{late: row.dealy}).run(t)',
+    'Graph("t").reduce(|rows| #{late: rows[0].dealy}, "origin").run(t)',
+]
+
+
+@pytest.mark.parametrize("code", MISSPELT)
+def test_a_field_that_no_row_has_is_noted_once(any_mode, code):
+    result = any_mode.call(stdin=f"{ROWS} {code};")
+    assert (result.returncode, result.stderr) == (
+        0,
+        "note: a closure read the field `dealy`, which none of its rows had; "
+        "did you mean `delay`?\n",
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "t.put(99_999, #{rare: 1}); t.filter(|k, row| row.rare == 1)",
+        "t.map_values(|row| { row.added = 1; row.added })",
+    ],
+)
+def test_a_rare_or_new_field_is_not_noted(rhaisin, code):
+    result = rhaisin.call(stdin=f"{ROWS} {code};")
+    assert (result.returncode, result.stderr) == (0, "")

@@ -1,0 +1,115 @@
+"""`rhaisin run`: notebooks without Python, parameters and demos."""
+
+import os
+import subprocess
+
+import nbformat
+import pytest
+from conftest import BINARY
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+
+def run_notebook(rhaisin, cells, *flags):
+    rhaisin.write("work/in.ipynb", nbformat.writes(new_notebook(cells=cells)))
+    rhaisin.env["PATH"] = ""
+    result = rhaisin.call("run", "work/in.ipynb", "--output", "out.ipynb", *flags)
+    notebook = nbformat.read(rhaisin.folder / "out.ipynb", nbformat.NO_CONVERT)
+    nbformat.validate(notebook)
+    return result, notebook.cells
+
+
+def test_a_notebook_runs_in_its_folder_and_is_written_with_outputs(rhaisin):
+    rhaisin.write("work/n.csv", "n\n1\n2\n")
+    codes = ['let t = read_csv("n.csv"); print("a"); print("b"); eprint("c"); t', "", "plot(t)"]
+    note = new_markdown_cell("# Title", metadata={"kept": 1})
+    result, (first, table, empty, picture) = run_notebook(
+        rhaisin, [note, *map(new_code_cell, codes)]
+    )
+    assert result.returncode == 0
+    assert first == note
+    assert [cell.execution_count for cell in (table, empty, picture)] == [1, None, 2]
+    printed, warned, shown = table.outputs
+    assert (printed.name, printed.text, warned.name) == ("stdout", "a\nb\n", "stderr")
+    assert "<table" in shown.data["text/html"]
+    assert set(picture.outputs[0].data) == {"image/png", "text/plain"}
+
+
+def test_a_failure_stops_a_notebook_unless_it_is_expected(rhaisin):
+    expected = new_code_cell('throw "first"', metadata={"tags": ["raises-exception"]})
+    stale = new_code_cell("3", outputs=[nbformat.v4.new_output("stream", text="old")])
+    result, cells = run_notebook(rhaisin, [expected, new_code_cell("1 / 0"), stale])
+    assert result.returncode == 1
+    assert "cell 2:1:3" in result.stderr
+    assert [[output.output_type for output in cell.outputs] for cell in cells] == [
+        ["error"],
+        ["error"],
+        [],
+    ]
+
+
+def test_parameters_are_written_into_the_notebook(rhaisin):
+    cells = [new_code_cell("let least = 1;"), new_code_cell("least + extra")]
+    _, cells = run_notebook(rhaisin, cells, "--param", "least=40", "--param", "extra=2")
+    assert [cell.source for cell in cells[:2]] == ["let extra = 2;", "let least = 40;"]
+    assert cells[2].outputs[0].data["text/plain"] == "42"
+
+
+@pytest.mark.parametrize(
+    ("default", "given", "shown"),
+    [
+        ("1", "-5", "-5"),
+        ("0.5", "2", "2.0"),
+        ('"a"', "12", '"12"'),
+        ("false", "True", "true"),
+        ("[]", '[1, "a"]', '[1, "a"]'),
+        ("()", 'x"; throw 1; "', r'"x\"; throw 1; \""'),
+        ("()", "[print(1)]", '"[print(1)]"'),
+    ],
+)
+def test_a_parameter_is_data_of_its_defaults_type(rhaisin, default, given, shown):
+    rhaisin.write("s.rhai", f"let p = {default};\np")
+    assert rhaisin.call("run", "s.rhai", "--param", f"p={given}").stdout == f"{shown}\n"
+
+
+def test_a_parameter_that_nothing_uses_is_refused(rhaisin):
+    rhaisin.write("s.rhai", 'let least = 1; print("ran")')
+    result = rhaisin.call("run", "s.rhai", "--param", "laest=2")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "did you mean `least`?" in result.stderr
+
+
+def test_echo_shows_each_statement_before_its_result(rhaisin):
+    rhaisin.write("s.rhai", 'let x = twice(2);\nfn twice(n) { n * 2 }\nprint("a;b");\nx + 1')
+    assert rhaisin.call("run", "s.rhai", "--echo").stdout.split("\n") == [
+        "> let x = twice(2);",
+        "> fn twice(n) { n * 2 }",
+        '> print("a;b");',
+        "a;b",
+        "> x + 1",
+        "5",
+        "",
+    ]
+
+
+def test_a_script_runs_by_its_first_line(rhaisin):
+    script = rhaisin.write("demo", "#!/usr/bin/env rhaisin\nlet n = 1;\nn * 2")
+    script.chmod(0o755)
+    env = rhaisin.env | {"PATH": f"{BINARY.parent}{os.pathsep}{os.defpath}"}
+    assert subprocess.check_output([script, "--param", "n=4"], env=env) == b"8\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("{", "no notebook"),
+        ('{"nbformat": 3, "worksheets": []}', "format 4"),
+        ('{"nbformat": 4, "cells": [7]}', "format 4"),
+        ('{"nbformat": 4, "cells": [], "metadata": {"kernelspec": {"language": "R"}}}', "not Rhai"),
+    ],
+)
+def test_a_file_that_is_no_rhai_notebook_is_named_and_left(rhaisin, content, message):
+    file = rhaisin.write("n.ipynb", content)
+    result = rhaisin.call("run", "n.ipynb", "--output", "n.ipynb")
+    assert (result.returncode, file.read_text()) == (1, content)
+    assert message in result.stderr
+    assert "n.ipynb" in result.stderr
