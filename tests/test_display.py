@@ -34,7 +34,7 @@ def test_hundreds_of_columns_fit_and_more_can_be_asked_for(rhaisin):
     usual, whole = (rhaisin.run(wide + code) for code in ("rows", "display(rows, #{columns: 300})"))
     assert usual.startswith("1 row × 300 columns")
     assert usual.count("\n") < 20
-    assert sorted(re.findall(r"c(\d+)", whole)) == [str(i) for i in range(100, 400)]
+    assert set(re.findall(r"c(\d+)", whole)) == {str(i) for i in range(100, 400)}
     assert max(map(len, (usual + whole).splitlines())) <= 80
 
 

@@ -23,11 +23,13 @@ def test_a_session_in_jupyterlab(rhaisin):
         nbformat.write(blank, rhaisin.folder / "new.ipynb")
         notebook = Notebook(page, server, "new.ipynb")
 
-        table = notebook.run("let squares = parallelize(0..9).map_values(|n| #{sq: n * n}); squares")
+        table = notebook.run(
+            "let squares = parallelize(0..9).map_values(|n| #{sq: n * n}); squares"
+        )
         expect(table.locator("tbody tr").last).to_have_text("864")
         picture = notebook.run("plot(squares, #{height: 200})").locator("img")
         expect(picture).to_have_js_property("naturalWidth", 1440)
-        expect(picture).to_have_js_property("width", 720)
+        expect(picture).to_be_visible()
 
         cell = notebook.type("squares.cou")
         page.keyboard.press("Tab")

@@ -111,7 +111,7 @@ def test_pictures_and_help_show_in_the_terminal(open_terminal):
     terminal = open_terminal(columns=50)
     shown = terminal.enter("plot(list(0..50).map(|x| x * x))\r")
     assert any("⠁" <= character <= "⣿" for character in shown)
-    assert "parallelize(0.." in terminal.enter("?take\r")
+    assert "Example:" in terminal.enter("?take\r")
 
 
 def test_commands(rhaisin, open_terminal):

@@ -131,7 +131,7 @@ impl Session {
     }
 
     /// Script functions, and the native ones whose first parameter is of a wanted type.
-    fn function_names(&self, is_wanted: impl Fn(TypeId) -> bool) -> Vec<String> {
+    pub(super) fn function_names(&self, is_wanted: impl Fn(TypeId) -> bool) -> Vec<String> {
         let natives = self.natives().into_iter().filter(|(name, first)| {
             is_wanted(first.unwrap_or(TypeId::of::<()>()))
                 && name.chars().all(|c| c.is_alphanumeric() || c == '_')
