@@ -9,7 +9,7 @@ use crate::registry::Call;
 use crate::rows::{Held, Rows};
 
 /// A longer range is far more likely a slip than data: it would fill 160 GB.
-const MAX_RANGE: usize = 10_000_000_000;
+const MAX_RANGE: usize = 10_usize.saturating_pow(10);
 
 const PENDING_BYTES: usize = 1 << 20;
 

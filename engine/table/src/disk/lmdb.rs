@@ -11,7 +11,7 @@ pub(super) struct Lmdb {
 }
 
 /// The most that a file can grow to. It costs only address space, which bounds all maps together.
-const MAP_BYTES: usize = 256 << 30;
+const MAP_BYTES: usize = if usize::BITS > 32 { 256 << 30 } else { 128 << 20 };
 
 /// Every result that still shows an older state of a table is a reader.
 const MAX_READERS: u32 = 4096;
