@@ -140,7 +140,7 @@ fn parse(mut arguments: Vec<OsString>) -> CommandLine {
             unknown.as_deref() == argument.to_str()
                 && (path.is_file() || path.extension().is_some())
         };
-        let Some(place) = arguments.iter().rposition(is_script) else { error.exit() };
+        let Some(place) = arguments.iter().position(is_script) else { error.exit() };
         arguments.insert(place, "run".into());
         CommandLine::parse_from(arguments)
     })

@@ -25,7 +25,9 @@ class Svg:
 
     def values(self, axis, pixels, transform=float):
         (places,) = self.numbers(axis, "text", axis)
-        ticks = [transform(float(text.replace(",", "").replace("M", "e6"))) for text in self.texts(axis)]
+        ticks = [
+            transform(float(text.replace(",", "").replace("M", "e6"))) for text in self.texts(axis)
+        ]
         return np.polyval(np.polyfit(places, ticks, 1), pixels)
 
     def names(self, axis, pixels):

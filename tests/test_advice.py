@@ -21,6 +21,11 @@ HINTS = {
     "[x for x in [1]]": "`array.filter(",
     "parallelize([1]).head()": "`take(n)`",
     "import pandas as pd": "this is Rhai",
+    'print("n", 1)': "takes one value",
+    "help(plot)": '`help("plot")`',
+    "list(parallelize([#{n: 1}])).map(|row| row.n)": "`pair[1]`",
+    "[1].count()": "`len()`",
+    'parallelize([1]).map_values("n")': "this takes a closure",
     ":varz": "did you mean `:vars`?",
 }
 
@@ -60,3 +65,9 @@ def test_a_field_that_no_row_has_is_noted_once(any_mode, code):
 def test_a_rare_or_new_field_is_not_noted(rhaisin, code):
     result = rhaisin.call(stdin=f"{ROWS} {code};")
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("comparer", ['"n"', "|row| row.n", "|a, b| a.nn - b.nn"])
+def test_a_sort_that_cannot_compare_says_so(rhaisin, comparer):
+    result = rhaisin.call(stdin=f"let rows = [#{{n: 3}}, #{{n: 1}}]; rows.sort({comparer});")
+    assert result.stderr.startswith("note: `sort` could not compare")

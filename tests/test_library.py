@@ -89,3 +89,8 @@ def test_summaries(any_mode):
 def test_bad_arguments(rhaisin, call, part):
     assert part in rhaisin.error(call)
     assert part in rhaisin.error(f"parallelize([1]).map_values(|v| {call})")
+
+
+def test_a_comparer_may_give_a_float(any_mode):
+    closure = "|items| { items.sort(|a, b| a - b); items }"
+    assert mapped(any_mode, closure, [[0.75, 0.25, 2, 0.5]]) == [[0.25, 0.5, 0.75, 2]]

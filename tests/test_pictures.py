@@ -50,6 +50,19 @@ def test_bars_combine_their_rows(rhaisin, flights, combine):
     assert shown == approx(flights.groupby("origin").distance.agg(combine).to_dict(), rel=0.002)
 
 
+@pytest.mark.parametrize("options", [{"kind": "line"}, {"y": "dest", "combine": "count"}])
+def test_a_line_can_count(rhaisin, flights, options):
+    (y,) = (svg := plot(rhaisin, x="month", **options)).numbers("marks", "circle", "cy")
+    assert svg.values("y", y) == approx(flights.groupby("month").size().values, abs=1)
+
+
+def test_groups_are_not_stacked_on_a_logarithmic_axis(rhaisin):
+    rows = [{"n": 1, "group": group} for group in "a" * 20 + "b" * 300]
+    svg = plot(rhaisin, literal(rows), x="n", color="group", log="y")
+    (y,) = svg.numbers("bins", "rect", "y")
+    assert svg.values("y", y, np.log) == approx(np.log([20, 300]), abs=0.01)
+
+
 def test_a_histogram_counts_its_bins(rhaisin):
     values = np.random.default_rng(1).normal(50, 10, 1000).tolist()
     svg = plot(rhaisin, literal(values), kind="histogram", bins=8)
@@ -140,6 +153,7 @@ MISTAKES = {
     "plot([])": "no rows to plot",
     'plot([#{delay: 1}], #{y: "dealy"})': 'did you mean "delay"?',
     'plot([1], #{kind: "scater"})': '"scatter"',
+    'plot([1], #{kind: "scatter", combine: "sum"})': "takes no `combine`",
     "plot([1], #{width: 1_000_000})": "4,000",
     "plot(0..1_000_000_000_000)": "up to 20,000,000 rows",
     'plot([1]).save("p.jpg")': "`.png` or `.svg`",

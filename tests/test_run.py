@@ -71,6 +71,14 @@ def test_a_parameter_is_data_of_its_defaults_type(rhaisin, default, given, shown
     assert rhaisin.call("run", "s.rhai", "--param", f"p={given}").stdout == f"{shown}\n"
 
 
+@pytest.mark.parametrize(("default", "given"), [("60", "3O"), ("0.5", "1,5"), ("[1]", "1,2")])
+def test_text_is_refused_where_the_default_is_none(rhaisin, default, given):
+    rhaisin.write("s.rhai", f"let p = {default};")
+    result = rhaisin.call("s.rhai", "--param", f"p={given}")
+    assert result.returncode == 1
+    assert "`--param p` must be" in result.stderr
+
+
 def test_a_parameter_that_nothing_uses_is_refused(rhaisin):
     rhaisin.write("s.rhai", 'let least = 1; print("ran")')
     result = rhaisin.call("run", "s.rhai", "--param", "laest=2")
@@ -109,7 +117,7 @@ def test_a_script_runs_by_its_first_line(rhaisin):
 )
 def test_a_file_that_is_no_rhai_notebook_is_named_and_left(rhaisin, content, message):
     file = rhaisin.write("n.ipynb", content)
-    result = rhaisin.call("run", "n.ipynb", "--output", "n.ipynb")
+    result = rhaisin.call("n.ipynb", "--output", "n.ipynb")
     assert (result.returncode, file.read_text()) == (1, content)
     assert message in result.stderr
     assert "n.ipynb" in result.stderr

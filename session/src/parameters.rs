@@ -41,7 +41,10 @@ pub fn set_parameters(parameters: &[Parameter], cells: &mut [&mut String]) -> Re
             .enumerate()
             .find_map(|(index, text)| Some((index, parameter.edit_of(text)?)));
         match found {
-            Some((index, (span, value))) => cells[index].replace_range(span, &value),
+            Some((index, (span, value))) => {
+                parameter.require_like(&cells[index][span.clone()], &value)?;
+                cells[index].replace_range(span, &value);
+            }
             None => {
                 parameter.require_use(cells)?;
                 first.push(format!("let {} = {};", parameter.name, parameter.literal(&[])));
@@ -94,6 +97,23 @@ impl Parameter {
             }
             _ if is_array_or_map => value.to_owned(),
             _ => text(),
+        }
+    }
+
+    /// In Rhai a comparison with a string is merely false, so a slip such as `3O` would go unseen.
+    fn require_like(&self, default: &str, literal: &str) -> Result<()> {
+        let wanted = match default {
+            "true" | "false" => "`true` or `false`",
+            _ if default.replace('_', "").parse::<f64>().is_ok() => "a number",
+            _ if default.starts_with('[') && default.ends_with(']') => "an array such as `[1, 2]`",
+            _ => return Ok(()),
+        };
+        match literal.starts_with('"') {
+            true => Err(Error::new(format!(
+                "`--param {}` must be {wanted}, as its default is, not {:?}",
+                self.name, self.value
+            ))),
+            false => Ok(()),
         }
     }
 

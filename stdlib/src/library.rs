@@ -57,6 +57,7 @@ impl Library {
         self.registry.bind(self, &mut module, |_| true);
         rows::install(self, &mut module);
         pure::install(&mut module);
+        general::sorting::install(&self.context, &mut module);
         pictures::install(&mut module);
         pipelines::install(&mut module);
         let mut modules = tables::install(self, &mut module, engine);

@@ -166,7 +166,10 @@ fn mismatch(environment: &Environment, pointer: &FnPtr, parameters: &[&str]) -> 
     let subject =
         if pointer.is_anonymous() { "the closure".to_owned() } else { format!("`{name}`") };
     let Some(arity) = Closure::arity(environment, pointer) else {
-        return Error::new(format!("{subject} is not defined here"));
+        return Error::new(format!("{subject} is not defined here")).with_help(format!(
+            "this takes a closure, `|{}| ..`, or the name of a `fn`",
+            parameters.join(", ")
+        ));
     };
     let (takes, given) = (counted(arity, "argument"), parameters.len());
     Error::new(format!("{subject} takes {takes}, but is called with {given}"))

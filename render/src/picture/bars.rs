@@ -17,7 +17,7 @@ const FILLED: f64 = 0.8;
 
 /// Bars of different colours stand side by side.
 pub(super) fn bars(plot: &mut Plot) -> Result<Drawn> {
-    plot.y.iter().try_for_each(|y| y.require_numbers("the height of a bar"))?;
+    plot.require_measure(&plot.y, "the height of a bar")?;
     keep_longest(plot);
     let x = plot.x.named(NUMBERED_BARS).ok_or_else(|| {
         Error::new(format!("`{}` has too many values for a bar each", plot.x.name))
@@ -75,7 +75,8 @@ fn keep_longest(plot: &mut Plot) {
     variables.into_iter().flatten().for_each(|variable| variable.keep(&is_kept));
 }
 
-/// The colours of a bin are stacked.
+/// The colours of a bin are stacked. On a logarithmic axis that would favour the lowest, so there
+/// they stand side by side.
 pub(super) fn histogram(plot: &Plot) -> Result<Drawn> {
     plot.x
         .require_numbers("a histogram")
@@ -87,18 +88,24 @@ pub(super) fn histogram(plot: &Plot) -> Result<Drawn> {
     let (places, counts) =
         Summary::Count.by_place(plot.x.values.iter().enumerate().map(place), None);
 
+    let is_stacked = !plot.is_logarithmic[1];
+    let lanes = places.iter().map(|place| if is_stacked { 1 } else { place.1 + 1 }).max();
     let mut totals = vec![0.0; bins];
     let stack = |(&(bin, _), count): (&(usize, usize), &f64)| {
         totals[bin] += count;
-        totals[bin]
+        if is_stacked { totals[bin] } else { *count }
     };
     let tops =
         Variable::numbers(&counts.name, places.iter().zip(&counts.values).map(stack).collect());
     let up = Scale::of_bars(tops.present(), plot.is_logarithmic[1]);
-    let patch = |(index, &(bin, colour)): (usize, &(usize, usize))| Patch {
-        from: [bin as f64 / bins as f64, up.place(tops.values[index] - counts.values[index])],
-        to: [(bin + 1) as f64 / bins as f64, up.place(tops.values[index])],
-        paint: paint_of(colour),
+    let patch = |(index, &(bin, colour)): (usize, &(usize, usize))| {
+        let (lane, lanes) = (if is_stacked { 0 } else { colour }, lanes.unwrap_or(1));
+        let edge = |lane| (bin * lanes + lane) as f64 / (bins * lanes) as f64;
+        Patch {
+            from: [edge(lane), up.place(tops.values[index] - counts.values[index])],
+            to: [edge(lane + 1), up.place(tops.values[index])],
+            paint: paint_of(colour),
+        }
     };
     let patches = places.iter().enumerate().map(patch).collect();
     Ok(([across.axis(&plot.x), up.axis(&tops)], Marks::Bins(patches), groups.legend))

@@ -11,7 +11,7 @@ const NAMED_NUMBERS: usize = 60;
 
 /// A cell's shade is the summary of `color`, or else the number of its rows.
 pub(super) fn heat_map(plot: &Plot) -> Result<Drawn> {
-    plot.color.iter().try_for_each(|color| color.require_numbers("the `color` of a heat map"))?;
+    plot.require_measure(&plot.color, "the `color` of a heat map")?;
     let across = Side::new(plot, &plot.x, 0)?;
     let mut up = Side::new(plot, plot.required_y("a heat map")?, 1)?;
     if up.axis.is_discrete {

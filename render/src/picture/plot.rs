@@ -61,6 +61,10 @@ impl Plot {
     pub fn draw(mut self) -> Result<Picture> {
         let kind = self.kind.unwrap_or_else(|| self.fitting_kind());
         self.drop_undrawable(kind)?;
+        // With groups, names repeat even in rows that were put in order.
+        if self.color.is_none() || kind == Kind::HeatMap {
+            (self.x, self.y) = (self.x.tidied(), self.y.map(Variable::tidied));
+        }
         let (mut axes, marks, legend) = match kind {
             Kind::Line => points::lines(&self)?,
             Kind::Scatter => points::scatter(&self)?,
@@ -76,7 +80,7 @@ impl Plot {
 
     fn fitting_kind(&self) -> Kind {
         let Some(y) = &self.y else {
-            return if self.x.names().is_some() { Kind::Bar } else { Kind::Histogram };
+            return if self.x.is_text() { Kind::Bar } else { Kind::Histogram };
         };
         match (&self.x.sort, y.is_numeric()) {
             (Sort::Names(_), true) => Kind::Bar,
@@ -120,6 +124,12 @@ impl Plot {
             variables.into_iter().flatten().for_each(|variable| variable.keep(&is_kept));
         }
         Ok(())
+    }
+
+    /// Anything can be counted, but only numbers can be summarised in another way.
+    pub(super) fn require_measure(&self, measure: &Option<Variable>, user: &str) -> Result<()> {
+        let measure = measure.as_ref().filter(|_| self.summary != Summary::Count);
+        measure.map_or(Ok(()), |measure| measure.require_numbers(user))
     }
 
     pub(super) fn required_y(&self, user: &str) -> Result<&Variable> {

@@ -31,7 +31,7 @@ pub(super) fn scatter(plot: &Plot) -> Result<Drawn> {
 }
 
 pub(super) fn lines(plot: &Plot) -> Result<Drawn> {
-    plot.y.iter().try_for_each(|y| y.require_numbers("a line"))?;
+    plot.require_measure(&plot.y, "a line")?;
     let (groups, across) =
         (Groups::new(plot.color.as_ref()), Scale::around(&plot.x, plot.is_logarithmic[0]));
     // Floats that are not negative have the order of their bits.

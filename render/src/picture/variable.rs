@@ -72,6 +72,17 @@ impl Variable {
         self.mapped(&places, Sort::Names(sorted))
     }
 
+    /// The order in which a few names come, such as months, may mean something. Many names that
+    /// repeat are easier to find when sorted.
+    pub(super) fn tidied(self) -> Self {
+        let count = self.names().map_or(0, <[_]>::len);
+        if count > 12 && count < self.values.len() { self.sorted() } else { self }
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.names().is_some()
+    }
+
     pub fn is_numeric(&self) -> bool {
         matches!(self.sort, Sort::Numbers)
     }

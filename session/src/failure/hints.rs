@@ -22,6 +22,8 @@ pub(super) struct Scene<'a> {
 const TABLE_PARTS: &str =
     "`get(key)` reads a row of a table, and `map_values(|row| row.name)` a column";
 
+const PAIRS: &str = "the rows of a table are pairs, with the fields in `pair[1]`";
+
 impl Scene<'_> {
     pub(super) fn hint(&self, error: &EvalAltResult) -> Option<String> {
         match error {
@@ -30,6 +32,9 @@ impl Scene<'_> {
             EvalAltResult::ErrorParsing(fault, _) => self.syntax(fault),
             EvalAltResult::ErrorDotExpr(text, _) if text.ends_with("'Table'") => {
                 python::of_table(text.split('\'').nth(1)?).or_else(|| Some(TABLE_PARTS.to_owned()))
+            }
+            EvalAltResult::ErrorDotExpr(text, _) if text.ends_with("'array'") => {
+                Some(format!("an array has no fields; {PAIRS}"))
             }
             EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Table") => {
                 Some(TABLE_PARTS.to_owned())
@@ -62,6 +67,9 @@ impl Scene<'_> {
         if after.get(1).is_some_and(|next| next.text == "=") {
             return Some(format!("a new variable needs `let`: `let {name} = ..`"));
         }
+        if let [.., Token { text: "help", .. }, Token { text: "(", .. }] = before[..] {
+            return Some(format!("write `help(\"{name}\")` or `?{name}`"));
+        }
         let written = before.iter().filter(|token| token.kind == TokenKind::Name);
         let known = state.variable_names().chain(written.map(|token| token.text));
         python::word(name).or_else(|| suggest(name, known.filter(|known| *known != name)))
@@ -87,7 +95,13 @@ impl Scene<'_> {
         if habit.is_some() && state.overloads(name).is_empty() && !types.contains(&"()") {
             return habit;
         } else if types.first() == Some(&"Rows") && natives.contains(name) {
-            return Some("`list(rows)` makes an array, which has more methods".to_owned());
+            return Some(format!("`list(rows)` makes an array, which has more methods; {PAIRS}"));
+        } else if name == "print" && types.len() > 1 {
+            return Some("`print` takes one value, such as a template: `n: ${n}`".to_owned());
+        } else if name == "count" && types == ["array"] {
+            return Some("`len()` counts the items of an array".to_owned());
+        } else if name == "is_nan" && types == ["i64"] {
+            return python::function("isna");
         } else if types.contains(&"()") && natives.contains(name) && signatures.is_empty() {
             return Some("a missing value is `()`; test for it, or write `x ?? 0`".to_owned());
         } else if !signatures.is_empty() {

@@ -36,6 +36,9 @@ const FUNCTIONS: &Advice = &[
     ("items", "a map has `keys()` and `values()`"),
     ("range", "a range is written `0..n`"),
     ("format", "a template is written `text ${x}`, in backticks"),
+    ("isna isnull notna", "a missing value is `()`: test with `x == ()`"),
+    ("savefig", "`picture.save(path)` writes a file"),
+    ("show", "`display(x)` shows a value, and a cell shows its last one"),
     ("isinstance type", "`type_of(x)` names a value's type"),
 ];
 
@@ -53,10 +56,11 @@ const OF_TABLES: &Advice = &[
     ),
     (
         "sort sort_values top distinct select",
-        "a pipeline does this: `Graph(\"t\").sort(\"column\").run(table)`",
+        "this is a step of a pipeline, as in `Graph(\"t\").select(columns).sort(column).run(table)`",
     ),
     ("apply assign with_columns", "`map_values(|row| ..)` changes each row"),
     ("merge", "`join` combines two tables by key, and the `join` of a `Graph(..)` by columns"),
+    ("plot", "the kind is an option: `plot(table, #{kind: \"bar\"})`"),
     ("to_csv", "`write_csv(table, path)` writes a file"),
 ];
 

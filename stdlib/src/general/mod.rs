@@ -2,6 +2,7 @@ mod checks;
 mod data;
 mod help;
 mod output;
+pub(crate) mod sorting;
 
 use crate::Function;
 

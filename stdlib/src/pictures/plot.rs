@@ -24,7 +24,7 @@ pub(super) fn function() -> Function {
             Parameter::new("color", "()", "The column that gives the colours, or the shades of a heat map.").alias("colour"),
             TITLE,
         ])
-        .option("combine", r#""mean""#, "What a bar, a line or a cell shows of several rows: \"mean\", \"sum\", \"min\", \"max\" or \"count\".")
+        .option("combine", "()", "What a bar, a line or a cell shows of several rows: \"mean\", unless this is \"sum\", \"min\", \"max\" or \"count\".")
         .option("bins", "()", "How many bins a histogram or each side of a heat map has, up to 500.")
         .option("log", "()", "The logarithmic axes: \"x\", \"y\" or \"xy\".")
         .option("x_label", "()", "The title of the axis, if not its column's name.")
@@ -45,13 +45,19 @@ fn plot(call: &Call) -> Result<Dynamic> {
     let data = Data::of(call, kind == Some(Kind::HeatMap))?;
     let Columns { x, y, color } = Columns::choose(call, &data, kind)?;
     let x = data.variable(&x)?;
+    let summary = call.choice("combine", &Summary::NAMED)?;
+    if summary.is_some() && kind == Some(Kind::Scatter) {
+        return Err(Error::new("a scatter plot shows each row, so it takes no `combine`"));
+    }
+    let x = if kind == Some(Kind::Bar) { x } else { x.or_times(seconds_of) };
+    let combined = if x.is_text() { Kind::Bar } else { Kind::Line };
     let plot = Plot {
-        kind,
-        x: if kind == Some(Kind::Bar) { x } else { x.or_times(seconds_of) },
+        kind: kind.or(summary.map(|_| combined)),
+        x,
         y: None,
         color: color.map(|name| data.variable(&name).map(Variable::sorted)).transpose()?,
         is_discrete: call.get("discrete")?,
-        summary: call.choice("combine", &Summary::NAMED)?.unwrap_or(Summary::Mean),
+        summary: summary.unwrap_or(Summary::Mean),
         bins: call
             .get::<Option<usize>>("bins")?
             .map(|_| call.within("bins", 1..=MAX_BINS))
@@ -90,7 +96,8 @@ impl Columns {
             let x = x.or(y.pop()).or_else(|| take(&is_measure)).or_else(|| take(&is_field));
             return Ok(Self { x: x.unwrap_or_else(|| "key".to_owned()), y, color });
         }
-        let is_counted = x.is_some() && y.is_empty() && matches!(kind, None | Some(Kind::Bar));
+        let is_counted =
+            x.is_some() && y.is_empty() && matches!(kind, None | Some(Kind::Bar | Kind::Line));
         let is_named = x.is_some() || !y.is_empty();
         let x = x.or_else(|| take(&|_| true)).unwrap_or_else(|| "key".to_owned());
         if kind == Some(Kind::HeatMap) {

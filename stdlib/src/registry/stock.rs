@@ -105,7 +105,7 @@ const PAGES: &[[&str; 4]] = &[
     ],
     [
         "sort(array [, |a, b| ..])",
-        "Sorts in place, and gives `()`. The closure gives an integer below 0 to put `a` first.",
+        "Sorts in place, and gives `()`. The closure gives a number below 0 to put `a` first.",
         "let a = [1, 3, 2]; a.sort(|x, y| y - x); a",
         "[3, 2, 1]",
     ],

@@ -153,6 +153,7 @@ impl Machine<'_> {
         let mut compare =
             |a: &Value, b: &Value| match self.call_back(frame, callback, [a.clone(), b.clone()])? {
                 Value::Int(order) => Ok(order.cmp(&0)),
+                Value::Float(order) => order.partial_cmp(&0.0).or_defer(),
                 Value::Bool(before) => Ok(if before { Ordering::Less } else { Ordering::Greater }),
                 _ => Err(Stop::Defer),
             };

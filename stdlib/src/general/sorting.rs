@@ -1,0 +1,57 @@
+//! Rhai's `array.sort(comparer)` silently takes two items as equal if the comparer fails or gives a
+//! float. This one orders by a float, and tells of a failure.
+
+use std::cmp::Ordering;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use rhai::{
+    Array, Dynamic, EvalAltResult, FnPtr, FuncRegistration, Module, NativeCallContext as Caller,
+};
+use rhaisin_context::Context;
+
+type Sorted = Result<(), Box<EvalAltResult>>;
+
+const NOTE: &str = "`sort` could not compare some items; it takes a closure such as \
+                    `|a, b| a.n - b.n`, which gives a number or a boolean";
+
+pub(crate) fn install(context: &Arc<Context>, module: &mut Module) {
+    let changing = |name| FuncRegistration::new(name).with_purity(false);
+    for name in ["sort", "sort_by"] {
+        let context = context.clone();
+        let by_closure = move |caller: Caller, array: &mut Array, comparer: FnPtr| {
+            sort(&context, &caller, array, &comparer)
+        };
+        changing(name).set_into_module(module, by_closure);
+    }
+    let context = context.clone();
+    let by_name = move |caller: Caller, array: &mut Array, name: &str| -> Sorted {
+        sort(&context, &caller, array, &FnPtr::new(name)?)
+    };
+    changing("sort").set_into_module(module, by_name);
+}
+
+fn sort(context: &Context, caller: &Caller, array: &mut Array, comparer: &FnPtr) -> Sorted {
+    let mut has_failed = false;
+    let compare = |a: &Dynamic, b: &Dynamic| {
+        let answer = comparer.call_raw(caller, None, [a.clone(), b.clone()]);
+        answer.ok().and_then(order).unwrap_or_else(|| {
+            has_failed = true;
+            a.type_id().cmp(&b.type_id())
+        })
+    };
+    // The standard sort may panic on a comparison that is no total order.
+    let sorted = catch_unwind(AssertUnwindSafe(|| array.sort_by(compare)));
+    if has_failed && context.interrupt().check().is_ok() {
+        context.notice(NOTE);
+    }
+    sorted.map_err(|_| "error in comparer for sorting".into())
+}
+
+fn order(answer: Dynamic) -> Option<Ordering> {
+    match (answer.as_int(), answer.as_bool()) {
+        (Ok(number), _) => Some(number.cmp(&0)),
+        (_, Ok(is_first)) => Some(if is_first { Ordering::Less } else { Ordering::Greater }),
+        _ => answer.as_float().ok()?.partial_cmp(&0.0),
+    }
+}
