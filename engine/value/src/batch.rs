@@ -46,9 +46,18 @@ impl Batch {
         Self { keys: self.keys.take(rows), values: self.values.take(rows) }
     }
 
-    /// As [`Self::take`], for the rows that a filter keeps.
+    /// As [`Self::take`], for the rows that a filter keeps of a table's batch. Its keys rise, so the
+    /// two at the ends tell whether they are row numbers, which need not be read.
     pub fn pick(&self, rows: &[u32]) -> Self {
-        Self { keys: self.keys.take(rows), values: self.values.pick(rows) }
+        let keys = match self.keys.as_ints() {
+            Some(keys @ &[first, .., last])
+                if last.abs_diff(first) == keys.len() as u64 - 1 && rows.len() < keys.len() =>
+            {
+                Column::from_ints(rows.iter().map(|&row| first + i64::from(row)).collect())
+            }
+            _ => self.keys.take(rows),
+        };
+        Self { keys, values: self.values.pick(rows) }
     }
 
     pub fn concat(batches: &[Batch]) -> Self {

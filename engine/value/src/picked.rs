@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::Column;
 use crate::column::{Data, Held};
 use crate::size::Bounds;
+use crate::{Column, Text};
 
 /// Some rows of another column, which are copied out of it when they are first read.
 #[derive(Debug)]
@@ -37,6 +37,25 @@ impl Column {
             return self.take(rows);
         }
         self.pick_later(&rows.into())
+    }
+
+    /// Copies at once the numeric fields that the filter read in `scanned`. They are still in the
+    /// processor's cache, and later each would cost a second trip to memory.
+    pub fn with_numbers_of(self, scanned: &Column) -> Column {
+        let (Some((shape, fields)), Some((read, columns))) =
+            (self.as_fields(), scanned.as_fields())
+        else {
+            return self;
+        };
+        let is_cached = |name: &Text| {
+            let data = read.index_of(name).map(|index| columns[index].data());
+            matches!(data, Some(Data::Ints(_) | Data::Floats(_)))
+        };
+        let field = |(name, field): (&Text, &Column)| match &*field.0 {
+            Held::Picked(picked) if is_cached(name) => Column::clone(&picked.column),
+            _ => field.clone(),
+        };
+        Self::from_fields(shape.clone(), shape.names().zip(fields).map(field).collect())
     }
 
     fn pick_later(&self, rows: &Arc<[u32]>) -> Column {

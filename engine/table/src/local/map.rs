@@ -94,10 +94,14 @@ pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<
         if kept.is_empty() {
             return Ok(());
         }
-        match wanted.is_all() {
-            true => scratch.keep(&batch.pick(&kept), blocks),
-            false => scratch.keep(&run.blocks()[piece.block].rows_at(&kept)?, blocks),
+        if wanted.is_all() {
+            return scratch.keep(&batch.pick(&kept), blocks);
         }
+        let mut rows = run.blocks()[piece.block].rows_at(&kept)?;
+        if wanted.fields.is_some() {
+            rows.values = rows.values.with_numbers_of(&batch.values);
+        }
+        scratch.keep(&rows, blocks)
     })
 }
 
