@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 
 def test_code_comes_from_a_flag_a_file_or_a_pipe(rhaisin):
@@ -38,3 +39,10 @@ def test_install_writes_a_kernelspec_with_the_flags(rhaisin):
     )
     assert spec["interrupt_mode"] == "message"
     assert {"kernel", "{connection_file}", "--threads=3"} <= set(spec["argv"])
+
+
+def test_shell_completions(rhaisin):
+    rhaisin.write("completions", rhaisin.call("completions", "bash").stdout)
+    script = """source completions; COMP_WORDS=(rhaisin run --ec); COMP_CWORD=2
+        _rhaisin rhaisin --ec run; echo $COMPREPLY"""
+    assert subprocess.check_output(["bash", "-c", script], cwd=rhaisin.folder) == b"--echo\n"

@@ -1,6 +1,7 @@
 """Each way to install, used from a folder outside the checkout.
 
-The builds are unoptimised and share the checkout's `target`, so that they take seconds.
+The builds are unoptimised and share the checkout's `target`, so that they take seconds. They
+move the binary out of it, so `tests/run` runs this file last and alone.
 """
 
 import json
@@ -56,10 +57,3 @@ def test_a_wheel_is_enough_for_jupyter(rhaisin):
     jupyter, options = [sys.executable, "-m", "jupyter"], {"env": env, "cwd": rhaisin.folder}
     assert str(prefix) in run(*jupyter, "kernelspec", "list", **options)
     run(*jupyter, "nbconvert", "--execute", "--inplace", "tour.ipynb", **options)
-
-
-def test_shell_completions(rhaisin):
-    rhaisin.write("completions", rhaisin.call("completions", "bash").stdout)
-    script = """source completions; COMP_WORDS=(rhaisin run --ec); COMP_CWORD=2
-        _rhaisin rhaisin --ec run; echo $COMPREPLY"""
-    assert run("bash", "-c", script, cwd=rhaisin.folder) == "--echo\n"
