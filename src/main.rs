@@ -99,6 +99,9 @@ enum Command {
     Kernel {
         #[arg(long, short = 'f', value_name = "FILE")]
         connection_file: PathBuf,
+        /// `jupyter run` and `jupyter console` pass on their own arguments
+        #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        _of_client: Vec<OsString>,
     },
 }
 
@@ -178,7 +181,7 @@ fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure>
             println!("Installed the kernel `rhaisin` in {}", folder.display());
             Ok(())
         }
-        (Some(Command::Kernel { connection_file }), _) => {
+        (Some(Command::Kernel { connection_file, .. }), _) => {
             Ok(rhaisin_kernel::serve(&connection_file, settings)?)
         }
         (None, Some(code)) => run_code(&settings, &code),

@@ -201,6 +201,12 @@ def test_html_is_escaped_and_fit_for_an_untrusted_notebook(kernel):
     assert set(result["data"]) == {"text/html", "text/plain"}
 
 
+def test_jupyter_run_passes_on_its_arguments(jupyter_path, rhaisin):
+    script = rhaisin.write("s.rhai", "print(6 * 7)")
+    command = [sys.executable, "-m", "jupyter", "run", "--kernel=rhaisin", script]
+    assert subprocess.check_output(command, timeout=TIMEOUT) == b"42\n"
+
+
 def test_the_kernel_ends_with_its_parent(tmp_path):
     launcher = f"""
 import subprocess, time, jupyter_client
