@@ -11,6 +11,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
 # Nothing but the page on loopback is to be reached.
 QUIET_SERVER = [
     "--ip=127.0.0.1",
@@ -19,7 +21,6 @@ QUIET_SERVER = [
     "--LabApp.news_url=",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
-    "--expose-app-in-browser",
 ]
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -46,9 +47,8 @@ def serve(rhaisin):
 
 @contextmanager
 def browse(width=1100, height=900):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET_BROWSER)
         yield browser.new_page(viewport={"width": width, "height": height})
         browser.close()
 
@@ -62,9 +62,6 @@ class Notebook:
 
     def wait_until_idle(self):
         expect(self.page.get_by_text("Rhaisin | Idle")).to_be_visible()
-
-    def command(self, name, **arguments):
-        self.page.evaluate("([n, a]) => { jupyterapp.commands.execute(n, a) }", [name, arguments])
 
     def type(self, code):
         """Puts code in the last cell, and gives that cell."""

@@ -1,16 +1,13 @@
 import os
 import re
-import shutil
 
 import nbformat
 import pytest
-from lab import Notebook, browse, serve
+from lab import CHROMIUM, Notebook, browse, serve
 from playwright.sync_api import expect
 
-HAS_CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
-
-@pytest.mark.skipif(not HAS_CHROMIUM and "CI" not in os.environ, reason="needs Chromium")
+@pytest.mark.skipif(not CHROMIUM and "CI" not in os.environ, reason="needs Chromium")
 def test_a_session_in_jupyterlab(rhaisin):
     with serve(rhaisin) as server, browse(height=2400) as page:
         # The tour was put there unsigned, so its saved outputs are not trusted.

@@ -89,7 +89,8 @@ pub(super) fn histogram(plot: &Plot) -> Result<Drawn> {
         Summary::Count.by_place(plot.x.values.iter().enumerate().map(place), None);
 
     let is_stacked = !plot.is_logarithmic[1];
-    let lanes = places.iter().map(|place| if is_stacked { 1 } else { place.1 + 1 }).max();
+    let lane_of = |colour| if is_stacked { 0 } else { colour };
+    let lanes = 1 + places.iter().map(|place| lane_of(place.1)).max().unwrap_or(0);
     let mut totals = vec![0.0; bins];
     let stack = |(&(bin, _), count): (&(usize, usize), &f64)| {
         totals[bin] += count;
@@ -99,7 +100,7 @@ pub(super) fn histogram(plot: &Plot) -> Result<Drawn> {
         Variable::numbers(&counts.name, places.iter().zip(&counts.values).map(stack).collect());
     let up = Scale::of_bars(tops.present(), plot.is_logarithmic[1]);
     let patch = |(index, &(bin, colour)): (usize, &(usize, usize))| {
-        let (lane, lanes) = (if is_stacked { 0 } else { colour }, lanes.unwrap_or(1));
+        let lane = lane_of(colour);
         let edge = |lane| (bin * lanes + lane) as f64 / (bins * lanes) as f64;
         Patch {
             from: [edge(lane), up.place(tops.values[index] - counts.values[index])],

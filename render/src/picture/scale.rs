@@ -89,7 +89,7 @@ impl Scale {
         Axis {
             title: variable.name.clone(),
             ticks: ticks.into_iter().map(|(value, text)| (self.place(value), text)).collect(),
-            is_discrete: variable.names().is_some(),
+            is_discrete: variable.is_text(),
         }
     }
 
