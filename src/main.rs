@@ -15,10 +15,11 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use rhaisin_kernel::Location;
 use rhaisin_repl::{Run, report, run_code, run_file, run_prompt, run_stdin};
-use rhaisin_session::{Error, Failure, Parameter, STACK_BYTES, Settings};
+use rhaisin_session::{Error, Failure, Interrupt, Metered, Parameter, STACK_BYTES, Settings};
+use signal_hook::consts::SIGXFSZ;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Metered<mimalloc::MiMalloc> = Metered::new(mimalloc::MiMalloc);
 
 /// A Jupyter kernel and terminal REPL for Rhai, with parallel tables built in.
 ///
@@ -48,6 +49,10 @@ struct Flags {
     /// process may use]
     #[arg(long, global = true, env = "RHAISIN_MEMORY", value_name = "SIZE")]
     memory: Option<ByteSize>,
+    /// How much memory the process may take before a cell is stopped [default: two thirds of what
+    /// it may use]
+    #[arg(long, global = true, env = "RHAISIN_MAX_MEMORY", value_name = "SIZE")]
+    max_memory: Option<ByteSize>,
     /// Run every closure in Rhai's interpreter
     #[arg(long, global = true, env = "RHAISIN_INTERPRET", value_parser = FalseyValueParser::new())]
     interpret: bool,
@@ -166,6 +171,8 @@ fn return_freed_memory() {
 
 fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure> {
     let settings = flags.settings()?;
+    // Past `ulimit -f`, a write then fails as on a full disk, and does not end the process.
+    signal_hook::flag::register(SIGXFSZ, Interrupt::default().flag()).map_err(Error::from)?;
     match (command, code) {
         (Some(Command::Run { file, parameters, output, echo }), _) => {
             run_file(&settings, &Run { file, parameters, output, echoes: echo })
@@ -196,6 +203,8 @@ impl Flags {
             data_dir: self.data_dir.map(std::path::absolute).transpose()?,
             threads: self.threads,
             memory: self.memory.map(|size| size.as_u64()),
+            max_memory: self.max_memory.map(|size| size.as_u64()),
+            meter: Some(&ALLOCATOR.meter),
             interpret: self.interpret,
             native: (self.native != When::Auto).then_some(self.native == When::Always),
         })

@@ -8,7 +8,7 @@ use jupyter_protocol::{
     CommClose, CommInfoReply, CommOpen, CompleteReply, CompleteRequest, HistoryReply, InspectReply,
     InspectRequest, IsCompleteReply, IsCompleteRequest, Media, MediaType, ReplyStatus,
 };
-use rhaisin_session::{Completeness, Session};
+use rhaisin_session::{Completeness, Session, guarded};
 use serde_json::json;
 
 use crate::console::CellConsole;
@@ -38,8 +38,11 @@ impl Shell {
             // Before the status, so that a client that has seen "busy" can rely on its interrupt.
             self.control.interrupt.clear();
             outbox.while_busy(&request.origin, || {
-                let answer = self.answer(&request, is_aborted);
-                let reply = answer.unwrap_or_else(|error| refusal(&request, &error.to_string()));
+                let reply = match guarded(|| self.answer(&request, is_aborted)) {
+                    Ok(Ok(reply)) => reply,
+                    Ok(Err(error)) => refusal(&request, &error.to_string()),
+                    Err(panic) => refusal(&request, &panic.message()),
+                };
                 if let Some(mut reply) = reply {
                     if reply.kind == "execute_reply" {
                         reply.fields["execution_count"] = self.history.len().into();

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rhaisin_session::{Completeness, Session};
+use rhaisin_session::{Completeness, Session, guarded};
 use rustyline::completion::Completer;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
@@ -36,16 +36,16 @@ impl Completer for Assistant {
         if code[..cursor].trim_end_matches(' ').ends_with('\n') {
             return Ok((cursor, vec!["    ".to_owned()]));
         }
-        let completion = self.session.complete(code, cursor);
-        Ok((completion.start, completion.candidates))
+        let completion = guarded(|| self.session.complete(code, cursor));
+        Ok(completion.map_or((cursor, Vec::new()), |found| (found.start, found.candidates)))
     }
 }
 
 impl Validator for Assistant {
     /// Two empty lines end even unfinished input, to show what is wrong with it.
     fn validate(&self, context: &mut ValidationContext) -> Result<ValidationResult> {
-        Ok(match self.session.completeness(context.input()) {
-            Completeness::Incomplete(_) if !context.input().ends_with("\n\n") => {
+        Ok(match guarded(|| self.session.completeness(context.input())) {
+            Ok(Completeness::Incomplete(_)) if !context.input().ends_with("\n\n") => {
                 ValidationResult::Incomplete
             }
             _ => ValidationResult::Valid(None),

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use rhaisin_session::{
-    BANNER, Console, Error, Failure, Interrupt, Outcome, Session, Settings, Stream,
+    BANNER, Console, Error, Failure, Interrupt, Outcome, Session, Settings, Stream, guarded,
 };
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -42,7 +42,11 @@ pub fn run_prompt(settings: &Settings) -> Result<(), Failure> {
         let Some(Assistant { session, .. }) = editor.helper_mut() else { return Ok(()) };
         interrupt.clear();
         match session.execute(&format!("cell {number}"), &code) {
-            Ok(Outcome::Done(shown)) => shown.iter().for_each(|shown| terminal.display(shown)),
+            Ok(Outcome::Done(shown)) => {
+                if let Err(panic) = guarded(|| shown.inspect(|shown| terminal.display(shown))) {
+                    report(&panic);
+                }
+            }
             Ok(Outcome::Quit) => return Ok(()),
             Err(failure) => {
                 // The terminal has echoed `^C` on this line.

@@ -1,18 +1,18 @@
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
 use rhai::module_resolvers::{FileModuleResolver, ModuleResolversCollection, StaticModuleResolver};
 use rhai::{Dynamic, Engine, OptimizationLevel};
-use rhaisin_context::{Context, Interrupt};
+use rhaisin_context::{Context, Interrupt, Meter};
 use rhaisin_render::{Extent, Shown};
-use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry};
+use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, to_rhai};
 
+use crate::runaway::Runaway;
 use crate::scan::significant;
 use crate::source::Source;
 use crate::state::{State, resolve};
 use crate::watch::Watch;
-use crate::{Failure, Settings};
+use crate::{Failure, Settings, guarded};
 
 /// Runs on a thread with a stack of [`crate::STACK_BYTES`], which these limits are sized for.
 pub struct Session {
@@ -22,6 +22,9 @@ pub struct Session {
     pub(crate) state: State,
     pub(crate) console: Arc<Watch>,
     pub(crate) interrupt: Interrupt,
+    meter: Option<&'static Meter>,
+    max_memory: usize,
+    runaway: Arc<Runaway>,
     /// Finds the file of a module, for an error that lies in it.
     pub(crate) modules: FileModuleResolver,
     pub(crate) times_every_cell: bool,
@@ -55,9 +58,11 @@ impl Session {
             interrupt.clone(),
             progress,
             notice,
-        );
+        )
+        .with_meter(settings.meter);
         let library = Library::new(context, &settings.data_dir(), settings.mode(), console.clone());
-        let mut engine = new_engine(interrupt.clone());
+        let runaway = Arc::<Runaway>::default();
+        let mut engine = new_engine(interrupt.clone(), runaway.clone());
         let built_in_modules = library.install(&mut engine);
         let mut session = Self {
             state: State::new(&engine),
@@ -66,6 +71,9 @@ impl Session {
             built_in_modules,
             console,
             interrupt,
+            meter: settings.meter,
+            max_memory: settings.max_memory(),
+            runaway,
             modules: FileModuleResolver::new(),
             times_every_cell: false,
             echoes: false,
@@ -82,9 +90,14 @@ impl Session {
     /// Runs a cell: its commands, then its code. Errors call it by `name`.
     pub fn execute(&mut self, name: &str, code: &str) -> Result<Outcome, Failure> {
         self.console.start_cell();
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.run_cell(Source::new(name, code))));
+        self.runaway.start_cell(&self.state.scope);
+        self.meter.inspect(|meter| meter.start(self.max_memory, &self.interrupt));
+        let outcome = guarded(|| self.run_cell(Source::new(name, code)));
+        let ran_out = self.meter.is_some_and(Meter::stop);
+        self.library.catalog.rest();
         self.console.end_cell();
-        outcome.unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)))
+        let outcome = outcome.inspect_err(|_| self.state.recover()).flatten();
+        if ran_out { Err(Failure::out_of_memory(self.max_memory, outcome.err())) } else { outcome }
     }
 
     /// Modules are read anew at each `import`, so that an edit takes effect.
@@ -141,7 +154,7 @@ impl Session {
     }
 }
 
-fn new_engine(interrupt: Interrupt) -> Engine {
+fn new_engine(interrupt: Interrupt, runaway: Arc<Runaway>) -> Engine {
     let mut engine = Engine::new();
     engine
         // The optimiser would fold away what errors point to, and cannot see later cells.
@@ -151,6 +164,8 @@ fn new_engine(interrupt: Interrupt) -> Engine {
         .on_progress(move |_| interrupt.is_raised().then_some(Dynamic::UNIT));
     // Rhai marks this as deprecated to say that it may change. Its minor version is pinned.
     #[allow(deprecated)]
-    engine.on_var(|name, _, context| Ok(resolve(name, &context)));
+    engine.on_var(move |name, _, context| {
+        resolve(name, &context, &runaway).map_err(|error| to_rhai(error, name))
+    });
     engine
 }

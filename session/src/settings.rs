@@ -2,6 +2,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use rhaisin_closure::Mode;
+use rhaisin_context::Meter;
 
 /// What the command line can set. `None` asks for the default.
 #[derive(Clone, Default)]
@@ -9,6 +10,9 @@ pub struct Settings {
     pub data_dir: Option<PathBuf>,
     pub threads: Option<NonZeroUsize>,
     pub memory: Option<u64>,
+    pub max_memory: Option<u64>,
+    /// Without one, nothing holds the process to `max_memory`.
+    pub meter: Option<&'static Meter>,
     pub interpret: bool,
     /// Whether closures are always or never compiled to native code.
     pub native: Option<bool>,
@@ -26,6 +30,7 @@ impl Settings {
             self.data_dir.as_ref().map(|folder| format!("--data-dir={}", folder.display())),
             self.threads.map(|threads| format!("--threads={threads}")),
             self.memory.map(|bytes| format!("--memory={bytes}")),
+            self.max_memory.map(|bytes| format!("--max-memory={bytes}")),
             self.interpret.then(|| "--interpret".to_owned()),
             self.native
                 .map(|always| format!("--native={}", if always { "always" } else { "never" })),
@@ -47,7 +52,15 @@ impl Settings {
     }
 
     pub(crate) fn memory(&self) -> usize {
-        self.memory.unwrap_or_else(|| usable_memory() / 4).try_into().unwrap_or(usize::MAX)
+        let default = || self.max_memory.map_or(u64::MAX, |most| most / 2).min(usable_memory() / 4);
+        self.memory.unwrap_or_else(default).try_into().unwrap_or(usize::MAX)
+    }
+
+    /// A value that doubles may take half as much again before it can be stopped.
+    pub(crate) fn max_memory(&self) -> usize {
+        let above_budget = self.memory.map_or(0, |budget| budget.saturating_add(budget / 4));
+        let default = || above_budget.max(usable_memory() / 3 * 2);
+        self.max_memory.unwrap_or_else(default).try_into().unwrap_or(usize::MAX)
     }
 }
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use rhai::{
     AST, ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, FnPtr,
-    GlobalRuntimeState, Module, Position, Scope, ScriptFuncDef, Stmt, StmtBlock,
+    GlobalRuntimeState, ImmutableString, Module, Position, Scope, ScriptFuncDef, Stmt, StmtBlock,
 };
 
+use crate::runaway::Runaway;
 use crate::source::Source;
 
 pub(crate) type Evaluated = Result<Dynamic, Box<EvalAltResult>>;
@@ -18,7 +19,13 @@ pub(crate) struct State {
     pub(crate) global: GlobalRuntimeState,
     /// Rhai's positions name no source, so each function's is kept, by name and oldest first.
     definitions: HashMap<String, Vec<Definition>>,
+    /// The name of each closure that a cell has defined. Every pointer to it shares this string.
+    closures: Vec<ImmutableString>,
+    /// How many of those were in use when the others were last dropped.
+    closures_in_use: usize,
 }
+
+const UNSWEPT_CLOSURES: usize = 256;
 
 pub(crate) struct Definition {
     pub(crate) function: Arc<ScriptFuncDef>,
@@ -27,12 +34,17 @@ pub(crate) struct Definition {
 
 impl State {
     pub(crate) fn new(engine: &Engine) -> Self {
-        // Rhai records constants for `global::` only while some module of functions has content.
-        let mut functions = Module::new();
-        functions.set_var("filler", ());
         let mut global = engine.new_global_runtime_state();
-        global.lib.push(functions.into());
-        Self { scope: Scope::new(), global, definitions: HashMap::new() }
+        global.lib.push(no_functions().into());
+        let (scope, definitions, closures) = Default::default();
+        Self { scope, global, definitions, closures, closures_in_use: 0 }
+    }
+
+    /// Leaves the calls that a panic cut short.
+    pub(crate) fn recover(&mut self) {
+        self.global.lib.truncate(1);
+        (self.global.level, self.global.scope_level, self.global.source) = (0, 0, None);
+        self.drop_shadowed();
     }
 
     /// Rhai's own entry points would start each cell without the imports and constants.
@@ -57,7 +69,11 @@ impl State {
     }
 
     pub(crate) fn define(&mut self, ast: &AST, source: &Arc<Source>) {
+        if self.closures.len() > 2 * self.closures_in_use + UNSWEPT_CLOSURES {
+            self.drop_unused_closures();
+        }
         for function in ast.iter_fn_def() {
+            self.closures.extend(is_closure_name(&function.name).then(|| function.name.clone()));
             Arc::make_mut(&mut self.global.lib[0]).set_script_fn(function.clone());
             let overloads = self.definitions.entry(function.name.to_string()).or_default();
             overloads.retain(|old| {
@@ -66,6 +82,29 @@ impl State {
             });
             overloads.push(Definition { function: function.clone(), source: source.clone() });
         }
+    }
+
+    /// A closure is unused when only its definition and our list hold its name. A cell that is run
+    /// again may give the same name another string, so there can be several to ask.
+    fn drop_unused_closures(&mut self) {
+        self.closures.sort_by_key(|name| name.as_ptr());
+        self.closures.dedup_by(|a, b| a.ptr_eq(b));
+        let (mut in_use, definitions) = (HashSet::new(), &self.definitions);
+        self.closures.retain(|name| {
+            let is_defined =
+                definitions[name.as_str()].iter().any(|d| d.function.name.ptr_eq(name));
+            let is_held = name.strong_count() > 1 + usize::from(is_defined);
+            in_use.extend(is_held.then(|| name.to_string()));
+            is_held || is_defined
+        });
+        self.closures.retain(|name| in_use.contains(name.as_str()));
+        self.closures_in_use = self.closures.len();
+        self.definitions.retain(|name, _| !is_closure_name(name) || in_use.contains(name));
+        let mut functions = no_functions();
+        for Definition { function, .. } in self.definitions.values().flatten() {
+            functions.set_script_fn(function.clone());
+        }
+        self.global.lib[0] = functions.into();
     }
 
     /// `let` in a later cell hides a variable without freeing it.
@@ -104,6 +143,13 @@ impl State {
     }
 }
 
+/// Rhai records constants for `global::` only while some module of functions has content.
+fn no_functions() -> Module {
+    let mut functions = Module::new();
+    functions.set_var("filler", ());
+    functions
+}
+
 pub(crate) fn is_closure_name(name: &str) -> bool {
     name.starts_with("anon$")
 }
@@ -116,18 +162,23 @@ fn has_node_at(function: &Arc<ScriptFuncDef>, position: Position) -> bool {
 }
 
 /// Looks a name up before Rhai does, for the sake of closures.
-pub(crate) fn resolve(name: &str, context: &EvalContext) -> Option<Dynamic> {
+pub(crate) fn resolve(
+    name: &str,
+    context: &EvalContext,
+    runaway: &Runaway,
+) -> rhaisin_value::Result<Option<Dynamic>> {
     if let Some(variable) = context.scope().get(name) {
+        runaway.check(variable)?;
         // Rhai locks a captured variable during a method call on it, so that the closure in
         // `t.map_values(|v| t.get(v))` could not read `t`. A handle needs no such lock.
         let is_captured_handle =
             variable.is_shared() && rhaisin_stdlib::Handle::of(variable).is_some();
-        return is_captured_handle.then(|| variable.clone());
+        return Ok(is_captured_handle.then(|| variable.clone()));
     }
     // The parser takes any name that it does not know for a variable to capture, be it a constant
     // of the library or a function from an earlier cell.
     let is_function = |module: &Module| module.iter_script_fn_info().any(|info| info.2 == name);
-    rhaisin_stdlib::constant(name).or_else(|| {
+    Ok(rhaisin_stdlib::constant(name).or_else(|| {
         context.iter_namespaces().any(is_function).then(|| FnPtr::new(name).ok().map(Into::into))?
-    })
+    }))
 }

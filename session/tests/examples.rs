@@ -1,28 +1,14 @@
 //! Runs every example in the help, and holds the reference page to the same declarations.
 
-use std::path::Path;
-use std::sync::Arc;
+mod common;
 
-use rhaisin_session::{
-    Bar, Console, Interrupt, Outcome, Result, STACK_BYTES, Session, Settings, Shown, Stream,
-};
+use std::path::Path;
+
+use rhaisin_session::{Session, Settings};
 use rhaisin_stdlib::{Example, stock_examples};
 
-struct Quiet;
-
-impl Console for Quiet {
-    fn write(&self, _: Stream, _: &str) {}
-    fn display(&self, _: &Shown) {}
-    fn progress(&self, _: Option<&Bar>) {}
-    fn clear(&self, _: bool) {}
-    fn input(&self, _: &str) -> Result<String> {
-        Ok("an answer".to_owned())
-    }
-}
-
 fn session(folder: &Path) -> Session {
-    let settings = Settings { data_dir: Some(folder.to_owned()), ..Settings::default() };
-    Session::new(&settings, Arc::new(Quiet), Interrupt::default())
+    common::session(folder, Settings::default())
 }
 
 fn run_examples() {
@@ -37,16 +23,12 @@ fn run_example(example: &Example) {
     let folder = tempfile::tempdir().expect("a temporary folder");
     std::env::set_current_dir(&folder).expect("a current folder");
     let check = format!("assert_eq({{ {} }}, {});", example.code, example.result);
-    match session(folder.path()).execute("example", &check) {
-        Ok(outcome) => assert!(matches!(outcome, Outcome::Done(None))),
-        Err(failure) => panic!("{}", failure.report()),
-    }
+    common::run(&mut session(folder.path()), &check);
 }
 
 #[test]
 fn every_example_gives_its_result() {
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run_examples);
-    thread.expect("a thread").join().expect("the examples pass");
+    common::on_large_stack(run_examples);
 }
 
 #[test]

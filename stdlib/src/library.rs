@@ -58,6 +58,7 @@ impl Library {
         rows::install(self, &mut module);
         pure::install(&mut module);
         general::sorting::install(&self.context, &mut module);
+        general::growing::install(&self.context, &mut module);
         pictures::install(&mut module);
         pipelines::install(&mut module);
         let mut modules = tables::install(self, &mut module, engine);

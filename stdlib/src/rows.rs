@@ -172,9 +172,8 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
     FuncRegistration::new_index_getter().set_into_module(
         module,
         move |rows: &mut Rows, index: i64| {
-            rows.get(index)
-                .map(|row| shared.host.edge().dynamic(&row))
-                .map_err(|e| to_rhai(e, "[]"))
+            let row = rows.get(index).map(|row| shared.host.edge().dynamic(&row));
+            shared.context.interrupt().check().and(row).map_err(|e| to_rhai(e, "[]"))
         },
     );
     for iterable in [TypeId::of::<Rows>(), TypeId::of::<Table>()] {

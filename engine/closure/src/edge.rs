@@ -104,8 +104,11 @@ impl<'h> Edge<'h> {
         Ok(Function { pointer, leading, captured })
     }
 
+    /// Parts that are shared become copies, which may never end. So after an interrupt the result
+    /// is incomplete, and must not be kept.
     pub fn dynamic(&mut self, value: &Value) -> Dynamic {
         match value {
+            Value::Array(_) | Value::Record(_) if self.host.interrupt.is_raised() => Dynamic::UNIT,
             Value::Blob(bytes) => Dynamic::from_blob(bytes.to_vec()),
             Value::Array(items) => {
                 Dynamic::from_array(items.iter().map(|item| self.dynamic(item)).collect())

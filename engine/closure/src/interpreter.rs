@@ -9,7 +9,6 @@ use crate::{Closure, Edge};
 pub(crate) struct Interpreter<'a> {
     closure: &'a Closure<'a>,
     edge: Edge<'a>,
-
     pointer: FnPtr,
     calls: usize,
 }
@@ -27,6 +26,7 @@ impl<'a> Interpreter<'a> {
             self.pointer = self.edge.pointer(function);
         }
         self.calls += 1;
+        arguments.iter().try_for_each(|argument| argument.probe_depth().map(drop))?;
         let arguments: Vec<Dynamic> = arguments.iter().map(|v| self.edge.dynamic(v)).collect();
         let result = environment.call(engine, &self.pointer, arguments);
         // Rhai's array methods turn an interrupt into an ordinary error, or swallow it.

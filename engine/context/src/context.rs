@@ -5,7 +5,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rhaisin_value::{Error, Result};
 
 use crate::budget::Budget;
-use crate::{Interrupt, Progress, Reservation};
+use crate::{Interrupt, Meter, Progress, Reservation};
 
 /// The stack of any thread that runs scripts. It matches their limits on call and expression
 /// depth, and costs only address space until it is used.
@@ -17,6 +17,7 @@ pub struct Context {
     pool: OnceLock<Result<ThreadPool, String>>,
     memory_bytes: usize,
     budget: Budget,
+    meter: Option<&'static Meter>,
     interrupt: Interrupt,
     progress: Progress,
     notices: Box<dyn Fn(&str) + Send + Sync>,
@@ -35,10 +36,15 @@ impl Context {
             pool: OnceLock::new(),
             memory_bytes,
             budget: Budget::new(memory_bytes),
+            meter: None,
             interrupt,
             progress,
             notices: Box::new(notices),
         }
+    }
+
+    pub fn with_meter(self, meter: Option<&'static Meter>) -> Self {
+        Self { meter, ..self }
     }
 
     pub fn threads(&self) -> usize {
@@ -61,6 +67,12 @@ impl Context {
     /// Takes from the memory budget, or gives `None` when that much is not left.
     pub fn reserve(&self, bytes: usize) -> Option<Reservation> {
         self.budget.reserve(bytes)
+    }
+
+    /// Comes before one allocation that a script gives the size of, as that could not be stopped.
+    pub fn expect_allocation(&self, bytes: usize) -> Result<()> {
+        self.meter.inspect(|meter| meter.expect(bytes));
+        self.interrupt.check()
     }
 
     /// Tells the user of something that is no error but should not pass in silence.

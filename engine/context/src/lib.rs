@@ -4,10 +4,12 @@
 mod budget;
 mod context;
 mod interrupt;
+mod meter;
 mod progress;
 mod tasks;
 
 pub use budget::Reservation;
 pub use context::{Context, STACK_BYTES};
 pub use interrupt::Interrupt;
+pub use meter::{Meter, Metered};
 pub use progress::{Progress, Stage};

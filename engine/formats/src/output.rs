@@ -1,24 +1,21 @@
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 
+use atomic_write_file::AtomicWriteFile;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rhaisin_value::{Column, Result};
-use tempfile::NamedTempFile;
 
 use crate::input::{expand_home, is_gzip};
 
 /// Rows to write. A writer may go through them more than once.
 pub type Columns<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Result<Column>> + Send + 'a>;
 
-/// A file that is written beside its path and moved there by [`Self::commit`], so that the path is
-/// never half written. It is compressed if the path ends in `.gz`.
+/// A file that has no name until [`Self::commit`] gives it its path, so that the path is never half
+/// written and a kill leaves nothing. It is compressed if the path ends in `.gz`.
 pub struct Output {
     path: String,
-    target: PathBuf,
-    file: NamedTempFile,
+    file: AtomicWriteFile,
     writer: Writer,
 }
 
@@ -34,38 +31,32 @@ impl Output {
 
     fn beside(path: &str) -> io::Result<Self> {
         let given = expand_home(path);
-        let old = given.metadata().ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
+        if given.metadata().is_ok_and(|old| !old.is_file()) {
             return Err(io::Error::other("this is not a file"));
         }
         // A link keeps pointing to the file.
         let target = given.canonicalize().or_else(|_| std::path::absolute(&given))?;
-        let folder = target.parent().filter(|folder| folder.is_dir());
-        let folder = folder.ok_or_else(|| io::Error::other("its folder does not exist"))?;
-        let mut builder = tempfile::Builder::new();
-        let file = builder.prefix(".rhaisin").permissions(fs::Permissions::from_mode(0o666));
-        let file = file.tempfile_in(folder)?;
-        if let Some(old) = old {
-            file.as_file().set_permissions(old.permissions())?;
+        if !target.parent().is_some_and(|folder| folder.is_dir()) {
+            return Err(io::Error::other("its folder does not exist"));
         }
+        let file = AtomicWriteFile::open(target)?;
         let buffered = BufWriter::new(file.as_file().try_clone()?);
         let writer = match is_gzip(&given) {
             true => Writer::Compressed(GzEncoder::new(buffered, Compression::default()).into()),
             false => Writer::Plain(buffered),
         };
-        Ok(Self { path: path.to_owned(), target, file, writer })
+        Ok(Self { path: path.to_owned(), file, writer })
     }
 
     pub fn commit(self) -> Result<()> {
-        let Self { path, target, file, writer } = self;
+        let Self { path, file, writer } = self;
         let commit = || {
             let buffered = match writer {
                 Writer::Plain(buffered) => buffered,
                 Writer::Compressed(encoder) => encoder.finish()?,
             };
             buffered.into_inner()?.sync_all()?;
-            file.persist(&target)?;
-            target.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+            file.commit()
         };
         Ok(commit().map_err(|error| cannot_write(&path, &error))?)
     }

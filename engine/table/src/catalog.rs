@@ -56,9 +56,11 @@ const DEFAULT_JOB: &str = "default";
 impl Catalog {
     pub fn new(context: Arc<Context>, data_folder: &Path) -> Self {
         let job = Job { id: DEFAULT_JOB.to_owned(), naming: Naming::Numbered, names_made: 0 };
+        let folder = Arc::new(Folder::new(data_folder));
+        Stored::tidy_up(&folder, &context);
         Self {
             scratch: Arc::new(Scratch::new(context, data_folder.to_owned())),
-            folder: Arc::new(Folder::new(data_folder.join("tables"))),
+            folder,
             job: Mutex::new(job),
             temporary: Mutex::default(),
         }
@@ -66,6 +68,11 @@ impl Catalog {
 
     pub fn scratch(&self) -> &Scratch {
         &self.scratch
+    }
+
+    /// Lets go of the files that no result is reading, as it may be days until the next use.
+    pub fn rest(&self) {
+        self.folder.close_idle();
     }
 
     pub fn start_job(&self, id: Option<&str>, naming: Naming) -> Result<()> {
@@ -132,7 +139,7 @@ impl Catalog {
     ) -> Result<Table> {
         if options.persistent {
             let context = &self.scratch.context;
-            return match Stored::create(&self.folder, name, &contents, condition, context)? {
+            return match Stored::create(&self.folder, context, name, &contents, condition)? {
                 (_, false) if options.error_if_exist => Err(exists(name)),
                 (stored, _) => Ok(Table::persistent(name.clone(), &self.scratch, stored)),
             };
@@ -163,8 +170,12 @@ impl Catalog {
         if !persistent {
             return Ok(self.temporary_tables().into_iter().rfind(|table| table.name() == name));
         }
-        let stored = Stored::find(&self.folder, name)?;
-        Ok(stored.map(|stored| Table::persistent(name.clone(), &self.scratch, stored)))
+        let Some(stored) = self.find_file(name)? else { return Ok(None) };
+        Ok(stored.is_live()?.then(|| Table::persistent(name.clone(), &self.scratch, stored)))
+    }
+
+    fn find_file(&self, name: &TableName) -> Result<Option<Stored>> {
+        Stored::find(&self.folder, &self.scratch.context, name)
     }
 
     fn temporary_tables(&self) -> Vec<Table> {
@@ -203,7 +214,8 @@ impl Catalog {
         let matches = |n: &TableName| n.namespace() == namespace && pattern.matches(n.name());
         if persistent {
             let mut names = self.folder.names()?.into_iter().filter(matches);
-            return names.try_for_each(|name| Stored::destroy_named(&self.folder, &name));
+            return names
+                .try_for_each(|name| self.find_file(&name)?.map_or(Ok(()), |file| file.destroy()));
         }
         let mut tables = self.temporary_tables().into_iter().filter(|table| matches(table.name()));
         tables.try_for_each(|table| self.destroy(&table))
@@ -225,7 +237,8 @@ impl Catalog {
     }
 
     pub fn reduce(&self, source: &Table, reduction: &Reduction) -> Result<Value> {
-        local::reduce(&self.scratch.context, &source.contents()?, reduction)
+        let total = local::reduce(&self.scratch.context, &source.contents()?, reduction)?;
+        total.probe_depth().map(|_| total)
     }
 }
 

@@ -131,20 +131,19 @@ impl Table {
         let scratch = self.scratch();
         let mut guard = match &self.shared.home {
             Home::Temporary(lock) => lock.write(),
-            Home::Persistent(stored) => return stored.edit(edit, &scratch.context),
+            Home::Persistent(stored) => return stored.edit(edit),
             Home::Frozen { .. } => return Err(self.read_only()),
         };
         let contents = guard.as_mut().ok_or_else(|| self.gone())?;
         // A write of one row replaces one block or none. Only a longer one can fail half done.
-        let before = matches!(edit, Edit::PutAll(_)).then(|| contents.rows.clone());
-        let mut blocks = InMemory { run: &mut contents.rows, scratch };
-        let result = edit.apply(&mut blocks, scratch.context.interrupt());
-        match (&result, before) {
-            (Ok(previous), _) => contents.numbered &= edit.keeps_numbering(previous.is_some()),
-            (Err(_), Some(before)) => contents.rows = before,
-            (Err(_), None) => {}
+        let mut draft = matches!(edit, Edit::PutAll(_)).then(|| contents.rows.clone());
+        let mut blocks = InMemory { run: draft.as_mut().unwrap_or(&mut contents.rows), scratch };
+        let previous = edit.apply(&mut blocks, scratch.context.interrupt())?;
+        if let Some(rows) = draft {
+            contents.rows = rows;
         }
-        result
+        contents.numbered &= edit.keeps_numbering(previous.is_some());
+        Ok(previous)
     }
 
     /// Replaces the contents with what `compute` makes of them, wholly or not at all.
@@ -162,7 +161,7 @@ impl Table {
             }
             Home::Persistent(stored) => {
                 let (old, version) = stored.contents()?;
-                stored.replace(&compute(&old)?, version, &self.scratch().context)
+                stored.replace(&compute(&old)?, version)
             }
             Home::Frozen { .. } => Err(self.read_only()),
         }

@@ -28,6 +28,6 @@ pub use key::{Key, check_key, compare_keys, key_hash};
 pub use numbering::{Numbering, Small};
 pub use record::{FieldName, Record, Shape};
 pub use scalars::Scalar;
-pub use size::{MAX_DEPTH, check_value};
+pub use size::{MAX_DEPTH, MAX_TEXT_BYTES, check_text_length, check_value, probe_depth};
 pub use value::{Array, Opaque, Text, Value};
 pub use wanted::Wanted;

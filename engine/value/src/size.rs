@@ -9,6 +9,53 @@ pub const MAX_DEPTH: usize = 128;
 
 const MAX_VALUE_BYTES: usize = 32 << 20;
 
+/// How deeply a running script's values may nest. Dropping one recurses, and relies on this.
+const MAX_HELD_DEPTH: usize = 10_000;
+
+/// How many parts of a value [`probe_depth`] looks at.
+const PROBED_PARTS: usize = 4 * MAX_HELD_DEPTH;
+
+/// No string that a script builds may be this long.
+pub const MAX_TEXT_BYTES: usize = 1 << 30;
+
+pub fn check_text_length(bytes: usize) -> Result<()> {
+    if bytes < MAX_TEXT_BYTES {
+        return Ok(());
+    }
+    Err(Error::new("a string must be under 1 GiB")
+        .with_help("a table holds more: keep the text as rows, and save it with `write_json`"))
+}
+
+/// Shows a visitor the parts of a value, until it gives `false`.
+type Parts<T> = fn(&T, &mut dyn FnMut(&T) -> bool) -> bool;
+
+/// Looks for runaway nesting in a bounded number of steps, and gives how many it took.
+pub fn probe_depth<T>(value: &T, parts: Parts<T>) -> Result<usize> {
+    fn goes_on<T>(value: &T, parts: Parts<T>, depth: usize, steps: &mut usize) -> bool {
+        *steps += 1;
+        *steps < PROBED_PARTS
+            && depth <= MAX_HELD_DEPTH
+            && parts(value, &mut |part| goes_on(part, parts, depth + 1, steps))
+    }
+    let mut steps = 0;
+    if goes_on(value, parts, 0, &mut steps) || steps == PROBED_PARTS {
+        return Ok(steps);
+    }
+    Err(Error::new(format!("a value nests more than {} levels deep", thousands(MAX_HELD_DEPTH)))
+        .with_help("to gather items, `push` them to one array"))
+}
+
+impl Value {
+    /// See [`probe_depth`].
+    pub fn probe_depth(&self) -> Result<usize> {
+        probe_depth(self, |value, visit| match value {
+            Self::Array(items) => items.iter().all(visit),
+            Self::Record(record) => record.values().iter().all(visit),
+            _ => true,
+        })
+    }
+}
+
 /// Refuses a value that a table cannot hold. Otherwise gives the memory that it points to.
 #[inline]
 pub fn check_value(value: &Value) -> Result<usize> {
@@ -34,7 +81,7 @@ pub(crate) fn check_fields(shape: &Shape, values: &[Value]) -> Result<usize> {
 #[cold]
 fn too_large(kind: &str, bytes: usize) -> Error {
     let bytes = thousands(bytes);
-    Error::new(format!("the value is too large: this {kind} takes {bytes} bytes"))
+    Error::new(format!("the value is too large: this {kind} takes at least {bytes} bytes"))
         .with_help("a value must be under 32 MB; spread it over several rows")
 }
 
@@ -156,6 +203,10 @@ impl Size {
     fn add_items(&mut self, items: &[Value], depth: usize) -> Result<()> {
         if depth >= MAX_DEPTH {
             return Err(Error::new(format!("the value nests more than {MAX_DEPTH} levels deep")));
+        }
+        // Arrays that share their items can stand for more values than could ever be counted.
+        if self.content >= MAX_VALUE_BYTES {
+            return Ok(());
         }
         self.depth = self.depth.max(depth + 1);
         self.content += items.len();

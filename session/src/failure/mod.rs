@@ -5,12 +5,14 @@ mod python;
 mod trace;
 mod wording;
 
-use std::any::Any;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use bytesize::ByteSize;
 use rhaisin_render::printable;
+use rhaisin_stdlib::{INTERNAL, panic_message};
 use rhaisin_value::{Abbreviated, Cause, Error};
 
 use crate::source::Source;
@@ -44,6 +46,9 @@ struct Spot {
 }
 
 const MAX_MESSAGE_CHARS: usize = 2000;
+
+const OUT_OF_MEMORY: &str = "keep large data in a table, which spills to disk; free a variable with \
+                             `name = ()`, or raise `--max-memory`";
 
 impl Failure {
     pub fn name(&self) -> &'static str {
@@ -79,16 +84,33 @@ impl Failure {
         Renderer::styled().render(&[group.elements(row).elements(help)])
     }
 
-    pub(crate) fn of_panic(panic: &(dyn Any + Send)) -> Self {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref().copied()).unwrap_or("no message");
+    /// `stopped` is what came of the interrupt that the meter raised.
+    pub(crate) fn out_of_memory(limit: usize, stopped: Option<Self>) -> Self {
+        let limit = ByteSize::b(limit as u64).display().si();
         Self(Box::new(Parts {
-            kind: Kind::Internal,
-            message: format!("internal error: {text}"),
-            help: Some("this is a bug in Rhaisin; the variables are kept".to_owned()),
+            message: format!("out of memory: this would take the process past {limit}"),
+            help: Some(OUT_OF_MEMORY.to_owned()),
+            spots: stopped.map(|failure| failure.0.spots).unwrap_or_default(),
             ..Parts::default()
         }))
     }
+}
+
+impl Parts {
+    fn of_panic(text: &str) -> Self {
+        Self {
+            kind: Kind::Internal,
+            message: format!("{INTERNAL}: {text}"),
+            help: Some("this is a bug in Rhaisin; the variables are kept".to_owned()),
+            ..Self::default()
+        }
+    }
+}
+
+/// Turns a panic into a failure, so that a fault of ours does not cost the user their variables.
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|panic| Failure(Parts::of_panic(panic_message(&*panic)).into()))
 }
 
 /// An error that lies in no script.

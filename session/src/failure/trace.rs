@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rhai::{EvalAltResult, Position};
-use rhaisin_stdlib::{HELP_PREFIX, ROW_PREFIX, TASKS};
+use rhaisin_stdlib::{HELP_PREFIX, INTERNAL, ROW_PREFIX, TASKS};
 
 use super::hints::Scene;
 use super::{Failure, Kind, Parts, Spot, wording};
@@ -52,6 +52,13 @@ impl Session {
             parts = Parts { kind: Kind::Interrupted, spots: parts.spots, ..Parts::default() };
             parts.message = "interrupted".to_owned();
             return Failure(parts.into());
+        }
+        if let EvalAltResult::ErrorSystem(mark, panic) = error
+            && mark == INTERNAL
+        {
+            return Failure(
+                Parts { spots: parts.spots, ..Parts::of_panic(&panic.to_string()) }.into(),
+            );
         }
         if matches!(error, EvalAltResult::ErrorParsing(..)) {
             parts.kind = Kind::Syntax;

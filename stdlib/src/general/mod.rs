@@ -1,5 +1,6 @@
 mod checks;
 mod data;
+pub(crate) mod growing;
 mod help;
 mod output;
 pub(crate) mod sorting;

@@ -3,7 +3,9 @@ use std::sync::Arc;
 
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::Foreign;
-use rhaisin_value::{Error, Record, Result, Text, Value};
+use rhaisin_value::{
+    Abbreviated, Error, MAX_TEXT_BYTES, Record, Result, Text, Value, check_text_length,
+};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{as_text, with_handle};
@@ -50,7 +52,7 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"regex(`(?<key>\w+)=(?<n>\d+)`).captures("n=5")"#, r#"#{key: "n", n: "5"}"#),
         method("replace_all", |regex, given| {
             let new = as_text(&given[1])?;
-            search(regex, given, |regex, text| regex.replace_all(text, new.as_str()).as_ref().into())
+            with_handle(regex, |regex: &Regex| replace_all(&regex.0, &as_text(&given[0])?, &new))
         })
             .takes(&["replacement"])
             .summary("The text with every match replaced.")
@@ -80,9 +82,32 @@ fn join(array: &Value, separator: &str) -> Result<Value> {
     let text = |item: &Value| match item {
         Value::Str(text) => text.to_string(),
         Value::Char(c) => c.to_string(),
-        other => other.to_string(),
+        other => Abbreviated(other, MAX_TEXT_BYTES).to_string(),
     };
-    Ok(items.iter().map(text).collect::<Vec<_>>().join(separator).into())
+    check_text_length(items.len().saturating_sub(1).saturating_mul(separator.len()))?;
+    let mut joined = String::new();
+    for (index, item) in items.iter().enumerate() {
+        joined.extend([if index == 0 { "" } else { separator }, text(item).as_str()]);
+        check_text_length(joined.len())?;
+    }
+    Ok(joined.into())
+}
+
+fn replace_all(regex: &regex::Regex, text: &str, new: &str) -> Result<Value> {
+    // Matches do not overlap, and a group lies within its match, so no more can come of it.
+    let length = text.len() + 1;
+    if length.saturating_mul(2 * new.len() + 1) < MAX_TEXT_BYTES {
+        return Ok(regex.replace_all(text, new).as_ref().into());
+    }
+    let (mut replaced, mut end) = (String::new(), 0);
+    for groups in regex.captures_iter(text) {
+        replaced.push_str(&text[end..groups.get_match().start()]);
+        groups.expand(new, &mut replaced);
+        end = groups.get_match().end();
+        check_text_length(replaced.len() + text.len() - end)?;
+    }
+    replaced.push_str(&text[end..]);
+    Ok(replaced.into())
 }
 
 fn words(text: &str) -> Value {

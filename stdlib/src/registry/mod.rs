@@ -16,7 +16,7 @@ use rhaisin_closure::Host;
 use rhaisin_closure::journal;
 pub use stock::stock_examples;
 
-use crate::errors::to_rhai;
+use crate::errors::{to_rhai, without_panic};
 use crate::{Handle, Library};
 
 pub struct Registry {
@@ -96,8 +96,12 @@ fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
             let _activity = library.context.progress().activity(function.name);
             journal::once(call)
         };
-        let result = if is_pure { call() } else { watched() };
-        result.map_err(|error| to_rhai(error, function.name))
+        without_panic(|| {
+            let result = if is_pure { call() } else { watched() };
+            let result =
+                result.and_then(|value| library.context.interrupt().check().map(|()| value));
+            result.map_err(|error| to_rhai(error, function.name))
+        })
     };
     // A method gets its first argument without a copy. None changes it, so constants can call it.
     RhaiFunc::Method { func: Arc::new(run), has_context: true, is_pure: true, is_volatile: true }

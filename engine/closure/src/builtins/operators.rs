@@ -187,7 +187,14 @@ fn add(left: Value, right: Value) -> Option<Value> {
     })
 }
 
+/// Arrays that share their items may take for ever to compare, and this cannot be interrupted.
+const MOST_COMPARED_PARTS: usize = 1 << 24;
+
 pub(super) fn equals(left: &Value, right: &Value) -> Option<bool> {
+    equals_within(left, right, &mut { MOST_COMPARED_PARTS })
+}
+
+fn equals_within(left: &Value, right: &Value, steps: &mut usize) -> Option<bool> {
     Some(match (left, right) {
         (Value::Str(a), Value::Str(b)) => a == b,
         (Value::Char(a), Value::Char(b)) => a == b,
@@ -198,24 +205,30 @@ pub(super) fn equals(left: &Value, right: &Value) -> Option<bool> {
         }
         (Value::Unit, Value::Unit) => true,
         (Value::Blob(a), Value::Blob(b)) => a == b,
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && all_equal(a.iter().zip(b))?,
-        (Value::Record(a), Value::Record(b)) => a.len() == b.len() && records_equal(a, b)?,
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && all_equal(a.iter().zip(b), steps)?
+        }
+        (Value::Record(a), Value::Record(b)) => a.len() == b.len() && records_equal(a, b, steps)?,
         _ => order(left, right)?.is_some_and(Ordering::is_eq),
     })
 }
 
-fn records_equal(a: &Record, b: &Record) -> Option<bool> {
+fn records_equal(a: &Record, b: &Record, steps: &mut usize) -> Option<bool> {
     // Rhai compares in name order, and fails at a function even if a later field differs.
     if a.values().iter().any(|value| matches!(value, Value::Opaque(_))) {
         return None;
     }
     let pairs = a.iter().map(|(name, value)| Some((value, b.get(name)?)));
-    pairs.collect::<Option<Vec<_>>>().map_or(Some(false), all_equal)
+    pairs.collect::<Option<Vec<_>>>().map_or(Some(false), |pairs| all_equal(pairs, steps))
 }
 
-fn all_equal<'v>(pairs: impl IntoIterator<Item = (&'v Value, &'v Value)>) -> Option<bool> {
+fn all_equal<'v>(
+    pairs: impl IntoIterator<Item = (&'v Value, &'v Value)>,
+    steps: &mut usize,
+) -> Option<bool> {
     for (a, b) in pairs {
-        if !equals(a, b)? {
+        *steps = steps.checked_sub(1)?;
+        if !equals_within(a, b, steps)? {
             return Some(false);
         }
     }

@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use rhaisin_value::{Text, Value};
+use rhaisin_value::{MAX_TEXT_BYTES, Text, Value};
 
 use super::{Mutator, Reader, position_in, span_in, start_and_len, unit};
 use crate::opaque::Range;
@@ -42,7 +42,8 @@ pub(super) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
         ("replace", 2) => |value, args| {
             let (old, new) = (pattern(&args[0])?, pattern(&args[1])?);
             rewrite(value, |text| {
-                (!text.is_empty()).then(|| text.as_str().replace(old.as_str(), &new).into())
+                let is_plain = !text.is_empty() && new.len() < MAX_TEXT_BYTES / text.len() / 2;
+                is_plain.then(|| text.as_str().replace(old.as_str(), &new).into())
             })
         },
         ("crop", 1 | 2) => |value, args| {
@@ -123,6 +124,7 @@ pub(super) fn index_of(value: &Value, part: &Value) -> Option<Value> {
 pub(crate) fn append_text(text: &mut Text, value: &Value) -> Option<()> {
     match value {
         Value::Unit => {}
+        Value::Str(more) if text.len() + more.len() >= MAX_TEXT_BYTES => return None,
         Value::Str(more) => text.push_str(more),
         Value::Char(c) => text.push(*c),
         Value::Bool(b) => write!(text, "{b}").ok()?,

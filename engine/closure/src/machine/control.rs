@@ -20,7 +20,7 @@ impl Machine<'_> {
     pub(super) fn while_loop(&mut self, frame: &mut [Value], repeat: &While) -> Flow {
         let mut skips_test = repeat.is_do;
         loop {
-            self.poll()?;
+            self.poll(frame)?;
             if !skips_test && !self.condition(frame, &repeat.condition)? {
                 return Ok(Value::Unit);
             }
@@ -80,7 +80,7 @@ impl Machine<'_> {
         items: impl Iterator<Item = Value>,
     ) -> Flow {
         for (index, item) in items.enumerate() {
-            self.poll()?;
+            self.poll(frame)?;
             match (&mut frame[repeat.item], item) {
                 (Value::Int(old), Value::Int(new)) => *old = new,
                 (slot, item) => store(slot, item),

@@ -30,6 +30,8 @@ pub(crate) enum Stop {
     Jump(Jump),
 }
 
+const POLLS_PER_PROBE: usize = 1 << 14;
+
 type Flow<T = Value> = Result<T, Stop>;
 
 /// Turns the "not for these types" of a built-in function into a deferral.
@@ -59,6 +61,7 @@ pub(crate) struct Machine<'a> {
     growths: Vec<Option<(Shape, Shape)>>,
     spare_frames: Vec<Vec<Value>>,
     calls_left: usize,
+    polls_left: usize,
     rhai_states: Vec<Option<RhaiState>>,
 }
 
@@ -76,6 +79,7 @@ impl<'a> Machine<'a> {
             growths: vec![None; program.growth_sites],
             spare_frames: Vec::new(),
             calls_left: program.calls_left(engine),
+            polls_left: POLLS_PER_PROBE,
             rhai_states: program.environments.iter().map(|_| None).collect(),
         }
     }
@@ -88,7 +92,7 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn body(&mut self, frame: &mut [Value], body: &Expr) -> Flow {
-        self.poll()?;
+        self.poll(frame)?;
         match self.value(frame, body) {
             Err(Stop::Jump(Jump::Return)) => Ok(self.carried.take()),
             result => result,
@@ -96,8 +100,23 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn poll(&self) -> Flow<()> {
-        if self.host.interrupt.is_raised() { Err(Stop::Interrupted) } else { Ok(()) }
+    fn poll(&mut self, frame: &[Value]) -> Flow<()> {
+        self.polls_left -= 1;
+        if self.host.interrupt.is_raised() {
+            Err(Stop::Interrupted)
+        } else if self.polls_left == 0 {
+            self.probe(frame)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Values share their parts, so `a = [a]` nests without end at no cost.
+    #[cold]
+    fn probe(&mut self, frame: &[Value]) -> Flow<()> {
+        let steps: Result<usize, _> = frame.iter().map(Value::probe_depth).sum();
+        self.polls_left = POLLS_PER_PROBE + 4 * steps.as_ref().unwrap_or(&0);
+        steps.map(drop).map_err(|_| Stop::Defer)
     }
 
     /// Evaluates an expression, the commonest kinds without passing through [`Self::compound`].

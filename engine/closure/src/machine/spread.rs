@@ -19,7 +19,7 @@ type Outcome = Result<Value, usize>;
 
 impl Machine<'_> {
     pub(crate) fn run_spread(&mut self, routine: &Routine, frame: &mut [Value]) -> Flow<Outcome> {
-        self.poll()?;
+        self.poll(frame)?;
         self.fields.clear();
         match self.spread(frame, &routine.body) {
             Err(Stop::Jump(Jump::Return)) => Ok(Ok(self.carried.take())),
@@ -58,7 +58,7 @@ impl Machine<'_> {
             && let Some(Value::Array(items)) = look(frame, &each.array, &[])
         {
             for item in &items.clone() {
-                self.poll()?;
+                self.poll(frame)?;
                 store(&mut frame[parameter], item.clone());
                 // Such a `return` ends only the callback.
                 self.push_fields(frame, values).map_err(|stop| {

@@ -1,6 +1,5 @@
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use parking_lot::Mutex;
@@ -24,18 +23,25 @@ const MOST_READERS: usize = 16;
 pub fn read_parquet(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
     source.each_path(|path| {
         if !is_gzip(path) {
-            return read_file(context, path, sink);
+            return read_file(context, &mut || File::open(path), sink);
         }
-        // The format is read from its end.
-        let mut unpacked = tempfile::NamedTempFile::new()?;
+        // The format is read from its end. The copy loses its name at once, in case of a kill.
+        let named = tempfile::NamedTempFile::new()?;
+        let mut copies: Vec<_> = (0..=MOST_READERS).map(|_| named.reopen()).collect();
+        let mut unpacked = named.into_file();
         std::io::copy(&mut MultiGzDecoder::new(File::open(path)?), &mut unpacked)?;
-        read_file(context, unpacked.path(), sink)
+        read_file(context, &mut || copies.remove(0), sink)
     })
 }
 
 /// The columns are shared out among several readers, which advance in step on every core.
-fn read_file(context: &Context, path: &Path, sink: &mut dyn Sink) -> Result<()> {
-    let file = File::open(path)?;
+/// Each opens the file anew, as copies of one descriptor would share their position.
+fn read_file(
+    context: &Context,
+    open: &mut dyn FnMut() -> std::io::Result<File>,
+    sink: &mut dyn Sink,
+) -> Result<()> {
+    let file = open()?;
     let metadata = guarded(|| ArrowReaderMetadata::load(&file, Default::default()))?;
     let fields = metadata.schema().fields();
     let names: Shape = fields.iter().map(|field| field.name().as_str()).collect();
@@ -44,7 +50,7 @@ fn read_file(context: &Context, path: &Path, sink: &mut dyn Sink) -> Result<()> 
     }
     let indexes: Vec<usize> = (0..fields.len()).collect();
     let shares = indexes.chunks(indexes.len().div_ceil(MOST_READERS).max(1));
-    let readers = shares.map(|share| reader(path, &metadata, share).map(Mutex::new));
+    let readers = shares.map(|share| reader(open()?, &metadata, share).map(Mutex::new));
     let readers = readers.collect::<Result<Vec<_>>>()?;
     let stated = metadata.metadata().file_metadata().num_rows();
     let (mut rows, stage) = (0, context.progress().stage(stated.try_into().ok()));
@@ -65,7 +71,7 @@ fn read_file(context: &Context, path: &Path, sink: &mut dyn Sink) -> Result<()> 
 }
 
 fn reader(
-    path: &Path,
+    file: File,
     metadata: &ArrowReaderMetadata,
     columns: &[usize],
 ) -> Result<ParquetRecordBatchReader> {
@@ -75,9 +81,7 @@ fn reader(
         .iter()
         .map(|group| group.total_byte_size() / group.num_rows().max(1));
     let batch_rows = BATCH_BYTES / row_bytes.max().unwrap_or(0).max(1) as usize;
-    // Copies of one descriptor would share their position.
-    let builder =
-        ParquetRecordBatchReaderBuilder::new_with_metadata(File::open(path)?, metadata.clone());
+    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata.clone());
     let projection = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
     guarded(|| {
         builder.with_projection(projection).with_batch_size(batch_rows.clamp(1, BATCH_ROWS)).build()

@@ -8,25 +8,28 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rhaisin_value::Result;
 
-use super::lmdb::Lmdb;
+use super::claim::{Claim, MARKS, mark};
+use super::lmdb::{Lmdb, lock_file};
+use super::open_files::OpenFiles;
+use super::snapshot::Snapshots;
 use crate::TableName;
 
 pub(crate) struct Folder {
     root: PathBuf,
-    /// Least recently used first. LMDB forbids opening a file twice in one process.
-    open: Mutex<IndexMap<PathBuf, Arc<Lmdb>>>,
+    files: Mutex<OpenFiles>,
+    pub(super) snapshots: Snapshots,
 }
 
-/// Each costs three descriptors, and users often have only 256.
-const MAX_IDLE_FILES: usize = 16;
+/// Where a file is made, so that one under a table's name is never too short.
+const BLANK: &str = ".blank";
 
 impl Folder {
-    pub(crate) fn new(root: PathBuf) -> Self {
-        Self { root, open: Mutex::default() }
+    pub(crate) fn new(data_folder: &Path) -> Self {
+        let snapshots = Snapshots::new(data_folder.to_owned());
+        Self { root: data_folder.join("tables"), files: Mutex::default(), snapshots }
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -51,56 +54,76 @@ impl Folder {
     }
 
     pub(super) fn find_or_create(&self, name: &TableName) -> Result<PathBuf> {
-        fs::create_dir_all(&self.root)?;
+        if !self.root.is_dir() {
+            fs::create_dir_all(&self.root)?;
+            // Some of these may be new, and others not ours to read.
+            self.root.ancestors().for_each(|folder| drop(sync(folder)));
+        }
         let _lock = self.lock()?;
         if let Some(path) = self.find(name)? {
             return Ok(path);
         }
         let folder = self.folder_of(name);
-        fs::create_dir_all(&folder)?;
         let path = folder.join(format!("{}.mdb", uuid::Uuid::new_v4().simple()));
-        File::create_new(&path)?;
-        for folder in folder.ancestors().take(3) {
-            File::open(folder)?.sync_all()?;
-        }
+        mark(&path);
+        Lmdb::create(&self.root.join(BLANK))?;
+        fs::create_dir_all(&folder)?;
+        fs::rename(self.root.join(BLANK), &path)?;
+        folder.ancestors().take(3).try_for_each(sync)?;
         Ok(path)
     }
 
     /// Gives `None` if the file has been removed.
     pub(super) fn open(&self, path: &Path) -> Result<Option<Arc<Lmdb>>> {
-        let mut open = self.open.lock();
-        if let Some((index, _, lmdb)) = open.get_full(path) {
-            let (lmdb, last) = (lmdb.clone(), open.len() - 1);
-            open.move_index(index, last);
+        let mut files = self.files.lock();
+        if let Some(lmdb) = files.get(path) {
             return Ok(Some(lmdb));
-        }
-        let mut excess = (open.len() + 1).saturating_sub(MAX_IDLE_FILES);
-        open.retain(|_, lmdb| {
-            let closes = excess > 0 && Arc::strong_count(lmdb) == 1;
-            excess -= usize::from(closes);
-            !closes
-        });
-        // LMDB would create a missing file, so nobody may remove it between the test and the open.
-        let _lock = self.lock()?;
-        if !path.try_exists()? {
+        } else if !path.try_exists()? {
             return Ok(None);
         }
-        let lmdb = Arc::new(Lmdb::open(path)?);
-        open.insert(path.to_owned(), lmdb.clone());
-        Ok(Some(lmdb))
+        // LMDB would create a missing file, so nobody may remove it between the test and the open.
+        let _lock = self.lock()?;
+        path.try_exists()?.then(|| files.open(path)).transpose()
     }
 
-    pub(super) fn remove(&self, path: &Path) -> Result<()> {
-        let mut open = self.open.lock();
+    /// An open file keeps its disk, even once another process has destroyed the table.
+    pub(crate) fn close_idle(&self) {
+        self.files.lock().close_idle(0);
+    }
+
+    pub(super) fn remove(&self, path: &Path, _: &Claim) -> Result<()> {
+        let mut files = self.files.lock();
         let _lock = self.lock()?;
-        open.shift_remove(path);
-        for file in [path, &path.with_extension("mdb-lock")] {
-            if file.try_exists()? {
-                fs::remove_file(file)?;
-            }
+        if path.try_exists()? {
+            fs::remove_file(path)?;
+            path.parent().map_or(Ok(()), sync)?;
         }
-        // These fail unless the folder is empty, and then it should stay.
-        let _ = path.ancestors().skip(1).take(2).try_for_each(fs::remove_dir);
+        files.forget(path);
+        remove_remains(path);
+        Ok(())
+    }
+
+    /// The files that are being written, or were when their process died.
+    pub(super) fn marked(&self) -> Result<Vec<(TableName, PathBuf)>> {
+        let marks = self.root.join(MARKS);
+        let follow = |id: String| {
+            let target = fs::read_link(marks.join(&id)).ok()?;
+            let mut parts = target.iter().rev().skip(1).map(|part| part.to_str());
+            let name = TableName::new(parts.next()??, parts.next()??).ok()?;
+            let path = self.folder_of(&name).join(format!("{id}.mdb"));
+            Some((name, path))
+        };
+        Ok(entries(&marks)?.into_iter().filter_map(follow).collect())
+    }
+
+    /// For a marked file that was never made, or has been removed.
+    pub(super) fn unmark_missing(&self, path: &Path) -> Result<()> {
+        let _lock = self.lock()?;
+        if !path.try_exists()? {
+            remove_remains(path);
+            let _ = fs::remove_file(self.root.join(BLANK));
+            fs::remove_file(mark(path))?;
+        }
         Ok(())
     }
 
@@ -114,6 +137,16 @@ impl Folder {
         folder.lock()?;
         Ok(folder)
     }
+}
+
+fn remove_remains(path: &Path) {
+    let _ = fs::remove_file(lock_file(path));
+    // These fail unless the folder is empty, and then it should stay.
+    path.ancestors().skip(1).take(2).for_each(|folder| drop(fs::remove_dir(folder)));
+}
+
+fn sync(folder: &Path) -> Result<()> {
+    Ok(File::open(folder)?.sync_all()?)
 }
 
 /// The names in a folder, or none if there is no such folder.

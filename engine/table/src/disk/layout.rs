@@ -3,7 +3,7 @@
 
 use rhaisin_value::codec::{decode_value, encode_key, encode_value};
 use rhaisin_value::{Batch, Error, Result, Value};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Partitions;
 
@@ -26,7 +26,7 @@ pub(super) enum State {
     /// The file is new, and its first write has not been committed.
     Unwritten,
     Live(Header),
-    /// Tells those who still have the file open that it is being removed.
+    /// Is read but never written: an older build marks a file so before it removes it.
     Destroyed,
 }
 
@@ -37,17 +37,14 @@ pub(crate) struct Header {
     pub(crate) numbered: bool,
 }
 
-impl State {
+impl Header {
     pub(super) fn encode(self) -> Vec<u8> {
-        let fields = match self {
-            Self::Live(header) => {
-                vec![header.rows.into(), header.partitions.count().into(), header.numbered.into()]
-            }
-            Self::Unwritten | Self::Destroyed => Vec::new(),
-        };
+        let fields = vec![self.rows.into(), self.partitions.count().into(), self.numbered.into()];
         [&FORMAT_VERSION.to_le_bytes()[..], &seal(fields)].concat()
     }
+}
 
+impl State {
     pub(super) fn decode(bytes: Option<&[u8]>) -> Result<Self> {
         let Some(bytes) = bytes else { return Ok(Self::Unwritten) };
         let (version, sealed) = bytes.split_first_chunk().ok_or_else(damaged)?;
@@ -93,6 +90,35 @@ impl IndexEntry {
     }
 }
 
+/// Vouches for the keys, which have no checksum: each block's stands a second time in the index.
+#[derive(Default)]
+pub(super) struct KeyCheck {
+    blocks: u64,
+    index: u64,
+    has_header: bool,
+    has_stray: bool,
+}
+
+impl KeyCheck {
+    pub(super) fn add(&mut self, key: &[u8]) {
+        match key {
+            [BLOCK, last @ ..] => self.blocks = xxh3_64_with_seed(last, self.blocks),
+            [INDEX, last @ ..] => self.index = xxh3_64_with_seed(last, self.index),
+            HEADER => self.has_header = true,
+            _ => self.has_stray = true,
+        }
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        let Self { blocks, index, has_header, has_stray } = self;
+        if blocks == index && !has_stray && (has_header || blocks == 0) {
+            Ok(())
+        } else {
+            Err(damaged())
+        }
+    }
+}
+
 /// A checksum, then the fields as an array.
 fn seal(fields: Vec<Value>) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -119,5 +145,12 @@ fn count(value: &Value) -> Result<usize> {
 }
 
 pub(super) fn damaged() -> Error {
-    Error::new("the stored data is damaged")
+    Error::new("the stored data is damaged").with_help(REMEDY)
 }
+
+pub(super) fn cut_short() -> Error {
+    Error::new("its file is cut short").with_help(REMEDY)
+}
+
+const REMEDY: &str =
+    "restore it from a copy, or remove it with `cleanup(name, namespace, #{persistent: true})`";

@@ -11,11 +11,13 @@ use std::sync::{Arc, Weak};
 use foldhash::HashMap;
 use memmap2::{Mmap, MmapOptions};
 use parking_lot::Mutex;
-use rhaisin_value::codec::{EncodedBatch, encode_batch};
-use rhaisin_value::{Batch, Result};
+use rhaisin_value::Result;
 
 /// How much of the file is mapped at a time.
 const SEGMENT_BYTES: usize = 256 << 20;
+
+/// A slot that needs half a page or more gets whole ones, whose disk can be given back.
+const PAGE_BYTES: usize = 4096;
 
 /// Takes the blocks that do not fit in memory. Its file lasts as long as any of them.
 pub(crate) struct Spill {
@@ -59,8 +61,8 @@ impl Spill {
         Self { folder, file: Mutex::default() }
     }
 
-    pub(crate) fn write(&self, batch: &Batch) -> Result<Spilled> {
-        let written = self.file().and_then(|file| file.write(&encode_batch(batch)));
+    pub(crate) fn write(&self, bytes: &[u8]) -> Result<Spilled> {
+        let written = self.file().and_then(|file| file.write(bytes));
         written.map_err(|e| e.within(format_args!("cannot spill to {}", self.folder.display())))
     }
 
@@ -81,9 +83,8 @@ impl Spill {
 impl SpillFile {
     fn write(self: Arc<Self>, bytes: &[u8]) -> Result<Spilled> {
         let slot = self.take_slot(slot_size(bytes.len()))?;
-        let offset = slot.segment.offset + slot.start as u64;
         let spilled = Spilled { file: self, slot, length: bytes.len() };
-        spilled.file.file.write_all_at(bytes, offset)?;
+        spilled.file.file.write_all_at(bytes, spilled.slot.offset())?;
         Ok(spilled)
     }
 
@@ -93,7 +94,9 @@ impl SpillFile {
             return Ok(slot);
         }
         let fits = |rest: &Slot| rest.start + size <= rest.segment.bytes.len();
-        let slot = match room.rest.take().filter(fits) {
+        let alignment = if size < PAGE_BYTES { 1 } else { PAGE_BYTES };
+        let aligned = |rest: Slot| Slot { start: rest.start.next_multiple_of(alignment), ..rest };
+        let slot = match room.rest.take().map(aligned).filter(fits) {
             Some(rest) => rest,
             None => {
                 let (offset, length) = (room.end, size.next_multiple_of(SEGMENT_BYTES));
@@ -114,18 +117,32 @@ impl SpillFile {
 
 /// Four sizes to each doubling, so that a freed slot soon finds a use and wastes little.
 fn slot_size(length: usize) -> usize {
-    length.next_multiple_of((length.next_power_of_two() / 8).max(512))
+    let least_step = if length < PAGE_BYTES / 2 { 512 } else { PAGE_BYTES };
+    length.next_multiple_of((length.next_power_of_two() / 8).max(least_step))
+}
+
+impl Slot {
+    fn offset(&self) -> u64 {
+        self.segment.offset + self.start as u64
+    }
 }
 
 impl Spilled {
-    pub(crate) fn read<T>(&self, decode: impl FnOnce(&EncodedBatch) -> Result<T>) -> Result<T> {
-        decode(&EncodedBatch::new(&self.slot.segment.bytes[self.slot.start..][..self.length])?)
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.slot.segment.bytes[self.slot.start..][..self.length]
     }
 }
 
 impl Drop for Spilled {
     fn drop(&mut self) {
-        let mut room = self.file.room.lock();
-        room.free.entry(slot_size(self.length)).or_default().push(self.slot.clone());
+        let size = slot_size(self.length);
+        #[cfg(target_os = "linux")]
+        if size >= PAGE_BYTES {
+            use rustix::fs::{FallocateFlags, fallocate};
+            let hole = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+            // Where there are no holes, the disk waits for the slot's next use.
+            let _ = fallocate(&self.file.file, hole, self.slot.offset(), size as u64);
+        }
+        self.file.room.lock().free.entry(size).or_default().push(self.slot.clone());
     }
 }

@@ -98,7 +98,7 @@ impl Block {
     fn read<T>(&self, decode: impl FnOnce(&EncodedBatch) -> Result<T>) -> Result<T> {
         match &self.0.place {
             Place::Memory => unreachable!("a block in memory is resident"),
-            Place::Spilled(spilled) => spilled.read(decode),
+            Place::Spilled(spilled) => decode(&EncodedBatch::new(spilled.bytes())?),
             Place::Stored(snapshot) => snapshot.read(self.last_key(), decode),
         }
     }

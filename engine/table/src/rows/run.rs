@@ -32,6 +32,11 @@ impl Run {
         self.0.rows == 0
     }
 
+    /// An estimate of the memory that the rows take when loaded.
+    pub(crate) fn bytes(&self) -> usize {
+        self.blocks().iter().map(Block::bytes).sum()
+    }
+
     /// Whether both are the very same rows.
     pub(crate) fn is(&self, other: &Run) -> bool {
         Arc::ptr_eq(&self.0, &other.0)

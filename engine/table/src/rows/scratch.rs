@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rhaisin_context::Context;
+use rhaisin_value::codec::encode_batch;
 use rhaisin_value::{Batch, Result, Wanted};
 
 use super::{BLOCK_BYTES, BLOCK_ROWS, Block, Run, cut};
@@ -44,7 +45,7 @@ impl Scratch {
     pub(crate) fn block(&self, batch: Batch) -> Result<Block> {
         Ok(match self.context.reserve(batch.bytes()) {
             Some(reservation) => Block::in_memory(batch, reservation),
-            None => Block::spilled(&batch, self.spill.write(&batch)?),
+            None => Block::spilled(&batch, self.spill.write(&encode_batch(&batch))?),
         })
     }
 

@@ -1,0 +1,51 @@
+//! A byte that picks a format, and a file. A graph that loads must be fit to use and to save.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use rhaisin_fuzz::{CONTEXT, load_graph, save_graph};
+use rhaisin_graph::formats::{BUILT_IN, Format, GIRAPH, Role};
+use rhaisin_graph::{Selector, apps};
+use xxhash_rust::xxh3::xxh3_64;
+
+fuzz_target!(|bytes: &[u8]| {
+    let Some((&choice, file)) = bytes.split_first() else { return };
+    let named = BUILT_IN.iter().chain(GIRAPH.iter().map(|(_, named)| named));
+    let format = || named.clone().nth(usize::from(choice % 32)).map(|(_, make)| make());
+    if may_ask_for_millions(file, format()) {
+        return;
+    }
+    let usual = format().map_or(Role::Edges, |format| format.usual_role());
+    let role = if choice < 128 { usual } else { Role::Vertices };
+    let Ok(graph) = load_graph(&with_right_checksums(file), format(), role) else { return };
+
+    let _ = (graph.size(), graph.label_counts(), graph.vertex_rows(0..graph.num_vertices()));
+    let _ = (apps::wcc(&CONTEXT, &graph), apps::triangles(&CONTEXT, &graph));
+    for selector in ["r", "v.data", "e.data", "e.src"] {
+        let _ = Selector::parse(selector).and_then(|selector| graph.select(&selector));
+    }
+    let _ = save_graph(&graph, Some(&format().unwrap_or(Format::GraphMl)));
+    let saved = save_graph(&graph, None).expect("any graph can be saved");
+    let again = load_graph(&saved, None, role).expect("it was just saved");
+    assert_eq!(save_graph(&again, None).ok(), Some(saved));
+});
+
+/// One line of Matrix Market may rightly ask for gigabytes of vertices.
+fn may_ask_for_millions(file: &[u8], format: Option<Format>) -> bool {
+    let is_matrix = matches!(format, None | Some(Format::MatrixMarket)) && file.contains(&b'%');
+    is_matrix && file.windows(5).any(|run| run.iter().all(u8::is_ascii_digit))
+}
+
+/// Otherwise no change to a file of our own format would get past them.
+fn with_right_checksums(file: &[u8]) -> Vec<u8> {
+    let mut file = file.to_vec();
+    let start = if file.starts_with(b"rhaisin graph") { 20 } else { file.len() };
+    let mut rest = file.get_mut(start..).unwrap_or_default();
+    while let Some(length) = rest.split_off_mut(..8).and_then(|bytes| bytes.first_chunk())
+        && let Some(block) = rest.split_off_mut(..u64::from_le_bytes(*length) as usize)
+        && let Some((checksum, content)) = block.split_first_chunk_mut()
+    {
+        *checksum = xxh3_64(content).to_le_bytes();
+    }
+    file
+}

@@ -1,0 +1,57 @@
+//! Stops a string or a nesting that grows without end. A loop must read its variable to grow it, so
+//! the checks run when Rhai looks one up.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rhai::{Dynamic, Scope};
+use rhaisin_value::{Result, check_text_length, probe_depth};
+
+const READS_PER_PROBE: usize = 4096;
+
+thread_local! {
+    static READS_LEFT: Cell<usize> = const { Cell::new(READS_PER_PROBE) };
+}
+
+#[derive(Default)]
+pub(crate) struct Runaway {
+    /// What an earlier cell left can be read, however long it is.
+    longest_text: AtomicUsize,
+}
+
+impl Runaway {
+    pub(crate) fn start_cell(&self, scope: &Scope) {
+        let longest = scope.iter_raw().map(|(.., value)| text_length(value)).max();
+        self.longest_text.store(longest.unwrap_or(0), Relaxed);
+        READS_LEFT.set(READS_PER_PROBE);
+    }
+
+    pub(crate) fn check(&self, variable: &Dynamic) -> Result<()> {
+        let length = text_length(variable);
+        if length > self.longest_text.load(Relaxed) {
+            return check_text_length(length);
+        } else if !variable.is_array() && !variable.is_map() {
+            return Ok(());
+        } else if READS_LEFT.replace(READS_LEFT.get().saturating_sub(1)) > 0 {
+            return Ok(());
+        }
+        READS_LEFT.set(READS_PER_PROBE);
+        let steps = variable.read_lock::<Dynamic>().map_or(Ok(0), |value| probe(&value))?;
+        // The longer a probe takes, the rarer it is.
+        READS_LEFT.set(READS_PER_PROBE.max(4 * steps));
+        Ok(())
+    }
+}
+
+fn text_length(value: &Dynamic) -> usize {
+    if value.is_string() { value.as_immutable_string_ref().map_or(0, |text| text.len()) } else { 0 }
+}
+
+/// A captured variable is not followed, as a closure may rightly reach itself through one.
+fn probe(value: &Dynamic) -> Result<usize> {
+    probe_depth(value, |value, visit| match value {
+        _ if value.is_shared() => true,
+        _ if let Ok(items) = value.as_array_ref() => items.iter().all(visit),
+        _ => value.as_map_ref().ok().is_none_or(|map| map.values().all(visit)),
+    })
+}
