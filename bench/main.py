@@ -5,7 +5,7 @@ import importlib
 
 from harness import DATA
 
-SUITES = ["tables", "closures", "kernel", "pipelines", "graphs", "memory"]
+SUITES = ["tables", "closures", "kernel", "pipelines", "graphs", "memory", "large_tables"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", choices=[*SUITES, []])

@@ -35,9 +35,9 @@ def events() -> Path:
     return path
 
 
-def watch(script: str) -> tuple[Any, float, int]:
+def watch(script: str, memory: str = "256MB") -> tuple[Any, float, int]:
     """What a script prints, its seconds, and its peak of anonymous memory in bytes."""
-    command = [str(BINARY), f"--data-dir={DATA}", "--memory=256MB", "-e", script]
+    command = [str(BINARY), f"--data-dir={DATA}", f"--memory={memory}", "-e", script]
     started, peak = time.perf_counter(), 0
     with subprocess.Popen(command, cwd=DATA, stdout=subprocess.PIPE, text=True) as process:
         while process.poll() is None:

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from kernel_client import Kernel
 
 ROOT = Path(__file__).parent.parent
 BINARY = Path(os.environ.get("RHAISIN_BINARY", ROOT / "target/debug/rhaisin"))
@@ -94,9 +95,31 @@ def any_mode(request, tmp_path):
 def jupyter_path(tmp_path_factory):
     """Installs the kernelspec where this process and its children find it."""
     prefix = tmp_path_factory.mktemp("jupyter")
-    installed = Rhaisin(prefix).call("install", "--prefix", prefix)
+    installer = Rhaisin(prefix)
+    data = installer.env.pop("RHAISIN_DATA_DIR")
+    installed = installer.call("install", "--prefix", prefix)
     assert installed.returncode == 0, installed.stderr
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JUPYTER_PATH", str(prefix / "share/jupyter"))
         patch.setenv("JUPYTER_RUNTIME_DIR", str(prefix / "runtime"))
+        patch.setenv("RHAISIN_DATA_DIR", data)
         yield prefix
+
+
+@pytest.fixture
+def open_kernel(jupyter_path, rhaisin):
+    """Starts kernels that share the folders of `rhaisin`."""
+    kernels = []
+
+    def open_one(**options):
+        kernels.append(Kernel(rhaisin.folder, rhaisin.env, **options))
+        return kernels[-1]
+
+    yield open_one
+    for kernel in kernels:
+        kernel.close()
+
+
+@pytest.fixture
+def kernel(open_kernel):
+    return open_kernel()

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 
+import psutil
 from jupyter_client import KernelManager
 
 TIMEOUT = 60
@@ -21,6 +22,11 @@ class Answer:
         return result["data"]["text/plain"]
 
     @property
+    def error(self):
+        assert self.reply["status"] == "error", self.reply
+        return self.reply["evalue"]
+
+    @property
     def printed(self):
         return "".join(stream["text"] for stream in self.of("stream"))
 
@@ -28,14 +34,18 @@ class Answer:
 class Kernel:
     """A real client, which checks that each request is framed by busy and idle."""
 
-    def __init__(self, folder, key=None, **options):
+    def __init__(self, folder, env, key=None, **options):
         self.manager = KernelManager(kernel_name="rhaisin", **options)
         if key is not None:
             self.manager.session.key = key
-        self.manager.start_kernel(cwd=folder)
+        self.manager.start_kernel(cwd=folder, env=env)
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(TIMEOUT)
+
+    @property
+    def process(self):
+        return psutil.Process(self.manager.provisioner.pid)
 
     def close(self):
         self.client.stop_channels()

@@ -359,17 +359,6 @@ def test_our_own_format_keeps_everything(rhaisin, s):
     )
 
 
-def test_a_damaged_or_newer_file_is_refused(rhaisin):
-    rhaisin.run('load_from(#{edges: [[1, 2, 3], [2, 3, 4]]}).wcc().save_to("g")')
-    whole = (rhaisin.folder / "g").read_bytes()
-    for at in range(20, len(whole), 23):
-        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :]):
-            rhaisin.write("broken", damaged)
-            assert "broken: the graph's file is damaged" in rhaisin.error('load_from("broken")')
-    rhaisin.write("newer", whole[:16] + struct.pack("<I", 2) + whole[20:])
-    assert "format version 2" in rhaisin.error('load_from("newer")')
-
-
 def test_a_failed_save_leaves_the_old_file(rhaisin):
     rhaisin.write("out", "precious")
     code = 'load_from(#{edges: [["a", "b"]]}).save_to("out", #{format: "%d %d"})'

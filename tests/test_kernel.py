@@ -8,20 +8,7 @@ import psutil
 import pytest
 from conftest import BINARY
 from jupyter_client.session import Session
-from kernel_client import TIMEOUT, Kernel
-
-
-@pytest.fixture
-def open_kernel(jupyter_path, tmp_path):
-    kernels = []
-    yield lambda **options: kernels.append(Kernel(tmp_path, **options)) or kernels[-1]
-    for kernel in kernels:
-        kernel.close()
-
-
-@pytest.fixture
-def kernel(open_kernel):
-    return open_kernel()
+from kernel_client import TIMEOUT
 
 
 def report(answer):

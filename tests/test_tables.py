@@ -74,6 +74,38 @@ def test_reductions_follow_partitions_and_keys(any_mode):
     """) == ["".join(digits[0::3] + digits[1::3] + digits[2::3]), "".join(digits), None]
 
 
+PARTITION_CLOSURES = {
+    "pairs.len() + pairs.len": lambda values: 2 * len(values),
+    "{ let s = 0; for (p, i) in pairs { s += p[1] * i; } s }": lambda values: sum(
+        value * index for index, value in enumerate(values)
+    ),
+    "pairs.reduce(|s, p| s + p[1], 0)": sum,
+    "pairs.filter(|p| p[1] % 2 == 0).map(|p| p[1])": lambda vs: [v for v in vs if v % 2 == 0],
+    "[pairs.some(|p| p[1] == 8), pairs[-1][1]]": lambda values: [8 in values, values[-1]],
+    "{ let all = [0]; all += pairs; all.len() }": lambda values: len(values) + 1,
+    "{ let n = 0; for p in pairs { try { n += 1 / (p[1] % 2); } catch {} } n }": lambda values: sum(
+        value % 2 for value in values
+    ),
+}
+
+
+@pytest.mark.parametrize("partitions", [1, 7, 300])
+def test_partitions_are_seen_whole(any_mode, partitions):
+    keys = sorted((range(first, 5000, partitions) for first in range(partitions)), key=max)
+    calls = "".join(f"list(t.map_partitions(|pairs| {code})), " for code in PARTITION_CLOSURES)
+    *results, gathered = any_mode.value(
+        f"let t = parallelize(0..5000, #{{partition: {partitions}}}); [{calls} list(t.glom())]"
+    )
+    assert results == [[[part[-1], f(part)] for part in keys] for f in PARTITION_CLOSURES.values()]
+    assert gathered == [[part[-1], [[k, k] for k in part]] for part in keys]
+
+
+def test_a_partition_larger_than_memory_is_streamed(rhaisin):
+    code = """let b = blob(100000); let t = parallelize(0..2000).map_values(|v| b);
+        t.map_partitions(|pairs| pairs.reduce(|n, p| n + p[1].len(), 0)).first()"""
+    assert rhaisin.value(code, "--memory=1MB", "--max-memory=80MB") == [1999, 200_000_000]
+
+
 def test_float_sums_and_samples_ignore_threads_and_memory(rhaisin):
     code = """let t = parallelize(0..30000).map_values(|v| 1.0 / (v + 1));
         [t.reduce(|a, b| a + b), list(t.sample(0.01, 5)), list(t.repartition(7).sample(0.01, 5))]"""

@@ -68,7 +68,7 @@ impl Library {
 
         let console = self.console.clone();
         let print = move |text: &str| {
-            let _: Result<_, ()> = journal::once(|| {
+            let _ = journal::once(|| {
                 console.write(Stream::Out, &format!("{text}\n"));
                 Ok(Dynamic::UNIT)
             });

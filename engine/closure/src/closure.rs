@@ -117,6 +117,14 @@ impl<'a> Closure<'a> {
         first.is_some_and(|parameter| parameter.only_head)
     }
 
+    /// Whether a [`crate::Streamed`] can stand for the array that is the first argument.
+    pub fn only_scans_array(&self) -> bool {
+        self.definition.as_ref().filter(|_| self.program.is_ok()).is_some_and(|function| {
+            let array = function.params.get(self.function.leading.len());
+            array.is_some_and(|name| crate::syntax::only_scans(function, name, &self.environment))
+        })
+    }
+
     pub(crate) fn parameters(&self) -> Option<&[Parameter]> {
         Some(&self.program.as_ref().ok()?.routines[0].parameters)
     }

@@ -4,7 +4,7 @@ use rhai::{Dynamic, FnPtr, Map};
 use rhaisin_value::{Array, Error, MAX_DEPTH, Record, Result, Shape, Value};
 
 use crate::Host;
-use crate::opaque::{Foreign, Function, Head, Range, opaque};
+use crate::opaque::{Foreign, Function, Head, Range, Streamed, opaque};
 
 /// Converts between Rhai's values and the engine's. Use one for a whole series of rows, so that
 /// they share their shapes.
@@ -133,6 +133,8 @@ impl<'h> Edge<'h> {
             let items =
                 std::iter::once(self.dynamic(first)).chain(std::iter::repeat(Dynamic::UNIT));
             Dynamic::from_array(items.take(*length).collect())
+        } else if let Some(Streamed { items, .. }) = value.downcast() {
+            Dynamic::from_array(items().map(|item| self.dynamic(&item)).collect())
         } else {
             value.downcast::<Foreign>().map_or(Dynamic::UNIT, |foreign| foreign.0.clone())
         }

@@ -6,13 +6,15 @@
 
 use std::cell::RefCell;
 
-use rhai::Dynamic;
+use rhai::{Dynamic, EvalAltResult};
+
+type Fault = Box<EvalAltResult>;
 
 #[derive(Default)]
 struct Journal {
     open_sections: usize,
-    /// `None` stands for a call that failed, and is made again for its error.
-    results: Vec<Option<Dynamic>>,
+    /// An error cannot be copied. Unless it has been handed back, the call is made again for it.
+    results: Vec<Result<Dynamic, Option<Fault>>>,
     next: usize,
 }
 
@@ -21,22 +23,33 @@ thread_local! {
 }
 
 /// Runs `effect`, unless this is a second run of a row in which it has already happened.
-pub fn once<E>(effect: impl FnOnce() -> Result<Dynamic, E>) -> Result<Dynamic, E> {
+pub fn once(effect: impl FnOnce() -> Result<Dynamic, Fault>) -> Result<Dynamic, Fault> {
     if JOURNAL.with_borrow(|journal| journal.open_sections == 0) {
         return effect();
     }
     // The effect may run closures of its own, and those start from an empty journal.
     let mut journal = JOURNAL.take();
-    let result = match journal.results.get(journal.next) {
-        Some(Some(recorded)) => Ok(recorded.clone()),
-        _ => effect(),
+    let result = match journal.results.get_mut(journal.next) {
+        Some(Ok(recorded)) => Ok(recorded.clone()),
+        Some(Err(kept)) => kept.take().map_or_else(effect, Err),
+        None => effect(),
     };
     if journal.next == journal.results.len() {
-        journal.results.push(result.as_ref().ok().cloned());
+        journal.results.push(result.as_ref().cloned().map_err(|_| None));
     }
     journal.next += 1;
     JOURNAL.set(journal);
     result
+}
+
+/// Keeps the error of the call that has just failed. Making the call again would double the work at
+/// each level of operations that run operations.
+pub(crate) fn hand_back(fault: Fault) {
+    JOURNAL.with_borrow_mut(|journal| {
+        if let Some(Err(kept)) = journal.results.get_mut(journal.next.wrapping_sub(1)) {
+            *kept = Some(fault);
+        }
+    });
 }
 
 /// A stretch of work that may be run again from its start.

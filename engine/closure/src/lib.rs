@@ -31,5 +31,5 @@ pub use host::{Host, Mode, Shortcut};
 pub use ir::Member;
 pub use machine::Spread;
 pub use native::{Made, Method, Step};
-pub use opaque::{Foreign, Head};
+pub use opaque::{Foreign, Head, Streamed};
 pub use runner::{Fold, Runner};

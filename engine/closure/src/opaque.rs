@@ -1,5 +1,6 @@
 //! The values that a running closure can hold and a table cannot.
 
+use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
 
 use rhai::{Dynamic, FnPtr};
@@ -64,6 +65,32 @@ impl Opaque for Head {
 impl From<Head> for Value {
     fn from(head: Head) -> Self {
         opaque(head)
+    }
+}
+
+/// Stands for an array too large to hold, in a closure that only goes through it. See
+/// [`crate::Closure::only_scans_array`].
+pub struct Streamed {
+    pub length: usize,
+    /// May end early, and then the call's result must be thrown away.
+    pub items: Box<dyn Fn() -> Box<dyn Iterator<Item = Value>> + Send + Sync>,
+}
+
+impl Debug for Streamed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Streamed").field("length", &self.length).finish_non_exhaustive()
+    }
+}
+
+impl Opaque for Streamed {
+    fn type_name(&self) -> &str {
+        "array"
+    }
+}
+
+impl From<Streamed> for Value {
+    fn from(streamed: Streamed) -> Self {
+        opaque(streamed)
     }
 }
 

@@ -91,17 +91,19 @@ fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
     let run = move |context: Option<NativeCallContext>, arguments: &mut [&mut Dynamic]| {
         let function = &library.registry.functions[index];
         let context = context.ok_or("a function was called without its context")?;
-        let call = || Call::new(&library, function, &context, arguments)?.run();
-        let watched = || {
-            let _activity = library.context.progress().activity(function.name);
-            journal::once(call)
+        let call = || {
+            without_panic(|| {
+                let result = Call::new(&library, function, &context, arguments).and_then(|c| c.run());
+                // A result that an interrupt has cut short must not be kept.
+                let whole = result.and_then(|v| library.context.interrupt().check().map(|()| v));
+                whole.map_err(|error| to_rhai(error, function.name))
+            })
         };
-        without_panic(|| {
-            let result = if is_pure { call() } else { watched() };
-            let result =
-                result.and_then(|value| library.context.interrupt().check().map(|()| value));
-            result.map_err(|error| to_rhai(error, function.name))
-        })
+        if is_pure {
+            return call();
+        }
+        let _activity = library.context.progress().activity(function.name);
+        journal::once(call)
     };
     // A method gets its first argument without a copy. None changes it, so constants can call it.
     RhaiFunc::Method { func: Arc::new(run), has_context: true, is_pure: true, is_volatile: true }

@@ -1,5 +1,6 @@
 //! The array methods that call back for each item.
 
+use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -8,7 +9,7 @@ use rhaisin_value::{Array, Value};
 use super::places::{look, reach};
 use super::{Flow, Machine, OrDefer, Stop, store};
 use crate::ir::{Callback, Each, EachMethod, Expr, Routine, Slot};
-use crate::opaque::Function;
+use crate::opaque::{Function, Streamed};
 
 enum Ready<'c> {
     Inline(&'c [Slot], &'c Expr),
@@ -26,6 +27,7 @@ impl Machine<'_> {
                 function = self.value(frame, expr)?;
                 if let Some(shortcut) = each.otherwise.shortcut
                     && let Some(receiver @ Value::Opaque(_)) = look(frame, &each.array, &indexes)
+                    && receiver.downcast::<Streamed>().is_none()
                 {
                     return shortcut(receiver, &[function]).map_err(|_| Stop::Defer);
                 }
@@ -33,8 +35,12 @@ impl Machine<'_> {
             }
         };
         let initial = self.value(frame, &each.initial)?;
-        let Value::Array(mut items) = self.read_place(frame, &each.array, &indexes)? else {
-            return Err(Stop::Defer);
+        let mut items = match self.read_place(frame, &each.array, &indexes)? {
+            Value::Array(items) => items,
+            other => {
+                let Streamed { items, .. } = other.downcast().or_defer()?;
+                return self.read_items(frame, each.method, &callback, items(), initial);
+            }
         };
         let result = match each.method {
             EachMethod::ForEach | EachMethod::Retain | EachMethod::Sort => {
@@ -42,7 +48,7 @@ impl Machine<'_> {
                 self.change_items(frame, each.method, &callback, &mut items)
                     .map_err(|stop| if stop == Stop::Interrupted { stop } else { Stop::Defer })?
             }
-            method => return self.read_items(frame, method, &callback, &items, initial),
+            method => return self.read_items(frame, method, &callback, items.iter(), initial),
         };
         self.change(&mut frame[each.array.slot], &each.array.path, |_, root, path| {
             *reach(root, path, &indexes).or_defer()? = items.into();
@@ -86,16 +92,18 @@ impl Machine<'_> {
         frame: &mut [Value],
         method: EachMethod,
         callback: &Ready,
-        items: &[Value],
+        items: impl Iterator<Item = impl Borrow<Value>>,
         initial: Value,
     ) -> Flow {
         if method == EachMethod::Reduce {
-            return items.iter().enumerate().try_fold(initial, |total, (index, item)| {
-                self.call_back(frame, callback, [total, item.clone(), index.into()])
+            return items.enumerate().try_fold(initial, |total, (index, item)| {
+                self.call_back(frame, callback, [total, item.borrow().clone(), index.into()])
             });
         }
-        let mut kept = Vec::with_capacity(if method == EachMethod::Map { items.len() } else { 0 });
-        for (index, item) in items.iter().enumerate() {
+        let known = if method == EachMethod::Map { items.size_hint().0 } else { 0 };
+        let mut kept = Vec::with_capacity(known);
+        for (index, item) in items.enumerate() {
+            let item: &Value = item.borrow();
             let result = self.call_back(frame, callback, [item.clone(), index.into()])?;
             let holds = matches!(result, Value::Bool(true));
             match method {

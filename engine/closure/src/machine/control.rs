@@ -4,7 +4,7 @@ use rhaisin_value::Value;
 
 use super::{Flow, Machine, OrDefer, Stop, store};
 use crate::ir::{Expr, For, Jump, Source, Switch, Try, While};
-use crate::opaque::Range;
+use crate::opaque::{Range, Streamed};
 
 impl Machine<'_> {
     #[inline(never)]
@@ -54,6 +54,9 @@ impl Machine<'_> {
         match source {
             Value::Array(items) => self.over(frame, repeat, items.into_iter()),
             Value::Str(text) => self.over(frame, repeat, text.chars().map(Value::Char)),
+            ref other if let Some(Streamed { items, .. }) = other.downcast() => {
+                self.over(frame, repeat, items())
+            }
             other => self.over_range(frame, repeat, *other.downcast().or_defer()?),
         }
     }

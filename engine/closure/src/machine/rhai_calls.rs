@@ -52,6 +52,7 @@ impl Machine<'_> {
             None,
         )
         .call_native_fn_raw(name, true, &mut arguments);
+        let result = result.map_err(crate::journal::hand_back);
         result.ok().and_then(|result| self.edge.value(&result).ok()).ok_or(Stop::Defer)
     }
 }

@@ -11,7 +11,7 @@ use crate::{Environment, Subject};
 /// How many calls deep a row is followed.
 const DEPTH: usize = 3;
 /// The methods of an array whose closure gets each item first.
-const VISITORS: [&str; 6] = ["map", "filter", "some", "all", "find", "index_of"];
+pub(super) const VISITORS: [&str; 6] = ["map", "filter", "some", "all", "find", "index_of"];
 
 /// A field that the function also sets is left out, and so are all if it replaces the argument.
 pub(crate) fn named_fields(
@@ -114,14 +114,14 @@ impl Reader<'_> {
     }
 }
 
-fn steps_from<'a>(variable: &str, expr: &'a Expr) -> Option<Vec<Step<'a>>> {
+pub(super) fn steps_from<'a>(variable: &str, expr: &'a Expr) -> Option<Vec<Step<'a>>> {
     Chain::of(expr)
         .filter(|chain| variable_name(chain.root) == Some(variable))
         .map(|chain| chain.steps)
 }
 
 /// Whether the last node only goes on with its parent's chain, as `i].x` does in `a[i].x`.
-fn is_link(path: &[ASTNode]) -> bool {
+pub(super) fn is_link(path: &[ASTNode]) -> bool {
     let [.., ASTNode::Expr(Expr::Index(parent, ..)), ASTNode::Expr(last)] = path else {
         return false;
     };

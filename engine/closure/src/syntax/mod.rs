@@ -3,6 +3,7 @@
 mod chain;
 mod facts;
 mod fields;
+mod scans;
 mod survey;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ pub(crate) use facts::{Facts, THIS, changes_receiver};
 pub(crate) use fields::named_fields;
 use rhai::{AST, ASTNode, Expr, FnCallExpr, FnPtr, Module, ScriptFuncDef, Stmt};
 use rhaisin_value::Shape;
+pub(crate) use scans::only_scans;
 pub(crate) use survey::{Survey, functions_in};
 
 /// A function's statements. Their container's type is not exported, but a walk reaches them.

@@ -16,6 +16,8 @@ use super::{Format, Role, graphml, lists, matrix_market, stored};
 use crate::build::Collector;
 use crate::{Builder, Fields, Graph};
 
+const LIST_ENDINGS: [&str; 8] = ["txt", "csv", "tsv", "e", "v", "el", "edges", "edgelist"];
+
 /// How to read the vertices or the edges of a graph.
 pub struct Reading<'a> {
     pub role: Role,
@@ -62,6 +64,10 @@ pub fn is_csv(path: &Path) -> bool {
     matches!(ending(path).as_str(), "csv" | "tsv")
 }
 
+fn is_empty(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() == 0)
+}
+
 pub(super) fn ending(path: &Path) -> String {
     let name = path.to_string_lossy().to_lowercase();
     name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default().to_owned()
@@ -89,6 +95,10 @@ impl Reading<'_> {
                     .with_help("open it with `load_from(path)`"));
             }
             Some(format) => format,
+            None if is_empty(path) && !LIST_ENDINGS.contains(&ending(path).as_str()) => {
+                return Err(Error::new("the file is empty, and may be a graph that was cut short")
+                    .with_help("if it is a list of no edges, name its format: `Fmt::EdgeList`"));
+            }
             None if ending(path) == "mtx" || matrix_market::has_banner(sample) => {
                 &Format::MatrixMarket
             }

@@ -20,8 +20,9 @@ const MAGIC: &str = "rhaisin graph\n\0\0";
 const VERSION: u32 = 1;
 const BLOCK_ROWS: usize = 1 << 16;
 
+/// A file that is cut short within the magic's two words would pass for a list of one edge.
 pub(super) fn has_magic(sample: &str) -> bool {
-    sample.starts_with(MAGIC)
+    sample.starts_with(MAGIC) || sample.contains(' ') && MAGIC.starts_with(sample)
 }
 
 pub fn save(context: &Context, graph: &Graph, file: &mut Output) -> Result<()> {
