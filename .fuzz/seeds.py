@@ -36,7 +36,13 @@ SEEDS = {
         b'id\n<IDS|MSG>\n00\n{"msg_type": "execute_request"}\n{}\n{}\n'
         b'{"code": "1", "cursor_pos": 1, "user_expressions": {"a": "b"}, "silent": null}'
     ],
-    "table_file": [],
+    # One changed byte in each header, as coverage does not lead to their places.
+    "table_file": [
+        bytes([0, 1, page, offset, 0, byte])
+        for page in range(64)
+        for offset in range(0, 152 if page < 2 else 24, 2)
+        for byte in (1, 20)
+    ],
 }
 
 target, folder = sys.argv[1], Path(sys.argv[2])

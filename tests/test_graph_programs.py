@@ -177,5 +177,16 @@ def test_a_bad_archive_is_refused(rhaisin, replaced, message):
     assert "lib.gar" in error and message in error
 
 
+def test_an_archive_writes_no_file(rhaisin):
+    names = ["../outside.rhai", str(rhaisin.folder / "absolute.rhai")]
+    (rhaisin.folder / "in").mkdir()
+    with zipfile.ZipFile(rhaisin.folder / "in/lib.gar", "w") as archive:
+        archive.writestr("manifest.json", f'{{"sources": {literal(names)}}}')
+        for name in names:
+            archive.writestr(zipfile.ZipInfo(name), "")
+    rhaisin.run('add_lib("in/lib.gar");')
+    assert sorted(path.name for path in rhaisin.folder.rglob("*")) == ["in", "lib.gar"]
+
+
 def test_an_unknown_app_gets_a_suggestion(rhaisin):
     assert 'did you mean "pagerank"?' in rhaisin.error('load_app("page_rank")')

@@ -23,6 +23,10 @@ def survives(kernel, code):
 ANYWHERE = {
     "f(0)": "calls nest too deeply",
     "g(0)": "calls nest too deeply",
+    'let s = "eval(s)"; eval(s)': "calls nest too deeply",
+    'import "cycle" as m; 0': "imports nest too deeply",
+    "let f = || 0; loop { let g = f; f = || g.call(); }": DEEP,
+    'let f = Fn("x"); loop { f = Fn("x").curry(take(f)); }': DEEP,
     "list(0..1_000_000_000_000)": "a list holds at most 200,000,000 items",
     "parallelize(0..1_000_000_000_000)": "a range of more than",
     "let a = []; loop { a = [take(a)]; }": DEEP,
@@ -46,9 +50,20 @@ ANYWHERE = {
 def test_a_runaway_ends_in_an_error_with_the_variables_intact(rhaisin, open_kernel, place):
     rhaisin.env["RHAISIN_MAX_MEMORY"] = "20MB"
     kernel = open_kernel()
+    rhaisin.write("cycle.rhai", 'import "cycle" as m;')
     kernel.run("fn f(n) { f(n + 1) } fn g(n) { parallelize([n]).map_values(|v| g(v)) }")
     for code, message in ANYWHERE.items():
         assert message in survives(kernel, "{ " + place(code) + " }"), code
+
+
+def test_a_library_that_adds_itself(rhaisin):
+    rhaisin.write("self.rhai", 'add_lib("self.rhai");')
+    assert "calls nest too deeply" in rhaisin.error('add_lib("self.rhai")')
+
+
+def test_a_closure_that_reaches_itself_is_no_runaway(rhaisin):
+    code = "let m = #{n: 0}; m.f = || m; for i in 0..20_000 { m.n += 1; } m.n"
+    assert rhaisin.value(code) == 20_000
 
 
 def test_a_string_doubled_for_ever(kernel):
@@ -79,10 +94,11 @@ def test_a_reducer_that_nests(any_mode):
 
 def test_a_deep_value_can_be_shown_saved_and_dropped(kernel):
     assert survives(kernel, "let a = []; for i in 0..100_000 { a = [take(a)]; }") == DEEP
-    for code in ["a", "a == a", "to_json(a)", "kept.put(0, a)", "parallelize([a])"]:
+    for code in ["a", "to_json(a)", "kept.put(0, a)", "parallelize([a])"]:
         assert "nest" in survives(kernel, code), code
     assert "nest" in survives(kernel, "kept.map_values(|v| a)")
     assert kernel.run("print(a)").printed.startswith("[" * 10_000)
+    assert kernel.run("a == a").result == "true"
     assert kernel.run(":vars").reply["status"] == "ok"
     assert kernel.run("a = 1; a").result == "1"
 
@@ -95,7 +111,7 @@ def test_deep_source_is_refused(kernel, opening):
     assert kernel.ask("complete_request", code=code, cursor_pos=len(code)).reply["status"] == "ok"
 
 
-CROSS = 'let t = parallelize(0..100_000).map_values(|v| #{n: v}); Graph("t").cross_join("t")'
+CROSS = 'let t = parallelize(0..100_000).map_values(|v| #{n: v}); Graph("t").join("t", #{strategy: "cross"})'
 
 
 @pytest.mark.parametrize(

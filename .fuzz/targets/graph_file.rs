@@ -5,7 +5,8 @@
 use libfuzzer_sys::fuzz_target;
 use rhaisin_fuzz::{CONTEXT, load_graph, save_graph};
 use rhaisin_graph::formats::{BUILT_IN, Format, GIRAPH, Role};
-use rhaisin_graph::{Selector, apps};
+use rhaisin_graph::{Graph, Selector, apps};
+use rhaisin_value::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 fuzz_target!(|bytes: &[u8]| {
@@ -19,16 +20,20 @@ fuzz_target!(|bytes: &[u8]| {
     let role = if choice < 128 { usual } else { Role::Vertices };
     let Ok(graph) = load_graph(&with_right_checksums(file), format(), role) else { return };
 
-    let _ = (graph.size(), graph.label_counts(), graph.vertex_rows(0..graph.num_vertices()));
     let _ = (apps::wcc(&CONTEXT, &graph), apps::triangles(&CONTEXT, &graph));
-    for selector in ["r", "v.data", "e.data", "e.src"] {
-        let _ = Selector::parse(selector).and_then(|selector| graph.select(&selector));
-    }
     let _ = save_graph(&graph, Some(&format().unwrap_or(Format::GraphMl)));
     let saved = save_graph(&graph, None).expect("any graph can be saved");
     let again = load_graph(&saved, None, role).expect("it was just saved");
-    assert_eq!(save_graph(&again, None).ok(), Some(saved));
+    assert_eq!(spelled(&again), spelled(&graph));
 });
+
+fn spelled(graph: &Graph) -> Vec<String> {
+    let select = |name| Selector::parse(name).and_then(|selector| graph.select(&selector)).ok();
+    let chosen = ["v.data", "e.src", "e.dst", "e.data"].into_iter().filter_map(select);
+    let vertices = graph.vertex_rows(0..graph.num_vertices()).into_iter().map(|(_, column)| column);
+    let columns = vertices.chain(chosen).map(|column| Value::from_iter(column.iter()).to_string());
+    columns.chain([graph.size(), format!("{:?}", graph.label_counts())]).collect()
+}
 
 /// One line of Matrix Market may rightly ask for gigabytes of vertices.
 fn may_ask_for_millions(file: &[u8], format: Option<Format>) -> bool {

@@ -5,6 +5,7 @@ mod assist;
 mod commands;
 mod echo;
 mod failure;
+mod imports;
 mod parameters;
 mod runaway;
 mod scan;

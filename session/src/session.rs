@@ -1,12 +1,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rhai::module_resolvers::{FileModuleResolver, ModuleResolversCollection, StaticModuleResolver};
+use rhai::module_resolvers::FileModuleResolver;
 use rhai::{Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt, Meter};
 use rhaisin_render::{Extent, Shown};
-use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, to_rhai};
+use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, check_call_level, to_rhai};
 
+use crate::imports::Imports;
 use crate::runaway::Runaway;
 use crate::scan::significant;
 use crate::source::Source;
@@ -100,19 +101,9 @@ impl Session {
         if ran_out { Err(Failure::out_of_memory(self.max_memory, outcome.err())) } else { outcome }
     }
 
-    /// Modules are read anew at each `import`, so that an edit takes effect.
     pub fn import_from(&mut self, folder: &Path) {
         self.modules.set_base_path(folder);
-        let mut resolver = FileModuleResolver::new_with_path(folder);
-        resolver.enable_cache(false);
-        // A built-in module needs no `import`, but takes one unless a file has its name.
-        let (mut resolvers, mut built_in) =
-            (ModuleResolversCollection::new(), StaticModuleResolver::new());
-        self.built_in_modules
-            .iter()
-            .for_each(|known| built_in.insert(known.name, (*known.module).clone()));
-        resolvers.push(resolver).push(built_in);
-        self.engine.set_module_resolver(resolvers);
+        self.engine.set_module_resolver(Imports::new(folder, &self.built_in_modules));
     }
 
     pub(crate) fn run_code(&mut self, mut source: Source, code: &str) -> Result<Outcome, Failure> {
@@ -165,6 +156,7 @@ fn new_engine(interrupt: Interrupt, runaway: Arc<Runaway>) -> Engine {
     // Rhai marks this as deprecated to say that it may change. Its minor version is pinned.
     #[allow(deprecated)]
     engine.on_var(move |name, _, context| {
+        check_call_level(context.engine(), context.call_level())?;
         resolve(name, &context, &runaway).map_err(|error| to_rhai(error, name))
     });
     engine

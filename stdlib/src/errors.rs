@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rhai::{Dynamic, EvalAltResult, Position};
+use rhai::{Dynamic, Engine, EvalAltResult, Position};
 use rhaisin_value::{Cause, Error};
 
 /// Marks the source of a call frame that carries advice.
@@ -14,6 +14,15 @@ pub const ROW_PREFIX: &str = "row: ";
 
 /// Marks a system error that stands for a panic.
 pub const INTERNAL: &str = "internal error";
+
+/// Rhai checks only when it calls a script's function, and `eval` or `add_lib` can recurse without.
+#[inline]
+pub fn check_call_level(engine: &Engine, level: usize) -> Result<(), Box<EvalAltResult>> {
+    match level > 2 * engine.max_call_levels() {
+        true => Err(EvalAltResult::ErrorStackOverflow(Position::NONE).into()),
+        false => Ok(()),
+    }
+}
 
 /// A panic that unwound through Rhai would poison the lock of a captured variable.
 pub(crate) fn without_panic<T>(

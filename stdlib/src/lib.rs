@@ -20,7 +20,7 @@ mod show;
 mod tables;
 
 pub use console::{Console, Stream};
-pub use errors::{HELP_PREFIX, INTERNAL, ROW_PREFIX, panic_message, to_rhai};
+pub use errors::{HELP_PREFIX, INTERNAL, ROW_PREFIX, check_call_level, panic_message, to_rhai};
 pub use handles::Handle;
 pub use library::{Library, constant};
 pub use modules::{BuiltInModule, module_members};

@@ -21,6 +21,10 @@ impl Opaque for Function {
     fn type_name(&self) -> &str {
         "Fn"
     }
+
+    fn parts(&self) -> &[Value] {
+        &self.leading
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -27,7 +27,7 @@ pub fn check_text_length(bytes: usize) -> Result<()> {
 }
 
 /// Shows a visitor the parts of a value, until it gives `false`.
-type Parts<T> = fn(&T, &mut dyn FnMut(&T) -> bool) -> bool;
+type Parts<'p, T> = &'p dyn Fn(&T, &mut dyn FnMut(&T) -> bool) -> bool;
 
 /// Looks for runaway nesting in a bounded number of steps, and gives how many it took.
 pub fn probe_depth<T>(value: &T, parts: Parts<T>) -> Result<usize> {
@@ -48,9 +48,10 @@ pub fn probe_depth<T>(value: &T, parts: Parts<T>) -> Result<usize> {
 impl Value {
     /// See [`probe_depth`].
     pub fn probe_depth(&self) -> Result<usize> {
-        probe_depth(self, |value, visit| match value {
+        probe_depth(self, &|value, visit| match value {
             Self::Array(items) => items.iter().all(visit),
             Self::Record(record) => record.values().iter().all(visit),
+            Self::Opaque(opaque) => opaque.parts().iter().all(visit),
             _ => true,
         })
     }

@@ -33,6 +33,11 @@ pub enum Value {
 
 pub trait Opaque: Any + Debug + Send + Sync {
     fn type_name(&self) -> &str;
+
+    /// The values that it holds.
+    fn parts(&self) -> &[Value] {
+        &[]
+    }
 }
 
 impl Value {

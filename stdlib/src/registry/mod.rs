@@ -16,7 +16,7 @@ use rhaisin_closure::Host;
 use rhaisin_closure::journal;
 pub use stock::stock_examples;
 
-use crate::errors::{to_rhai, without_panic};
+use crate::errors::{check_call_level, to_rhai, without_panic};
 use crate::{Handle, Library};
 
 pub struct Registry {
@@ -91,9 +91,11 @@ fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
     let run = move |context: Option<NativeCallContext>, arguments: &mut [&mut Dynamic]| {
         let function = &library.registry.functions[index];
         let context = context.ok_or("a function was called without its context")?;
+        check_call_level(context.engine(), context.call_level())?;
         let call = || {
             without_panic(|| {
-                let result = Call::new(&library, function, &context, arguments).and_then(|c| c.run());
+                let result =
+                    Call::new(&library, function, &context, arguments).and_then(|c| c.run());
                 // A result that an interrupt has cut short must not be kept.
                 let whole = result.and_then(|v| library.context.interrupt().check().map(|()| v));
                 whole.map_err(|error| to_rhai(error, function.name))

@@ -30,7 +30,9 @@ pub(crate) fn only_scans(
     let (facts, mut scans) = (Facts::of(function, environment), 0);
     walk(&facts.statements, &mut |path| {
         scans += usize::from(match path.last() {
-            Some(ASTNode::Stmt(Stmt::For(each, _))) => variable_name(&each.2.expr) == Some(variable),
+            Some(ASTNode::Stmt(Stmt::For(each, _))) => {
+                variable_name(&each.2.expr) == Some(variable)
+            }
             Some(ASTNode::Expr(expr)) => !is_link(path) && is_scan(expr),
             _ => false,
         });

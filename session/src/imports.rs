@@ -1,0 +1,55 @@
+//! Finding the modules that a script imports.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use rhai::module_resolvers::{FileModuleResolver, ModuleResolversCollection, StaticModuleResolver};
+use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Shared};
+use rhaisin_stdlib::{BuiltInModule, to_rhai};
+use rhaisin_value::Error;
+
+const MAX_IMPORT_LEVELS: usize = 100;
+
+thread_local! {
+    static LEVELS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Modules are read anew at each `import`, so that an edit takes effect.
+pub(crate) struct Imports(ModuleResolversCollection);
+
+impl Imports {
+    pub(crate) fn new(folder: &Path, built_in: &[BuiltInModule]) -> Self {
+        let mut files = FileModuleResolver::new_with_path(folder);
+        files.enable_cache(false);
+        // A built-in module needs no `import`, but takes one unless a file has its name.
+        let (mut resolvers, mut known) =
+            (ModuleResolversCollection::new(), StaticModuleResolver::new());
+        built_in.iter().for_each(|module| known.insert(module.name, (*module.module).clone()));
+        resolvers.push(files).push(known);
+        Self(resolvers)
+    }
+}
+
+impl ModuleResolver for Imports {
+    fn resolve(
+        &self,
+        engine: &Engine,
+        source: Option<&str>,
+        path: &str,
+        position: Position,
+    ) -> Result<Shared<Module>, Box<EvalAltResult>> {
+        struct Restore(usize);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                LEVELS.set(self.0);
+            }
+        }
+        let outer = Restore(LEVELS.replace(LEVELS.get() + 1));
+        if outer.0 >= MAX_IMPORT_LEVELS {
+            let error = Error::new("imports nest too deeply")
+                .with_help(format!("does `{path}` import itself, or a module that imports it?"));
+            return Err(to_rhai(error, "import"));
+        }
+        self.0.resolve(engine, source, path, position)
+    }
+}
