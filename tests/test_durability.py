@@ -145,9 +145,9 @@ def test_a_write_has_been_flushed_when_it_returns(rhaisin, kind):
 
 LARGE = 'parallelize(0..900).map_values(|v| { let s = ""; s.pad(9000, "x"); #{id: v, s: s} })'
 TOO_LARGE = [
-    f't.put_all({LARGE})',
+    f"t.put_all({LARGE})",
     "t.put(1, blob(9_000_000))",
-    't.map_values(|v| blob(9000))',
+    "t.map_values(|v| blob(9000))",
     f'{LARGE}.save_as("t", "n")',
     f'{LARGE}.save_as("new", "n")',
     f'write_csv({LARGE}, "data/out")',
@@ -155,7 +155,8 @@ TOO_LARGE = [
     f'load_from(#{{vertices: {LARGE}}}).save_to("data/out")',
 ]
 CHECK = """assert_eq(list(table("t", "n")), list(parallelize(0..1000)));
-    assert_eq([tables().filter(|t| t.persistent).len(), read_lines("data/out").get(0)], [1, "1"]);"""
+    assert_eq(tables().filter(|t| t.persistent).len(), 1);
+    assert_eq(read_lines("data/out").get(0), "1");"""
 OPEN = 'let t = table("t", "n", #{in_place_computing: true});'
 FILL = 'parallelize(0..1000).save_as("t", "n", 3); write_json([1], "data/out");'
 
@@ -185,7 +186,7 @@ def test_a_full_disk_lets_tables_be_read_and_destroyed(rhaisin):
     rhaisin.write("fill.rhai", FILL)
     attempts = ["t.put(1, blob(9000))", 'table("new", "n")', "parallelize(0..99999)"]
     tried = "".join(f"try {{ {code} }} catch (error) {{ print(error) }}" for code in attempts)
-    rhaisin.write("full.rhai", f'{OPEN} {tried} {CHECK} t.destroy(); assert_eq(tables(), []);')
+    rhaisin.write("full.rhai", f"{OPEN} {tried} {CHECK} t.destroy(); assert_eq(tables(), []);")
     script = '"$@" fill.rhai; cat /dev/zero > data/rest || true; '
     printed = on_a_small_disk(rhaisin, script + '"$@" --memory=1KB full.rhai')
     assert len(re.findall("disk is full|No space left", printed)) == len(attempts), printed

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import struct
 
 import networkx as nx
 import numpy as np

@@ -111,7 +111,9 @@ def test_deep_source_is_refused(kernel, opening):
     assert kernel.ask("complete_request", code=code, cursor_pos=len(code)).reply["status"] == "ok"
 
 
-CROSS = 'let t = parallelize(0..100_000).map_values(|v| #{n: v}); Graph("t").join("t", #{strategy: "cross"})'
+CROSS = """let t = parallelize(0..100_000).map_values(|v| #{n: v});
+    Graph("t").join("t", #{strategy: "cross"})
+"""
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,8 @@ def test_a_wait_for_another_writer_can_be_interrupted(rhaisin):
 def test_a_table_can_be_used_while_it_is_in_use(any_mode, table):
     assert any_mode.value(f"""
         let t = {table}; let sum = |a, b| a + b;
-        let results = [t.map_values(|v| t.get(299 - v) + t.count()).reduce(sum), t.join(t, sum).reduce(sum)];
+        let results = [t.map_values(|v| t.get(299 - v) + t.count()).reduce(sum)];
+        results.push(t.join(t, sum).reduce(sum));
         for pair in t {{ t.put(pair[0] + 300, t.get(pair[0])); }}
         t.put_all(t); t.union(t).save_as("t", "n");
         t.map_values(|v| table("log", "n").put(v, table("t", "n").get(v)));

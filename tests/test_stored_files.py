@@ -19,7 +19,9 @@ def test_tables_of_format_1_open(rhaisin):
         ["mixed", 3, 8],
         ["records", 2, 5000],
     ]
-    records = [[n, {"n": n % 100 if n % 7 else None, "inner": {"flag": n % 2}}] for n in range(5000)]
+    records = [
+        [n, {"n": n % 100 if n % 7 else None, "inner": {"flag": n % 2}}] for n in range(5000)
+    ]
     assert rhaisin.value('list(table("records", "fixture"))') == records
     assert rhaisin.value('list(table("floats", "fixture"))') == [[0, 0.25], [1, None], [2, -1.5]]
     rhaisin.run("""let t = table("mixed", "fixture");
@@ -45,7 +47,8 @@ def test_a_graph_of_format_1_opens(rhaisin):
 @pytest.fixture
 def table_file(rhaisin):
     """Has two levels of pages, values on pages of their own, and free pages."""
-    rhaisin.run("""fn row(n) { let text = ""; text.pad(if n % 9 == 0 { 9000 } else { 700 }, `${n}`); text }
+    rhaisin.run("""
+        fn row(n) { let s = ""; s.pad(if n % 9 == 0 { 9000 } else { 700 }, `${n}`); s }
         let t = parallelize(0..60).map_values(row).save_as("t", "n");
         for n in 0..60 { t.put(row(n).sub_string(0, 400), n); t.put(n, row(n)); }
         t.put(1, t.get(1));""")
@@ -87,7 +90,12 @@ def test_a_table_cut_short_under_a_kernel(kernel, table_file, length):
     kernel.run(f"{OPEN} let rows = t.collect();")
     with table_file.open("r+b") as file:
         file.truncate(length)
-        for code in ["t.get(59)", "list(rows)", "t.put(0, 0)", 'parallelize([1]).save_as("t", "n")']:
+        for code in [
+            "t.get(59)",
+            "list(rows)",
+            "t.put(0, 0)",
+            'parallelize([1]).save_as("t", "n")',
+        ]:
             assert kernel.run(code).error == "table n/t: its file is cut short"
         file.write(original)
     assert kernel.run("t.count() == rows.len()").result == "true"
@@ -115,13 +123,15 @@ def test_a_damaged_or_newer_graph_gives_an_error_that_names_it(rhaisin):
     original = (FORMAT_1 / "people.graph").read_bytes()
     contents = [original[:end] for end in range(len(original))]
     contents += [
-        original[:at] + bytes([original[at] ^ 4]) + original[at + 1 :] for at in range(len(original))
+        original[:at] + bytes([original[at] ^ 4]) + original[at + 1 :]
+        for at in range(len(original))
     ]
     for number, content in enumerate(contents):
         rhaisin.write(f"{number}.graph", content)
     errors = rhaisin.value(f"""let errors = [];
         for n in 0..{len(contents)} {{
-            try {{ load_from(`${{n}}.graph`); errors.push("loaded"); }} catch (e) {{ errors.push(e); }}
+            try {{ load_from(`${{n}}.graph`); errors.push("loaded"); }}
+            catch (e) {{ errors.push(e); }}
         }}
         errors""")
     assert [e for n, e in enumerate(errors) if not e.startswith(f"{n}.graph: ")] == []

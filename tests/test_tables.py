@@ -100,9 +100,15 @@ def test_partitions_are_seen_whole(any_mode, partitions):
     assert gathered == [[part[-1], [[k, k] for k in part]] for part in keys]
 
 
+def test_the_budget_counts_the_room_that_a_string_has_to_grow(rhaisin):
+    code = """let text = ""; text.pad(10000, "x");
+        parallelize(0..20000).map_values(|v| { let s = text; s += v; s }).count()"""
+    assert rhaisin.value(code, "--memory=100MB", "--max-memory=150MB") == 20000
+
+
 def test_a_partition_larger_than_memory_is_streamed(rhaisin):
-    code = """let b = blob(100000); let t = parallelize(0..2000).map_values(|v| b);
-        t.map_partitions(|pairs| pairs.reduce(|n, p| n + p[1].len(), 0)).first()"""
+    code = """let b = ""; b.pad(100000, "x"); let t = parallelize(0..2000).map_values(|v| b);
+        t.map_partitions(|pairs| pairs.reduce(|n, p| n + p[1].bytes(), 0)).first()"""
     assert rhaisin.value(code, "--memory=1MB", "--max-memory=80MB") == [1999, 200_000_000]
 
 

@@ -88,7 +88,7 @@ def test_a_result_that_is_kept_does_not_make_its_table_grow(rhaisin):
 def test_a_start_takes_the_leftovers_of_the_dead_alone(rhaisin, name):
     rhaisin.run('table("old", "n").put(0, 1);')
     disk = lambda: disk_bytes(rhaisin.folder.glob("data/tables/n/**/*"))  # noqa: E731
-    rows = "let b = blob(100000); parallelize(0..3000).map_values(|v| b)"
+    rows = "let b = ``; b.pad(100000, `x`); parallelize(0..3000).map_values(|v| b)"
     writer = rhaisin.start("-e", f'{rows}.save_as("{name}", "n");')
     try:
         while disk() < 1e6:

@@ -65,5 +65,5 @@ fn key(row: usize) -> Value {
 }
 
 fn value(row: usize) -> Value {
-    "v".repeat(if row % 30 == 0 { 9000 } else { row }).into()
+    "v".repeat(if row.is_multiple_of(30) { 9000 } else { row }).into()
 }

@@ -34,9 +34,9 @@ impl Runaway {
         let length = text_length(variable);
         if length > self.longest_text.load(Relaxed) {
             return check_text_length(length);
-        } else if !(variable.is_array() || variable.is_map() || variable.is_fnptr()) {
-            return Ok(());
-        } else if READS_LEFT.replace(READS_LEFT.get().saturating_sub(1)) > 0 {
+        }
+        let has_parts = variable.is_array() || variable.is_map() || variable.is_fnptr();
+        if !has_parts || READS_LEFT.replace(READS_LEFT.get().saturating_sub(1)) > 0 {
             return Ok(());
         }
         READS_LEFT.set(READS_PER_PROBE);

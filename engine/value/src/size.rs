@@ -2,60 +2,12 @@
 
 use crate::column::{Data, Held};
 use crate::key::MAX_KEY_BYTES;
-use crate::{Column, Error, Result, Shape, Value, thousands};
+use crate::{Column, Error, Result, Shape, Text, Value, thousands};
 
 /// How deeply arrays and maps may nest. Every walk over a value recurses, and relies on this.
 pub const MAX_DEPTH: usize = 128;
 
 const MAX_VALUE_BYTES: usize = 32 << 20;
-
-/// How deeply a running script's values may nest. Dropping one recurses, and relies on this.
-const MAX_HELD_DEPTH: usize = 10_000;
-
-/// How many parts of a value [`probe_depth`] looks at.
-const PROBED_PARTS: usize = 4 * MAX_HELD_DEPTH;
-
-/// No string that a script builds may be this long.
-pub const MAX_TEXT_BYTES: usize = 1 << 30;
-
-pub fn check_text_length(bytes: usize) -> Result<()> {
-    if bytes < MAX_TEXT_BYTES {
-        return Ok(());
-    }
-    Err(Error::new("a string must be under 1 GiB")
-        .with_help("a table holds more: keep the text as rows, and save it with `write_json`"))
-}
-
-/// Shows a visitor the parts of a value, until it gives `false`.
-type Parts<'p, T> = &'p dyn Fn(&T, &mut dyn FnMut(&T) -> bool) -> bool;
-
-/// Looks for runaway nesting in a bounded number of steps, and gives how many it took.
-pub fn probe_depth<T>(value: &T, parts: Parts<T>) -> Result<usize> {
-    fn goes_on<T>(value: &T, parts: Parts<T>, depth: usize, steps: &mut usize) -> bool {
-        *steps += 1;
-        *steps < PROBED_PARTS
-            && depth <= MAX_HELD_DEPTH
-            && parts(value, &mut |part| goes_on(part, parts, depth + 1, steps))
-    }
-    let mut steps = 0;
-    if goes_on(value, parts, 0, &mut steps) || steps == PROBED_PARTS {
-        return Ok(steps);
-    }
-    Err(Error::new(format!("a value nests more than {} levels deep", thousands(MAX_HELD_DEPTH)))
-        .with_help("to gather items, `push` them to one array"))
-}
-
-impl Value {
-    /// See [`probe_depth`].
-    pub fn probe_depth(&self) -> Result<usize> {
-        probe_depth(self, &|value, visit| match value {
-            Self::Array(items) => items.iter().all(visit),
-            Self::Record(record) => record.values().iter().all(visit),
-            Self::Opaque(opaque) => opaque.parts().iter().all(visit),
-            _ => true,
-        })
-    }
-}
 
 /// Refuses a value that a table cannot hold. Otherwise gives the memory that it points to.
 #[inline]
@@ -97,6 +49,7 @@ pub(crate) struct Bounds {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Extent {
     heap: usize,
+    spare: usize,
     bounds: Bounds,
 }
 
@@ -106,13 +59,13 @@ impl Extent {
         for value in values {
             size.content = 0;
             match value {
-                Value::Str(text) => size.add_bytes(text.len()),
+                Value::Str(text) => size.add_text(text),
                 _ if size.add(value, 0).is_err() => size.content = MAX_VALUE_BYTES,
                 _ => {}
             }
             content = content.max(size.content);
         }
-        Self { heap: size.heap, bounds: Bounds { content, depth: size.depth } }
+        Self { heap: size.heap, spare: size.spare, bounds: Bounds { content, depth: size.depth } }
     }
 }
 
@@ -147,6 +100,19 @@ impl Column {
         }
     }
 
+    /// Memory beyond [`Self::bytes`]. It depends on how the values were built, so no result may.
+    pub fn spare_bytes(&self) -> usize {
+        match &*self.0 {
+            Held::Ready(Data::Records { fields: parts, .. } | Data::Arrays(parts)) => {
+                parts.iter().map(Self::spare_bytes).sum()
+            }
+            Held::Ready(Data::Mixed { values, extent, .. }) => {
+                extent.get_or_init(|| Extent::of(values)).spare
+            }
+            _ => 0,
+        }
+    }
+
     /// The sum of what [`check_value`] gives for the values.
     pub(crate) fn heap_bytes(&self) -> usize {
         match self.data() {
@@ -171,6 +137,8 @@ pub(crate) struct Size {
     pub(crate) content: usize,
     /// An estimate of the memory behind the value's own three words.
     pub(crate) heap: usize,
+    /// The room that strings and arrays have left to grow in.
+    spare: usize,
     depth: usize,
 }
 
@@ -181,9 +149,12 @@ impl Size {
             Value::Unit | Value::Bool(_) => self.content += 1,
             Value::Char(c) => self.content += c.len_utf8(),
             Value::Int(_) | Value::Float(_) => self.content += 8,
-            Value::Str(text) => self.add_bytes(text.len()),
+            Value::Str(text) => self.add_text(text),
             Value::Blob(bytes) => self.add_bytes(bytes.len()),
-            Value::Array(items) => self.add_items(items, depth)?,
+            Value::Array(items) => {
+                self.spare += (items.capacity() - items.len()) * size_of::<Value>();
+                self.add_items(items, depth)?;
+            }
             Value::Record(record) => {
                 self.content += record.shape().name_bytes();
                 self.add_items(record.values(), depth)?;
@@ -194,9 +165,17 @@ impl Size {
     }
 
     #[inline]
+    fn add_text(&mut self, text: &Text) {
+        self.add_bytes(text.len());
+        if !text.is_inline() {
+            self.spare += text.capacity() - text.len();
+        }
+    }
+
+    #[inline]
     fn add_bytes(&mut self, bytes: usize) {
         self.content += bytes;
-        if bytes > crate::Text::INLINE_LIMIT {
+        if bytes > Text::INLINE_LIMIT {
             self.heap += ALLOCATION_HEADER + bytes;
         }
     }

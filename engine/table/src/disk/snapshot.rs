@@ -4,6 +4,7 @@
 //! the map from growing, so one that is in the way has its blocks copied out.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
@@ -109,25 +110,41 @@ impl Snapshots {
 }
 
 impl Snapshot {
+    /// A transaction serves one thread at a time, so the bytes are copied out of it.
     pub(crate) fn read<T>(
         &self,
         last_key: &Value,
         decode: impl FnOnce(&EncodedBatch) -> Result<T>,
     ) -> Result<T> {
-        let bytes = self.block(&entry_key(BLOCK, last_key));
+        let bytes = self.with_block(last_key, |bytes| Ok(bytes.to_vec()));
         bytes.and_then(|bytes| decode(&verified(&bytes)?)).map_err(|e| in_table(&self.name, e))
     }
 
-    /// A transaction serves one thread at a time, so the bytes are copied out of it.
-    fn block(&self, key: &[u8]) -> Result<Vec<u8>> {
-        let blocks = self.blocks.lock();
+    /// Reads one row in place. Only the first look-up in a block reads it all, for its checksum.
+    pub(crate) fn get(
+        &self,
+        last_key: &Value,
+        key: &Value,
+        is_verified: &AtomicBool,
+    ) -> Result<Option<Value>> {
+        let found = self.with_block(last_key, |bytes| {
+            let block =
+                if is_verified.load(Relaxed) { EncodedBatch::new(bytes) } else { verified(bytes) }?;
+            is_verified.store(true, Relaxed);
+            block.get(key)
+        });
+        found.map_err(|error| in_table(&self.name, error))
+    }
+
+    fn with_block<T>(&self, last_key: &Value, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let (key, blocks) = (entry_key(BLOCK, last_key), self.blocks.lock());
         let bytes = match &*blocks {
             Blocks::InFile(txn, lmdb) => {
-                self.check_length(lmdb).and_then(|()| lmdb.db.get(txn, key).lmdb())?
+                self.check_length(lmdb).and_then(|()| lmdb.db.get(txn, &key).lmdb())?
             }
-            Blocks::Copied(copies) => copies.get(key).map(Spilled::bytes),
+            Blocks::Copied(copies) => copies.get(&key).map(Spilled::bytes),
         };
-        bytes.map(<[u8]>::to_vec).ok_or_else(damaged)
+        work(bytes.ok_or_else(damaged)?)
     }
 
     fn check_length(&self, lmdb: &Lmdb) -> Result<()> {

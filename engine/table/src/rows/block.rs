@@ -1,4 +1,5 @@
 use std::cmp::Ordering;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use rhaisin_context::{Context, Reservation};
@@ -23,7 +24,8 @@ struct Inner {
 enum Place {
     Memory,
     Spilled(Spilled),
-    Stored(Arc<Snapshot>),
+    /// With whether a look-up has checked it.
+    Stored(Arc<Snapshot>, AtomicBool),
 }
 
 impl Block {
@@ -38,7 +40,7 @@ impl Block {
     }
 
     pub(crate) fn stored(rows: usize, bytes: usize, last_key: Value, from: Arc<Snapshot>) -> Self {
-        Self::new(rows, bytes, last_key, Place::Stored(from))
+        Self::new(rows, bytes, last_key, Place::Stored(from, false.into()))
     }
 
     fn of(batch: &Batch, place: Place) -> Self {
@@ -63,7 +65,7 @@ impl Block {
     }
 
     pub(crate) fn is_stored(&self) -> bool {
-        matches!(self.0.place, Place::Stored(_))
+        matches!(self.0.place, Place::Stored(..))
     }
 
     pub fn load(&self, wanted: Wanted) -> Result<Batch> {
@@ -91,6 +93,9 @@ impl Block {
         }
         match self.0.resident.get() {
             Some((batch, _)) => Ok(find(batch, key).ok().map(|row| batch.values.get(row))),
+            None if let Place::Stored(snapshot, is_verified) = &self.0.place => {
+                snapshot.get(self.last_key(), key, is_verified)
+            }
             None => self.read(|encoded| encoded.get(key)),
         }
     }
@@ -99,7 +104,7 @@ impl Block {
         match &self.0.place {
             Place::Memory => unreachable!("a block in memory is resident"),
             Place::Spilled(spilled) => decode(&EncodedBatch::new(spilled.bytes())?),
-            Place::Stored(snapshot) => snapshot.read(self.last_key(), decode),
+            Place::Stored(snapshot, _) => snapshot.read(self.last_key(), decode),
         }
     }
 }

@@ -43,7 +43,8 @@ impl Scratch {
     }
 
     pub(crate) fn block(&self, batch: Batch) -> Result<Block> {
-        Ok(match self.context.reserve(batch.bytes()) {
+        let bytes = batch.bytes() + batch.keys.spare_bytes() + batch.values.spare_bytes();
+        Ok(match self.context.reserve(bytes) {
             Some(reservation) => Block::in_memory(batch, reservation),
             None => Block::spilled(&batch, self.spill.write(&encode_batch(&batch))?),
         })
