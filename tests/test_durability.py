@@ -154,7 +154,7 @@ TOO_LARGE = [
     f'write_json({LARGE}, "data/out")',
     f'load_from(#{{vertices: {LARGE}}}).save_to("data/out")',
 ]
-CHECK = """assert_eq(list(table("t", "n")), list(parallelize(0..1000)));
+CHECK = """assert_eq(list(table("t", "n")), list(0..1000).map(|n| [n, n]));
     assert_eq(tables().filter(|t| t.persistent).len(), 1);
     assert_eq(read_lines("data/out").get(0), "1");"""
 OPEN = 'let t = table("t", "n", #{in_place_computing: true});'

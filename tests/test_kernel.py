@@ -147,7 +147,7 @@ COMPLETIONS = {
     "row.al": ["alpha"],
     "parallelize([], #{part": ["partition"],
     "WorkMode::S": ["STANDALONE"],
-    'read_csv("da': ["data.csv"],
+    'read_csv("rai': ["rain.csv"],
     'table("sa': ["saved"],
     ":ta": [":tables"],
     "tasks::wo": ["word_count"],
@@ -158,7 +158,7 @@ COMPLETIONS = {
 
 
 def test_completion_knows_its_context(kernel, tmp_path):
-    (tmp_path / "data.csv").touch()
+    (tmp_path / "rain.csv").touch()
     kernel.run('let t = table("saved", "n"); let row = #{alpha: 1};')
     kernel.run("let flights = parallelize([#{dep_delay: 1}]);")
     for code, matches in COMPLETIONS.items():

@@ -102,14 +102,14 @@ def test_partitions_are_seen_whole(any_mode, partitions):
 
 def test_the_budget_counts_the_room_that_a_string_has_to_grow(rhaisin):
     code = """let text = ""; text.pad(10000, "x");
-        parallelize(0..20000).map_values(|v| { let s = text; s += v; s }).count()"""
-    assert rhaisin.value(code, "--memory=100MB", "--max-memory=150MB") == 20000
+        parallelize(0..5000).map_values(|v| { let s = text; s += v; s }).count()"""
+    assert rhaisin.value(code, "--memory=40MB", "--max-memory=65MB") == 5000
 
 
 def test_a_partition_larger_than_memory_is_streamed(rhaisin):
-    code = """let b = ""; b.pad(100000, "x"); let t = parallelize(0..2000).map_values(|v| b);
+    code = """let b = ""; b.pad(100000, "x"); let t = parallelize(0..600).map_values(|v| b);
         t.map_partitions(|pairs| pairs.reduce(|n, p| n + p[1].bytes(), 0)).first()"""
-    assert rhaisin.value(code, "--memory=1MB", "--max-memory=80MB") == [1999, 200_000_000]
+    assert rhaisin.value(code, "--memory=1MB", "--max-memory=40MB") == [599, 60_000_000]
 
 
 def test_float_sums_and_samples_ignore_threads_and_memory(rhaisin):
