@@ -70,9 +70,10 @@ impl Catalog {
         &self.scratch
     }
 
-    /// Lets go of the files that no result is reading, as it may be days until the next use.
+    /// Lets go of the files and the disk that no result needs, as it may be days until the next use.
     pub fn rest(&self) {
-        self.folder.close_idle();
+        self.folder.rest();
+        self.scratch.spill.rest();
     }
 
     pub fn start_job(&self, id: Option<&str>, naming: Naming) -> Result<()> {

@@ -87,8 +87,9 @@ impl Folder {
     }
 
     /// An open file keeps its disk, even once another process has destroyed the table.
-    pub(crate) fn close_idle(&self) {
+    pub(crate) fn rest(&self) {
         self.files.lock().close_idle(0);
+        self.snapshots.spill.rest();
     }
 
     pub(super) fn remove(&self, path: &Path, _: &Claim) -> Result<()> {

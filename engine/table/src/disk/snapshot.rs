@@ -27,7 +27,7 @@ const MOST_TRANSACTIONS: usize = 24;
 const TOLERATED_GROWTH: u64 = 1 << 20;
 
 pub(super) struct Snapshots {
-    spill: Spill,
+    pub(super) spill: Spill,
     in_files: Mutex<Vec<Weak<Snapshot>>>,
 }
 

@@ -4,6 +4,7 @@
 //! hundreds of thousands of blocks coming and going, that takes longer than all else.
 
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -33,7 +34,9 @@ struct SpillFile {
 #[derive(Default)]
 struct Room {
     /// Slots that nothing needs any more, by their size.
-    free: HashMap<usize, Vec<Slot>>,
+    used: HashMap<usize, Vec<Slot>>,
+    /// The same, once their disk has been given back.
+    hollow: HashMap<usize, Vec<Slot>>,
     /// The part of the last segment that has never been used.
     rest: Option<Slot>,
     end: u64,
@@ -66,6 +69,21 @@ impl Spill {
         written.map_err(|e| e.within(format_args!("cannot spill to {}", self.folder.display())))
     }
 
+    /// Gives back the disk of the free slots. That can be slow, and while work goes on they soon find
+    /// another use.
+    pub(crate) fn rest(&self) {
+        let Some(spill) = self.file.lock().upgrade() else { return };
+        let (mut room, mut holes) = (spill.room.lock(), Vec::new());
+        for (size, slots) in std::mem::take(&mut room.used) {
+            holes.extend(slots.iter().map(|slot| slot.offset()..slot.offset() + size as u64));
+            room.hollow.entry(size).or_default().extend(slots);
+        }
+        holes.sort_unstable_by_key(|hole| hole.start);
+        for run in holes.chunk_by(|a, b| a.end == b.start) {
+            punch_hole(&spill.file, run[0].start..run[run.len() - 1].end);
+        }
+    }
+
     fn file(&self) -> Result<Arc<SpillFile>> {
         let mut current = self.file.lock();
         if let Some(file) = current.upgrade() {
@@ -90,7 +108,8 @@ impl SpillFile {
 
     fn take_slot(&self, size: usize) -> Result<Slot> {
         let mut room = self.room.lock();
-        if let Some(slot) = room.free.get_mut(&size).and_then(Vec::pop) {
+        let take = |free: &mut HashMap<usize, Vec<Slot>>| free.get_mut(&size).and_then(Vec::pop);
+        if let Some(slot) = take(&mut room.used).or_else(|| take(&mut room.hollow)) {
             return Ok(slot);
         }
         let fits = |rest: &Slot| rest.start + size <= rest.segment.bytes.len();
@@ -121,6 +140,17 @@ fn slot_size(length: usize) -> usize {
     length.next_multiple_of((length.next_power_of_two() / 8).max(least_step))
 }
 
+/// Where there are no holes, the disk waits for the slot's next use.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn punch_hole(file: &File, bytes: Range<u64>) {
+    #[cfg(target_os = "linux")]
+    if bytes.end - bytes.start >= PAGE_BYTES as u64 {
+        use rustix::fs::{FallocateFlags, fallocate};
+        let hole = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        let _ = fallocate(file, hole, bytes.start, bytes.end - bytes.start);
+    }
+}
+
 impl Slot {
     fn offset(&self) -> u64 {
         self.segment.offset + self.start as u64
@@ -135,14 +165,7 @@ impl Spilled {
 
 impl Drop for Spilled {
     fn drop(&mut self) {
-        let size = slot_size(self.length);
-        #[cfg(target_os = "linux")]
-        if size >= PAGE_BYTES {
-            use rustix::fs::{FallocateFlags, fallocate};
-            let hole = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-            // Where there are no holes, the disk waits for the slot's next use.
-            let _ = fallocate(&self.file.file, hole, self.slot.offset(), size as u64);
-        }
-        self.file.room.lock().free.entry(size).or_default().push(self.slot.clone());
+        let mut room = self.file.room.lock();
+        room.used.entry(slot_size(self.length)).or_default().push(self.slot.clone());
     }
 }

@@ -14,7 +14,7 @@ const UNMERGED_BLOCK_BYTES: usize = 128 << 10;
 /// Where temporary rows are kept: in memory within the budget, and on disk beyond it.
 pub struct Scratch {
     pub(crate) context: Arc<Context>,
-    spill: Spill,
+    pub(crate) spill: Spill,
 }
 
 impl Scratch {
