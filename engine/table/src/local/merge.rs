@@ -4,11 +4,11 @@ use std::convert::identity;
 
 use rhaisin_closure::{Closure, Runner, Step};
 use rhaisin_value::{
-    Abbreviated, Batch, Column, ColumnBuilder, Error, Groups, Result, Value, Wanted, compare_keys,
+    Abbreviated, Batch, Column, ColumnBuilder, Error, Groups, Result, Value, compare_keys,
 };
 
 use super::join::blame_pair;
-use crate::rows::{Block, keys_below};
+use crate::rows::Block;
 use crate::{Run, Scratch};
 
 /// What becomes of the values that share a key.
@@ -20,7 +20,7 @@ pub enum Repeats<'a> {
     Fold(&'a Closure<'a>),
 }
 
-/// The most runs in one merge. A task holds up to two blocks of each.
+/// The most runs in one merge. A task holds about a block of each.
 const FAN_IN: usize = 64;
 
 /// Values from earlier runs count as earlier.
@@ -89,11 +89,7 @@ fn read_range(
         |block: &Block| above.is_some_and(|key| compare_keys(block.last_key(), key).is_le());
     let first = run.blocks().partition_point(is_past);
     for block in run.blocks().iter().take(run.block_for(through) + 1).skip(first) {
-        let batch = block.load(Wanted::ALL)?;
-        let rows = above.map_or(0, |key| keys_below(&batch, key))..keys_below(&batch, through);
-        if !rows.is_empty() {
-            parts.push(batch.slice(rows));
-        }
+        parts.extend(Some(block.between(above, through)?).filter(|part| !part.is_empty()));
     }
     Ok(())
 }

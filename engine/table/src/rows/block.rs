@@ -83,6 +83,18 @@ impl Block {
         }
     }
 
+    /// The rows with keys above one and up to another. On disk, other values are not decoded.
+    pub(crate) fn between(&self, above: Option<&Value>, through: &Value) -> Result<Batch> {
+        let rows = |b: &Batch| above.map_or(0, |key| keys_below(b, key))..keys_below(b, through);
+        match self.0.resident.get() {
+            Some((batch, _)) => Ok(batch.slice(rows(batch))),
+            None => self.read(|encoded| {
+                let rows = rows(&encoded.decode(Wanted::KEYS)?);
+                encoded.take(&Vec::from_iter(rows.map(|row| row as u32)))
+            }),
+        }
+    }
+
     /// Look-ups come in numbers, so the first makes the block resident if the budget allows.
     pub(crate) fn get(&self, key: &Value, context: &Context) -> Result<Option<Value>> {
         if self.0.resident.get().is_none()
