@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import nbformat
 from conftest import ROOT
@@ -38,9 +39,14 @@ def test_cargo_install(rhaisin):
 
 
 def test_the_workspace_has_one_program():
-    """With another, `cargo install --git` would ask which is meant."""
+    """With another outside hidden folders, `cargo install --git` would ask which is meant."""
     metadata = json.loads(run("cargo", "metadata", "--no-deps", "--format-version=1", cwd=ROOT))
-    targets = [target for package in metadata["packages"] for target in package["targets"]]
+    targets = [
+        target
+        for package in metadata["packages"]
+        if not Path(package["manifest_path"]).parent.name.startswith(".")
+        for target in package["targets"]
+    ]
     assert [target["name"] for target in targets if "bin" in target["kind"]] == ["rhaisin"]
 
 
