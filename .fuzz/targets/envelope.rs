@@ -2,6 +2,7 @@
 
 #![no_main]
 
+// The kernel keeps this module private, so it is compiled in whole, though only part is fuzzed.
 #[allow(dead_code)]
 #[path = "../../kernel/src/wire.rs"]
 mod wire;
