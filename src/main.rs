@@ -108,6 +108,9 @@ enum Command {
         #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
         _of_client: Vec<OsString>,
     },
+    /// Do one task on a cluster; Spark runs this
+    #[command(hide = true)]
+    Worker,
 }
 
 #[derive(Args)]
@@ -191,6 +194,7 @@ fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure>
         (Some(Command::Kernel { connection_file, .. }), _) => {
             Ok(rhaisin_kernel::serve(&connection_file, settings)?)
         }
+        (Some(Command::Worker), _) => Ok(rhaisin_session::work(settings)?),
         (None, Some(code)) => run_code(&settings, &code),
         (None, None) if std::io::stdin().is_terminal() => run_prompt(&settings),
         (None, None) => run_stdin(&settings),

@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::sync::Arc;
 
-use rhai::module_resolvers::{FileModuleResolver, ModuleResolversCollection, StaticModuleResolver};
+use rhai::module_resolvers::{FileModuleResolver, StaticModuleResolver};
 use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Shared};
+use rhaisin_closure::Host;
 use rhaisin_stdlib::{BuiltInModule, to_rhai};
 use rhaisin_value::Error;
 
@@ -15,18 +17,19 @@ thread_local! {
 }
 
 /// Modules are read anew at each `import`, so that an edit takes effect.
-pub(crate) struct Imports(ModuleResolversCollection);
+pub(crate) struct Imports {
+    files: FileModuleResolver,
+    built_in: StaticModuleResolver,
+    host: Arc<Host>,
+}
 
 impl Imports {
-    pub(crate) fn new(folder: &Path, built_in: &[BuiltInModule]) -> Self {
+    pub(crate) fn new(folder: &Path, built_in: &[BuiltInModule], host: Arc<Host>) -> Self {
         let mut files = FileModuleResolver::new_with_path(folder);
         files.enable_cache(false);
-        // A built-in module needs no `import`, but takes one unless a file has its name.
-        let (mut resolvers, mut known) =
-            (ModuleResolversCollection::new(), StaticModuleResolver::new());
+        let mut known = StaticModuleResolver::new();
         built_in.iter().for_each(|module| known.insert(module.name, (*module.module).clone()));
-        resolvers.push(files).push(known);
-        Self(resolvers)
+        Self { files, built_in: known, host }
     }
 }
 
@@ -50,6 +53,16 @@ impl ModuleResolver for Imports {
                 .with_help(format!("does `{path}` import itself, or a module that imports it?"));
             return Err(to_rhai(error, "import"));
         }
-        self.0.resolve(engine, source, path, position)
+        let module = match self.files.resolve(engine, source, path, position) {
+            // A built-in module needs no `import`, but takes one unless a file has its name.
+            Err(error) if matches!(*error, EvalAltResult::ErrorModuleNotFound(..)) => {
+                return self.built_in.resolve(engine, source, path, position);
+            }
+            outcome => outcome?,
+        };
+        if let Ok(text) = std::fs::read_to_string(self.files.get_file_path(path, None)) {
+            self.host.remember_module_source(engine, &module, &text);
+        }
+        Ok(module)
     }
 }

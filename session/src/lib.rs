@@ -15,6 +15,7 @@ mod source;
 mod state;
 mod statements;
 mod watch;
+mod worker;
 
 pub use assist::{Completeness, Completion};
 pub use failure::{Failure, guarded};
@@ -27,6 +28,7 @@ pub use scan::{Token, TokenKind, scan};
 pub use session::{Outcome, Session};
 pub use settings::Settings;
 pub use source::read_script;
+pub use worker::work;
 
 pub const BANNER: &str = concat!(
     "Rhaisin ",

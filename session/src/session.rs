@@ -5,7 +5,7 @@ use rhai::module_resolvers::FileModuleResolver;
 use rhai::{Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt, Meter};
 use rhaisin_render::{Extent, Shown};
-use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, check_call_level, to_rhai};
+use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, Role, check_call_level, to_rhai};
 
 use crate::imports::Imports;
 use crate::runaway::Runaway;
@@ -23,8 +23,8 @@ pub struct Session {
     pub(crate) state: State,
     pub(crate) console: Arc<Watch>,
     pub(crate) interrupt: Interrupt,
-    meter: Option<&'static Meter>,
-    max_memory: usize,
+    pub(crate) meter: Option<&'static Meter>,
+    pub(crate) max_memory: usize,
     runaway: Arc<Runaway>,
     /// Finds the file of a module, for an error that lies in it.
     pub(crate) modules: FileModuleResolver,
@@ -50,6 +50,16 @@ impl Session {
     /// The front end raises `interrupt` to stop a cell, and clears it before the next. It stays
     /// raised until then, as Rhai's array methods let a script catch the first sign of it.
     pub fn new(settings: &Settings, console: Arc<dyn Console>, interrupt: Interrupt) -> Self {
+        Self::in_role(Role::Session, settings, console, interrupt)
+    }
+
+    pub(crate) fn in_role(
+        role: Role,
+        settings: &Settings,
+        console: Arc<dyn Console>,
+        interrupt: Interrupt,
+    ) -> Self {
+        rhaisin_closure::seed_hashes();
         let console = Watch::new(console);
         let (progress, watch) = (console.progress.clone(), console.clone());
         let notice = move |text: &str| watch.notice(text);
@@ -61,7 +71,8 @@ impl Session {
             notice,
         )
         .with_meter(settings.meter);
-        let library = Library::new(context, &settings.data_dir(), settings.mode(), console.clone());
+        let library =
+            Library::new(context, &settings.data_dir(), settings.mode(), role, console.clone());
         let runaway = Arc::<Runaway>::default();
         let mut engine = new_engine(interrupt.clone(), runaway.clone());
         let built_in_modules = library.install(&mut engine);
@@ -103,7 +114,11 @@ impl Session {
 
     pub fn import_from(&mut self, folder: &Path) {
         self.modules.set_base_path(folder);
-        self.engine.set_module_resolver(Imports::new(folder, &self.built_in_modules));
+        self.engine.set_module_resolver(Imports::new(
+            folder,
+            &self.built_in_modules,
+            self.library.host.clone(),
+        ));
     }
 
     pub(crate) fn run_code(&mut self, mut source: Source, code: &str) -> Result<Outcome, Failure> {
@@ -117,6 +132,7 @@ impl Session {
         let code = if continues { &format!("{LAST_VALUE}\n{code}") } else { code };
         let ast = self.engine.compile(code).map_err(|e| self.failure(&e.into(), &source))?;
         self.library.host.remember_literals(&ast);
+        self.library.host.remember_source(&ast, code);
 
         let last_value = std::mem::take(&mut self.last_value);
         if continues {

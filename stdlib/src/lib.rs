@@ -2,6 +2,7 @@
 //! a [`Function`].
 
 mod callback;
+mod cluster;
 mod console;
 mod errors;
 mod files;
@@ -22,7 +23,7 @@ mod tables;
 pub use console::{Console, Stream};
 pub use errors::{HELP_PREFIX, INTERNAL, ROW_PREFIX, check_call_level, panic_message, to_rhai};
 pub use handles::Handle;
-pub use library::{Library, constant};
+pub use library::{Library, Role, constant};
 pub use modules::{BuiltInModule, module_members};
 pub use pipelines::TASKS;
 pub use registry::{Example, Function, Group, Parameter, Registry, nearest, stock_examples};

@@ -1,26 +1,40 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rhai::{Dynamic, Engine, Module};
 use rhaisin_closure::{Host, Mode, journal};
 use rhaisin_context::Context;
 use rhaisin_table::Catalog;
+use rhaisin_table::cluster::Cluster;
 use rhaisin_value::{Abbreviated, Result, Shape, Text};
 
 use crate::registry::nearest;
 use crate::{
-    BuiltInModule, Console, Registry, Stream, files, general, graphs, pictures, pipelines, pure,
-    rows, tables,
+    BuiltInModule, Console, Registry, Stream, cluster, files, general, graphs, pictures, pipelines,
+    pure, rows, tables,
 };
 
 /// The functions, and the state that they share.
 pub struct Library {
     pub registry: Registry,
-    pub host: Host,
+    pub host: Arc<Host>,
     pub catalog: Catalog,
     pub(crate) context: Arc<Context>,
     pub(crate) console: Arc<dyn Console>,
     pub(crate) libraries: graphs::Libraries,
+    pub(crate) data_folder: PathBuf,
+    /// Outlives a reset, for the next `init`.
+    pub(crate) last_cluster: Mutex<Option<Arc<Cluster>>>,
+}
+
+/// What a process is for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Session,
+    /// It does one task on a cluster, and has no persistent tables.
+    Worker,
 }
 
 impl Library {
@@ -28,12 +42,19 @@ impl Library {
         context: Context,
         data_folder: &Path,
         mode: Mode,
+        role: Role,
         console: Arc<dyn Console>,
     ) -> Arc<Self> {
         let context = Arc::new(context);
         let notices = context.clone();
         let warn = move |field: &str, known: &Shape| notices.notice(&absent_field(field, known));
-        let mut host = Host::new(mode, context.interrupt().clone(), freeze, Box::new(warn));
+        let mut host = Host::new(
+            mode,
+            context.interrupt().clone(),
+            freeze,
+            cluster::pack_handle,
+            Box::new(warn),
+        );
         let groups = [
             general::functions(),
             pure::functions(),
@@ -47,8 +68,17 @@ impl Library {
         let registry = Registry::new(groups.into_iter().flatten().collect());
         registry.add_shortcuts(&mut host);
         graphs::add_shortcuts(&mut host);
-        let catalog = Catalog::new(context.clone(), data_folder);
-        Arc::new(Self { registry, host, catalog, context, console, libraries: Default::default() })
+        let catalog = Catalog::new(context.clone(), data_folder, role == Role::Session);
+        Arc::new(Self {
+            registry,
+            host: host.into(),
+            catalog,
+            context,
+            console,
+            libraries: Default::default(),
+            data_folder: data_folder.to_owned(),
+            last_cluster: Mutex::default(),
+        })
     }
 
     pub fn install(self: &Arc<Self>, engine: &mut Engine) -> Vec<BuiltInModule> {
@@ -64,7 +94,7 @@ impl Library {
         let mut modules = tables::install(self, &mut module, engine);
         modules.push(graphs::install(self, &mut module, engine));
         engine.register_global_module(module.into());
-        modules.push(pipelines::install_tasks(engine));
+        modules.push(pipelines::install_tasks(&self.host, engine));
 
         let console = self.console.clone();
         let print = move |text: &str| {

@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rhaisin_value::{Column, Shape, Text, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::Closure;
 use crate::syntax::named_fields;
 
 /// What a row is to an argument.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Subject {
     Whole,
     /// The argument is an array of rows.
@@ -25,12 +26,43 @@ const KEPT_NAMES: usize = 2000;
 pub(crate) struct Lookouts([OnceLock<Lookout>; 2]);
 
 struct Lookout {
+    subject: Subject,
     is_content: AtomicBool,
     /// The fields that are yet to be seen, and the names that have been.
     names: Mutex<(Vec<Text>, Shape)>,
 }
 
+/// What a copy of a closure in another process has seen of an argument.
+#[derive(Serialize, Deserialize)]
+pub struct Sighting {
+    argument: usize,
+    subject: Subject,
+    is_content: bool,
+    awaited: Vec<Text>,
+    seen: Shape,
+}
+
 impl Closure<'_> {
+    /// Ends a copy that has seen only a share of the rows, and so must not judge them.
+    pub fn into_sightings(mut self) -> Vec<Sighting> {
+        let lookouts = self.lookouts.0.iter_mut().map(OnceLock::take).enumerate();
+        let sighting = |(argument, lookout): (usize, Option<Lookout>)| {
+            let Lookout { subject, is_content, names } = lookout?;
+            let (awaited, seen) = names.into_inner().unwrap_or_else(PoisonError::into_inner);
+            Some(Sighting { argument, subject, is_content: is_content.into_inner(), awaited, seen })
+        };
+        lookouts.filter_map(sighting).collect()
+    }
+
+    pub fn add_sighting(&self, sighting: &Sighting) {
+        let lookout = self.lookout(sighting.argument, sighting.subject);
+        let (awaited, seen) = &mut *lookout.names.lock().unwrap_or_else(PoisonError::into_inner);
+        awaited.retain(|name| sighting.awaited.contains(name));
+        let new_names = sighting.seen.names().take(KEPT_NAMES.saturating_sub(seen.len()));
+        new_names.for_each(|name| seen.push(name.clone()));
+        lookout.is_content.fetch_or(sighting.is_content || awaited.is_empty(), Relaxed);
+    }
+
     /// Whether the closure names a field that no row shown so far has had.
     pub fn lacks_fields(&self, argument: usize, subject: Subject) -> bool {
         !self.lookout(argument, subject).is_content.load(Relaxed)
@@ -70,6 +102,7 @@ impl Closure<'_> {
                 .flat_map(|f| named_fields(f, parameter, subject, &self.environment));
             let named: Vec<Text> = named.collect::<Shape>().names().cloned().collect();
             Lookout {
+                subject,
                 is_content: named.is_empty().into(),
                 names: Mutex::new((named, Shape::default())),
             }

@@ -20,6 +20,8 @@ pub struct Closure<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) environment: Environment,
     pub(crate) function: Function,
+    /// How many arguments every call passes.
+    pub(crate) arguments: usize,
     pub(crate) definition: Option<Arc<ScriptFuncDef>>,
     pub(crate) survey: Survey,
     pub(crate) lookouts: Lookouts,
@@ -58,6 +60,7 @@ impl<'a> Closure<'a> {
             engine,
             environment,
             function,
+            arguments: parameters.len(),
             definition,
             survey,
             lookouts,
@@ -140,8 +143,7 @@ impl<'a> Closure<'a> {
             Ok(program) => program,
             Err(reason) => return format!("interpreted: {reason}"),
         };
-        let arguments = program.routines[0].parameters.len() - self.function.leading.len();
-        let (is_passable, obstacles) = obstacles(self, arguments);
+        let (is_passable, obstacles) = obstacles(self, self.arguments);
         let (obstacles, portable) = (obstacles.join(" or "), "compiled to portable code");
         let way = match (is_passable, obstacles.as_str()) {
             _ if self.host.mode == Mode::Portable => format!("{portable}: `--native never` is on"),

@@ -1,13 +1,15 @@
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
-use rhai::{AST, Dynamic, Engine};
+use rhai::{AST, Dynamic, Engine, Module};
 use rhaisin_context::Interrupt;
 use rhaisin_value::{Result, Shape, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::native::Compiler;
 use crate::order::ColumnOrders;
+use crate::travel::{Sources, functions_of};
 use crate::{Edge, syntax};
 
 /// A function of the library, given its first argument and the others.
@@ -17,7 +19,7 @@ pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
 type AbsenceHandler = Box<dyn Fn(&str, &Shape) + Send + Sync>;
 
 /// How far closures are compiled.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Mode {
     Interpreted,
     Portable,
@@ -30,10 +32,12 @@ pub enum Mode {
 
 /// What a session lends to its closures.
 pub struct Host {
-    pub(crate) mode: Mode,
+    pub mode: Mode,
     pub(crate) compiler: Compiler,
     pub(crate) interrupt: Interrupt,
     pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
+    pub(crate) pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
+    pub(crate) sources: Sources,
     pub(crate) on_absent_field: AbsenceHandler,
     pub(crate) library: HashMap<(&'static str, usize), Shortcut>,
     pub(crate) orders: ColumnOrders,
@@ -44,11 +48,12 @@ pub struct Host {
 
 impl Host {
     /// `freeze` turns a captured handle, such as a table, into a read-only view of what it holds
-    /// now.
+    /// now. `pack_handle` turns that into bytes for another process.
     pub fn new(
         mode: Mode,
         interrupt: Interrupt,
         freeze: fn(Dynamic) -> Result<Dynamic>,
+        pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
         on_absent_field: AbsenceHandler,
     ) -> Self {
         Self {
@@ -60,6 +65,8 @@ impl Host {
             native_calls: AtomicUsize::new(0),
             interrupt,
             freeze,
+            pack_handle,
+            sources: Sources::default(),
             on_absent_field,
             library: HashMap::default(),
             orders: ColumnOrders::default(),
@@ -86,6 +93,16 @@ impl Host {
             }
             true
         });
+    }
+
+    /// Keeps the text that some functions were compiled from, as they travel in that form.
+    pub fn remember_source(&self, ast: &AST, text: &str) {
+        self.sources.remember(ast.iter_fn_def(), text);
+    }
+
+    /// As [`Self::remember_source`], for a module's functions.
+    pub fn remember_module_source(&self, engine: &Engine, module: &Arc<Module>, text: &str) {
+        self.sources.remember(functions_of(engine, module).iter(), text);
     }
 
     /// How many calls of closures have run in the interpreter so far.

@@ -206,7 +206,7 @@ pub(crate) struct Switch {
 
 impl Switch {
     pub(crate) fn hash(subject: &Dynamic) -> u64 {
-        let mut hasher = ahash::AHasher::default();
+        let mut hasher = crate::travel::hasher();
         subject.hash(&mut hasher);
         hasher.finish()
     }

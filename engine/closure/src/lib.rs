@@ -22,8 +22,9 @@ mod opaque;
 mod order;
 mod runner;
 mod syntax;
+mod travel;
 
-pub use absence::Subject;
+pub use absence::{Sighting, Subject};
 pub use closure::Closure;
 pub use edge::Edge;
 pub use environment::Environment;
@@ -33,3 +34,4 @@ pub use machine::Spread;
 pub use native::{Made, Method, Step};
 pub use opaque::{Foreign, Head, Streamed};
 pub use runner::{Fold, Runner};
+pub use travel::{Fault, Packed, seed_hashes};

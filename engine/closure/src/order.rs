@@ -26,6 +26,10 @@ impl ColumnOrders {
         orders.push_front(shape.clone());
     }
 
+    pub(crate) fn oldest_first(&self) -> Vec<Shape> {
+        self.newest_first.read().iter().rev().cloned().collect()
+    }
+
     /// Follows the known order that shares the most names, then the same for the rest. Names that
     /// no order has stay as they came.
     pub(crate) fn arrange(&self, mut names: Vec<&str>) -> Shape {

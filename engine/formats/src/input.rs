@@ -1,6 +1,7 @@
 use std::fmt;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use rhaisin_context::{Context, Stage};
 use rhaisin_value::{Column, Error, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::chunks::{Chunk, Chunks, line_ends};
 
@@ -24,10 +26,14 @@ pub trait Restartable: Sink {
 }
 
 /// The files that a path or a glob names.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Source {
-    pattern: String,
-    paths: Vec<PathBuf>,
-    encoding: Option<&'static Encoding>,
+    pub(crate) pattern: String,
+    pub(crate) paths: Vec<PathBuf>,
+    /// Its name, unless it is UTF-8.
+    pub(crate) encoding: Option<String>,
+    /// If it is only some whole lines of one file, where they are.
+    pub(crate) lines: Option<Range<u64>>,
 }
 
 /// A file's text, with its start at hand to judge the rest by.
@@ -50,7 +56,13 @@ impl Source {
         });
         // Without an encoding the bytes pass through, so that bad UTF-8 is refused, not replaced.
         let encoding = encoding.transpose()?.filter(|&encoding| encoding != UTF_8);
-        Ok(Self { pattern: pattern.to_owned(), paths: matching_paths(pattern)?, encoding })
+        let encoding = encoding.map(|encoding| encoding.name().to_owned());
+        Ok(Self {
+            pattern: pattern.to_owned(),
+            paths: matching_paths(pattern)?,
+            encoding,
+            lines: None,
+        })
     }
 
     /// Calls `read` for each file, and names the file if it fails.
@@ -75,13 +87,18 @@ impl Source {
     }
 
     fn open(&self, path: &Path, stage: Arc<Stage>) -> Result<Input> {
-        let mut bytes: Box<dyn Read + Send> = Box::new(Counted(File::open(path)?, stage));
+        let (mut file, Range { start, end }) =
+            (File::open(path)?, self.lines.clone().unwrap_or(0..u64::MAX));
+        file.seek(SeekFrom::Start(start))?;
+        let mut bytes: Box<dyn Read + Send> = Box::new(Counted(file, stage).take(end - start));
         if is_gzip(path) {
             bytes = Box::new(MultiGzDecoder::new(bytes));
         }
         let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(self.encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
-        let (mut rest, mut sample) = (Box::new(decoder.build(bytes)), Vec::new());
+        let encoding = self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes()));
+        decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+        let (mut rest, mut sample) =
+            (if start == 0 { Box::new(decoder.build(bytes)) } else { bytes }, Vec::new());
         let is_whole =
             rest.by_ref().take(SAMPLE_BYTES as u64).read_to_end(&mut sample)? < SAMPLE_BYTES;
         Ok(Input { sample, is_whole, rest })

@@ -6,7 +6,7 @@ use rhaisin_table::Scratch;
 use rhaisin_value::Result;
 
 use crate::flow::{Flow, Link};
-use crate::{Input, Plan, Series, Step, Strategy, steps};
+use crate::{Input, Plan, Series, Step, steps};
 
 /// Opens the input of a name. It is asked once for each.
 type Open<'a> = &'a dyn Fn(&str) -> Result<Input<'a>>;
@@ -83,9 +83,6 @@ impl<'a> Execution<'a> {
                     input(0)?.requiring(&join.keys[0], "the left side of `join`").collect()?,
                     input(1)?.requiring(&join.keys[1], "the right side of `join`").collect()?,
                 ];
-                if join.strategy == Strategy::Cross {
-                    return Ok(Flow::new(scratch, steps::cross_join(scratch, sides)?));
-                }
                 return steps::join(scratch, sides, join);
             }
         };

@@ -2,8 +2,10 @@
 //! it gives a [`Series`].
 //!
 //! Rows stream through the steps that take one row at a time. A step that needs all its rows gets
-//! them as a series, which spills to disk past the memory budget.
+//! them as a series, which spills to disk past the memory budget. On a cluster, each task does the
+//! same with its shard.
 
+mod cluster;
 mod describe;
 mod execute;
 mod flow;
@@ -15,6 +17,7 @@ mod series;
 mod step;
 mod steps;
 
+pub use cluster::PERFORMERS;
 pub use flow::Input;
 pub use graph::Graph;
 pub use plan::Plan;

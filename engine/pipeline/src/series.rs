@@ -44,7 +44,7 @@ impl Series {
         Ok((load(&self.blocks()[index])?, self.start_of(index)))
     }
 
-    pub(crate) fn blocks(&self) -> &[Block] {
+    pub fn blocks(&self) -> &[Block] {
         &self.0.blocks
     }
 
@@ -57,7 +57,7 @@ impl Series {
         bundles(0..self.blocks().len(), |block| self.blocks()[block].bytes(), most_bytes)
     }
 
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.blocks().iter().map(Block::bytes).sum()
     }
 }

@@ -1,4 +1,5 @@
 use rhaisin_value::{Result, Text, Value};
+use serde::{Deserialize, Serialize};
 
 /// One step of a pipeline. `F` is a closure: as a script gave it, or compiled for a run.
 #[derive(Clone)]
@@ -24,7 +25,7 @@ pub enum Step<F> {
     Join(Join),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Order {
     pub columns: Vec<Text>,
     /// One for each column.
@@ -38,14 +39,14 @@ pub struct Top {
     pub key: Vec<Text>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Join {
     pub strategy: Strategy,
     /// The left and the right columns, equally many.
     pub keys: [Vec<Text>; 2],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Strategy {
     Inner,
     Left,

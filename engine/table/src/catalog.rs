@@ -9,14 +9,17 @@ use rhaisin_value::{Error, Result, Value};
 use wildmatch::WildMatch;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::disk::{Condition, Folder, Stored};
+use crate::cluster::Cluster;
+use crate::disk::DataFolder;
 use crate::name::check_name;
+use crate::persistent::{Condition, Shelf};
 use crate::table::Shared;
-use crate::{Contents, Operation, Partitions, Reduction, Run, Scratch, Table, TableName, local};
+use crate::{Contents, Operation, Partitions, Reduction, Run, Scratch, Table, TableName};
 
 pub struct Catalog {
     scratch: Arc<Scratch>,
-    folder: Arc<Folder>,
+    /// An executor has none.
+    folder: Option<Arc<DataFolder>>,
     job: Mutex<Job>,
     temporary: Mutex<Temporary>,
 }
@@ -25,6 +28,13 @@ struct Job {
     id: String,
     naming: Naming,
     names_made: usize,
+}
+
+/// Where operations run, and persistent tables lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WorkMode {
+    Standalone,
+    Cluster,
 }
 
 /// How the result of an operation is named.
@@ -46,6 +56,8 @@ struct Temporary {
 #[derive(Clone, Copy)]
 pub struct OpenOptions {
     pub persistent: bool,
+    /// Whose persistent tables, if not the job's.
+    pub mode: Option<WorkMode>,
     pub partitions: Partitions,
     pub create_if_missing: bool,
     pub error_if_exist: bool,
@@ -54,10 +66,10 @@ pub struct OpenOptions {
 const DEFAULT_JOB: &str = "default";
 
 impl Catalog {
-    pub fn new(context: Arc<Context>, data_folder: &Path) -> Self {
+    /// Without `keeps_tables`, the folder only takes what spills.
+    pub fn new(context: Arc<Context>, data_folder: &Path, keeps_tables: bool) -> Self {
         let job = Job { id: DEFAULT_JOB.to_owned(), naming: Naming::Numbered, names_made: 0 };
-        let folder = Arc::new(Folder::new(data_folder));
-        Stored::tidy_up(&folder, &context);
+        let folder = keeps_tables.then(|| DataFolder::new(data_folder, context.clone()).into());
         Self {
             scratch: Arc::new(Scratch::new(context, data_folder.to_owned())),
             folder,
@@ -66,19 +78,27 @@ impl Catalog {
         }
     }
 
-    pub fn scratch(&self) -> &Scratch {
+    pub fn scratch(&self) -> &Arc<Scratch> {
         &self.scratch
     }
 
     /// Lets go of the files and the disk that no result needs, as it may be days until the next use.
     pub fn rest(&self) {
-        self.folder.rest();
+        self.folder.iter().for_each(|folder| folder.rest());
         self.scratch.spill.rest();
     }
 
-    pub fn start_job(&self, id: Option<&str>, naming: Naming) -> Result<()> {
+    /// `cluster` is asked last, as it may take long.
+    pub fn start_job(
+        &self,
+        id: Option<&str>,
+        naming: Naming,
+        cluster: impl FnOnce() -> Result<Option<Arc<Cluster>>>,
+    ) -> Result<()> {
         let id = id.unwrap_or(DEFAULT_JOB);
         check_name(id, "job id")?;
+        let cluster = cluster()?;
+        *self.scratch.cluster.write() = cluster;
         let mut job = self.job.lock();
         (job.id, job.naming) = (id.to_owned(), naming);
         Ok(())
@@ -92,6 +112,7 @@ impl Catalog {
     /// Forgets the job and the temporary tables.
     pub fn reset(&self) {
         *self.temporary.lock() = Temporary::default();
+        *self.scratch.cluster.write() = None;
         let mut job = self.job.lock();
         (job.id, job.naming) = (DEFAULT_JOB.to_owned(), Naming::Numbered);
     }
@@ -120,7 +141,11 @@ impl Catalog {
     }
 
     fn check_existence(&self, name: &TableName, options: OpenOptions) -> Result<Option<Table>> {
-        match self.find(name, options.persistent)? {
+        let found = match options.persistent {
+            true => self.find(&*self.shelf(options.mode)?, name)?,
+            false => self.temporary_tables().into_iter().rfind(|table| table.name() == name),
+        };
+        match found {
             Some(_) if options.error_if_exist => Err(exists(name)),
             None if !options.create_if_missing => {
                 let kind = if options.persistent { "persistent" } else { "temporary" };
@@ -139,8 +164,7 @@ impl Catalog {
         condition: Condition,
     ) -> Result<Table> {
         if options.persistent {
-            let context = &self.scratch.context;
-            return match Stored::create(&self.folder, context, name, &contents, condition)? {
+            return match self.shelf(options.mode)?.create(name, &contents, condition)? {
                 (_, false) if options.error_if_exist => Err(exists(name)),
                 (stored, _) => Ok(Table::persistent(name.clone(), &self.scratch, stored)),
             };
@@ -167,16 +191,23 @@ impl Catalog {
         table
     }
 
-    fn find(&self, name: &TableName, persistent: bool) -> Result<Option<Table>> {
-        if !persistent {
-            return Ok(self.temporary_tables().into_iter().rfind(|table| table.name() == name));
+    fn shelf(&self, mode: Option<WorkMode>) -> Result<Arc<dyn Shelf>> {
+        match (mode, self.scratch.cluster(), &self.folder) {
+            (_, _, None) => {
+                Err(Error::new("a closure on a cluster cannot open or save persistent tables")
+                    .with_help("open the table before the closure, which can then read it"))
+            }
+            (Some(WorkMode::Cluster), None, _) => Err(Error::new("this job has no cluster")
+                .with_help("start one with `init(job_id, WorkMode::CLUSTER)`")),
+            (None | Some(WorkMode::Cluster), Some(cluster), _) => {
+                Ok(Arc::new(cluster.store(&self.scratch)?))
+            }
+            (_, _, Some(folder)) => Ok(folder.clone()),
         }
-        let Some(stored) = self.find_file(name)? else { return Ok(None) };
-        Ok(stored.is_live()?.then(|| Table::persistent(name.clone(), &self.scratch, stored)))
     }
 
-    fn find_file(&self, name: &TableName) -> Result<Option<Stored>> {
-        Stored::find(&self.folder, &self.scratch.context, name)
+    fn find(&self, shelf: &dyn Shelf, name: &TableName) -> Result<Option<Table>> {
+        Ok(shelf.find(name)?.map(|stored| Table::persistent(name.clone(), &self.scratch, stored)))
     }
 
     fn temporary_tables(&self) -> Vec<Table> {
@@ -189,10 +220,13 @@ impl Catalog {
     /// does not hide the others.
     pub fn list(&self) -> Result<Vec<Table>> {
         let mut tables = Vec::new();
-        for name in self.folder.names()? {
-            match self.find(&name, true) {
-                Ok(table) => tables.extend(table),
-                Err(error) => self.scratch.context.notice(&error.to_string()),
+        // A job on a cluster may have no store.
+        if let Ok(shelf) = self.shelf(None) {
+            for name in shelf.names()? {
+                match self.find(&*shelf, &name) {
+                    Ok(table) => tables.extend(table),
+                    Err(error) => self.scratch.context.notice(&error.to_string()),
+                }
             }
         }
         tables.extend(self.temporary_tables());
@@ -214,16 +248,19 @@ impl Catalog {
         let pattern = WildMatch::new(pattern);
         let matches = |n: &TableName| n.namespace() == namespace && pattern.matches(n.name());
         if persistent {
-            let mut names = self.folder.names()?.into_iter().filter(matches);
-            return names
-                .try_for_each(|name| self.find_file(&name)?.map_or(Ok(()), |file| file.destroy()));
+            let shelf = self.shelf(None)?;
+            return shelf
+                .names()?
+                .into_iter()
+                .filter(matches)
+                .try_for_each(|name| shelf.remove(&name));
         }
         let mut tables = self.temporary_tables().into_iter().filter(|table| matches(table.name()));
         tables.try_for_each(|table| self.destroy(&table))
     }
 
     pub fn apply(&self, source: &Table, operation: &Operation) -> Result<Table> {
-        let compute = |contents: &Contents| local::apply(&self.scratch, contents, operation);
+        let compute = |contents: &Contents| operation.apply(&self.scratch, contents);
         if source.in_place && operation.can_run_in_place() {
             return source.update(compute).map(|()| source.clone());
         }
@@ -238,7 +275,7 @@ impl Catalog {
     }
 
     pub fn reduce(&self, source: &Table, reduction: &Reduction) -> Result<Value> {
-        let total = local::reduce(&self.scratch.context, &source.contents()?, reduction)?;
+        let total = reduction.apply(&self.scratch, &source.contents()?)?;
         total.probe_depth().map(|_| total)
     }
 }

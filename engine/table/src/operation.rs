@@ -1,9 +1,9 @@
 //! Work on a table, described as data so that a back end can take it.
 
 use rhaisin_closure::Closure;
-use rhaisin_value::Value;
+use rhaisin_value::{Result, Value};
 
-use crate::{Partitions, Table};
+use crate::{Contents, Partitions, Run, Scratch, Table, cluster, local};
 
 /// Makes a table from a table.
 pub enum Operation<'a> {
@@ -27,7 +27,49 @@ pub enum Reduction<'a> {
     Aggregate { zero: Value, add: Closure<'a>, merge: Box<Closure<'a>> },
 }
 
+/// One record for each field of the values. Values that are no maps are the column `value`.
+pub fn describe(scratch: &Scratch, run: &Run) -> Result<Vec<Value>> {
+    let morsel_rows = local::morsel_rows(run, crate::BLOCK_ROWS);
+    let summaries = match scratch.cluster() {
+        Some(cluster) => cluster::summaries(&cluster, run, morsel_rows)?,
+        None => local::summaries(&scratch.context, run, morsel_rows)?,
+    };
+    Ok(local::describe(summaries, run.len()))
+}
+
+impl Reduction<'_> {
+    pub(crate) fn apply(&self, scratch: &Scratch, source: &Contents) -> Result<Value> {
+        let folding = local::Folding::of(self, source);
+        let totals = match scratch.cluster() {
+            Some(cluster) => cluster::totals(&cluster, &source.rows, folding, self.of_rows())?,
+            None => folding.totals(&scratch.context, &source.rows, self.of_rows())?,
+        };
+        local::conclude(self, totals)
+    }
+
+    /// The closure that is given the rows.
+    pub(crate) fn of_rows(&self) -> &Closure<'_> {
+        let (Self::Reduce(closure) | Self::Aggregate { add: closure, .. }) = self;
+        closure
+    }
+}
+
 impl Operation<'_> {
+    pub(crate) fn apply(&self, scratch: &Scratch, source: &Contents) -> Result<Contents> {
+        let Contents { mut partitions, mut numbered, .. } = *source;
+        match self {
+            Self::Repartition(count) => partitions = *count,
+            Self::Union(other, _) => numbered &= other.contents()?.numbered,
+            Self::Map(_) | Self::FlatMap(_) | Self::MapReduce { .. } => numbered = false,
+            _ => {}
+        }
+        let blocks = match scratch.cluster() {
+            Some(cluster) => cluster::apply(&cluster, source, self)?,
+            None => local::apply(scratch, source, self)?,
+        };
+        Ok(Contents { rows: scratch.settle(blocks)?, partitions, numbered })
+    }
+
     pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::MapValues(_) => "map_values",

@@ -1,9 +1,10 @@
 use std::ops::Range;
 
 use rhaisin_value::{Column, Error, Result, Value, key_hash, thousands};
+use serde::{Deserialize, Serialize};
 
 /// How many partitions a table has, and so which one each key belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Partitions(usize);
 
 const MAX_PARTITIONS: usize = 10_000;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use rhaisin_value::{Error, Result, Value, check_key, check_value};
 
-use crate::disk::Stored;
-use crate::rows::{Edit, InMemory};
+use crate::persistent::Persistent;
+use crate::rows::Edit;
 use crate::{Partitions, Run, Scratch, TableName};
 
 /// A handle to a table. Clones see each other's writes.
@@ -25,7 +25,7 @@ pub(crate) struct Shared {
 enum Home {
     /// `None` once destroyed.
     Temporary(RwLock<Option<Contents>>),
-    Persistent(Stored),
+    Persistent(Box<dyn Persistent>),
     /// What a closure sees of a table that it captured.
     Frozen {
         contents: Contents,
@@ -47,7 +47,11 @@ impl Table {
         Self::new(name, scratch, Home::Temporary(RwLock::new(Some(contents))))
     }
 
-    pub(crate) fn persistent(name: TableName, scratch: &Arc<Scratch>, stored: Stored) -> Self {
+    pub(crate) fn persistent(
+        name: TableName,
+        scratch: &Arc<Scratch>,
+        stored: Box<dyn Persistent>,
+    ) -> Self {
         Self::new(name, scratch, Home::Persistent(stored))
     }
 
@@ -57,8 +61,19 @@ impl Table {
 
     /// A read-only view of the table as it is now.
     pub fn frozen(&self) -> Result<Self> {
-        let home = Home::Frozen { contents: self.contents()?, persistent: self.is_persistent() };
-        Ok(Self { in_place: self.in_place, ..Self::new(self.name().clone(), self.scratch(), home) })
+        let view =
+            Self::view(self.name().clone(), self.scratch(), self.contents()?, self.is_persistent());
+        Ok(Self { in_place: self.in_place, ..view })
+    }
+
+    /// A read-only table that no catalog lists.
+    pub fn view(
+        name: TableName,
+        scratch: &Arc<Scratch>,
+        contents: Contents,
+        persistent: bool,
+    ) -> Self {
+        Self::new(name, scratch, Home::Frozen { contents, persistent })
     }
 
     pub fn name(&self) -> &TableName {
@@ -98,11 +113,11 @@ impl Table {
     fn inspect<T>(
         &self,
         in_memory: impl FnOnce(&Contents) -> T,
-        on_disk: impl FnOnce(&Stored) -> Result<T>,
+        on_disk: impl FnOnce(&dyn Persistent) -> Result<T>,
     ) -> Result<T> {
         match &self.shared.home {
             Home::Temporary(lock) => lock.read().as_ref().map(in_memory).ok_or_else(|| self.gone()),
-            Home::Persistent(stored) => on_disk(stored),
+            Home::Persistent(stored) => on_disk(&**stored),
             Home::Frozen { contents, .. } => Ok(in_memory(contents)),
         }
     }
@@ -128,22 +143,12 @@ impl Table {
     }
 
     fn edit(&self, edit: &Edit) -> Result<Option<Value>> {
-        let scratch = self.scratch();
         let mut guard = match &self.shared.home {
             Home::Temporary(lock) => lock.write(),
             Home::Persistent(stored) => return stored.edit(edit),
             Home::Frozen { .. } => return Err(self.read_only()),
         };
-        let contents = guard.as_mut().ok_or_else(|| self.gone())?;
-        // A write of one row replaces one block or none. Only a longer one can fail half done.
-        let mut draft = matches!(edit, Edit::PutAll(_)).then(|| contents.rows.clone());
-        let mut blocks = InMemory { run: draft.as_mut().unwrap_or(&mut contents.rows), scratch };
-        let previous = edit.apply(&mut blocks, scratch.context.interrupt())?;
-        if let Some(rows) = draft {
-            contents.rows = rows;
-        }
-        contents.numbered &= edit.keeps_numbering(previous.is_some());
-        Ok(previous)
+        edit.apply_to(guard.as_mut().ok_or_else(|| self.gone())?, self.scratch())
     }
 
     /// Replaces the contents with what `compute` makes of them, wholly or not at all.

@@ -18,6 +18,7 @@ mod size;
 mod sort;
 mod value;
 mod wanted;
+mod wire;
 
 pub use batch::{BLOCK_BYTES, BLOCK_ROWS, Batch, BatchBuilder};
 pub use builder::ColumnBuilder;
@@ -33,3 +34,4 @@ pub use scalars::Scalar;
 pub use size::{MAX_DEPTH, check_value};
 pub use value::{Array, Opaque, Text, Value};
 pub use wanted::Wanted;
+pub use wire::{from_wire, to_wire};

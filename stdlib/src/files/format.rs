@@ -3,8 +3,9 @@ use std::path::Path;
 use rhaisin_context::Context;
 use rhaisin_formats::{Columns, Output};
 use rhaisin_value::Result;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Format {
     /// With the delimiter to write.
     Csv(u8),

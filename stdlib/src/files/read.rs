@@ -1,11 +1,12 @@
 use rhai::Dynamic;
-use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Restartable, Sink, Source};
-use rhaisin_table::{Contents, Partitions, Repeats, Run, RunBuilder, Scratch, Sorter};
-use rhaisin_value::{Abbreviated, Column, Error, Result, Value};
+use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Source};
+use rhaisin_table::{Contents, Partitions};
+use rhaisin_value::{Error, Result};
 
-use super::delimiter;
+use super::keys::keyed_by;
+use super::{Reader, delimiter};
 use crate::registry::{Call, Options};
-use crate::{Function, Group, Handle, Parameter, nearest};
+use crate::{Function, Group, Handle, Parameter};
 
 const KEY: Parameter =
     Parameter::new("key", "()", "A column whose values are the keys. Otherwise rows count from 0.");
@@ -68,29 +69,19 @@ fn read_csv(call: &Call) -> Result<Dynamic> {
         types: types.map(|(name, kind)| Ok((name, column_type(&kind)?))).collect::<Result<_>>()?,
         nulls: call.get::<Option<_>>("nulls")?.unwrap_or_default(),
     };
-    let context = &call.library.context;
-    read(call, "csv", call.get("key")?, call.get("encoding")?, |from, sink| {
-        rhaisin_formats::read_csv(context, from, &options, sink)
-    })
+    read(call, "csv", call.get("key")?, call.get("encoding")?, Reader::Csv(options))
 }
 
 fn read_json(call: &Call) -> Result<Dynamic> {
-    let context = &call.library.context;
-    read(call, "json", call.get("key")?, call.get("encoding")?, |from, sink| {
-        rhaisin_formats::read_json(context, from, sink)
-    })
+    read(call, "json", call.get("key")?, call.get("encoding")?, Reader::Json)
 }
 
 fn read_parquet(call: &Call) -> Result<Dynamic> {
-    read(call, "parquet", call.get("key")?, None, |from, sink| {
-        rhaisin_formats::read_parquet(&call.library.context, from, sink)
-    })
+    read(call, "parquet", call.get("key")?, None, Reader::Parquet)
 }
 
 fn read_lines(call: &Call) -> Result<Dynamic> {
-    read(call, "lines", None, call.get("encoding")?, |from, sink| {
-        rhaisin_formats::read_lines(&call.library.context, from, sink)
-    })
+    read(call, "lines", None, call.get("encoding")?, Reader::Lines)
 }
 
 fn decimal(sign: &str) -> Result<Decimal> {
@@ -117,68 +108,15 @@ fn read(
     origin: &str,
     key: Option<String>,
     encoding: Option<String>,
-    reader: impl FnOnce(&Source, &mut dyn Restartable) -> Result<()>,
+    reader: Reader,
 ) -> Result<Dynamic> {
     let (catalog, partitions) = (&call.library.catalog, Partitions::new(call.get("partition")?)?);
 
     let source = Source::new(&call.get::<String>("path")?, encoding.as_deref())?;
-    let mut rows = load(catalog.scratch(), |sink| reader(&source, sink))?;
+    let mut rows = reader.load(catalog.scratch(), &source)?;
     if let Some(column) = &key {
         rows = keyed_by(catalog.scratch(), &rows, column).map_err(|error| error.within(&source))?;
     }
     let contents = Contents { rows, partitions, numbered: key.is_none() };
     Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
-}
-
-pub(crate) fn load(
-    scratch: &Scratch,
-    read: impl FnOnce(&mut dyn Restartable) -> Result<()>,
-) -> Result<Run> {
-    let mut loader = Loader { scratch, rows: RunBuilder::new(scratch) };
-    read(&mut loader)?;
-    loader.rows.finish()
-}
-
-struct Loader<'a> {
-    scratch: &'a Scratch,
-    rows: RunBuilder<'a>,
-}
-
-impl Sink for Loader<'_> {
-    fn push(&mut self, rows: Column) -> Result<()> {
-        self.rows.push(rows)
-    }
-}
-
-impl Restartable for Loader<'_> {
-    fn clear(&mut self) {
-        self.rows = RunBuilder::new(self.scratch);
-    }
-}
-
-fn keyed_by(scratch: &Scratch, rows: &Run, column: &str) -> Result<Run> {
-    let mut sorter = Sorter::new(scratch, Repeats::Refuse);
-    for batch in rows.batches() {
-        for row in batch?.values.iter() {
-            sorter.push(key_of(&row, column)?, row)?;
-        }
-    }
-    sorter.finish()
-}
-
-fn key_of(row: &Value, column: &str) -> Result<Value> {
-    let missing =
-        || Error::new(format!("the row {} has no {column:?} to be its key", Abbreviated(row, 80)));
-    let Value::Record(record) = row else { return Err(missing()) };
-    match record.get(column) {
-        Some(Value::Unit) => Err(missing()),
-        Some(key) => Ok(key.clone()),
-        None => {
-            let names: Vec<&str> = record.iter().map(|(name, _)| name.as_str()).collect();
-            Err(missing().with_help(match nearest(column, names.iter().copied()) {
-                Some(nearest) => format!("did you mean {nearest:?}?"),
-                None => format!("its columns are {}", names.join(", ")),
-            }))
-        }
-    }
 }

@@ -1,9 +1,8 @@
 use rhai::Dynamic;
-use rhaisin_formats::Output;
 use rhaisin_table::BLOCK_ROWS;
-use rhaisin_value::{Batch, Column, Record, Result, Shape, Text, Value};
+use rhaisin_value::Result;
 
-use super::{Format, delimiter};
+use super::{Format, Writer, delimiter};
 use crate::registry::Call;
 use crate::rows::{Held, Rows};
 use crate::tables::numbered;
@@ -58,37 +57,6 @@ fn write(call: &Call, format: Format) -> Result<Dynamic> {
         _ => (numbered(call, "data", data, BLOCK_ROWS)?, false),
     };
     let include_key = call.get::<Option<bool>>("include_key")?.unwrap_or(keys_matter);
-    let to_column = move |batch: Batch| if include_key { with_keys(&batch) } else { batch.values };
-    let mut file = Output::create(&call.get::<String>("path")?)?;
-    format.write(
-        &call.library.context,
-        &|| Box::new(rows.batches().map(move |batch| batch.map(to_column))),
-        &mut file,
-    )?;
-    file.commit().map(Dynamic::from)
-}
-
-fn with_keys(batch: &Batch) -> Column {
-    if let Some((shape, fields)) = batch.values.as_fields() {
-        let fields = std::iter::once(&batch.keys).chain(fields).cloned().collect();
-        return Column::from_fields(keyed_shape(shape), fields);
-    }
-    let plain: Shape = ["key", "value"].into_iter().collect();
-    let row = |(key, value): (Value, Value)| match value {
-        Value::Record(record) => {
-            let values = std::iter::once(key).chain(record.values().iter().cloned());
-            Record::new(keyed_shape(record.shape()), values).into()
-        }
-        other => Value::from(Record::new(plain.clone(), [key, other])),
-    };
-    batch.keys.iter().zip(batch.values.iter()).map(row).collect()
-}
-
-/// The key's column gives way to a field of the same name.
-fn keyed_shape(shape: &Shape) -> Shape {
-    let mut name = Text::from("key");
-    while shape.contains(&name) {
-        name.push('_');
-    }
-    std::iter::once(name).chain(shape.names().cloned()).collect()
+    let writer = Writer { path: call.get("path")?, format, include_key };
+    writer.write(call.library.catalog.scratch(), rows.blocks()).map(Dynamic::from)
 }

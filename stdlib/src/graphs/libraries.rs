@@ -59,6 +59,7 @@ impl Libraries {
         };
         let mut ast = engine.compile(&text).map_err(|error| in_library(error.into()))?;
         ast.set_source(name);
+        call.library.host.remember_source(&ast, &text);
         let mut global = call.rhai.global_runtime_state().clone();
         let mut module = Module::eval_ast_as_new_raw(engine, &mut Scope::new(), &mut global, &ast)
             .map_err(in_library)?;

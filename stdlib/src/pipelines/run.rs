@@ -1,13 +1,13 @@
 //! `run`: a script's values as inputs, and the result as `Rows` or a file.
 
 use rhai::{Dynamic, FnPtr};
-use rhaisin_formats::{CsvOptions, Output, Sink, Source, read_csv, read_json, read_parquet};
+use rhaisin_formats::{CsvOptions, Output, Sink, Source, read_json, read_parquet};
 use rhaisin_pipeline::{Input, Series};
 use rhaisin_table::{BLOCK_BYTES, BLOCK_ROWS};
 use rhaisin_value::{Cause, Column, ColumnBuilder, Error, Result};
 
 use super::Graph;
-use crate::files::{Format, load};
+use crate::files::{Format, Reader, Writer};
 use crate::registry::{Call, invalid};
 use crate::rows::{Held, Rows};
 use crate::tables::numbered;
@@ -49,6 +49,11 @@ fn run(call: &Call) -> Result<Dynamic> {
         return Ok(Dynamic::from(Rows::new(Held::Values(plan.run(scratch, &open)?), 0)));
     };
     let (format, mut file) = (Format::of(&path), Output::create(&path)?);
+    if scratch.cluster().is_some() {
+        let (writer, rows) =
+            (Writer { path, format, include_key: false }, plan.run(scratch, &open)?);
+        return writer.write(scratch, rows.blocks()).map(Dynamic::from);
+    }
     let mut write =
         |rows: Series| format.write(scratch.context(), &|| Box::new(rows.columns()), &mut file);
     match format {
@@ -113,7 +118,11 @@ impl<'a> Given<'a> {
                 .map_err(|e| e.within(format_args!("the input {name:?}")))?,
             // The types of its columns are known only at its end.
             Self::Files(source, Format::Csv(_)) => {
-                load(scratch, |sink| read_csv(context, &source, &CsvOptions::default(), sink))?
+                Reader::Csv(CsvOptions::default()).load(scratch, &source)?
+            }
+            Self::Files(source, format) if scratch.cluster().is_some() => {
+                if format == Format::Parquet { Reader::Parquet } else { Reader::Json }
+                    .load(scratch, &source)?
             }
             Self::Files(source, format) => {
                 let read = if format == Format::Parquet { read_parquet } else { read_json };

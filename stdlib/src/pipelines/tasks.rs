@@ -1,16 +1,18 @@
 //! The module `tasks`, which is written in Rhai.
 
 use rhai::{Engine, Module, Scope};
+use rhaisin_closure::Host;
 
 use crate::BuiltInModule;
 
 /// The module's name and its source.
 pub const TASKS: (&str, &str) = ("tasks", include_str!("../../modules/tasks.rhai"));
 
-pub(crate) fn install_tasks(engine: &mut Engine) -> BuiltInModule {
+pub(crate) fn install_tasks(host: &Host, engine: &mut Engine) -> BuiltInModule {
     let (name, source) = TASKS;
     let mut ast = engine.compile(source).expect("the module is valid Rhai");
     ast.set_source(name);
+    host.remember_source(&ast, source);
     let module = Module::eval_ast_as_new(Scope::new(), &ast, engine)
         .expect("the module only defines functions");
     BuiltInModule::install(engine, name, module.into())

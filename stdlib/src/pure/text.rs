@@ -72,6 +72,14 @@ pub(crate) fn install(module: &mut Module) {
 }
 
 impl Regex {
+    pub(crate) fn new(pattern: &str) -> Result<Self> {
+        Ok(Self(regex::Regex::new(pattern).map_err(|error| Error::new(error.to_string()))?.into()))
+    }
+
+    pub(crate) fn pattern(&self) -> &str {
+        self.0.as_str()
+    }
+
     pub(crate) fn spelling(&self) -> String {
         format!("regex({:?})", self.0.as_str())
     }
@@ -134,9 +142,9 @@ fn compile(pattern: &Text) -> Result<Value> {
         if let Some((_, regex)) = recent.iter().find(|(known, _)| known == pattern) {
             return Ok(regex.clone());
         }
-        let regex = regex::Regex::new(pattern).map_err(|error| Error::new(error.to_string()))?;
+        let regex = Regex::new(pattern)?;
         recent.truncate(RECENT_PATTERNS - 1);
-        recent.insert(0, (pattern.clone(), Foreign::value(Dynamic::from(Regex(regex.into())))));
+        recent.insert(0, (pattern.clone(), Foreign::value(Dynamic::from(regex))));
         Ok(recent[0].1.clone())
     })
 }

@@ -14,6 +14,11 @@ const CREATE_IF_MISSING: Parameter =
     Parameter::new("create_if_missing", "true", "If false, the table must exist already.");
 const ERROR_IF_EXIST: Parameter =
     Parameter::new("error_if_exist", "false", "If true, the table must not exist yet.");
+pub(super) const MODE: Parameter = Parameter::new(
+    "mode",
+    "()",
+    "Whose persistent table it is, if not the job's: `WorkMode::STANDALONE` or `WorkMode::CLUSTER`.",
+);
 const IN_PLACE: Parameter = Parameter::new(
     "in_place_computing",
     "false",
@@ -43,7 +48,7 @@ pub(super) fn functions() -> Vec<Function> {
             .option("namespace", "()", "The job's id, if not given.")
             .options([PARTITION, CREATE_IF_MISSING, ERROR_IF_EXIST])
             .option("persistent", "true", "If false, looks among the temporary tables.")
-            .options([IN_PLACE])
+            .options([IN_PLACE, MODE])
             .gives(Handle::Table).summary("Opens a table by name, or creates it.")
             .details("A table has the properties `name`, `namespace`, `partitions` and `in_place_computing`.")
             .example("table(\"ages\", \"demo\").put(\"Ada\", 36);\ntable(\"ages\", \"demo\").get(\"Ada\")", "36"),
@@ -66,6 +71,7 @@ pub(super) fn namespace(call: &Call) -> Result<String> {
 fn open_options(call: &Call) -> Result<OpenOptions> {
     Ok(OpenOptions {
         persistent: call.get("persistent")?,
+        mode: None,
         partitions: Partitions::new(call.get("partition")?)?,
         create_if_missing: call.get("create_if_missing")?,
         error_if_exist: call.get("error_if_exist")?,
@@ -104,7 +110,8 @@ fn parallelize(call: &Call) -> Result<Dynamic> {
 fn table(call: &Call) -> Result<Dynamic> {
     let name = TableName::new(&call.get::<String>("name")?, &namespace(call)?)?;
     let in_place = call.get("in_place_computing")?;
-    handle(call.library.catalog.open(&name, open_options(call)?)?, in_place)
+    let options = OpenOptions { mode: call.get("mode")?, ..open_options(call)? };
+    handle(call.library.catalog.open(&name, options)?, in_place)
 }
 
 fn handle(mut table: Table, in_place: bool) -> Result<Dynamic> {

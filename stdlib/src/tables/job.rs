@@ -3,17 +3,11 @@
 use std::sync::Arc;
 
 use rhai::{Dynamic, FuncRegistration, Module};
-use rhaisin_table::Naming;
-use rhaisin_value::{Error, Result};
+use rhaisin_table::{Naming, WorkMode};
+use rhaisin_value::Result;
 
 use crate::registry::{Argument, Call};
-use crate::{Function, Group};
-
-#[derive(Clone, Copy, PartialEq)]
-enum WorkMode {
-    Standalone,
-    Cluster,
-}
+use crate::{Function, Group, cluster};
 
 const WORK_MODES: [(&str, WorkMode); 2] =
     [("STANDALONE", WorkMode::Standalone), ("CLUSTER", WorkMode::Cluster)];
@@ -29,13 +23,18 @@ pub(super) fn functions() -> Vec<Function> {
                 "()",
                 "The namespace of tables that are given none. It starts as `default`.",
             )
-            .option("mode", "WorkMode::STANDALONE", "Where operations run.")
+            .option(
+                "mode",
+                "WorkMode::STANDALONE",
+                "Where operations run. `WorkMode::CLUSTER` runs them on Apache Spark.",
+            )
             .option(
                 "naming_policy",
                 "NamingPolicy::DEFAULT",
                 "`NamingPolicy::ITER_AWARE` names each result after its source and its closure, so
                 that a loop's results have the same names in every run.",
             )
+            .options(cluster::OPTIONS)
             .summary("Starts a job. Tables work without it too.")
             .example("eggroll::init(\"survey\");\nparallelize([1]).namespace", r#""survey""#),
         Function::new(Group::Tables, "generate_unique_id", generate_unique_id)
@@ -46,12 +45,18 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn init(call: &Call) -> Result<Dynamic> {
-    if call.get::<WorkMode>("mode")? == WorkMode::Cluster {
-        return Err(Error::new("this Rhaisin cannot run on a cluster")
-            .with_help("`WorkMode::STANDALONE` uses every core of this machine"));
-    }
-    let job_id = call.get::<Option<String>>("job_id")?;
-    call.library.catalog.start_job(job_id.as_deref(), call.get("naming_policy")?)?;
+    let (job_id, mode) = (call.get::<Option<String>>("job_id")?, call.get("mode")?);
+    call.library.catalog.start_job(
+        job_id.as_deref(),
+        call.get("naming_policy")?,
+        || match mode {
+            WorkMode::Cluster => cluster::start(call).map(Some),
+            WorkMode::Standalone => {
+                call.library.last_cluster.lock().take();
+                Ok(None)
+            }
+        },
+    )?;
     Ok(Dynamic::UNIT)
 }
 

@@ -1,7 +1,7 @@
 //! A script's data as a run of rows.
 
 use rhai::Dynamic;
-use rhaisin_table::{BLOCK_ROWS, Repeats, Run, RunBuilder, Sorter};
+use rhaisin_table::{BLOCK_ROWS, Block, Repeats, Run, RunBuilder, Sorter};
 use rhaisin_value::{Abbreviated, Column, ColumnBuilder, Error, Result, thousands};
 
 use crate::items::Items;
@@ -15,8 +15,15 @@ const PENDING_BYTES: usize = 1 << 20;
 
 /// The items of an argument, keyed by position. They are converted `chunk_rows` at a time.
 pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usize) -> Result<Run> {
-    let mut run = RunBuilder::new(call.library.catalog.scratch());
+    let scratch = call.library.catalog.scratch();
+    let mut run = RunBuilder::new(scratch);
     if let Some(rows) = Rows::of(given)? {
+        let values = rows.values();
+        if let Some(cluster) =
+            scratch.cluster().filter(|_| values.blocks().iter().any(Block::is_remote))
+        {
+            return cluster.number(values.blocks(), matches!(rows.held(), Held::Pairs(_)));
+        }
         rows.columns().try_for_each(|items| run.push(items?))?;
         return run.finish();
     }
@@ -28,6 +35,9 @@ pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usi
         )));
     }
     if let Items::Integers(range) = &items {
+        if let Some(cluster) = scratch.cluster() {
+            return cluster.range(range.clone());
+        }
         for start in range.clone().step_by(chunk_rows) {
             run.push(Column::from_ints((start..=*range.end()).take(chunk_rows).collect()))?;
         }

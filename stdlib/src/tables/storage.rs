@@ -4,7 +4,7 @@ use rhai::Dynamic;
 use rhaisin_table::{Contents, OpenOptions, Partitions, Table, TableName};
 use rhaisin_value::{Result, Value};
 
-use super::catalog::namespace;
+use super::catalog::{MODE, namespace};
 use super::loading::keyed;
 use crate::pure::with_handle;
 use crate::registry::Call;
@@ -68,6 +68,7 @@ pub(super) fn functions() -> Vec<Function> {
             .takes(&["name"])
             .option("namespace", "()", "The job's id, if not given.")
             .option("partition", "1", "How many partitions the saved table has.")
+            .options([MODE])
             .gives(Handle::Table).summary("Saves the rows as a persistent table, and returns it.")
             .details("A table of that name is replaced, atomically.")
             .example("parallelize(0..5).save_as(\"five\", \"demo\");\ntable(\"five\", \"demo\").count()", "5"),
@@ -118,6 +119,7 @@ fn save_as(call: &Call) -> Result<Dynamic> {
     let partitions = Partitions::new(call.get("partition")?)?;
     let options = OpenOptions {
         persistent: true,
+        mode: call.get("mode")?,
         partitions,
         create_if_missing: true,
         error_if_exist: false,

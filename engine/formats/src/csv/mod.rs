@@ -7,11 +7,13 @@ mod strays;
 mod types;
 mod write;
 
-pub use read::read_csv;
+pub use read::{CsvSurvey, read_csv};
+use serde::{Deserialize, Serialize};
+
 pub use write::write_csv;
 
 /// Whatever is not given is recognised from the file.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CsvOptions {
     pub delimiter: Option<u8>,
     pub header: Option<bool>,
@@ -23,7 +25,7 @@ pub struct CsvOptions {
     pub nulls: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ColumnType {
     Int,
     Float,
@@ -32,7 +34,7 @@ pub enum ColumnType {
 }
 
 /// What starts a number's fraction. The other sign may group its thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Decimal {
     Point,
     Comma,

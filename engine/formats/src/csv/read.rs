@@ -5,6 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use rhaisin_context::Context;
 use rhaisin_value::{Result, Text, counted};
+use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
 use super::rows::{Parsed, parse};
@@ -21,40 +22,83 @@ pub fn read_csv(
     options: &CsvOptions,
     sink: &mut dyn Restartable,
 ) -> Result<()> {
-    let (mut findings, mut strays) = (Findings::default(), IndexMap::new());
+    let mut survey = CsvSurvey::default();
     loop {
-        let mut pass =
-            Pass { context, options, findings, strays, used: Vec::new(), notices: Vec::new() };
-        source.each(context, |path, input| pass.read(path, input, sink))?;
-        (findings, strays) = (pass.findings, pass.strays);
-        if pass.used.iter().all(|(name, plan)| findings.plan(name, options) == *plan) {
-            findings.check(options).map_err(|error| error.within(source))?;
-            let is_found_text = |name: &Text| {
-                matches!(findings.plan(name, options), Plan::Found(ColumnType::Text, _))
-            };
-            let strays = strays
-                .iter()
-                .filter(|(name, _)| is_found_text(name))
-                .filter_map(|(name, strays)| strays.notice(name));
-            pass.notices.into_iter().chain(strays).for_each(|notice| context.notice(&notice));
+        survey.read(context, source, options, sink)?;
+        if survey.conclude(context, source, options)? {
             return Ok(());
         }
         sink.clear();
     }
 }
 
-struct Pass<'a> {
-    context: &'a Context,
-    options: &'a CsvOptions,
+/// What has been learnt of some files, and how the last pass read them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct CsvSurvey {
     findings: Findings,
     strays: IndexMap<Text, Strays>,
     used: Vec<(Text, Plan)>,
     notices: Vec<String>,
 }
 
-impl Pass<'_> {
-    fn read(&mut self, path: &Path, input: Input, sink: &mut dyn Sink) -> Result<()> {
-        let Self { context, options, .. } = *self;
+impl CsvSurvey {
+    /// One pass, with the types that are known so far.
+    pub fn read(
+        &mut self,
+        context: &Context,
+        source: &Source,
+        options: &CsvOptions,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        source.each(context, |path, input| self.read_file(context, options, path, input, sink))
+    }
+
+    /// Takes in a pass over the files that follow.
+    pub fn add_later(&mut self, later: Self) {
+        if !later.findings.columns.is_empty() {
+            self.findings.is_comma_separated = later.findings.is_comma_separated;
+        }
+        for (name, evidence) in later.findings.columns {
+            self.findings.columns.entry(name).or_default().merge(evidence);
+        }
+        for (name, strays) in later.strays {
+            self.strays.entry(name).or_default().add_later(strays);
+        }
+        self.used.extend(later.used);
+        self.notices.extend(later.notices);
+    }
+
+    /// Ends a pass over all files, and tells whether its rows stand. If not, the next pass knows better.
+    pub fn conclude(
+        &mut self,
+        context: &Context,
+        source: &Source,
+        options: &CsvOptions,
+    ) -> Result<bool> {
+        let Self { findings, strays, used, notices } = std::mem::take(self);
+        if used.iter().any(|(name, plan)| findings.plan(name, options) != *plan) {
+            (self.findings, self.strays) = (findings, strays);
+            return Ok(false);
+        }
+        findings.check(options).map_err(|error| error.within(source))?;
+        let is_found_text =
+            |name: &Text| matches!(findings.plan(name, options), Plan::Found(ColumnType::Text, _));
+        let strays = strays
+            .iter()
+            .filter(|(name, _)| is_found_text(name))
+            .filter_map(|(name, strays)| strays.notice(name));
+        notices.into_iter().chain(strays).for_each(|notice| context.notice(&notice));
+        Ok(true)
+    }
+
+    fn read_file(
+        &mut self,
+        context: &Context,
+        options: &CsvOptions,
+        path: &Path,
+        input: Input,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let Some(layout) = Layout::of(&input, options)? else { return Ok(()) };
         self.findings.is_comma_separated = layout.delimiter == b',';
         for name in layout.names.names() {
@@ -80,7 +124,7 @@ impl Pass<'_> {
                 parsed.rows.into_iter().try_for_each(|rows| sink.push(rows))
             },
         )?;
-        let notices = self.notices(&layout, &plans, empty_rows);
+        let notices = Self::notices(options, &layout, &plans, empty_rows);
         self.notices.extend(notices.iter().map(|notice| format!("{}: {notice}", path.display())));
         self.used.extend(layout.names.names().cloned().zip(plans));
         Ok(())
@@ -93,13 +137,18 @@ impl Pass<'_> {
         }
     }
 
-    fn notices(&self, layout: &Layout, plans: &[Plan], empty_rows: usize) -> Vec<String> {
+    fn notices(
+        options: &CsvOptions,
+        layout: &Layout,
+        plans: &[Plan],
+        empty_rows: usize,
+    ) -> Vec<String> {
         let mut notices = layout.notices.clone();
         if empty_rows > 0 {
             notices.push(format!("passed over {}", counted(empty_rows, "empty row")));
         }
         // Between commas, a quoted "1,5" may as well be a list.
-        let guessed = layout.delimiter == b',' && self.options.decimal.is_none();
+        let guessed = layout.delimiter == b',' && options.decimal.is_none();
         for (name, plan) in layout.names.names().zip(plans) {
             if guessed && *plan == Plan::Found(ColumnType::Float, Decimal::Comma) {
                 notices.push(format!(

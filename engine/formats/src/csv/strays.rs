@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use rhaisin_value::{Abbreviated, Text, Value};
+use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, is_code, is_dressed_number};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Strays {
     numbers: usize,
     others: usize,
@@ -28,11 +29,15 @@ impl Strays {
     }
 
     pub(super) fn merge(&mut self, later: &Self, path: &Path) {
-        self.numbers += later.numbers;
-        self.others += later.others;
         let in_file =
             |(cell, line): &(Text, String)| (cell.clone(), format!("{}: {line}", path.display()));
-        self.first = self.first.take().or_else(|| later.first.as_ref().map(in_file));
+        self.add_later(Self { first: later.first.as_ref().map(in_file), ..*later });
+    }
+
+    pub(super) fn add_later(&mut self, later: Self) {
+        self.numbers += later.numbers;
+        self.others += later.others;
+        self.first = self.first.take().or(later.first);
     }
 
     /// Codes such as `007` are meant to stay text, and need no word.

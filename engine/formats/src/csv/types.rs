@@ -2,12 +2,13 @@
 
 use indexmap::IndexMap;
 use rhaisin_value::{Error, Result, Text, Value};
+use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Number, number};
 use super::{ColumnType, CsvOptions, Decimal};
 
 /// What a column's cells have been so far. Adding cells only ever sets more of these.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Evidence {
     text: bool,
     bools: bool,
@@ -21,14 +22,14 @@ pub(super) struct Evidence {
     fraction_by_point: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Reading {
     fails: bool,
     floats: bool,
 }
 
 /// How to read a column.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Plan {
     /// No cell has a value.
     Empty,
@@ -105,7 +106,7 @@ impl Reading {
 }
 
 /// The evidence on every column, by name.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Findings {
     pub(super) columns: IndexMap<Text, Evidence>,
     pub(super) is_comma_separated: bool,

@@ -7,14 +7,13 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, SeqAccess, Visi
 
 use super::parse::Parser;
 use crate::chunks::{Chunk, Chunks, not_utf8};
-use crate::input::Input;
 use crate::lines::lines;
 use crate::{Sink, Source};
 
 /// One row for each item of an array, or for each value of a file that has no enclosing array.
 pub fn read_json(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
     source.each(context, |_, input| {
-        if is_json_lines(&input) {
+        if source.lines.is_some() || is_json_lines(&input.sample) {
             return context
                 .stream(Chunks::new(input.text_from(0), 1, None), parse_lines, |r| sink.push(r));
         }
@@ -29,8 +28,8 @@ pub fn read_json(context: &Context, source: &Source, sink: &mut dyn Sink) -> Res
 }
 
 /// Whether the first line is a whole value, and not the one array that is the file.
-fn is_json_lines(input: &Input) -> bool {
-    let sample = String::from_utf8_lossy(&input.sample);
+pub(crate) fn is_json_lines(sample: &[u8]) -> bool {
+    let sample = String::from_utf8_lossy(sample);
     let mut filled = lines(&sample).map(str::trim).filter(|line| !line.is_empty());
     filled.next().is_none_or(|first| {
         serde_json::from_str::<IgnoredAny>(first).is_ok()

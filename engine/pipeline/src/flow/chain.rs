@@ -23,7 +23,11 @@ pub(crate) enum Link<'a> {
 
 impl Link<'_> {
     pub(super) fn prints(&self) -> bool {
-        matches!(self, Self::Map(closure) | Self::Filter(closure) if closure.prints())
+        self.closure().is_some_and(Closure::prints)
+    }
+
+    pub(super) fn closure(&self) -> Option<&Closure<'_>> {
+        if let Self::Map(closure) | Self::Filter(closure) = self { Some(closure) } else { None }
     }
 
     pub(super) fn requirement(&self) -> Option<&Requirement> {

@@ -2,6 +2,7 @@
 
 mod chain;
 mod requirement;
+mod shipped;
 mod waves;
 
 use std::ops::ControlFlow;
@@ -11,8 +12,12 @@ use rhaisin_value::{Column, Error, Result, Text};
 
 pub(crate) use self::chain::Link;
 use self::requirement::Requirement;
+pub(crate) use self::shipped::Pass;
+use self::shipped::Stages;
 use self::waves::{Piece, Waves};
 use crate::Series;
+use crate::groups::Grouping;
+use crate::steps::Joining;
 
 /// Where rows come from.
 pub enum Input<'a> {
@@ -22,20 +27,32 @@ pub enum Input<'a> {
 }
 
 type Emit<'a> = &'a mut dyn FnMut(Column) -> Result<()>;
-/// Makes fewer rows of a task's rows, such that the next step gives the same result.
-type Thinning<'a> = &'a (dyn Fn(Vec<Column>) -> Result<Column> + Sync);
 /// Takes the rows in order, a part at a time, and may ask for no more.
 type Consume<'a> = &'a mut dyn FnMut(Series) -> Result<ControlFlow<()>>;
+
+/// Takes pieces of the input through the links, and hands on what comes out.
+trait Passage {
+    fn push(&mut self, piece: Piece) -> Result<ControlFlow<()>>;
+
+    /// Comes after the last piece.
+    fn flush(&mut self) -> Result<ControlFlow<()>>;
+}
 
 pub(crate) struct Flow<'a> {
     scratch: &'a Scratch,
     input: Input<'a>,
+    /// On a cluster, a join that comes before the links, with its right side.
+    join: Option<(Joining, Series)>,
     links: Vec<Link<'a>>,
 }
 
 impl<'a> Flow<'a> {
     pub(crate) fn new(scratch: &'a Scratch, input: Input<'a>) -> Self {
-        Self { scratch, input, links: Vec::new() }
+        Self { scratch, input, join: None, links: Vec::new() }
+    }
+
+    pub(crate) fn joined_by_each_task(self, joining: Joining, right: Series) -> Self {
+        Self { join: Some((joining, right)), ..self }
     }
 
     pub(crate) fn scratch(&self) -> &'a Scratch {
@@ -53,26 +70,25 @@ impl<'a> Flow<'a> {
     }
 
     pub(crate) fn collect(self) -> Result<Series> {
-        if let Input::Series(series) = &self.input
+        if let (Input::Series(series), None) = (&self.input, &self.join)
             && let Some(requirements) =
                 self.links.iter().map(Link::requirement).collect::<Option<Vec<_>>>()
         {
-            let interrupt = self.scratch.context().interrupt();
             requirements
                 .iter()
-                .try_for_each(|required| required.check_series(series, interrupt))?;
+                .try_for_each(|required| required.check_series(series, self.scratch))?;
             return Ok(series.clone());
         }
         self.gather(None)
     }
 
-    pub(crate) fn collect_thinned(self, thin: Thinning) -> Result<Series> {
+    pub(crate) fn collect_thinned(self, thin: &Grouping) -> Result<Series> {
         self.gather(Some(thin))
     }
 
-    fn gather(self, thin: Option<Thinning>) -> Result<Series> {
+    fn gather(self, thin: Option<&Grouping>) -> Result<Series> {
         let mut blocks = Vec::new();
-        self.drive(thin, false, &mut |part| {
+        self.drive(thin, None, &mut |part| {
             blocks.extend_from_slice(part.blocks());
             Ok(ControlFlow::Continue(()))
         })?;
@@ -80,41 +96,56 @@ impl<'a> Flow<'a> {
     }
 
     pub(crate) fn for_each(self, mut consume: impl FnMut(Series) -> Result<()>) -> Result<()> {
-        self.drive(None, false, &mut |part| consume(part).map(ControlFlow::Continue))
+        self.drive(None, None, &mut |part| consume(part).map(ControlFlow::Continue))
     }
 
-    /// Reads little more of the input than `consume` takes before it has enough.
-    pub(crate) fn until_enough(self, consume: Consume) -> Result<()> {
-        self.drive(None, true, consume)
+    /// Reads little more of the input than `consume` takes before it has so many rows.
+    pub(crate) fn until_enough(self, enough: usize, consume: Consume) -> Result<()> {
+        self.drive(None, Some(enough), consume)
     }
 
-    fn drive(self, thin: Option<Thinning>, starts_small: bool, consume: Consume) -> Result<()> {
-        let mut waves = Waves::new(self.scratch, &self.links, thin, starts_small, consume);
-        // An input would put its file's name on our errors, so they wait here while it unwinds.
-        let mut end = None;
-        let mut push = |piece| match waves.push(piece) {
-            Ok(ControlFlow::Continue(())) => Ok(()),
-            outcome => {
-                end = Some(outcome);
-                Err(Error::interrupted())
-            }
+    fn drive(self, thin: Option<&Grouping>, enough: Option<usize>, consume: Consume) -> Result<()> {
+        let Self { scratch, input, join, links } = self;
+        let outcome = match scratch.cluster() {
+            Some(cluster) => feed(
+                scratch,
+                input,
+                &mut Stages::new(scratch, &cluster, join, &links, thin, enough, consume),
+            ),
+            None => feed(
+                scratch,
+                input,
+                &mut Waves::new(scratch, &links, thin, enough.is_some(), consume),
+            ),
         };
-        let stage;
-        let read = match self.input {
-            Input::Series(series) => {
-                stage = self.scratch.context().progress().stage(Some(series.len()));
-                series.blocks().iter().try_for_each(|block| {
-                    stage.begin(block.rows());
-                    push(Piece::Block(block.clone()))
-                })
-            }
-            Input::Stream(stream) => stream(&mut |rows| push(Piece::Column(rows))),
-        };
-        // The rows before a fault in the input come first, and may be all that is wanted.
-        let outcome = end.unwrap_or_else(|| waves.flush());
-        self.scratch.context().interrupt().check()?;
+        scratch.context().interrupt().check()?;
         // A missing column is the likely cause of any failure after it.
-        self.links.iter().filter_map(Link::requirement).try_for_each(Requirement::check)?;
-        if outcome?.is_continue() { read } else { Ok(()) }
+        links.iter().filter_map(Link::requirement).try_for_each(Requirement::check).and(outcome)
     }
+}
+
+fn feed(scratch: &Scratch, input: Input, waves: &mut dyn Passage) -> Result<()> {
+    // An input would put its file's name on our errors, so they wait here while it unwinds.
+    let mut end = None;
+    let mut push = |piece| match waves.push(piece) {
+        Ok(ControlFlow::Continue(())) => Ok(()),
+        outcome => {
+            end = Some(outcome);
+            Err(Error::interrupted())
+        }
+    };
+    let stage;
+    let read = match input {
+        Input::Series(series) => {
+            stage = scratch.context().progress().stage(Some(series.len()));
+            series.blocks().iter().try_for_each(|block| {
+                stage.begin(block.rows());
+                push(Piece::Block(block.clone()))
+            })
+        }
+        Input::Stream(stream) => stream(&mut |rows| push(Piece::Column(rows))),
+    };
+    // The rows before a fault in the input come first, and may be all that is wanted.
+    let outcome = end.unwrap_or_else(|| waves.flush());
+    if outcome?.is_continue() { read } else { Ok(()) }
 }

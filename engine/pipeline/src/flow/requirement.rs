@@ -1,20 +1,21 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use rhaisin_context::Interrupt;
+use rhaisin_table::Scratch;
 use rhaisin_value::{Column, Error, Result, Shape, Text};
 
-use crate::Series;
 use crate::describe::quoted;
 use crate::rows::add_names;
+use crate::steps::names_in;
+use crate::{Series, cluster};
 
 /// Watches rows for the columns that a step names. Any row may lack one, but not every row.
 pub(crate) struct Requirement {
-    columns: Vec<Text>,
+    pub(super) columns: Vec<Text>,
     user: &'static str,
     is_met: AtomicBool,
     /// The names in the rows so far, once there has been a row.
-    seen: Mutex<Option<Shape>>,
+    pub(super) seen: Mutex<Option<Shape>>,
 }
 
 const LISTED_NAMES: usize = 50;
@@ -30,7 +31,10 @@ impl Requirement {
             return Ok(());
         }
         let mut names = Shape::default();
-        add_names(rows, &mut names)?;
+        add_names(rows, &mut names).map(|()| self.see_names(&names))
+    }
+
+    pub(super) fn see_names(&self, names: &Shape) {
         let mut seen = self.seen.lock();
         let seen = seen.get_or_insert_default();
         for name in names.names() {
@@ -39,16 +43,19 @@ impl Requirement {
             }
         }
         self.is_met.store(self.columns.iter().all(|name| seen.contains(name)), Relaxed);
-        Ok(())
     }
 
-    pub(super) fn check_series(&self, series: &Series, interrupt: &Interrupt) -> Result<()> {
+    pub(super) fn check_series(&self, series: &Series, scratch: &Scratch) -> Result<()> {
         let mut columns = series.columns();
         while !self.is_met.load(Relaxed)
             && let Some(rows) = columns.next()
         {
-            interrupt.check()?;
+            scratch.context().interrupt().check()?;
             self.see(&rows?)?;
+            if !self.is_met.load(Relaxed) && cluster::is_worth_a_job(series) {
+                self.see_names(&names_in(scratch, series)?);
+                break;
+            }
         }
         self.check()
     }

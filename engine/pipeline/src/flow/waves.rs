@@ -6,7 +6,8 @@ use rhaisin_table::{Block, Scratch};
 use rhaisin_value::{Column, Result};
 
 use super::chain::{Link, Worker, pass, pass_block};
-use super::{Consume, Thinning};
+use super::{Consume, Passage};
+use crate::groups::Grouping;
 use crate::series::{Series, keep};
 
 const TASKS_PER_THREAD: usize = 8;
@@ -24,7 +25,7 @@ type Task<'p> = Vec<(&'p Piece, Range<usize>)>;
 pub(super) struct Waves<'a> {
     scratch: &'a Scratch,
     links: &'a [Link<'a>],
-    thin: Option<Thinning<'a>>,
+    thin: Option<&'a Grouping>,
     consume: Consume<'a>,
     pending: Vec<Piece>,
     pending_bytes: usize,
@@ -36,7 +37,7 @@ impl<'a> Waves<'a> {
     pub(super) fn new(
         scratch: &'a Scratch,
         links: &'a [Link<'a>],
-        thin: Option<Thinning<'a>>,
+        thin: Option<&'a Grouping>,
         starts_small: bool,
         consume: Consume<'a>,
     ) -> Self {
@@ -46,8 +47,10 @@ impl<'a> Waves<'a> {
         let quota = if starts_small { 0..most } else { most..most };
         Self { scratch, links, thin, consume, pending: Vec::new(), pending_bytes: 0, quota }
     }
+}
 
-    pub(super) fn push(&mut self, piece: Piece) -> Result<ControlFlow<()>> {
+impl Passage for Waves<'_> {
+    fn push(&mut self, piece: Piece) -> Result<ControlFlow<()>> {
         self.scratch.context().interrupt().check()?;
         self.pending_bytes += piece.bytes();
         self.pending.push(piece);
@@ -58,7 +61,7 @@ impl<'a> Waves<'a> {
         self.flush()
     }
 
-    pub(super) fn flush(&mut self) -> Result<ControlFlow<()>> {
+    fn flush(&mut self) -> Result<ControlFlow<()>> {
         let Self { scratch, links, thin, .. } = *self;
         let pieces = std::mem::take(&mut self.pending);
         let is_full = std::mem::take(&mut self.pending_bytes) >= self.quota.end;
@@ -112,7 +115,7 @@ fn cut(pieces: &[Piece], wanted: usize) -> Vec<Task<'_>> {
 fn run(
     scratch: &Scratch,
     workers: &mut [Worker],
-    thin: Option<Thinning>,
+    thin: Option<&Grouping>,
     task: &Task,
     blocks: &mut Vec<Block>,
 ) -> Result<()> {
@@ -126,7 +129,7 @@ fn run(
             return Ok(());
         }
         held_bytes = 0;
-        keep(scratch, thin(std::mem::take(&mut held))?, blocks)
+        keep(scratch, thin.thin(scratch.context(), std::mem::take(&mut held))?, blocks)
     };
     for (piece, range) in task {
         match piece {
@@ -134,7 +137,8 @@ fn run(
             Piece::Column(column) => pass(workers, column.slice(range.clone()), &mut emit)?,
         }
     }
-    thin.filter(|_| !held.is_empty()).map_or(Ok(()), |thin| keep(scratch, thin(held)?, blocks))
+    thin.filter(|_| !held.is_empty())
+        .map_or(Ok(()), |thin| keep(scratch, thin.thin(scratch.context(), held)?, blocks))
 }
 
 impl Piece {

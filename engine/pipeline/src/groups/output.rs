@@ -14,7 +14,7 @@ pub(crate) struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub(crate) fn new(scratch: &'a Scratch, part: &Part) -> Self {
-        Self { scratch, places: (!part.is_whole).then(Vec::new), blocks: Vec::new() }
+        Self { scratch, places: part.start.is_none().then(Vec::new), blocks: Vec::new() }
     }
 
     /// Puts the next rows, in their order, at the place that `write` gives as bytes.

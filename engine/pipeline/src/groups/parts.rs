@@ -3,11 +3,12 @@
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
+use rhaisin_closure::Closure;
 use rhaisin_context::Context;
-use rhaisin_table::{Block, Scratch, merge_values};
+use rhaisin_table::{Block, Scratch};
 use rhaisin_value::{Batch, Column, Key, Result, Wanted};
 
-use super::{Index, Pieces};
+use super::{Grouping, Index, Pieces};
 use crate::Series;
 
 /// Gives the key of each of some rows.
@@ -24,8 +25,9 @@ const SPLIT_BYTES: usize = 4 << 20;
 /// All rows of a series, or all that have certain keys.
 pub(crate) struct Part {
     pub(crate) rows: Series,
-    /// Otherwise the keys of the blocks are the rows' positions in the whole.
-    pub(crate) is_whole: bool,
+    /// The position of the first row, if none after it is left out. Otherwise the keys of the blocks
+    /// are the rows' positions in the whole.
+    pub(crate) start: Option<usize>,
 }
 
 /// A part in memory.
@@ -35,38 +37,38 @@ pub(crate) struct Loaded {
     pub(crate) index: Index,
 }
 
-/// Calls `work` for each part of the sides, of which the last must fit in memory. It fills one
-/// [`super::Output`] after another, and their rows are put in the order of their places.
-pub(crate) fn by_parts<const N: usize>(
+/// Splits the sides until the last fits in memory, and gives the rows that the step makes of each
+/// part, keyed by their places.
+pub(crate) fn by_parts(
     scratch: &Scratch,
-    sides: [Series; N],
-    keys: [Keys; N],
-    work: impl Fn(&[Part; N]) -> Result<Vec<Block>>,
-) -> Result<Series> {
-    let room = room(scratch);
-    let whole = sides.map(|rows| Part { rows, is_whole: true });
-    if whole[N - 1].cost() <= room {
-        return work(&whole).map(Series::new);
+    grouping: &Grouping,
+    reducer: Option<&Closure>,
+    sides: Vec<Part>,
+) -> Result<Vec<Vec<Block>>> {
+    let (room, cost_of) = (room(scratch), |sides: &[Part]| sides.last().map_or(0, Part::cost));
+    if cost_of(&sides) <= room {
+        return Ok(vec![grouping.work(scratch, reducer, &sides)?]);
     }
-    let (mut oversized, mut runs) = (vec![(whole, 0)], Vec::new());
+    let (mut oversized, mut runs) = (vec![(sides, 0)], Vec::new());
     while let Some((sides, seed)) = oversized.pop() {
-        let cost = sides[N - 1].cost();
+        let cost = cost_of(&sides);
         let count = (2 * cost.div_ceil(room)).min(MOST_PARTS);
-        let split =
-            sides.into_iter().zip(keys).map(|(side, keys)| side.split(scratch, keys, count, seed));
+        let split = sides.into_iter().enumerate().map(|(side, part)| {
+            part.split(scratch, &|rows| grouping.keys(side, rows), count, seed)
+        });
         let mut split = split.collect::<Result<Vec<_>>>()?;
         for _ in 0..count {
-            let blocks = |side: usize| Series::new(split[side].pop().unwrap_or_default());
-            let parts = std::array::from_fn(blocks).map(|rows| Part { rows, is_whole: false });
+            let parts = split.iter_mut().map(|side| Part::of_keys(side.pop().unwrap_or_default()));
+            let parts: Vec<_> = parts.collect();
             // A part that has not even halved is mostly one key, which no split divides.
-            if (room..cost / 2).contains(&parts[N - 1].cost()) {
+            if (room..cost / 2).contains(&cost_of(&parts)) {
                 oversized.push((parts, seed + 1));
             } else {
-                runs.push(work(&parts)?);
+                runs.push(grouping.work(scratch, reducer, &parts)?);
             }
         }
     }
-    merge_values(scratch, runs).map(Series::new)
+    Ok(runs)
 }
 
 fn room(scratch: &Scratch) -> usize {
@@ -74,22 +76,30 @@ fn room(scratch: &Scratch) -> usize {
 }
 
 impl Part {
-    /// All the rows as one part, if they need no splitting.
-    pub(crate) fn if_small(scratch: &Scratch, rows: &Series) -> Option<Self> {
-        Some(Self { rows: rows.clone(), is_whole: true }).filter(|all| all.cost() <= room(scratch))
+    pub(crate) fn whole(rows: Series) -> Self {
+        Self { rows, start: Some(0) }
     }
 
-    fn cost(&self) -> usize {
+    /// For what [`Self::split`] gave.
+    pub(crate) fn of_keys(blocks: Vec<Block>) -> Self {
+        Self { rows: Series::new(blocks), start: None }
+    }
+
+    /// Whether it needs no splitting.
+    pub(crate) fn fits(&self, scratch: &Scratch) -> bool {
+        self.cost() <= room(scratch)
+    }
+
+    pub(crate) fn cost(&self) -> usize {
         self.rows.bytes() + INDEX_BYTES_PER_ROW * self.rows.len()
     }
 
     /// The rows of a block, keyed by their positions in the whole.
     pub(crate) fn batch(&self, block: usize) -> Result<Batch> {
         let batch = self.rows.blocks()[block].load(Wanted::ALL)?;
-        Ok(if self.is_whole {
-            Batch::numbered(self.rows.start_of(block), batch.values)
-        } else {
-            batch
+        Ok(match self.start {
+            Some(start) => Batch::numbered(start + self.rows.start_of(block), batch.values),
+            None => batch,
         })
     }
 
@@ -104,7 +114,7 @@ impl Part {
         Ok(Loaded { columns, positions: Pieces::new(positions), index })
     }
 
-    fn split(
+    pub(crate) fn split(
         self,
         scratch: &Scratch,
         keys: Keys,

@@ -3,42 +3,70 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rhaisin_table::{BLOCK_ROWS, Block, Scratch};
 use rhaisin_value::codec::encode_key;
 use rhaisin_value::{Column, Result, Value};
+use serde::{Deserialize, Serialize};
 
 use super::joined::Layout;
 use crate::flow::{Flow, Link};
-use crate::groups::{Address, Index, Loaded, Output, Part, Pieces, by_parts};
+use crate::groups::{Address, Grouping, Index, Loaded, Output, Part, Pieces};
 use crate::rows::keys;
 use crate::{Input, Join, Series, Strategy};
 
+/// On a cluster, each task may get a right side of this cost whole.
+const MOST_COPIED_COST: usize = 64 << 20;
+
 /// The right side is indexed, and each block of the left looks its keys up.
-pub(crate) fn join<'a>(
-    scratch: &'a Scratch,
-    sides: [Series; 2],
-    join: &'a Join,
-) -> Result<Flow<'a>> {
-    let layout = Layout::new(scratch.context(), &sides, &join.keys)?;
-    let keeps_right = matches!(join.strategy, Strategy::Right | Strategy::Full);
-    if !keeps_right && let Some(right) = Part::if_small(scratch, &sides[1]) {
-        // The joined rows go through the next steps while they are in the cache, and are never held.
-        let (matcher, [left, _]) = (Matcher::new(scratch, join, layout, &right)?, sides);
-        return Ok(Flow::new(scratch, Input::Series(left)).then(Link::Join(matcher.into())));
+pub(crate) fn join<'a>(scratch: &'a Scratch, sides: [Series; 2], join: &Join) -> Result<Flow<'a>> {
+    let joining = Joining { join: join.clone(), layout: Layout::new(scratch, &sides, &join.keys)? };
+    let ([left, right], is_local) = (sides, scratch.cluster().is_none());
+    let right = Part::whole(right);
+    let is_small = right.fits(scratch) && (is_local || right.cost() <= MOST_COPIED_COST);
+    if join.strategy != Strategy::Cross && (joining.keeps_right() || !is_small) {
+        let rows = Grouping::Join(joining).run(scratch, None, vec![left, right.rows])?;
+        return Ok(Flow::new(scratch, Input::Series(rows)));
+    } else if is_local {
+        return joining.stream(scratch, left, right.rows);
     }
-    let [left_keys, right_keys] =
-        join.keys.each_ref().map(|names| |rows: &Column| keys(rows, names));
-    let rows = by_parts(scratch, sides, [&left_keys, &right_keys], |[left, right]| {
-        let matcher = Matcher::new(scratch, join, layout.clone(), right)?;
+    Ok(Flow::new(scratch, Input::Series(left)).joined_by_each_task(joining, right.rows))
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Joining {
+    pub(crate) join: Join,
+    layout: Layout,
+}
+
+impl Joining {
+    /// The joined rows go through the next steps while they are in the cache, and are never held.
+    pub(crate) fn stream<'a>(
+        self,
+        scratch: &'a Scratch,
+        left: Series,
+        right: Series,
+    ) -> Result<Flow<'a>> {
+        if self.join.strategy == Strategy::Cross {
+            return Ok(Flow::new(scratch, cross_join(self.layout, left, right)?));
+        }
+        let matcher = Matcher::new(scratch, self, &Part::whole(right))?;
+        Ok(Flow::new(scratch, Input::Series(left)).then(Link::Join(matcher.into())))
+    }
+
+    pub(crate) fn join(&self, scratch: &Scratch, left: &Part, right: &Part) -> Result<Vec<Block>> {
+        let matcher = Matcher::new(scratch, self.clone(), right)?;
         let mut blocks = matcher.left_rows(left)?;
-        if keeps_right {
+        if self.keeps_right() {
             blocks.extend(matcher.unmatched_right_rows(right)?);
         }
         Ok(blocks)
-    })?;
-    Ok(Flow::new(scratch, Input::Series(rows)))
+    }
+
+    fn keeps_right(&self) -> bool {
+        matches!(self.join.strategy, Strategy::Right | Strategy::Full)
+    }
 }
 
 pub(crate) struct Matcher<'a> {
     scratch: &'a Scratch,
-    join: &'a Join,
+    join: Join,
     layout: Layout,
     index: Index,
     right: Pieces,
@@ -50,7 +78,7 @@ pub(crate) struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn new(scratch: &'a Scratch, join: &'a Join, layout: Layout, right: &Part) -> Result<Self> {
+    fn new(scratch: &'a Scratch, Joining { join, layout }: Joining, right: &Part) -> Result<Self> {
         let Loaded { mut columns, positions, index } =
             right.load(scratch.context(), &|rows| keys(rows, &join.keys[1]))?;
         let blank = Address { piece: columns.len() as u32, row: 0 };
@@ -158,9 +186,7 @@ impl<'a> Matcher<'a> {
 }
 
 /// Streams the pairs, so that a filter or a limit after it never has to hold them all.
-pub(crate) fn cross_join<'a>(scratch: &'a Scratch, sides: [Series; 2]) -> Result<Input<'a>> {
-    let layout = Layout::new(scratch.context(), &sides, &Default::default())?;
-    let [left, right] = sides;
+fn cross_join<'a>(layout: Layout, left: Series, right: Series) -> Result<Input<'a>> {
     let few = (right.len() <= BLOCK_ROWS).then(|| right.columns().collect::<Result<Vec<_>>>());
     let few = few.transpose()?.map(|columns| Column::concat(&columns));
     Ok(Input::Stream(Box::new(move |emit| {

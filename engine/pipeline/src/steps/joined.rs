@@ -1,15 +1,17 @@
 //! What a joined row looks like.
 
-use rhaisin_context::Context;
+use rhaisin_table::Scratch;
 use rhaisin_value::{Column, Record, Result, Shape, Text, Value};
+use serde::{Deserialize, Serialize};
 
+use crate::cluster;
 use crate::rows::{add_names, as_record};
 use crate::series::{Series, load};
 
 const SUFFIXES: [&str; 2] = ["_left", "_right"];
 
 /// The columns of the left and the right side.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Layout {
     names: [Shape; 2],
     /// What each is called in a joined row.
@@ -19,12 +21,14 @@ pub(super) struct Layout {
 impl Layout {
     /// A side has its key columns even if it is empty, so that those are named as usual.
     pub(super) fn new(
-        context: &Context,
+        scratch: &Scratch,
         sides: &[Series; 2],
         keys: &[Vec<Text>; 2],
     ) -> Result<Self> {
-        let names =
-            [names_in(context, &sides[0], &keys[0])?, names_in(context, &sides[1], &keys[1])?];
+        let mut names = [names_in(scratch, &sides[0])?, names_in(scratch, &sides[1])?];
+        for (names, keys) in names.iter_mut().zip(keys) {
+            keys.iter().for_each(|key| names.push(key.clone()));
+        }
         let mut taken: Shape = names.iter().flat_map(Shape::names).cloned().collect();
         let renamed = [0, 1].map(|side| {
             let rename = |name: &Text| {
@@ -84,10 +88,14 @@ impl Layout {
 
 const RECENT_SHAPES: usize = 16;
 
-fn names_in(context: &Context, side: &Series, keys: &[Text]) -> Result<Shape> {
-    let found = context.run(side.blocks(), |block| {
+/// The names that any of the rows has.
+pub(crate) fn names_in(scratch: &Scratch, rows: &Series) -> Result<Shape> {
+    if let Some(cluster) = scratch.cluster().filter(|_| cluster::is_worth_a_job(rows)) {
+        return cluster::names(&cluster, rows);
+    }
+    let found = scratch.context().run(rows.blocks(), |block| {
         let mut names = Shape::default();
         add_names(&load(block)?, &mut names).map(|()| names)
     })?;
-    Ok(found.iter().flat_map(Shape::names).chain(keys).cloned().collect())
+    Ok(found.iter().flat_map(Shape::names).cloned().collect())
 }

@@ -7,7 +7,7 @@ use crate::series::{Series, keep, load};
 
 pub(crate) fn limit(flow: Flow, mut wanted: usize) -> Result<Series> {
     let (scratch, mut blocks) = (flow.scratch(), Vec::new());
-    flow.until_enough(&mut |part| {
+    flow.until_enough(wanted, &mut |part| {
         for block in part.blocks() {
             match wanted.checked_sub(block.rows()) {
                 Some(_) => blocks.push(block.clone()),

@@ -8,9 +8,10 @@ mod pick;
 mod reduce;
 mod sort;
 
-pub(crate) use fold::fold;
-pub(crate) use join::{Matcher, cross_join, join};
+pub(crate) use fold::{STRETCH_ROWS, fold, stretch_totals};
+pub(crate) use join::{Joining, Matcher, join};
+pub(crate) use joined::names_in;
 pub(crate) use limit::limit;
-pub(crate) use pick::{distinct, top};
-pub(crate) use reduce::reduce;
-pub(crate) use sort::sort;
+pub(crate) use pick::{Picking, distinct, top};
+pub(crate) use reduce::{Reducing, reduce};
+pub(crate) use sort::{sort, sorted_runs};

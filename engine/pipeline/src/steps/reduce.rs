@@ -3,9 +3,10 @@ use rhaisin_context::Context;
 use rhaisin_table::{BLOCK_ROWS, Block, Scratch};
 use rhaisin_value::codec::encode_key;
 use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value, counted};
+use serde::{Deserialize, Serialize};
 
 use crate::flow::Flow;
-use crate::groups::{Address, Index, Loaded, Output, Part, Pieces, by_parts};
+use crate::groups::{Address, Grouping, Index, Loaded, Output, Part, Pieces};
 use crate::rows::{NewRows, field, keys};
 use crate::{Order, Series};
 
@@ -25,35 +26,55 @@ pub(crate) fn reduce(
     let (scratch, is_tallied) = (flow.scratch(), reducer.reads_only_head());
     let key = order.map_or(key, |order| &order.columns);
     let flow = flow.requiring(key, if order.is_some() { "`sort`" } else { "`reduce`" });
-    let rows = match is_tallied {
-        true => flow.collect_thinned(&|columns| tally(scratch.context(), columns, key))?,
-        false => flow.collect()?,
-    };
-    let keys_of = |rows: &Column| match is_tallied {
-        true => keys(&field(rows, FIRST)?, key),
-        false => keys(rows, key),
-    };
-    by_parts(scratch, [rows], [&keys_of], |[part]| {
-        let Loaded { columns, positions, index } = part.load(scratch.context(), &keys_of)?;
+    let grouping =
+        Grouping::Reduce(Reducing { key: key.to_vec(), order: order.cloned(), is_tallied });
+    let rows = if is_tallied { flow.collect_thinned(&grouping)? } else { flow.collect()? };
+    grouping.run(scratch, Some(reducer), vec![rows])
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Reducing {
+    key: Vec<Text>,
+    order: Option<Order>,
+    is_tallied: bool,
+}
+
+impl Reducing {
+    pub(crate) fn keys(&self, rows: &Column) -> Result<Column> {
+        match self.is_tallied {
+            true => keys(&field(rows, FIRST)?, &self.key),
+            false => keys(rows, &self.key),
+        }
+    }
+
+    pub(crate) fn tally(&self, context: &Context, columns: Vec<Column>) -> Result<Column> {
+        let keys = columns.iter().map(|rows| keys(rows, &self.key)).collect::<Result<Vec<_>>>()?;
+        let index = Index::new(context, &keys, 1)?;
+        let members = (0..index.len()).map(|group| index.members(group));
+        let (firsts, counts): (Vec<_>, _) =
+            members.map(|rows| (rows[0], rows.len() as i64)).unzip();
+        let fields = vec![Pieces::new(columns).take(&firsts), Column::from_ints(counts)];
+        Ok(Column::from_fields([FIRST, COUNT].into_iter().collect(), fields))
+    }
+
+    pub(crate) fn reduce(
+        &self,
+        scratch: &Scratch,
+        reducer: &Closure,
+        part: &Part,
+    ) -> Result<Vec<Block>> {
+        let Loaded { columns, positions, index } =
+            part.load(scratch.context(), &|rows| self.keys(rows))?;
         let of_field =
             |name| columns.iter().map(|rows| field(rows, name)).collect::<Result<Vec<_>>>();
-        let (rows, counts) = match is_tallied {
+        let (rows, counts) = match self.is_tallied {
             true => (of_field(FIRST)?, Some(Pieces::new(of_field(COUNT)?))),
             false => (columns, None),
         };
         rows.iter().for_each(|rows| reducer.show_rows(0, Subject::Items, rows));
-        let rows = Pieces::new(rows);
+        let (rows, order) = (Pieces::new(rows), self.order.as_ref());
         Groups { scratch, part, order, index, positions, rows, counts }.reduce(reducer)
-    })
-}
-
-fn tally(context: &Context, columns: Vec<Column>, key: &[Text]) -> Result<Column> {
-    let keys = columns.iter().map(|rows| keys(rows, key)).collect::<Result<Vec<_>>>()?;
-    let index = Index::new(context, &keys, 1)?;
-    let members = (0..index.len()).map(|group| index.members(group));
-    let (firsts, counts): (Vec<_>, _) = members.map(|rows| (rows[0], rows.len() as i64)).unzip();
-    let fields = vec![Pieces::new(columns).take(&firsts), Column::from_ints(counts)];
-    Ok(Column::from_fields([FIRST, COUNT].into_iter().collect(), fields))
+    }
 }
 
 struct Groups<'a> {

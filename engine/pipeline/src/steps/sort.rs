@@ -1,10 +1,10 @@
-use rhaisin_table::merge_values;
+use rhaisin_table::{Block, Scratch, merge_values};
 use rhaisin_value::{Batch, Column, Result, Value};
 
 use crate::flow::Flow;
 use crate::rows::keys;
 use crate::series::load;
-use crate::{Order, Series};
+use crate::{Order, Series, cluster};
 
 /// How much one thread sorts at a time, keys included.
 const SORTED_BYTES: usize = 8 << 20;
@@ -16,8 +16,21 @@ const KEY_BYTES: usize = 96;
 pub(crate) fn sort(flow: Flow, order: &Order) -> Result<Series> {
     let scratch = flow.scratch();
     let rows = flow.requiring(&order.columns, "`sort`").collect()?;
+    match scratch.cluster() {
+        Some(cluster) => cluster::sort(&cluster, &rows, order),
+        None => merge_values(scratch, sorted_runs(scratch, rows, 0, order)?).map(Series::new),
+    }
+}
+
+/// `start` is the position of the first row.
+pub(crate) fn sorted_runs(
+    scratch: &Scratch,
+    rows: Series,
+    start: usize,
+    order: &Order,
+) -> Result<Vec<Vec<Block>>> {
     let tasks = (rows.bytes() + KEY_BYTES * rows.len()).div_ceil(SORTED_BYTES).max(1);
-    let runs = scratch.context().run(&rows.bundles(rows.bytes() / tasks), |bundle| {
+    scratch.context().run(&rows.bundles(rows.bytes() / tasks), |bundle| {
         let columns = bundle.iter().map(|&block| load(&rows.blocks()[block]));
         let (values, mut bytes) =
             (Column::concat(&columns.collect::<Result<Vec<_>>>()?), Vec::new());
@@ -29,13 +42,11 @@ pub(crate) fn sort(flow: Flow, order: &Order) -> Result<Series> {
         };
         let keys = keys(&values, &order.columns)?
             .iter()
-            .zip(rows.start_of(bundle[0])..)
+            .zip(start + rows.start_of(bundle[0])..)
             .map(encode)
             .collect();
         let (batch, mut blocks) = (Batch { keys, values }, Vec::new());
         scratch.keep_unmerged(&batch.take(&batch.keys.key_order()), &mut blocks)?;
         Ok(blocks)
-    })?;
-    drop(rows);
-    merge_values(scratch, runs).map(Series::new)
+    })
 }

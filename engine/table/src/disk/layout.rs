@@ -3,6 +3,7 @@
 
 use rhaisin_value::codec::{decode_value, encode_key, encode_value};
 use rhaisin_value::{Batch, Error, Result, Value};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Partitions;
@@ -40,22 +41,14 @@ pub(crate) struct Header {
 impl Header {
     pub(super) fn encode(self) -> Vec<u8> {
         let fields = vec![self.rows.into(), self.partitions.count().into(), self.numbered.into()];
-        [&FORMAT_VERSION.to_le_bytes()[..], &seal(fields)].concat()
+        seal_versioned(FORMAT_VERSION, fields)
     }
 }
 
 impl State {
     pub(super) fn decode(bytes: Option<&[u8]>) -> Result<Self> {
         let Some(bytes) = bytes else { return Ok(Self::Unwritten) };
-        let (version, sealed) = bytes.split_first_chunk().ok_or_else(damaged)?;
-        let version = u32::from_le_bytes(*version);
-        if version != FORMAT_VERSION {
-            return Err(Error::new(format!(
-                "it has format version {version}, and this Rhaisin reads version {FORMAT_VERSION}"
-            ))
-            .with_help("open it with a newer Rhaisin"));
-        }
-        match unseal(sealed)?[..] {
+        match unseal_versioned(FORMAT_VERSION, bytes)?[..] {
             [] => Ok(Self::Destroyed),
             [ref rows, Value::Int(partitions), Value::Bool(numbered)] => {
                 let (rows, partitions) = (count(rows)?, Partitions::new(partitions)?);
@@ -67,10 +60,11 @@ impl State {
 }
 
 /// What is known of a block without reading it.
-pub(super) struct IndexEntry {
-    pub(super) rows: usize,
-    pub(super) bytes: usize,
-    pub(super) last_key: Value,
+#[derive(Serialize, Deserialize)]
+pub(crate) struct IndexEntry {
+    pub(crate) rows: usize,
+    pub(crate) bytes: usize,
+    pub(crate) last_key: Value,
 }
 
 impl IndexEntry {
@@ -78,13 +72,13 @@ impl IndexEntry {
         Self { rows: batch.len(), bytes: batch.bytes(), last_key: batch.keys.get(batch.len() - 1) }
     }
 
-    pub(super) fn encode(&self) -> Vec<u8> {
+    pub(crate) fn encode(&self) -> Vec<u8> {
         let mut key = Vec::new();
         encode_value(&self.last_key, &mut key);
         seal(vec![self.rows.into(), self.bytes.into(), Value::Blob(key.into())])
     }
 
-    pub(super) fn decode(bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self> {
         let [rows, bytes, Value::Blob(key)] = &unseal(bytes)?[..] else { return Err(damaged()) };
         Ok(Self { rows: count(rows)?, bytes: count(bytes)?, last_key: decode_value(key)? })
     }
@@ -119,6 +113,22 @@ impl KeyCheck {
     }
 }
 
+/// A format version, then the sealed fields.
+pub(crate) fn seal_versioned(version: u32, fields: Vec<Value>) -> Vec<u8> {
+    [&version.to_le_bytes()[..], &seal(fields)].concat()
+}
+
+pub(crate) fn unseal_versioned(known: u32, bytes: &[u8]) -> Result<rhaisin_value::Array> {
+    let (version, sealed) = bytes.split_first_chunk().ok_or_else(damaged)?;
+    match u32::from_le_bytes(*version) {
+        version if version == known => unseal(sealed),
+        version => Err(Error::new(format!(
+            "it has format version {version}, and this Rhaisin reads version {known}"
+        ))
+        .with_help("open it with a newer Rhaisin")),
+    }
+}
+
 /// A checksum, then the fields as an array.
 fn seal(fields: Vec<Value>) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -139,12 +149,12 @@ fn unseal(bytes: &[u8]) -> Result<rhaisin_value::Array> {
     }
 }
 
-fn count(value: &Value) -> Result<usize> {
+pub(crate) fn count(value: &Value) -> Result<usize> {
     let Value::Int(n) = *value else { return Err(damaged()) };
     usize::try_from(n).map_err(|_| damaged())
 }
 
-pub(super) fn damaged() -> Error {
+pub(crate) fn damaged() -> Error {
     Error::new("the stored data is damaged").with_help(REMEDY)
 }
 

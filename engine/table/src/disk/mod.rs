@@ -3,7 +3,7 @@
 mod claim;
 mod entries;
 mod folder;
-mod layout;
+pub(crate) mod layout;
 mod lmdb;
 mod open_files;
 mod pages;
@@ -11,7 +11,8 @@ mod snapshot;
 mod spill;
 mod stored;
 
-pub(crate) use folder::Folder;
+use folder::Folder;
+pub(crate) use layout::{Header, IndexEntry};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use spill::{Spill, Spilled};
-pub(crate) use stored::{Condition, Stored};
+pub(crate) use stored::{DataFolder, in_table};

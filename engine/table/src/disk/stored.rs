@@ -1,6 +1,6 @@
-//! A persistent table. Each call is one LMDB transaction.
+//! The persistent tables of the data folder. Each call is one LMDB transaction.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use heed::RwTxn;
@@ -12,93 +12,108 @@ use super::claim::{Attempt, Claim};
 use super::entries::Writer;
 use super::layout::{Header, IndexEntry, State, damaged};
 use super::lmdb::{Lmdb, LmdbResult};
+use crate::persistent::{Condition, Persistent, Shelf};
 use crate::rows::{Block, Edit};
 use crate::table::{changed_meanwhile, destroyed};
 use crate::{Contents, Run, TableName};
 
-pub(crate) struct Stored {
+pub(crate) struct DataFolder {
+    folder: Arc<Folder>,
+    context: Arc<Context>,
+}
+
+struct Stored {
     name: TableName,
     folder: Arc<Folder>,
     context: Arc<Context>,
     path: PathBuf,
 }
 
-/// When a table's contents are replaced.
-#[derive(Clone, Copy)]
-pub(crate) enum Condition {
-    Always,
-    IfNew,
-    IfVersion(usize),
-}
-
-impl Stored {
-    /// The file under a name, which may not be a table yet, or be damaged.
-    pub(crate) fn find(
-        folder: &Arc<Folder>,
-        context: &Arc<Context>,
-        name: &TableName,
-    ) -> Result<Option<Self>> {
-        Ok(folder.find(name)?.map(|path| Self::at(folder, context, name, path)))
+impl Shelf for DataFolder {
+    fn names(&self) -> Result<Vec<TableName>> {
+        self.folder.names()
     }
 
-    /// Writes a table under a name. Also tells whether `condition` let it.
-    pub(crate) fn create(
-        folder: &Arc<Folder>,
-        context: &Arc<Context>,
+    fn find(&self, name: &TableName) -> Result<Option<Box<dyn Persistent>>> {
+        let Some(path) = self.folder.find(name)? else { return Ok(None) };
+        let table = self.at(name, path);
+        Ok(table.is_live()?.then(|| Box::new(table) as _))
+    }
+
+    fn create(
+        &self,
         name: &TableName,
         contents: &Contents,
-        condition: Condition,
-    ) -> Result<(Self, bool)> {
+        when: Condition,
+    ) -> Result<(Box<dyn Persistent>, bool)> {
         let outcome = loop {
-            let path = folder.find_or_create(name).map_err(|error| {
-                error.within(format_args!("cannot create {name} in {}", folder.root().display()))
+            let path = self.folder.find_or_create(name).map_err(|error| {
+                error.within(format_args!(
+                    "cannot create {name} in {}",
+                    self.folder.root().display()
+                ))
             });
-            let table = path.map(|path| Self::at(folder, context, name, path));
-            match table.and_then(|table| Ok((table.write_whole(contents, condition)?, table))) {
-                Ok((Some(written), table)) => break Ok((table, written)),
+            let table = path.map(|path| self.at(name, path));
+            match table.and_then(|table| Ok((table.write_whole(contents, when)?, table))) {
+                Ok((Some(written), table)) => break Ok((Box::new(table) as _, written)),
                 // Someone has destroyed the table of this name, or died doing so.
                 Ok((None, table)) => table.destroy()?,
                 Err(error) => break Err(error),
             }
         };
-        outcome.inspect_err(|_| Self::tidy_up(folder, context))
+        outcome.inspect_err(|_| self.tidy_up())
+    }
+
+    fn remove(&self, name: &TableName) -> Result<()> {
+        self.folder.find(name)?.map_or(Ok(()), |path| self.at(name, path).destroy())
+    }
+}
+
+impl DataFolder {
+    pub(crate) fn new(path: &Path, context: Arc<Context>) -> Self {
+        let shelf = Self { folder: Folder::new(path).into(), context };
+        shelf.tidy_up();
+        shelf
+    }
+
+    pub(crate) fn rest(&self) {
+        self.folder.rest();
     }
 
     /// Takes away what writes left when their process died. What cannot be taken now can wait.
-    pub(crate) fn tidy_up(folder: &Arc<Folder>, context: &Arc<Context>) {
-        for (name, path) in folder.marked().unwrap_or_default() {
+    fn tidy_up(&self) {
+        for (name, path) in self.folder.marked().unwrap_or_default() {
             let _ = match Claim::attempt(&path) {
-                Ok(Attempt::Won(claim)) => Self::at(folder, context, &name, path).tidy(&claim),
-                Ok(Attempt::Removed) => folder.unmark_missing(&path),
+                Ok(Attempt::Won(claim)) => self.at(&name, path).tidy(&claim),
+                Ok(Attempt::Removed) => self.folder.unmark_missing(&path),
                 Ok(Attempt::Held) | Err(_) => Ok(()),
             };
         }
     }
 
-    fn at(folder: &Arc<Folder>, context: &Arc<Context>, name: &TableName, path: PathBuf) -> Self {
-        Self { name: name.clone(), folder: folder.clone(), context: context.clone(), path }
+    fn at(&self, name: &TableName, path: PathBuf) -> Stored {
+        Stored {
+            name: name.clone(),
+            folder: self.folder.clone(),
+            context: self.context.clone(),
+            path,
+        }
     }
+}
 
-    pub(crate) fn is_live(&self) -> Result<bool> {
-        Ok(self
-            .with_file(0, |lmdb| lmdb.header(&*lmdb.env.read_txn().lmdb()?))?
-            .flatten()
-            .is_some())
-    }
-
-    pub(crate) fn header(&self) -> Result<Header> {
+impl Persistent for Stored {
+    fn header(&self) -> Result<Header> {
         self.read(|lmdb| lmdb.header(&*lmdb.env.read_txn().lmdb()?))
     }
 
-    pub(crate) fn get(&self, key: &Value) -> Result<Option<Value>> {
+    fn get(&self, key: &Value) -> Result<Option<Value>> {
         self.read(|lmdb| {
             let txn = lmdb.env.read_txn().lmdb()?;
             lmdb.header(&txn)?.map(|_| lmdb.get(&txn, key)).transpose()
         })
     }
 
-    /// The rows as they are now, and a number that changes with every write.
-    pub(crate) fn contents(&self) -> Result<(Contents, usize)> {
+    fn contents(&self) -> Result<(Contents, usize)> {
         self.read(|lmdb| {
             let txn = lmdb.env.clone().static_read_txn().lmdb()?;
             let Some(Header { rows: count, partitions, numbered }) = lmdb.header(&txn)? else {
@@ -118,7 +133,7 @@ impl Stored {
         })
     }
 
-    pub(crate) fn edit(&self, edit: &Edit) -> Result<Option<Value>> {
+    fn edit(&self, edit: &Edit) -> Result<Option<Value>> {
         let incoming_bytes = if let Edit::PutAll(rows) = edit { rows.bytes() } else { 0 };
         let previous = self.write(incoming_bytes, |lmdb, txn| {
             let Some(header) = lmdb.header(&txn)? else { return Ok(None) };
@@ -133,13 +148,27 @@ impl Stored {
         previous?.ok_or_else(|| destroyed(&self.name))
     }
 
-    /// Replaces the rows, unless they have changed since `version`.
-    pub(crate) fn replace(&self, new: &Contents, version: usize) -> Result<()> {
+    fn replace(&self, new: &Contents, version: usize) -> Result<()> {
         match self.write_whole(new, Condition::IfVersion(version))? {
             Some(true) => Ok(()),
             Some(false) => Err(changed_meanwhile(&self.name)),
             None => Err(destroyed(&self.name)),
         }
+    }
+
+    /// This needs no room on the disk, and no sound file.
+    fn destroy(&self) -> Result<()> {
+        let removed = self.claim()?.map_or(Ok(()), |claim| self.folder.remove(&self.path, &claim));
+        removed.map_err(|error| in_table(&self.name, error))
+    }
+}
+
+impl Stored {
+    fn is_live(&self) -> Result<bool> {
+        Ok(self
+            .with_file(0, |lmdb| lmdb.header(&*lmdb.env.read_txn().lmdb()?))?
+            .flatten()
+            .is_some())
     }
 
     /// Gives `None` if the table is destroyed, and otherwise whether it was written.
@@ -155,12 +184,6 @@ impl Stored {
             lmdb.commit(txn, Header { rows: new.rows.len(), partitions, numbered })?;
             Ok(Some(true))
         })
-    }
-
-    /// This needs no room on the disk, and no sound file.
-    pub(crate) fn destroy(&self) -> Result<()> {
-        let removed = self.claim()?.map_or(Ok(()), |claim| self.folder.remove(&self.path, &claim));
-        removed.map_err(|error| in_table(&self.name, error))
     }
 
     fn claim(&self) -> Result<Option<Claim>> {
@@ -209,6 +232,6 @@ impl Stored {
     }
 }
 
-pub(super) fn in_table(name: &TableName, error: Error) -> Error {
+pub(crate) fn in_table(name: &TableName, error: Error) -> Error {
     error.within(format_args!("table {name}"))
 }

@@ -1,15 +1,17 @@
 //! A summary of each column.
 
 use indexmap::{IndexMap, IndexSet};
+use rhaisin_context::Context;
 use rhaisin_value::{Record, Result, Text, Value, Wanted, compare_keys};
+use serde::{Deserialize, Serialize};
 
 use super::morsels::by_count;
+use crate::Run;
 use crate::rows::Cursor;
-use crate::{BLOCK_ROWS, Run, Scratch};
 
-/// One record for each field of the values. Values that are no maps are the column `value`.
-pub fn describe(scratch: &Scratch, run: &Run) -> Result<Vec<Value>> {
-    let tasks = scratch.context.run(&by_count(run, BLOCK_ROWS), |morsel| {
+/// One for each morsel.
+pub(crate) fn summaries(context: &Context, run: &Run, morsel_rows: usize) -> Result<Vec<Columns>> {
+    context.run(&by_count(run, morsel_rows), |morsel| {
         let mut columns = Columns::new();
         Cursor::new(run, Wanted::ALL).visit(morsel.clone(), |piece| {
             let values = &piece.batch.values;
@@ -25,15 +27,18 @@ pub fn describe(scratch: &Scratch, run: &Run) -> Result<Vec<Value>> {
             Ok(())
         })?;
         Ok(columns)
-    })?;
-    let mut columns = Columns::new();
-    for (name, summary) in tasks.into_iter().flatten() {
-        columns.entry(name).or_default().merge(summary);
-    }
-    Ok(columns.into_iter().map(|(name, summary)| summary.into_record(name, run.len())).collect())
+    })
 }
 
-type Columns = IndexMap<Text, Summary>;
+pub(crate) fn describe(summaries: Vec<Columns>, rows: usize) -> Vec<Value> {
+    let mut columns = Columns::new();
+    for (name, summary) in summaries.into_iter().flatten() {
+        columns.entry(name).or_default().merge(summary);
+    }
+    columns.into_iter().map(|(name, summary)| summary.into_record(name, rows)).collect()
+}
+
+pub(crate) type Columns = IndexMap<Text, Summary>;
 
 fn add_row(columns: &mut Columns, row: &Value) {
     let mut add = |name: Text, value| columns.entry(name).or_default().add(value);
@@ -43,8 +48,8 @@ fn add_row(columns: &mut Columns, row: &Value) {
     }
 }
 
-#[derive(Default)]
-struct Summary {
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Summary {
     types: IndexSet<Text>,
     present: usize,
     numbers: Moments,
@@ -103,7 +108,7 @@ impl Summary {
 }
 
 /// Kept as a mean and the squared distances from it, which loses nothing to a large mean.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Moments {
     count: f64,
     mean: f64,

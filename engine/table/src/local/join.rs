@@ -11,12 +11,14 @@ use super::morsels::{transform, transform_with};
 use crate::rows::{Block, Piece, find};
 use crate::{Run, Scratch};
 
-pub(super) fn join(
+pub(crate) fn join(
     scratch: &Scratch,
     left: &Run,
     right: &Run,
     closure: &Closure,
 ) -> Result<Vec<Block>> {
+    super::show_rows(&scratch.context, left, closure, 0)?;
+    super::show_rows(&scratch.context, right, closure, 1)?;
     let wanted = Wanted::keys_and(closure.fields_read(0));
     transform_with(&scratch.context, left, closure, wanted, |runner, piece, blocks| {
         each_match(&piece, right, closure.fields_read(1), |other, rows, other_rows| {
@@ -51,7 +53,7 @@ pub(super) fn blame_pair(error: Error, key: &Value, first: &Value, second: &Valu
     error.on_row(format_args!("key {}, values {first} and {second}", Abbreviated(key, 80)))
 }
 
-pub(super) fn subtract(scratch: &Scratch, left: &Run, right: &Run) -> Result<Vec<Block>> {
+pub(crate) fn subtract(scratch: &Scratch, left: &Run, right: &Run) -> Result<Vec<Block>> {
     transform(&scratch.context, left, |piece, blocks| {
         let mut is_matched = vec![false; piece.batch.len()];
         each_match(&piece, right, Some(&[]), |_, rows, _| {

@@ -9,7 +9,8 @@ use super::morsels::{read_of_pairs, transform, transform_with};
 use crate::rows::{BLOCK_BYTES, Block};
 use crate::{Run, Scratch};
 
-pub(super) fn map_values(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
+pub(crate) fn map_values(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
+    super::show_rows(&scratch.context, run, closure, 0)?;
     let wanted = Wanted::keys_and(closure.fields_read(0));
     transform_with(&scratch.context, run, closure, wanted, |runner, piece, blocks| {
         let mut output =
@@ -70,7 +71,8 @@ impl<'a> NewValues<'a> {
     }
 }
 
-pub(super) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
+pub(crate) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
+    super::show_rows(&scratch.context, run, closure, 1)?;
     let wanted = read_of_pairs(closure);
     transform_with(&scratch.context, run, closure, wanted, |runner, piece, blocks| {
         let (batch, mut rows, mut kept) = (piece.batch, piece.rows.clone(), Vec::new());
@@ -120,7 +122,7 @@ pub fn not_a_verdict(value: &Value) -> Error {
     }
 }
 
-pub(super) fn sample(scratch: &Scratch, run: &Run, fraction: f64, seed: u64) -> Result<Vec<Block>> {
+pub(crate) fn sample(scratch: &Scratch, run: &Run, fraction: f64, seed: u64) -> Result<Vec<Block>> {
     let draw = |key: Value| (key_hash(&key, seed) >> 11) as f64 / (1u64 << 53) as f64;
     transform(&scratch.context, run, |piece, blocks| {
         let chosen = piece.rows.filter(|&row| draw(piece.batch.keys.get(row)) < fraction);

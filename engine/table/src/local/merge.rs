@@ -21,10 +21,10 @@ pub enum Repeats<'a> {
 }
 
 /// The most runs in one merge. A task holds about a block of each.
-const FAN_IN: usize = 64;
+pub(crate) const FAN_IN: usize = 64;
 
 /// Values from earlier runs count as earlier.
-pub(super) fn merge(scratch: &Scratch, runs: Vec<Run>, repeats: Repeats) -> Result<Vec<Block>> {
+pub fn merge_runs(scratch: &Scratch, runs: Vec<Run>, repeats: Repeats) -> Result<Vec<Block>> {
     match &narrow(scratch, runs, repeats)?[..] {
         [only] => Ok(only.blocks().to_vec()),
         runs => merge_at_once(scratch, runs, repeats, identity),
@@ -45,7 +45,7 @@ fn narrow(scratch: &Scratch, mut runs: Vec<Run>, repeats: Repeats) -> Result<Vec
         let (mut merged, mut rest) = (Vec::new(), runs.into_iter().peekable());
         while rest.peek().is_some() {
             let group: Vec<Run> = rest.by_ref().take(FAN_IN).collect();
-            merged.push(Run::new(merge(scratch, group, repeats)?));
+            merged.push(Run::new(merge_runs(scratch, group, repeats)?));
         }
         runs = merged;
     }
@@ -70,28 +70,15 @@ fn merge_at_once(
         scratch.context.run_with(&ranges, new_resolver, |resolver, &(above, through)| {
             let mut parts = Vec::new();
             for run in runs {
-                read_range(run, above, through, &mut parts)?;
+                for block in run.blocks_between(above, through) {
+                    parts.extend(Some(block.between(above, through)?).filter(|p| !p.is_empty()));
+                }
             }
             let mut blocks = Vec::new();
             scratch.keep(&finish(resolver.sort(&Batch::concat(&parts))?), &mut blocks)?;
             Ok(blocks)
         })?;
     Ok(blocks.concat())
-}
-
-fn read_range(
-    run: &Run,
-    above: Option<&Value>,
-    through: &Value,
-    parts: &mut Vec<Batch>,
-) -> Result<()> {
-    let is_past =
-        |block: &Block| above.is_some_and(|key| compare_keys(block.last_key(), key).is_le());
-    let first = run.blocks().partition_point(is_past);
-    for block in run.blocks().iter().take(run.block_for(through) + 1).skip(first) {
-        parts.extend(Some(block.between(above, through)?).filter(|part| !part.is_empty()));
-    }
-    Ok(())
 }
 
 /// Sorts rows by key, and keeps the last of those that share one.

@@ -9,70 +9,57 @@ mod partitions;
 mod reduce;
 mod shuffle;
 
-pub use describe::describe;
+pub(crate) use describe::{Columns, describe, summaries};
+pub(crate) use join::{join, subtract};
 pub use map::not_a_verdict;
-pub(crate) use merge::keep_last;
-pub use merge::{Repeats, merge_values};
-pub(crate) use reduce::reduce;
+pub(crate) use map::{filter, map_values, sample};
+pub(crate) use merge::{FAN_IN, keep_last};
+pub use merge::{Repeats, merge_runs, merge_values};
+pub(crate) use morsels::morsel_rows;
+pub(crate) use partitions::{Partitioned, in_key_order};
+pub(crate) use reduce::{Folding, Totals, conclude};
 use rhaisin_closure::{Closure, Subject};
 use rhaisin_context::Context;
 use rhaisin_value::{Result, Wanted};
-use shuffle::Gives;
 pub use shuffle::Sorter;
+pub(crate) use shuffle::{Gives, Rekeying};
 
-use crate::{Contents, Operation, Run, Scratch};
+use crate::{Block, Contents, Operation, Run, Scratch};
 
 pub(crate) fn apply(
     scratch: &Scratch,
     source: &Contents,
     operation: &Operation,
-) -> Result<Contents> {
-    let Contents { rows, mut partitions, mut numbered } = source.clone();
-    match operation {
-        Operation::MapValues(f) => show_rows(&scratch.context, &rows, f, 0)?,
-        Operation::Filter(f)
-        | Operation::Map(f)
-        | Operation::FlatMap(f)
-        | Operation::MapReduce { map: f, .. } => {
-            show_rows(&scratch.context, &rows, f, 1)?;
-        }
-        Operation::Join(other, f) => {
-            show_rows(&scratch.context, &rows, f, 0)?;
-            show_rows(&scratch.context, &other.contents()?.rows, f, 1)?;
-        }
-        _ => {}
-    }
-    let blocks = match operation {
-        Operation::MapValues(closure) => map::map_values(scratch, &rows, closure)?,
-        Operation::Filter(closure) => map::filter(scratch, &rows, closure)?,
-        Operation::Sample { fraction, seed } => map::sample(scratch, &rows, *fraction, *seed)?,
-        Operation::Join(other, closure) => {
-            join::join(scratch, &rows, &other.contents()?.rows, closure)?
-        }
-        Operation::SubtractByKey(other) => join::subtract(scratch, &rows, &other.contents()?.rows)?,
-        Operation::Union(other, closure) => {
-            let other = other.contents()?;
-            numbered &= other.numbered;
-            let repeats = closure.as_ref().map_or(Repeats::KeepFirst, Repeats::Fold);
-            merge::merge(scratch, vec![rows, other.rows], repeats)?
-        }
-        Operation::Repartition(count) => {
-            partitions = *count;
-            rows.blocks().to_vec()
-        }
-        Operation::Map(closure) => shuffle::map(scratch, &rows, closure, Gives::Pair, None)?,
-        Operation::FlatMap(closure) => shuffle::map(scratch, &rows, closure, Gives::Pairs, None)?,
-        Operation::MapReduce { map, reduce } => {
-            shuffle::map(scratch, &rows, map, Gives::Pairs, Some(reduce))?
-        }
-        Operation::MapPartitions(closure) => partitions::map(scratch, source, Some(closure))?,
-        Operation::Glom => partitions::map(scratch, source, None)?,
+) -> Result<Vec<Block>> {
+    let rows = &source.rows;
+    let rekey = |gives, closure, reduce| {
+        let runs =
+            Rekeying::new(rows, gives, closure, reduce).runs(scratch, rows, closure, reduce)?;
+        merge_runs(scratch, runs, reduce.map_or(Repeats::KeepLast, Repeats::Fold))
     };
-    numbered &= !matches!(
-        operation,
-        Operation::Map(_) | Operation::FlatMap(_) | Operation::MapReduce { .. }
-    );
-    Ok(Contents { rows: scratch.settle(blocks)?, partitions, numbered })
+    let by_partition = |closure| {
+        let Contents { partitions, .. } = *source;
+        Partitioned { scratch, partitions, closure }
+            .among(0..partitions.count(), rows)
+            .map(in_key_order)
+    };
+    match operation {
+        Operation::MapValues(closure) => map_values(scratch, rows, closure),
+        Operation::Filter(closure) => filter(scratch, rows, closure),
+        Operation::Sample { fraction, seed } => sample(scratch, rows, *fraction, *seed),
+        Operation::Join(other, closure) => join(scratch, rows, &other.contents()?.rows, closure),
+        Operation::SubtractByKey(other) => subtract(scratch, rows, &other.contents()?.rows),
+        Operation::Union(other, closure) => {
+            let repeats = closure.as_ref().map_or(Repeats::KeepFirst, Repeats::Fold);
+            merge_runs(scratch, vec![rows.clone(), other.contents()?.rows], repeats)
+        }
+        Operation::Repartition(_) => Ok(rows.blocks().to_vec()),
+        Operation::Map(closure) => rekey(Gives::Pair, closure, None),
+        Operation::FlatMap(closure) => rekey(Gives::Pairs, closure, None),
+        Operation::MapReduce { map, reduce } => rekey(Gives::Pairs, map, Some(reduce)),
+        Operation::MapPartitions(closure) => by_partition(Some(closure)),
+        Operation::Glom => by_partition(None),
+    }
 }
 
 /// Reads values until they have had each field that the closure names, as a rule one block.

@@ -27,8 +27,11 @@ pub(super) fn by_block(run: &Run) -> Vec<Range<usize>> {
 
 /// For work whose result may depend on the cuts, as a sum of floats does. They depend on the
 /// number of rows alone, and so not on how or where the rows are kept.
-pub(super) fn by_count(run: &Run, least: usize) -> Vec<Range<usize>> {
-    let rows = run.len().div_ceil(TASKS).min(32 * BLOCK_ROWS).max(least);
+pub(crate) fn morsel_rows(run: &Run, least: usize) -> usize {
+    run.len().div_ceil(TASKS).min(32 * BLOCK_ROWS).max(least)
+}
+
+pub(super) fn by_count(run: &Run, rows: usize) -> Vec<Range<usize>> {
     (0..run.len()).step_by(rows).map(|start| start..run.len().min(start + rows)).collect()
 }
 

@@ -9,9 +9,9 @@ use rhaisin_value::{
     Array, Batch, BatchBuilder, Error, Result, Value, Wanted, check_value, compare_keys,
 };
 
-use super::morsels::by_count;
+use super::morsels::{by_count, morsel_rows};
 use crate::rows::{Block, Cursor};
-use crate::{BLOCK_ROWS, Contents, Partitions, Run, Scratch};
+use crate::{BLOCK_ROWS, Partitions, Run, Scratch};
 
 /// The most parts that rows are split into at once. More would make very many small blocks.
 const FAN_OUT: usize = 128;
@@ -22,28 +22,23 @@ const SPLIT_BYTES: usize = 8 << 20;
 /// What a row takes as a pair, beside its content.
 const PAIR_BYTES: usize = 96;
 
-struct Work<'a> {
-    scratch: &'a Scratch,
-    partitions: Partitions,
-    closure: Option<&'a Closure<'a>>,
-}
-
 /// Makes one row of each partition that has any: its last key, and its pairs or what the closure
 /// makes of them.
-pub(super) fn map(
-    scratch: &Scratch,
-    source: &Contents,
-    closure: Option<&Closure>,
-) -> Result<Vec<Block>> {
-    let work = Work { scratch, partitions: source.partitions, closure };
-    let mut rows = work.among(0..source.partitions.count(), &source.rows)?;
-    rows.sort_by(|a, b| compare_keys(a.last_key(), b.last_key()));
-    Ok(rows)
+pub(crate) struct Partitioned<'a> {
+    pub(crate) scratch: &'a Scratch,
+    pub(crate) partitions: Partitions,
+    pub(crate) closure: Option<&'a Closure<'a>>,
 }
 
-impl Work<'_> {
+/// For blocks of one row each.
+pub(crate) fn in_key_order(mut rows: Vec<Block>) -> Vec<Block> {
+    rows.sort_by(|a, b| compare_keys(a.last_key(), b.last_key()));
+    rows
+}
+
+impl Partitioned<'_> {
     /// Gives a block of one row for each of the partitions that `run` holds.
-    fn among(&self, numbers: Range<usize>, run: &Run) -> Result<Vec<Block>> {
+    pub(crate) fn among(&self, numbers: Range<usize>, run: &Run) -> Result<Vec<Block>> {
         let step = numbers.len().div_ceil(FAN_OUT);
         let parts = numbers.clone().step_by(step).zip(self.split(run, numbers.clone(), step)?);
         let parts = parts.filter(|(_, part)| !part.is_empty());
@@ -62,32 +57,33 @@ impl Work<'_> {
     }
 
     /// The rows of each `step` neighbouring partitions.
-    fn split(&self, run: &Run, numbers: Range<usize>, step: usize) -> Result<Vec<Run>> {
+    pub(crate) fn split(&self, run: &Run, numbers: Range<usize>, step: usize) -> Result<Vec<Run>> {
         if numbers.len() == 1 {
             return Ok(vec![run.clone()]);
         }
-        let tasks = self.scratch.context.run(&by_count(run, BLOCK_ROWS), |morsel| {
-            let (mut parts, mut pending, mut bytes) = (Vec::new(), Vec::new(), 0);
-            let mut flush = |pending: Vec<Batch>| {
-                let batch = Batch::concat(&pending);
-                let part_of = |key| (self.partitions.of(&key) - numbers.start) / step;
-                let mut rows = vec![Vec::new(); numbers.len().div_ceil(step)];
-                batch.keys.iter().zip(0..).for_each(|(key, row)| rows[part_of(key)].push(row));
-                parts.resize(rows.len(), Vec::new());
-                let mut each = rows.iter().zip(&mut parts);
-                each.try_for_each(|(rows, part)| self.scratch.keep(&batch.take(rows), part))
-            };
-            Cursor::new(run, Wanted::ALL).visit(morsel.clone(), |piece| {
-                self.scratch.context.interrupt().check()?;
-                if bytes > SPLIT_BYTES {
-                    flush(std::mem::take(&mut pending)).map(|()| bytes = 0)?;
-                }
-                bytes += piece.batch.bytes();
-                pending.push(piece.batch.slice(piece.rows));
-                Ok(())
+        let tasks =
+            self.scratch.context.run(&by_count(run, morsel_rows(run, BLOCK_ROWS)), |morsel| {
+                let (mut parts, mut pending, mut bytes) = (Vec::new(), Vec::new(), 0);
+                let mut flush = |pending: Vec<Batch>| {
+                    let batch = Batch::concat(&pending);
+                    let part_of = |key| (self.partitions.of(&key) - numbers.start) / step;
+                    let mut rows = vec![Vec::new(); numbers.len().div_ceil(step)];
+                    batch.keys.iter().zip(0..).for_each(|(key, row)| rows[part_of(key)].push(row));
+                    parts.resize(rows.len(), Vec::new());
+                    let mut each = rows.iter().zip(&mut parts);
+                    each.try_for_each(|(rows, part)| self.scratch.keep(&batch.take(rows), part))
+                };
+                Cursor::new(run, Wanted::ALL).visit(morsel.clone(), |piece| {
+                    self.scratch.context.interrupt().check()?;
+                    if bytes > SPLIT_BYTES {
+                        flush(std::mem::take(&mut pending)).map(|()| bytes = 0)?;
+                    }
+                    bytes += piece.batch.bytes();
+                    pending.push(piece.batch.slice(piece.rows));
+                    Ok(())
+                })?;
+                flush(pending).map(|()| parts)
             })?;
-            flush(pending).map(|()| parts)
-        })?;
         let part = |index: usize| tasks.iter().flat_map(|parts| parts[index].clone()).collect();
         Ok((0..numbers.len().div_ceil(step)).map(|index| Run::new(part(index))).collect())
     }

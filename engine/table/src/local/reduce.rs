@@ -5,8 +5,9 @@ use std::ops::Range;
 use rhaisin_closure::{Closure, Fold, Runner};
 use rhaisin_context::Context;
 use rhaisin_value::{Abbreviated, Column, Error, Result, Value, Wanted};
+use serde::{Deserialize, Serialize};
 
-use super::morsels::{by_count, for_closure};
+use super::morsels::{by_count, for_closure, morsel_rows};
 use crate::rows::{Cursor, Piece};
 use crate::{Contents, Partitions, Reduction, Run};
 
@@ -16,23 +17,65 @@ const LEAST_TASK_ROWS: usize = 1024;
 /// With more partitions than this, a block has too few rows of each to be worth gathering them.
 const MOST_GATHERED: usize = 128;
 
-pub(crate) fn reduce(context: &Context, source: &Contents, reduction: &Reduction) -> Result<Value> {
-    match reduction {
-        Reduction::Reduce(closure) => by_partition(context, source, closure),
-        Reduction::Aggregate { zero, add, merge } => {
-            super::show_rows(context, &source.rows, add, 1)?;
-            let totals = in_key_order(context, &source.rows, zero, add)?;
-            Ok(combine(&mut merge.runner(), &totals)?.unwrap_or_else(|| zero.clone()))
+/// What a morsel comes to in each partition.
+pub(crate) type Totals = Vec<Option<Value>>;
+
+/// How the rows of a table are folded, whichever of its morsels a process has.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Folding {
+    pub(crate) morsel_rows: usize,
+    partitions: Partitions,
+    /// With one, the rows go in key order whatever their partition.
+    zero: Option<Value>,
+}
+
+impl Folding {
+    pub(crate) fn of(reduction: &Reduction, source: &Contents) -> Self {
+        let (zero, least) = match reduction {
+            Reduction::Reduce(_) => (None, LEAST_TASK_ROWS.max(16 * source.partitions.count())),
+            Reduction::Aggregate { zero, .. } => (Some(zero.clone()), LEAST_TASK_ROWS),
+        };
+        let least = if reduction.of_rows().prints() { least.max(source.rows.len()) } else { least };
+        Self { morsel_rows: morsel_rows(&source.rows, least), partitions: source.partitions, zero }
+    }
+
+    pub(crate) fn totals(
+        &self,
+        context: &Context,
+        run: &Run,
+        closure: &Closure,
+    ) -> Result<Vec<Totals>> {
+        let morsels = for_closure(by_count(run, self.morsel_rows), closure);
+        match &self.zero {
+            Some(zero) => in_key_order(context, run, &morsels, zero, closure),
+            None => by_partition(context, run, &morsels, self.partitions, closure),
         }
     }
 }
 
-fn by_partition(context: &Context, source: &Contents, closure: &Closure) -> Result<Value> {
-    let (run, partitions) = (&source.rows, source.partitions);
-    let morsels = for_closure(by_count(run, LEAST_TASK_ROWS.max(16 * partitions.count())), closure);
+pub(crate) fn conclude(reduction: &Reduction, morsels: Vec<Totals>) -> Result<Value> {
+    let (merge, zero) = match reduction {
+        Reduction::Reduce(closure) => (closure, &Value::Unit),
+        Reduction::Aggregate { zero, merge, .. } => (&**merge, zero),
+    };
+    let (mut runner, mut totals) = (merge.runner(), Vec::new());
+    for partition in 0..morsels.first().map_or(0, Vec::len) {
+        let parts: Vec<Value> = morsels.iter().filter_map(|all| all[partition].clone()).collect();
+        totals.extend(combine(&mut runner, &parts)?);
+    }
+    Ok(combine(&mut runner, &totals)?.unwrap_or_else(|| zero.clone()))
+}
+
+fn by_partition(
+    context: &Context,
+    run: &Run,
+    morsels: &[Range<usize>],
+    partitions: Partitions,
+    closure: &Closure,
+) -> Result<Vec<Totals>> {
     let wanted = Wanted { keys: partitions.count() > 1, fields: None };
     let new_state = || (Cursor::new(run, wanted), closure.runner());
-    let tasks = context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
+    context.run_with(morsels, new_state, |(cursor, runner), morsel| {
         runner.fold(|fold| {
             let mut totals = vec![None; partitions.count()];
             cursor.visit(morsel.clone(), |piece| {
@@ -50,14 +93,7 @@ fn by_partition(context: &Context, source: &Contents, closure: &Closure) -> Resu
             })?;
             Ok(totals)
         })
-    })?;
-
-    let (mut runner, mut totals) = (closure.runner(), Vec::new());
-    for partition in 0..partitions.count() {
-        let parts: Vec<Value> = tasks.iter().filter_map(|task| task[partition].clone()).collect();
-        totals.extend(combine(&mut runner, &parts)?);
-    }
-    Ok(combine(&mut runner, &totals)?.into())
+    })
 }
 
 fn add_by_partition(
@@ -117,10 +153,16 @@ fn add_rows(
     total.as_mut().map_or(Ok(()), |total| fold.steps(total, values, (rows, stride), blame))
 }
 
-fn in_key_order(context: &Context, run: &Run, zero: &Value, add: &Closure) -> Result<Vec<Value>> {
-    let morsels = for_closure(by_count(run, LEAST_TASK_ROWS), add);
+fn in_key_order(
+    context: &Context,
+    run: &Run,
+    morsels: &[Range<usize>],
+    zero: &Value,
+    add: &Closure,
+) -> Result<Vec<Totals>> {
+    super::show_rows(context, run, add, 1)?;
     let new_state = || (Cursor::new(run, Wanted::only(add.fields_read(1))), add.runner());
-    context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
+    context.run_with(morsels, new_state, |(cursor, runner), morsel| {
         runner.fold(|fold| {
             let mut total = zero.clone();
             cursor.visit(morsel.clone(), |piece| {
@@ -129,7 +171,7 @@ fn in_key_order(context: &Context, run: &Run, zero: &Value, add: &Closure) -> Re
                     piece.blame(row, e)
                 })
             })?;
-            Ok(total)
+            Ok(vec![Some(total)])
         })
     })
 }

@@ -2,10 +2,11 @@
 
 use rhaisin_closure::{Closure, Runner, Step};
 use rhaisin_value::{Abbreviated, Batch, BatchBuilder, Error, Result, Value};
+use serde::{Deserialize, Serialize};
 
-use super::merge::{Repeats, Resolver, merge};
-use super::morsels::{by_count, for_closure, read_of_pairs};
-use crate::rows::{Block, Cursor, Piece};
+use super::merge::{Repeats, Resolver, merge_runs};
+use super::morsels::{by_count, morsel_rows, read_of_pairs};
+use crate::rows::{Cursor, Piece};
 use crate::{Run, Scratch};
 
 /// How much one thread sorts at a time.
@@ -50,7 +51,7 @@ impl<'a> Sorter<'a> {
 
     pub fn finish(self) -> Result<Run> {
         let (scratch, repeats) = (self.scratch, self.repeats);
-        scratch.settle(merge(scratch, self.into_runs()?, repeats)?)
+        scratch.settle(merge_runs(scratch, self.into_runs()?, repeats)?)
     }
 
     fn into_runs(mut self) -> Result<Vec<Run>> {
@@ -69,47 +70,68 @@ impl<'a> Sorter<'a> {
 }
 
 /// What a closure returns for each row.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Gives {
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Gives {
     Pair,
     Pairs,
 }
 
-/// The values that share a key are folded by `reduce`, or else the last is kept.
-pub(super) fn map(
-    scratch: &Scratch,
-    run: &Run,
-    closure: &Closure,
+/// How the rows of a table get new keys, whichever of its morsels a process has.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Rekeying {
     gives: Gives,
-    reduce: Option<&Closure>,
-) -> Result<Vec<Block>> {
-    let (morsels, repeats) = match reduce {
-        Some(reduce) => {
-            (for_closure(by_count(run, LEAST_FOLDED_ROWS), reduce), Repeats::Fold(reduce))
-        }
-        None => (by_count(run, 1), Repeats::KeepLast),
-    };
-    let morsels = for_closure(morsels, closure);
-    let new_state = || (Cursor::new(run, read_of_pairs(closure)), closure.runner());
-    let runs = scratch.context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
-        let mut sorter = Sorter::new(scratch, repeats);
-        sorter.pending = BatchBuilder::with_capacity(morsel.len());
-        cursor.visit(morsel.clone(), |piece| {
-            scratch.context.interrupt().check()?;
-            let mut rows = piece.rows.clone();
-            while let Some(step) = runner.pairs(piece.batch, gives == Gives::Pairs, &mut rows) {
-                match step {
-                    Step::Done(pairs) => sorter.append(&pairs)?,
-                    Step::Left(mut left) => {
-                        left.try_for_each(|row| map_row(runner, &piece, row, gives, &mut sorter))?
+    pub(crate) morsel_rows: usize,
+}
+
+impl Rekeying {
+    pub(crate) fn new(
+        run: &Run,
+        gives: Gives,
+        closure: &Closure,
+        reduce: Option<&Closure>,
+    ) -> Self {
+        let least = match reduce {
+            _ if closure.prints() || reduce.is_some_and(Closure::prints) => run.len().max(1),
+            Some(_) => LEAST_FOLDED_ROWS,
+            None => 1,
+        };
+        Self { gives, morsel_rows: morsel_rows(run, least) }
+    }
+
+    /// In each run, the values that share a key are folded by `reduce`, or else the last is kept.
+    pub(crate) fn runs(
+        self,
+        scratch: &Scratch,
+        run: &Run,
+        closure: &Closure,
+        reduce: Option<&Closure>,
+    ) -> Result<Vec<Run>> {
+        let (Self { gives, morsel_rows }, repeats) =
+            (self, reduce.map_or(Repeats::KeepLast, Repeats::Fold));
+        super::show_rows(&scratch.context, run, closure, 1)?;
+        let morsels = by_count(run, morsel_rows);
+        closure.expect_calls(run.len());
+        reduce.inspect(|reduce| reduce.expect_calls(run.len()));
+        let new_state = || (Cursor::new(run, read_of_pairs(closure)), closure.runner());
+        let runs = scratch.context.run_with(&morsels, new_state, |(cursor, runner), morsel| {
+            let mut sorter = Sorter::new(scratch, repeats);
+            sorter.pending = BatchBuilder::with_capacity(morsel.len());
+            cursor.visit(morsel.clone(), |piece| {
+                scratch.context.interrupt().check()?;
+                let mut rows = piece.rows.clone();
+                while let Some(step) = runner.pairs(piece.batch, gives == Gives::Pairs, &mut rows) {
+                    match step {
+                        Step::Done(pairs) => sorter.append(&pairs)?,
+                        Step::Left(mut left) => left
+                            .try_for_each(|row| map_row(runner, &piece, row, gives, &mut sorter))?,
                     }
                 }
-            }
-            Ok(())
+                Ok(())
+            })?;
+            sorter.into_runs()
         })?;
-        sorter.into_runs()
-    })?;
-    merge(scratch, runs.concat(), repeats)
+        Ok(runs.concat())
+    }
 }
 
 fn map_row(

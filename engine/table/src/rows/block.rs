@@ -2,11 +2,12 @@ use std::cmp::Ordering;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
+use rhaisin_cluster::Remote;
 use rhaisin_context::{Context, Reservation};
-use rhaisin_value::codec::EncodedBatch;
+use rhaisin_value::codec::{EncodedBatch, encode_batch};
 use rhaisin_value::{Batch, Result, Value, Wanted, compare_keys};
 
-use crate::disk::{Snapshot, Spilled};
+use crate::disk::{IndexEntry, Snapshot, Spill, Spilled};
 
 /// Some rows in key order, never none. Clones share them.
 #[derive(Clone)]
@@ -26,6 +27,12 @@ enum Place {
     Spilled(Spilled),
     /// With whether a look-up has checked it.
     Stored(Arc<Snapshot>, AtomicBool),
+    /// As it came from another process.
+    Encoded {
+        bytes: Arc<[u8]>,
+        _reservation: Option<Reservation>,
+    },
+    Remote(Remote),
 }
 
 impl Block {
@@ -41,6 +48,24 @@ impl Block {
 
     pub(crate) fn stored(rows: usize, bytes: usize, last_key: Value, from: Arc<Snapshot>) -> Self {
         Self::new(rows, bytes, last_key, Place::Stored(from, false.into()))
+    }
+
+    /// It stays in memory if the budget allows, and otherwise goes to `spill`, if there is one.
+    pub(crate) fn received(
+        entry: IndexEntry,
+        bytes: Vec<u8>,
+        context: &Context,
+        spill: Option<&Spill>,
+    ) -> Result<Self> {
+        let place = match (context.reserve(bytes.len()), spill) {
+            (None, Some(spill)) => Place::Spilled(spill.write(&bytes)?),
+            (reservation, _) => Place::Encoded { bytes: bytes.into(), _reservation: reservation },
+        };
+        Ok(Self::new(entry.rows, entry.bytes, entry.last_key, place))
+    }
+
+    pub(crate) fn on_cluster(entry: IndexEntry, remote: Remote) -> Self {
+        Self::new(entry.rows, entry.bytes, entry.last_key, Place::Remote(remote))
     }
 
     fn of(batch: &Batch, place: Place) -> Self {
@@ -66,6 +91,32 @@ impl Block {
 
     pub(crate) fn is_stored(&self) -> bool {
         matches!(self.0.place, Place::Stored(..))
+    }
+
+    /// Tells it from every other block that is alive.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    pub(crate) fn entry(&self) -> IndexEntry {
+        IndexEntry { rows: self.rows(), bytes: self.bytes(), last_key: self.last_key().clone() }
+    }
+
+    pub(crate) fn remote(&self) -> Option<&Remote> {
+        if let Place::Remote(remote) = &self.0.place { Some(remote) } else { None }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.remote().is_some()
+    }
+
+    pub(crate) fn encoded(&self) -> Result<Arc<[u8]>> {
+        Ok(match &self.0.place {
+            Place::Encoded { bytes, .. } => bytes.clone(),
+            Place::Spilled(spilled) => spilled.bytes().into(),
+            Place::Remote(remote) => remote.fetch()?,
+            Place::Memory | Place::Stored(..) => encode_batch(&self.load(Wanted::ALL)?).into(),
+        })
     }
 
     pub fn load(&self, wanted: Wanted) -> Result<Batch> {
@@ -117,6 +168,11 @@ impl Block {
             Place::Memory => unreachable!("a block in memory is resident"),
             Place::Spilled(spilled) => decode(&EncodedBatch::new(spilled.bytes())?),
             Place::Stored(snapshot, _) => snapshot.read(self.last_key(), decode),
+            Place::Encoded { bytes, .. } => decode(&EncodedBatch::new(bytes)?),
+            Place::Remote(remote) => {
+                let bytes = remote.fetch()?;
+                EncodedBatch::verify(&bytes).and_then(|()| decode(&EncodedBatch::new(&bytes)?))
+            }
         }
     }
 }

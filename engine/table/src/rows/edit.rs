@@ -5,10 +5,14 @@ use rhaisin_value::{Batch, Column, Result, Value, Wanted};
 
 use super::{BLOCK_BYTES, BLOCK_ROWS, Run, Scratch, cut, find, keys_below};
 use crate::local::keep_last;
+use crate::{Contents, Repeats};
 
 /// A single write copies its block, so it leaves small blocks behind for the writes that follow.
 const EDITED_ROWS: usize = 64;
 const EDITED_BYTES: usize = 16 << 10;
+
+/// To change more of a cluster's blocks, a job is quicker than fetching each.
+const MOST_FETCHED_BLOCKS: usize = 4;
 
 pub(crate) enum Edit<'a> {
     Put(&'a Value, &'a Value),
@@ -31,6 +35,38 @@ impl Edit<'_> {
     /// Whether keys that were mere row numbers still are, given whether the key was there.
     pub(crate) fn keeps_numbering(&self, key_was_there: bool) -> bool {
         key_was_there || matches!(self, Self::Delete(_))
+    }
+
+    /// As [`Self::apply`], for a run. It happens wholly or not at all.
+    pub(crate) fn apply_to(
+        &self,
+        contents: &mut Contents,
+        scratch: &Scratch,
+    ) -> Result<Option<Value>> {
+        let apply =
+            |run: &mut Run| self.apply(&mut InRun { run, scratch }, scratch.context.interrupt());
+        let previous = match *self {
+            Self::PutAll(rows) => {
+                let remote =
+                    |run: &Run| run.blocks().iter().filter(|block| block.is_remote()).count();
+                let is_large = remote(rows) > 0
+                    || remote(&contents.rows).min(rows.len()) > MOST_FETCHED_BLOCKS;
+                let mut draft = contents.rows.clone();
+                match scratch.cluster().filter(|_| is_large) {
+                    Some(cluster) => {
+                        draft =
+                            Run::new(cluster.merge(vec![draft, rows.clone()], Repeats::KeepLast)?)
+                    }
+                    None => drop(apply(&mut draft)?),
+                }
+                contents.rows = draft;
+                None
+            }
+            // A write of one row replaces one block or none, and so cannot fail half done.
+            _ => apply(&mut contents.rows)?,
+        };
+        contents.numbered &= self.keeps_numbering(previous.is_some());
+        Ok(previous)
     }
 
     /// Gives the value that a single key had before.
@@ -79,12 +115,12 @@ fn put_all(blocks: &mut impl Editable, rows: &Run, interrupt: &Interrupt) -> Res
     Ok(())
 }
 
-pub(crate) struct InMemory<'a> {
-    pub(crate) run: &'a mut Run,
-    pub(crate) scratch: &'a Scratch,
+struct InRun<'a> {
+    run: &'a mut Run,
+    scratch: &'a Scratch,
 }
 
-impl Editable for InMemory<'_> {
+impl Editable for InRun<'_> {
     fn block_for(&mut self, key: &Value) -> Result<(Batch, bool)> {
         let Some(last) = self.run.blocks().len().checked_sub(1) else {
             return Ok((Batch::default(), true));

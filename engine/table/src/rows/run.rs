@@ -19,7 +19,8 @@ struct Blocks {
 }
 
 impl Run {
-    pub(crate) fn new(blocks: Vec<Block>) -> Self {
+    /// The blocks must be in key order.
+    pub fn new(blocks: Vec<Block>) -> Self {
         let rows = blocks.iter().map(Block::rows).sum();
         Self(Arc::new(Blocks { blocks, rows, starts: OnceLock::new() }))
     }
@@ -33,7 +34,7 @@ impl Run {
     }
 
     /// An estimate of the memory that the rows take when loaded.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.blocks().iter().map(Block::bytes).sum()
     }
 
@@ -80,6 +81,14 @@ impl Run {
     /// The first block that ends at or after a key. It is one past the last if none does.
     pub(crate) fn block_for(&self, key: &Value) -> usize {
         self.blocks().partition_point(|block| compare_keys(block.last_key(), key).is_lt())
+    }
+
+    /// The blocks that may have keys above one and up to another.
+    pub(crate) fn blocks_between(&self, above: Option<&Value>, through: &Value) -> &[Block] {
+        let is_past =
+            |block: &Block| above.is_some_and(|key| compare_keys(block.last_key(), key).is_le());
+        let end = self.blocks().len().min(self.block_for(through) + 1);
+        &self.blocks()[self.blocks().partition_point(is_past).min(end)..end]
     }
 
     /// The block that holds a position, and the position of its first row.

@@ -1,29 +1,37 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::RwLock;
 use rhaisin_context::Context;
 use rhaisin_value::codec::encode_batch;
 use rhaisin_value::{Batch, Result, Wanted};
 
 use super::{BLOCK_BYTES, BLOCK_ROWS, Block, Run, cut};
+use crate::cluster::Cluster;
 use crate::disk::Spill;
 
 /// The blocks of a run that is still to be merged are small, as a merge holds many at once.
 const UNMERGED_BLOCK_BYTES: usize = 128 << 10;
 
-/// Where temporary rows are kept: in memory within the budget, and on disk beyond it.
+/// Where temporary rows are kept: in memory within the budget, and on disk beyond it. While a
+/// job runs on a cluster, new ones are made and kept there.
 pub struct Scratch {
     pub(crate) context: Arc<Context>,
     pub(crate) spill: Spill,
+    pub(crate) cluster: RwLock<Option<Arc<Cluster>>>,
 }
 
 impl Scratch {
     pub(crate) fn new(context: Arc<Context>, spill_folder: PathBuf) -> Self {
-        Self { context, spill: Spill::new(spill_folder) }
+        Self { context, spill: Spill::new(spill_folder), cluster: RwLock::default() }
     }
 
     pub fn context(&self) -> &Context {
         &self.context
+    }
+
+    pub fn cluster(&self) -> Option<Arc<Cluster>> {
+        self.cluster.read().clone()
     }
 
     /// Adds sorted rows, of any number, to a list of blocks.
@@ -52,7 +60,7 @@ impl Scratch {
 
     /// Makes a run that can be kept for long. Small blocks are joined, and stored ones copied, as
     /// they would keep their table from reusing its pages.
-    pub(crate) fn settle(&self, blocks: Vec<Block>) -> Result<Run> {
+    pub fn settle(&self, blocks: Vec<Block>) -> Result<Run> {
         let settled = self.context.run(&Self::neighbours(&blocks), |group| match group {
             [only] if !only.is_stored() => Ok(only.clone()),
             _ => self.block(Self::join(group)?),
@@ -62,7 +70,8 @@ impl Scratch {
 
     /// Groups the blocks that are worth joining into one.
     pub(crate) fn neighbours(blocks: &[Block]) -> Vec<&[Block]> {
-        let is_small = |b: &Block| b.rows() < BLOCK_ROWS / 4 && b.bytes() < BLOCK_BYTES / 4;
+        let is_small =
+            |b: &Block| b.rows() < BLOCK_ROWS / 4 && b.bytes() < BLOCK_BYTES / 4 && !b.is_remote();
         let (mut groups, mut rest) = (Vec::new(), blocks);
         while !rest.is_empty() {
             let (mut rows, mut bytes) = (0, 0);

@@ -1,0 +1,67 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use parking_lot::Mutex;
+use rhaisin_context::Interrupt;
+use rhaisin_value::{Error, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, json};
+
+use crate::Settings;
+use crate::channel::{Channel, Reply};
+use crate::dataset::Fetched;
+use crate::launch::launch;
+
+/// A running Spark application. It ends with its last handle, or with this process.
+pub struct Spark {
+    pub settings: Settings,
+    pub(crate) channel: Channel,
+    pub(crate) interrupt: Interrupt,
+    pub(crate) datasets_made: AtomicU64,
+    pub(crate) fetched: Mutex<Fetched>,
+}
+
+impl Spark {
+    pub fn start(settings: Settings, interrupt: &Interrupt) -> Result<Arc<Self>> {
+        let (socket, log) = launch(&settings, interrupt)?;
+        let spark = Self {
+            settings,
+            channel: Channel::new(socket, log)?,
+            interrupt: interrupt.clone(),
+            datasets_made: 0.into(),
+            fetched: Mutex::default(),
+        };
+        spark.parallelism().map(|_| spark.into())
+    }
+
+    /// How many tasks can run at once, which changes as executors come and go.
+    pub fn parallelism(&self) -> Result<usize> {
+        self.ask(json!({"do": "parallelism"}), &[])?.result()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.ask_until(&Interrupt::default(), json!({"do": "parallelism"}), &[]).is_ok()
+    }
+
+    pub(crate) fn ask(&self, request: Json, blobs: &[&[u8]]) -> Result<Reply> {
+        self.ask_until(&self.interrupt, request, blobs)
+    }
+
+    pub(crate) fn ask_until(
+        &self,
+        interrupt: &Interrupt,
+        request: Json,
+        blobs: &[&[u8]],
+    ) -> Result<Reply> {
+        self.channel
+            .ask(request, blobs, interrupt, &mut |_, _| Ok(true))?
+            .ok_or_else(Error::interrupted)
+    }
+}
+
+impl Reply {
+    pub(crate) fn result<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.result)
+            .map_err(|e| Error::new(format!("Spark's reply is damaged: {e}")))
+    }
+}

@@ -1,0 +1,174 @@
+//! Each operation as one or more stages.
+
+use std::ops::RangeInclusive;
+
+use rhaisin_closure::Closure;
+use rhaisin_value::{Batch, Column, Result, Value, Wanted};
+use serde::{Deserialize, Serialize};
+
+use super::{Cluster, Desk, Shard, Task, partitions};
+use crate::local::{self, Gives, Rekeying};
+use crate::{BLOCK_ROWS, Block, Contents, Operation, Repeats, Run, merge_runs};
+
+pub(crate) fn apply(
+    cluster: &Cluster,
+    source: &Contents,
+    operation: &Operation,
+) -> Result<Vec<Block>> {
+    let rows = &source.rows;
+    let each = |task: Transform, closures: &[&Closure]| {
+        let shards = cluster.shards(rows.blocks(), 1)?;
+        cluster.blocks(closures, shards.into_iter().map(|shard| (task, vec![shard])))
+    };
+    match operation {
+        Operation::MapValues(closure) => each(Transform::MapValues, &[closure]),
+        Operation::Filter(closure) => each(Transform::Filter, &[closure]),
+        &Operation::Sample { fraction, seed } => each(Transform::Sample { fraction, seed }, &[]),
+        Operation::Join(other, closure) => {
+            beside(cluster, rows, &other.contents()?.rows, Transform::Join, &[closure])
+        }
+        Operation::SubtractByKey(other) => {
+            beside(cluster, rows, &other.contents()?.rows, Transform::Subtract, &[])
+        }
+        Operation::Union(other, closure) => {
+            let repeats = closure.as_ref().map_or(Repeats::KeepFirst, Repeats::Fold);
+            cluster.merge(vec![rows.clone(), other.contents()?.rows], repeats)
+        }
+        Operation::Repartition(_) => Ok(rows.blocks().to_vec()),
+        Operation::Map(closure) => rekey(cluster, rows, Gives::Pair, closure, None),
+        Operation::FlatMap(closure) => rekey(cluster, rows, Gives::Pairs, closure, None),
+        Operation::MapReduce { map, reduce } => {
+            rekey(cluster, rows, Gives::Pairs, map, Some(reduce))
+        }
+        Operation::MapPartitions(closure) => partitions::map(cluster, source, Some(closure)),
+        Operation::Glom => partitions::map(cluster, source, None),
+    }
+}
+
+/// Each shard of the left gets those blocks of the right that may have its keys.
+fn beside(
+    cluster: &Cluster,
+    left: &Run,
+    right: &Run,
+    task: Transform,
+    closures: &[&Closure],
+) -> Result<Vec<Block>> {
+    let with_partners = |shard: Shard| {
+        let partners = shard.blocks.last().map(|last| {
+            let before = left.block_at(shard.start).0.checked_sub(1);
+            right.blocks_between(
+                before.map(|block| left.blocks()[block].last_key()),
+                last.last_key(),
+            )
+        });
+        let partners = Shard::whole(partners.unwrap_or_default());
+        (task, vec![shard, partners])
+    };
+    cluster.blocks(closures, cluster.shards(left.blocks(), 1)?.into_iter().map(with_partners))
+}
+
+impl Cluster {
+    /// The integers of a range, keyed by position.
+    pub fn range(&self, range: RangeInclusive<i64>) -> Result<Run> {
+        let rows = range.size_hint().0;
+        let tasks = self.tasks_for(rows * 2 * size_of::<i64>())?.min(rows);
+        let task = |task| {
+            let [start, end] = [task, task + 1].map(|task| rows * task / tasks);
+            (Transform::Count { first: *range.start(), start, end }, Vec::new())
+        };
+        self.blocks(&[], (0..tasks).map(task)).map(Run::new)
+    }
+
+    /// The values of some blocks, or else their rows as pairs, keyed by position.
+    pub fn number(&self, blocks: &[Block], as_pairs: bool) -> Result<Run> {
+        let task = |shard: Shard| (Transform::Number { start: shard.start, as_pairs }, vec![shard]);
+        self.blocks(&[], self.shards(blocks, 1)?.into_iter().map(task)).map(Run::new)
+    }
+}
+
+/// Makes rows that are in order among those of the other tasks.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Transform {
+    MapValues,
+    Filter,
+    Sample { fraction: f64, seed: u64 },
+    Join,
+    Subtract,
+    Count { first: i64, start: usize, end: usize },
+    Number { start: usize, as_pairs: bool },
+}
+
+impl Task for Transform {
+    type Answer = ();
+
+    fn perform(self, desk: &Desk, (): &mut ()) -> Result<()> {
+        let (Desk { scratch, closures, inputs, .. }, mut blocks) = (desk, Vec::new());
+        match self {
+            Self::MapValues => blocks = local::map_values(scratch, &inputs[0], &closures[0])?,
+            Self::Filter => blocks = local::filter(scratch, &inputs[0], &closures[0])?,
+            Self::Sample { fraction, seed } => {
+                blocks = local::sample(scratch, &inputs[0], fraction, seed)?
+            }
+            Self::Join => blocks = local::join(scratch, &inputs[0], &inputs[1], &closures[0])?,
+            Self::Subtract => blocks = local::subtract(scratch, &inputs[0], &inputs[1])?,
+            Self::Count { first, start, end } => {
+                for start in (start..end).step_by(BLOCK_ROWS) {
+                    let values = (start..end.min(start + BLOCK_ROWS)).map(|n| first + n as i64);
+                    scratch.keep(
+                        &Batch::numbered(start, Column::from_ints(values.collect())),
+                        &mut blocks,
+                    )?;
+                }
+            }
+            Self::Number { mut start, as_pairs } => {
+                for block in inputs[0].blocks() {
+                    let Batch { keys, values } = block.load(Wanted::ALL)?;
+                    let pairs =
+                        || keys.iter().zip(values.iter()).map(|(k, v)| Value::pair(k, v)).collect();
+                    let values = if as_pairs { pairs() } else { values.clone() };
+                    scratch.keep(&Batch::numbered(start, values), &mut blocks)?;
+                    start += block.rows();
+                }
+            }
+        }
+        desk.output_settled(blocks)
+    }
+}
+
+fn rekey(
+    cluster: &Cluster,
+    rows: &Run,
+    gives: Gives,
+    closure: &Closure,
+    reduce: Option<&Closure>,
+) -> Result<Vec<Block>> {
+    let rekeying = Rekeying::new(rows, gives, closure, reduce);
+    // A sum of floats depends on where runs end, and on which are merged together.
+    let shards = cluster.shards(rows.blocks(), reduce.map_or(1, |_| rekeying.morsel_rows))?;
+    let merges = reduce.is_none() || shards.len() == 1;
+    let tasks = shards.into_iter().map(|shard| (Rekey { rekeying, merges }, vec![shard]));
+    let done = cluster.run(&Vec::from_iter([closure].into_iter().chain(reduce)), tasks)?;
+    let runs = done.into_iter().flat_map(|done| done.outputs).map(Run::new);
+    cluster.merge(runs.collect(), reduce.map_or(Repeats::KeepLast, Repeats::Fold))
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Rekey {
+    rekeying: Rekeying,
+    merges: bool,
+}
+
+impl Task for Rekey {
+    type Answer = ();
+
+    fn perform(self, desk: &Desk, (): &mut ()) -> Result<()> {
+        let (closure, reduce) = (&desk.closures[0], desk.closures.get(1));
+        let runs = self.rekeying.runs(desk.scratch, &desk.inputs[0], closure, reduce)?;
+        if self.merges {
+            let repeats = reduce.map_or(Repeats::KeepLast, Repeats::Fold);
+            return desk.output_settled(merge_runs(desk.scratch, runs, repeats)?);
+        }
+        runs.iter().for_each(|run| desk.output(run.blocks().to_vec()));
+        Ok(())
+    }
+}

@@ -1,0 +1,210 @@
+//! Running tasks on the cluster with the outcome that running them in order would have.
+
+use std::any::type_name;
+use std::ffi::OsString;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rhaisin_closure::{Closure, Fault, Mode, Packed, Sighting};
+use rhaisin_cluster::{BlockId, Dataset, Order, Piece, Remote};
+use rhaisin_value::{Error, Result, from_wire, to_wire};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::{Cluster, Desk, Shard};
+use crate::Block;
+use crate::disk::IndexEntry;
+
+/// What may stay in a worker's memory. Several share an executor's machine.
+const WORKER_BYTES: usize = 256 << 20;
+
+/// Spark's driver holds what it is sent for as long as any result stems from it.
+const MOST_SENT_BYTES: usize = 256 << 20;
+
+/// Work for one worker. Spark may run it again, and it must then give the same blocks.
+pub trait Task: Serialize + DeserializeOwned {
+    /// Reaches this process even if the task fails.
+    type Answer: Serialize + DeserializeOwned + Default;
+
+    fn perform(self, desk: &Desk, answer: &mut Self::Answer) -> Result<()>;
+}
+
+pub struct Done<A> {
+    pub outputs: Vec<Vec<Block>>,
+    pub answer: A,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Printed {
+    pub is_error: bool,
+    pub text: String,
+}
+
+/// What all tasks of a stage are told.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Brief {
+    pub(super) kind: String,
+    pub(super) closures: Vec<Packed>,
+    pub(super) mode: Mode,
+    pub(super) memory_bytes: usize,
+    /// Where relative paths start.
+    pub(super) folder: Option<OsString>,
+}
+
+/// What one task is told.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Body {
+    pub(super) task: ByteBuf,
+    pub(super) inputs: Vec<(Listing, Range<usize>)>,
+    /// For `random`.
+    pub(super) seed: u64,
+}
+
+type Listing = Vec<(BlockId, IndexEntry)>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Report {
+    /// Each block with its length.
+    pub(super) outputs: Vec<Vec<(BlockId, usize, IndexEntry)>>,
+    pub(super) answer: Option<ByteBuf>,
+    pub(super) fault: Option<Fault>,
+    /// For each closure.
+    pub(super) sightings: Vec<Vec<Sighting>>,
+    pub(super) printed: Vec<Printed>,
+}
+
+impl Cluster {
+    /// Runs each task on its inputs. The error is that of the first that fails.
+    pub fn run<T: Task>(
+        &self,
+        closures: &[&Closure],
+        tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
+    ) -> Result<Vec<Done<T::Answer>>> {
+        let (done, outcome) = self.attempt(closures, tasks, false)?;
+        outcome.map(|()| done)
+    }
+
+    /// As [`Self::run`], for tasks whose outputs follow on from each other.
+    pub fn blocks<T: Task>(
+        &self,
+        closures: &[&Closure],
+        tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
+    ) -> Result<Vec<Block>> {
+        Ok(self.run(closures, tasks)?.into_iter().flat_map(|done| done.outputs).flatten().collect())
+    }
+
+    /// Gives what the tasks did, up to and with the first that fails, and then its error. If there is
+    /// one, their blocks can be used only with `finishes`, which lets the later tasks run too.
+    pub fn attempt<T: Task>(
+        &self,
+        closures: &[&Closure],
+        tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
+        finishes: bool,
+    ) -> Result<Attempt<T::Answer>> {
+        let brief = to_wire(&Brief {
+            kind: type_name::<T>().to_owned(),
+            closures: closures.iter().map(|closure| closure.pack()).collect::<Result<_>>()?,
+            mode: self.host.mode,
+            memory_bytes: self.context.memory_bytes().min(WORKER_BYTES),
+            folder: std::env::current_dir().ok().map(Into::into),
+        })?;
+        let mut sent = Sent::default();
+        let orders = tasks.into_iter().map(|(task, inputs)| self.order(&task, &inputs, &mut sent));
+        let orders = orders.collect::<Result<Vec<_>>>()?;
+        if orders.is_empty() {
+            return Ok((Vec::new(), Ok(())));
+        }
+
+        let stage = self.context.progress().stage(Some(orders.len()));
+        let (mut waiting, mut reports) = (Vec::from_iter(orders.iter().map(|_| None)), Vec::new());
+        let has_failed = |reports: &[Report]| reports.last().is_some_and(|r| r.fault.is_some());
+        let dataset = self.spark.run(&brief, &orders, &mut |task, report| {
+            stage.finish(1);
+            waiting[task] = Some(from_wire::<Report>(report)?);
+            while !has_failed(&reports)
+                && let Some(report) = waiting.get_mut(reports.len()).and_then(Option::take)
+            {
+                report.printed.iter().for_each(&self.print);
+                reports.push(report);
+            }
+            Ok(finishes || !has_failed(&reports))
+        })?;
+
+        for report in reports.iter().chain(waiting.iter().flatten()) {
+            for (closure, sightings) in closures.iter().zip(&report.sightings) {
+                sightings.iter().for_each(|sighting| closure.add_sighting(sighting));
+            }
+        }
+        let fault = reports.last_mut().and_then(|report| report.fault.take());
+        let done =
+            reports.into_iter().enumerate().map(|(task, report)| done(&dataset, task, report));
+        Ok((
+            done.collect::<Result<_>>()?,
+            fault.map_or(Ok(()), |fault| Err(fault.into_error(&self.host))),
+        ))
+    }
+
+    fn order(&self, task: &impl Task, shards: &[Shard], sent: &mut Sent) -> Result<Order> {
+        let (mut pieces, mut inputs) = (Vec::new(), Vec::new());
+        for Shard { blocks, within, .. } in shards {
+            let mut listing = Listing::new();
+            for block in blocks {
+                let piece = sent.piece(self, block)?;
+                listing.push((piece.id(), block.entry()));
+                pieces.push(piece);
+            }
+            inputs.push((listing, within.clone()));
+        }
+        let body = Body { task: to_wire(task)?.into(), inputs, seed: fastrand::u64(..) };
+        Ok(Order { body: to_wire(&body)?, pieces })
+    }
+}
+
+type Attempt<A> = (Vec<Done<A>>, Result<()>);
+
+fn done<A: DeserializeOwned + Default>(
+    dataset: &Arc<Dataset>,
+    partition: usize,
+    report: Report,
+) -> Result<Done<A>> {
+    let block = |(id, length, entry)| {
+        Block::on_cluster(entry, Remote { dataset: dataset.clone(), partition, id, length })
+    };
+    Ok(Done {
+        outputs: report
+            .outputs
+            .into_iter()
+            .map(|all| all.into_iter().map(block).collect())
+            .collect(),
+        answer: report.answer.map(|answer| from_wire(&answer)).transpose()?.unwrap_or_default(),
+    })
+}
+
+/// The blocks of this process that a stage needs, each encoded once.
+#[derive(Default)]
+struct Sent {
+    blocks: foldhash::HashMap<usize, (Block, Arc<[u8]>)>,
+    bytes: usize,
+}
+
+impl Sent {
+    fn piece(&mut self, cluster: &Cluster, block: &Block) -> Result<Piece> {
+        if let Some(remote) = block.remote().filter(|remote| remote.dataset.is_in(&cluster.spark)) {
+            return Ok(Piece::There(remote.clone()));
+        } else if let Some((_, known)) = self.blocks.get(&block.address()) {
+            return Ok(Piece::Here(known.clone()));
+        }
+        cluster.context.interrupt().check()?;
+        let encoded = block.encoded()?;
+        self.bytes += encoded.len();
+        if self.bytes > MOST_SENT_BYTES {
+            return Err(Error::new(
+                "an operation can send 256 MB of this machine's rows to the cluster",
+            )
+            .with_help("copy the table there with `save_as`, or let the executors read a file"));
+        }
+        self.blocks.insert(block.address(), (block.clone(), encoded.clone()));
+        Ok(Piece::Here(encoded))
+    }
+}
