@@ -4,7 +4,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import spark
 from kernel_client import Kernel
+from scripts import Scripts
 
 ROOT = Path(__file__).parent.parent
 BINARY = Path(os.environ.get("RHAISIN_BINARY", ROOT / "target/debug/rhaisin"))
@@ -19,7 +21,7 @@ MODES = {
 }
 
 
-class Rhaisin:
+class Rhaisin(Scripts):
     """Runs the binary in a folder of its own, with a data folder of its own."""
 
     def __init__(self, folder, flags=()):
@@ -42,8 +44,8 @@ class Rhaisin:
             check=False,
         )
 
-    def start(self, *arguments):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    def start(self, *arguments, stdin=None):
+        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([*self.command, *arguments], cwd=self.folder, env=self.env, **pipes)
 
     def run(self, code, *flags):
@@ -51,23 +53,11 @@ class Rhaisin:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def value(self, code, *flags):
-        """The value of the code's last line, as Python reads its JSON."""
-        *setup, last = code.strip().split("\n")
-        printed = self.run("\n".join([*setup, f"print(to_json({{ {last} }}));"]), *flags)
-        return json.loads(printed.split("\n")[-2])
-
     def error(self, code, *flags):
         result = self.call(*flags, stdin=code)
         assert result.returncode == 1, (result.returncode, result.stdout, result.stderr)
         assert "internal error" not in result.stderr
         return result.stderr
-
-    def write(self, name, content):
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
 
 
 def literal(value):
@@ -89,6 +79,31 @@ def rhaisin(tmp_path):
 @pytest.fixture(params=MODES)
 def any_mode(request, tmp_path):
     return Rhaisin(tmp_path, MODES[request.param])
+
+
+@pytest.fixture(params=["standalone", "cluster"])
+def both_modes(request):
+    return request.getfixturevalue("cluster" if request.param == "cluster" else "rhaisin")
+
+
+@pytest.fixture(params=[*MODES, "cluster"])
+def anywhere(request, tmp_path):
+    if request.param == "cluster":
+        return request.getfixturevalue("cluster")
+    return Rhaisin(tmp_path, MODES[request.param])
+
+
+@pytest.fixture(scope="session")
+def spark_kernel(jupyter_path, tmp_path_factory):
+    rhaisin, folder = Rhaisin(tmp_path_factory.mktemp("spark")), tmp_path_factory.mktemp("scripts")
+    kernel = Kernel(folder, rhaisin.env | spark.environment(rhaisin.folder))
+    yield kernel, folder
+    kernel.close()
+
+
+@pytest.fixture
+def cluster(spark_kernel, tmp_path):
+    return spark.OnCluster(*spark_kernel, tmp_path / "store")
 
 
 @pytest.fixture(scope="session")

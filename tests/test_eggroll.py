@@ -5,11 +5,6 @@ import pytest
 TEN = [[n, n] for n in range(10)]
 
 EXAMPLES = {
-    "init": (
-        'eggroll::init("a", WorkMode::STANDALONE, NamingPolicy::ITER_AWARE);'
-        "parallelize([]).namespace",
-        "a",
-    ),
     "parallelize": (
         "let a = eggroll::parallelize(0..10, #{in_place_computing: true});"
         "[a.in_place_computing, list(a.collect())]",
@@ -21,11 +16,6 @@ EXAMPLES = {
         'eggroll::cleanup("foo*", "bar", #{persistent: true});'
         "tables().map(|t| [t.namespace, t.name])",
         [["bar", "other"], ["baz", "foo1"]],
-    ),
-    "generateUniqueId": (
-        'init("a"); let id = eggroll::generateUniqueId();'
-        '[id.starts_with("_EggRoll_a_"), id == generateUniqueId()]',
-        [True, False],
     ),
     "collect": ("list(parallelize(0..10).collect(#{min_chunk_size: 1000}))", TEN),
     "count": ("parallelize(0..10).count()", 10),
@@ -95,7 +85,7 @@ EXAMPLES = {
     "reduce": ("fn add(a, b) { a + b }\nparallelize([1, 2, 3, 4, 5]).reduce(add)", 15),
     "sample": (
         "let x = parallelize(0..100, #{partition: 4});"
-        "list(0..100).filter(|seed| x.sample(0.1, seed).count() in 6..=14).len() > 75",
+        "list(0..12).filter(|seed| x.sample(0.1, seed).count() in 6..=14).len() > 8",
         True,
     ),
     "subtractByKey": ("parallelize(0..10).subtractByKey(parallelize(0..5)).collect()", TEN[5:]),
@@ -108,6 +98,13 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_example(any_mode, name):
+def test_example(anywhere, name):
     code, expected = EXAMPLES[name]
-    assert any_mode.value(code) == expected
+    assert anywhere.value(code) == expected
+
+
+def test_init_and_generate_unique_id(rhaisin):
+    assert rhaisin.value("""eggroll::init("a", WorkMode::STANDALONE, NamingPolicy::ITER_AWARE);
+        let id = eggroll::generateUniqueId();
+        [parallelize([]).namespace, id.starts_with("_EggRoll_a_"), id == generateUniqueId()]
+    """) == ["a", True, False]

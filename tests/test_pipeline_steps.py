@@ -18,11 +18,11 @@ def table(draw, size, name):
 
 
 @pytest.fixture(params=SIZES, ids=str)
-def sides(request, any_mode):
+def sides(request, anywhere):
     draw = random.Random(str(request.param))
     tables = [table(draw, size, name) for size, name in zip(request.param, "lr", strict=True)]
     for name, rows in zip("lr", tables, strict=True):
-        any_mode.write(name, "\n".join(map(json.dumps, rows)))
+        anywhere.write(name, "\n".join(map(json.dumps, rows)))
     return tables
 
 
@@ -46,7 +46,7 @@ def groups(rows, *names):
     return list(found.values())
 
 
-def test_sorts_and_groups(any_mode, sides):
+def test_sorts_and_groups(anywhere, sides):
     rows = sides[0]
     in_order = sorted(rows, key=by("k"))
     listed = 'reduce(|rows| #{all: rows.map(|row| row.l)}, ["k", "j"])'
@@ -70,7 +70,7 @@ def test_sorts_and_groups(any_mode, sides):
         ],
         'top(5, "k")': sorted(rows, key=by("k"), reverse=True)[:5],
     }
-    assert results(any_mode, expected) == expected
+    assert results(anywhere, expected) == expected
 
 
 def join(left, right, keys, strategy):
@@ -100,10 +100,10 @@ def join(left, right, keys, strategy):
     return joined
 
 
-def test_joins(any_mode, sides):
+def test_joins(anywhere, sides):
     expected = {'limit(9).join("r", #{strategy: "cross"})': join(sides[0][:9], sides[1], [], "")}
     for strategy in ["inner", "left", "right", "full"]:
         expected[f'join("r", "k", "{strategy}")'] = join(*sides, ["k"], strategy)
     both = '#{left_on: ["k", "j"], right_on: ["k", "j"], strategy: "full"}'
     expected[f'join("r", {both})'] = join(*sides, ["k", "j"], "full")
-    assert results(any_mode, expected) == expected
+    assert results(anywhere, expected) == expected

@@ -16,8 +16,8 @@ USERS = [
 ]
 
 
-def test_a_mapper_changes_its_row(any_mode):
-    assert any_mode.value("""
+def test_a_mapper_changes_its_row(anywhere):
+    assert anywhere.value("""
         fn mapper(record) { record["value"] += 1; [record] }
         Graph("t").map(mapper).run(#{t: [#{value: 1}, #{value: 5}]})""") == [
         {"value": 2},
@@ -25,16 +25,16 @@ def test_a_mapper_changes_its_row(any_mode):
     ]
 
 
-def test_a_folder_sums_columns(any_mode):
-    assert any_mode.value("""
+def test_a_folder_sums_columns(anywhere):
+    assert anywhere.value("""
         fn sum_columns(state, record) { for c in state.keys() { state[c] += record[c]; } state }
         let t = [#{a: 1, b: 0.5, c: 9}, #{a: 2, b: 2.0, c: 9}];
         Graph("t").fold(sum_columns, #{a: 0, b: 0}).run(#{t: t})""") == [{"a": 3, "b": 2.5}]
 
 
-def test_a_reducer_gives_word_frequencies(any_mode):
+def test_a_reducer_gives_word_frequencies(anywhere):
     rows = [{"doc_id": d, "word": w} for d, w in zip([2, 1, 2, 2, 2], "abaac", strict=True)]
-    assert any_mode.value(f"""
+    assert anywhere.value(f"""
         fn reducer(records) {{
             let total = records.len().to_float();
             let doc_id = records[0].doc_id;
@@ -50,8 +50,8 @@ def test_a_reducer_gives_word_frequencies(any_mode):
     ]
 
 
-def test_a_join_on_two_names(any_mode):
-    assert any_mode.value("""
+def test_a_join_on_two_names(anywhere):
+    assert anywhere.value("""
         let mail = [#{id: 1, mail: "a@example.org"}, #{id: 2, mail: "b@example.org"}];
         let said = [#{user_id: 2, message: "some text"}, #{user_id: 1, message: "this is text"}];
         let first = Graph(#{source: "first_table"});
@@ -75,16 +75,16 @@ INPUTS = {
 
 
 @pytest.mark.parametrize("kind", INPUTS)
-def test_every_kind_of_input(any_mode, kind):
-    any_mode.write("users.txt", "\n".join(map(json.dumps, USERS)))
-    assert any_mode.value(f"""let users = {literal(USERS)};
+def test_every_kind_of_input(anywhere, kind):
+    anywhere.write("users.txt", "\n".join(map(json.dumps, USERS)))
+    assert anywhere.value(f"""let users = {literal(USERS)};
         Graph("t").sort(["country_id", "name"]).run(#{{t: {INPUTS[kind]}}})""") == sorted(
         USERS, key=lambda user: (user["country_id"], user["name"])
     )
 
 
-def test_nothing_runs_before_run_and_nothing_is_left_after(any_mode):
-    printed = any_mode.run("""
+def test_nothing_runs_before_run_and_nothing_is_left_after(anywhere):
+    printed = anywhere.run("""
         let g = Graph("t").map(|r| { print(r.n); r }).fold(|s, r| { s.all += r.n; s }, #{all: []});
         print("built");
         print(to_json(g.run([#{n: 1}, #{n: 2}])));
@@ -92,8 +92,8 @@ def test_nothing_runs_before_run_and_nothing_is_left_after(any_mode):
     assert printed.split() == ["built", "1", "2", '[{"all":[1,2]}]', "3", '[{"all":[3]}]']
 
 
-def test_a_shared_branch_and_a_generator_run_once(any_mode):
-    printed = any_mode.run("""
+def test_a_shared_branch_and_a_generator_run_once(anywhere):
+    printed = anywhere.run("""
         let made = 0;
         let base = Graph("t").map(|r| { print(r.n); r });
         let count = Graph(base).fold(|s, r| #{rows: s.rows + 1}, #{rows: 0});
@@ -104,8 +104,8 @@ def test_a_shared_branch_and_a_generator_run_once(any_mode):
     assert printed.split() == ["1", "2", "[2,[[1,1,2],[2,2,2]]]"]
 
 
-def test_a_limit_ends_an_endless_input_and_hides_later_failures(any_mode):
-    assert any_mode.value("""let n = 0;
+def test_a_limit_ends_an_endless_input_and_hides_later_failures(anywhere):
+    assert anywhere.value("""let n = 0;
         Graph("t").map(|r| #{x: 6 / (4 - r.n)}).limit(3).run(|| { n += 1; #{n: n} })""") == [
         {"x": 2},
         {"x": 3},
@@ -122,16 +122,16 @@ def test_a_parallel_fold_gives_the_same_floats_in_every_mode(rhaisin):
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.parquet"])
-def test_run_writes_a_file(rhaisin, name):
-    rhaisin.run(f'Graph("t").select(["name"]).run({literal(USERS)}, #{{output: "{name}"}})')
+def test_run_writes_a_file(both_modes, name):
+    both_modes.run(f'Graph("t").select(["name"]).run({literal(USERS)}, #{{output: "{name}"}})')
     readers = {"csv": pd.read_csv, "parquet": pd.read_parquet}
     read = readers.get(name[4:], lambda path: pd.read_json(path, lines=True))
-    assert read(rhaisin.folder / name).to_dict("list") == {"name": [u["name"] for u in USERS]}
+    assert read(both_modes.folder / name).to_dict("list") == {"name": [u["name"] for u in USERS]}
 
 
-def test_a_failed_run_leaves_the_old_file(rhaisin):
-    path = rhaisin.write("out.jsonl", "old")
-    rhaisin.error('Graph("t").map(|r| #{x: 1 / r.n}).run([#{n: 0}], #{output: "out.jsonl"})')
+def test_a_failed_run_leaves_the_old_file(both_modes):
+    path = both_modes.write("out.jsonl", "old")
+    both_modes.error('Graph("t").map(|r| #{x: 1 / r.n}).run([#{n: 0}], #{output: "out.jsonl"})')
     assert path.read_text() == "old"
 
 
@@ -150,8 +150,8 @@ def test_a_failed_run_leaves_the_old_file(rhaisin):
         ('Graph("a").run(5)', ['the input "a"', "an array"]),
     ],
 )
-def test_errors_say_what_there_is(any_mode, code, parts):
-    error = any_mode.error(code)
+def test_errors_say_what_there_is(anywhere, code, parts):
+    error = anywhere.error(code)
     assert [part for part in parts if part not in error] == [], error
 
 

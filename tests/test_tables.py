@@ -17,7 +17,7 @@ def random_table(rng, size):
 
 
 @pytest.mark.parametrize(("seed", "sizes"), [*enumerate([(0, 9), (9, 0), (60, 70), (12000, 7000)])])
-def test_operations_agree_with_dictionaries(any_mode, seed, sizes):
+def test_operations_agree_with_dictionaries(anywhere, seed, sizes):
     rng = random.Random(seed)
     a, b = (random_table(rng, size) for size in sizes)
     ordered = in_key_order(a)
@@ -37,7 +37,7 @@ def test_operations_agree_with_dictionaries(any_mode, seed, sizes):
         "a.map_values(|v| b.get(v))": {k: b.get(v) for k, v in a.items()},
         "a.repartition(5)": a,
     }
-    results = any_mode.value(f"""
+    results = anywhere.value(f"""
         let a = parallelize({literal(list(a.items()))}, #{{include_key: true, partition: 3}});
         let b = parallelize({literal(list(b.items()))}, true).save_as("b", "t", {1 + seed});
         [{", ".join(f"list({code})" for code in expected)}]""")
@@ -46,7 +46,7 @@ def test_operations_agree_with_dictionaries(any_mode, seed, sizes):
 
 
 @pytest.mark.parametrize("table", ["parallelize([])", 'table("t", "n", #{partition: 3})'])
-def test_writes_agree_with_a_dictionary(any_mode, table):
+def test_writes_agree_with_a_dictionary(anywhere, table):
     rng, model, calls, expected = random.Random(1), {}, [], []
     for step in range(300):
         key, kind = rng.randrange(400), rng.choice(["put", "put_if_absent", "delete", "put_all"])
@@ -61,13 +61,13 @@ def test_writes_agree_with_a_dictionary(any_mode, table):
             calls.append(f"t.{kind}({key}, {step})")
             expected.append(None if kind == "put" else model.get(key))
             model[key] = step if kind == "put" else model.get(key, step)
-    result = any_mode.value(f"let t = {table}; [[{', '.join(calls)}], list(t), t.count()]")
+    result = anywhere.value(f"let t = {table}; [[{', '.join(calls)}], list(t), t.count()]")
     assert result == [expected, in_key_order(model), len(model)]
 
 
-def test_reductions_follow_partitions_and_keys(any_mode):
+def test_reductions_follow_partitions_and_keys(anywhere):
     digits = [str(n % 10) for n in range(5000)]
-    assert any_mode.value("""
+    assert anywhere.value("""
         let t = parallelize(0..5000, #{partition: 3}).map_values(|v| `${v % 10}`);
         let glue = |a, b| a + b;
         [t.reduce(glue), t.aggregate("", glue, glue), parallelize([]).reduce(glue)]
@@ -90,10 +90,10 @@ PARTITION_CLOSURES = {
 
 
 @pytest.mark.parametrize("partitions", [1, 7, 300])
-def test_partitions_are_seen_whole(any_mode, partitions):
+def test_partitions_are_seen_whole(anywhere, partitions):
     keys = sorted((range(first, 5000, partitions) for first in range(partitions)), key=max)
     calls = "".join(f"list(t.map_partitions(|pairs| {code})), " for code in PARTITION_CLOSURES)
-    *results, gathered = any_mode.value(
+    *results, gathered = anywhere.value(
         f"let t = parallelize(0..5000, #{{partition: {partitions}}}); [{calls} list(t.glom())]"
     )
     assert results == [[[part[-1], f(part)] for part in keys] for f in PARTITION_CLOSURES.values()]
@@ -121,24 +121,24 @@ def test_float_sums_and_samples_ignore_threads_and_memory(rhaisin):
     assert usual == rhaisin.value(code, "--threads=1") == rhaisin.value(code, "--memory=1KB")
 
 
-def test_keys_order_by_type_and_value(rhaisin):
+def test_keys_order_by_type_and_value(both_modes):
     keys = [None, False, True, -2, 0.5, 1, "", "a", [], [1], {"a": 1}]
-    assert keys == rhaisin.value(f"""let t = table("t", "n");
+    assert keys == both_modes.value(f"""let t = table("t", "n");
         for key in {literal(keys[::-1])} {{ t.put(key, 0); }}
         t.put_if_absent(1.0, 5);
         t.take(99, true)""")
 
 
-def test_a_persistent_table_outlives_the_process(rhaisin):
-    rhaisin.run('parallelize([#{b: 1, a: [2.5]}]).save_as("t", "n", 4).put("x", ());')
-    assert rhaisin.value('let t = table("t", "n", 2); [t.partitions, list(t)]') == [
+def test_a_persistent_table_outlives_the_process(both_modes):
+    both_modes.run('parallelize([#{b: 1, a: [2.5]}]).save_as("t", "n", 4).put("x", ());')
+    assert both_modes.value('let t = table("t", "n", 2); [t.partitions, list(t)]') == [
         4,
         [[0, {"b": 1, "a": [2.5]}], ["x", None]],
     ]
 
 
-def test_results_keep_what_they_were_made_from(rhaisin):
-    assert rhaisin.value("""
+def test_results_keep_what_they_were_made_from(both_modes):
+    assert both_modes.value("""
         let t = parallelize([1]).save_as("t", "n");
         let rows = t.collect(); let derived = t.repartition(2);
         for pair in t.collect() { t.put(pair[0] + 1, 2); }
@@ -146,8 +146,8 @@ def test_results_keep_what_they_were_made_from(rhaisin):
     """) == [[[0, 1]], 1, [0, 1], [[0, 1]], 2]
 
 
-def test_in_place_computing_applies_to_four_operations(rhaisin):
-    assert rhaisin.value("""
+def test_in_place_computing_applies_to_four_operations(both_modes):
+    assert both_modes.value("""
         let t = parallelize([1, 2, 3], #{in_place_computing: true});
         t.map_values(|v| v * 10); t.subtract_by_key(parallelize([0]));
         t.union(parallelize([[5, 50]], true)); t.join(parallelize(0..9), |a, b| a + b);
@@ -189,11 +189,11 @@ BAD_INPUT = {
 
 
 @pytest.mark.parametrize("code", BAD_INPUT)
-def test_bad_input_is_refused_and_changes_nothing(rhaisin, code):
-    rhaisin.run('parallelize([1, 2]).save_as("t", "n");')
-    error = rhaisin.error(f'let t = table("t", "n", #{{in_place_computing: true}}); {code}')
+def test_bad_input_is_refused_and_changes_nothing(both_modes, code):
+    both_modes.run('parallelize([1, 2]).save_as("t", "n");')
+    error = both_modes.error(f'let t = table("t", "n", #{{in_place_computing: true}}); {code}')
     assert BAD_INPUT[code] in error
-    assert rhaisin.value('[list(table("t", "n")), tables().len()]') == [[[0, 1], [1, 2]], 1]
+    assert both_modes.value('[list(table("t", "n")), tables().len()]') == [[[0, 1], [1, 2]], 1]
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,7 @@ def test_an_interrupt_stops_a_script(rhaisin, code):
         process.kill()
 
 
-def test_a_stored_table_of_ragged_rows_reads_as_one_in_memory(any_mode):
+def test_a_stored_table_of_ragged_rows_reads_as_one_in_memory(anywhere):
     rng = random.Random(5)
     fields = {"a": lambda: [rng.random(), {"x": "y"}], "n": lambda: rng.randrange(9), "z": str}
     rows = {
@@ -240,7 +240,7 @@ def test_a_stored_table_of_ragged_rows_reads_as_one_in_memory(any_mode):
         'Graph("t").map(|r| #{m: r.n}).run(#{t: t})': [{"m": v.get("n")} for v in rows.values()],
     }
     lists = ", ".join(f"list({code})" for code in expected)
-    assert any_mode.value(f"{setup}[{lists}]") == list(expected.values())
+    assert anywhere.value(f"{setup}[{lists}]") == list(expected.values())
 
 
 @pytest.mark.parametrize(
@@ -251,8 +251,8 @@ def test_a_stored_table_of_ragged_rows_reads_as_one_in_memory(any_mode):
         'Graph("t").filter(|r| 1 / r.n > 0).run(#{t: t})',
     ],
 )
-def test_an_error_shows_the_fields_that_were_not_read(any_mode, call):
+def test_an_error_shows_the_fields_that_were_not_read(anywhere, call):
     setup = (
         'let t = parallelize(0..99).map_values(|v| #{n: v - 70, s: `row ${v}`}).save_as("t", "n");'
     )
-    assert '"row 70"' in any_mode.error(setup + call)
+    assert '"row 70"' in anywhere.error(setup + call)

@@ -30,13 +30,13 @@ def run(rhaisin, task):
     return rhaisin.value(f"tasks::{task}.run({literal(DOCS)})")
 
 
-def test_word_count(any_mode):
+def test_word_count(anywhere):
     counts = Counter(word for words in TEXTS.values() for word in words)
     expected = [{"text": w, "count": n} for n, w in sorted((n, w) for w, n in counts.items())]
-    assert run(any_mode, 'word_count("docs")') == expected
+    assert run(anywhere, 'word_count("docs")') == expected
 
 
-def test_tf_idf(any_mode):
+def test_tf_idf(anywhere):
     expected = []
     for word in sorted(WORDS):
         shares = {n: Fraction(t.count(word), len(t)) for n, t in TEXTS.items() if word in t}
@@ -45,11 +45,11 @@ def test_tf_idf(any_mode):
         expected += [
             {"text": word, "doc_id": n, "tf_idf": pytest.approx(shares[n] * idf)} for n in best
         ]
-    assert run(any_mode, 'tf_idf("docs")') == expected
+    assert run(anywhere, 'tf_idf("docs")') == expected
 
 
 @pytest.mark.parametrize(("options", "least"), [("", 1), (", #{min_length: 4}", 4)])
-def test_pmi(any_mode, options, least):
+def test_pmi(anywhere, options, least):
     texts = {n: Counter(w for w in TEXTS[n] if len(w) >= least) for n in sorted(TEXTS)}
     overall, expected = sum(texts.values(), Counter()), []
     for n, counts in texts.items():
@@ -62,7 +62,7 @@ def test_pmi(any_mode, options, least):
             {"doc_id": n, "text": word, "pmi": pytest.approx(math.log(-ratio))}
             for ratio, word in ratios[:10]
         ]
-    assert run(any_mode, f'pmi("docs"{options})') == expected
+    assert run(anywhere, f'pmi("docs"{options})') == expected
 
 
 def speeds(rhaisin, times, roads):
@@ -79,7 +79,7 @@ def kilometres(start, end):
     return 2 * 6371.0088 * math.asin(math.dist(*points) / 2)
 
 
-def test_average_speed(any_mode):
+def test_average_speed(anywhere):
     draw = random.Random(4)
     ends = [[[37 + draw.random(), 55 + draw.random()] for _ in "ab"] for _ in range(9)]
     roads = [{"edge_id": 2**60 + n, "start": a, "end": b} for n, (a, b) in enumerate(ends)]
@@ -95,7 +95,7 @@ def test_average_speed(any_mode):
         total = totals[enter.weekday(), enter.hour, f"{enter:%a}"]
         total[0] += kilometres(road["start"], road["end"])
         total[1] += taken / timedelta(hours=1)
-    assert speeds(any_mode, times, roads) == [
+    assert speeds(anywhere, times, roads) == [
         {"weekday": day, "hour": hour, "speed": pytest.approx(km / hours)}
         for (_, hour, day), (km, hours) in sorted(totals.items())
     ]

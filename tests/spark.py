@@ -1,0 +1,91 @@
+"""Running scripts on a Spark whose two executors are processes of their own."""
+
+import importlib.util
+import json
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import psutil
+from scripts import Scripts
+
+MASTER = "local-cluster[2,1,1024]"
+
+
+def environment(folder):
+    """Such a cluster writes into its home, so it gets one of its own."""
+    home = folder / "spark"
+    home.mkdir()
+    for part in Path(importlib.util.find_spec("pyspark").origin).parent.iterdir():
+        if part.name in ("bin", "jars", "python"):
+            (home / part.name).symlink_to(part)
+    return {
+        "SPARK_HOME": str(home),
+        "PYSPARK_PYTHON": sys.executable,
+        "RHAISIN_SPARK_MASTER": MASTER,
+        # Its work is too short to repay the JVM's second compiler.
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    }
+
+
+class OnCluster(Scripts):
+    """Runs every script in one kernel, since Spark takes seconds to start."""
+
+    def __init__(self, kernel, folder, store):
+        self.kernel, self.folder, self.store = kernel, folder, store
+        for path in folder.iterdir():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def begin(self):
+        options = f"#{{mode: WorkMode::CLUSTER, store: {json.dumps(str(self.store))}}}"
+        started = self.kernel.run(f":reset\ninit({options});")
+        assert started.reply["status"] == "ok", started.error
+
+    def answer(self, code):
+        self.begin()
+        return self.kernel.run(code)
+
+    def run(self, code):
+        answer = self.answer(code)
+        assert answer.reply["status"] == "ok", report(answer)
+        return written(answer, "stdout")
+
+    def error(self, code):
+        answer = self.answer(code)
+        assert "internal error" not in answer.error
+        return written(answer, "stderr") + report(answer)
+
+
+def written(answer, name):
+    return "".join(stream["text"] for stream in answer.of("stream") if stream["name"] == name)
+
+
+def report(answer):
+    return re.sub("\x1b[^m]*m", "", "\n".join(answer.reply["traceback"]))
+
+
+def descendants(process, *words):
+    found = []
+    for child in process.children(recursive=True):
+        try:
+            found += [child] if all(word in " ".join(child.cmdline()) for word in words) else []
+        except psutil.NoSuchProcess:
+            continue
+    return found
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
