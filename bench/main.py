@@ -5,7 +5,16 @@ import importlib
 
 from harness import DATA
 
-SUITES = ["tables", "closures", "kernel", "pipelines", "graphs", "memory", "large_tables"]
+SUITES = [
+    "tables",
+    "closures",
+    "kernel",
+    "pipelines",
+    "graphs",
+    "memory",
+    "large_tables",
+    "cluster",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", choices=[*SUITES, []])

@@ -22,6 +22,13 @@ SCRIPTS = {
         print(list(t.map_reduce(|k, v| [[k % 5, v]], add)));
         print(list(Graph("t").fold(add, 0.0, add).run(t)));
         print(list(t.sample(0.001, 5)));""",
+    "many floats": """
+        let t = parallelize(0..400000).filter(|k, v| v % 7 > 1).map_values(|v| 1.0 / v);
+        let add = |a, b| a + b;
+        print([t.reduce(add), list(t.map_reduce(|k, v| [[k % 5, v]], add))]);
+        print(list(Graph("t").fold(add, 0.0, add).run(t)));
+        try { t.aggregate(0, |n, v| if v < 1.0 / 200001 { throw v } else { n }, add); }
+        catch (first) { print(first); }""",
     "captures": r"""
         import "m" as m;
         const STEP = 5;
@@ -65,7 +72,10 @@ SCRIPTS = {
         let rows = read_json("rows.jsonl", #{key: "id"});
         print([rows.count(), rows.first(), read_lines("rows.jsonl").get(2999)]);
         write_parquet(rows, "out.parquet"); write_csv(read_parquet("out.parquet"), "out.csv.gz");
-        print(read_csv("out.csv.gz").take(2));""",
+        print(read_csv("out.csv.gz").take(2));
+        let lines = read_lines("rows.jsonl");
+        lines.put(5000, "new");
+        print(list(lines.save_as("lines", "n").filter(|k, v| k % 1000 == 0)));""",
 }
 
 FAULTS = {
@@ -140,12 +150,13 @@ def test_rows_stay_on_the_executors(cluster):
         counters.write("5")
     before = peak()
     answer = cluster.kernel.run("""
-        let t = parallelize(0..1500).map_values(|v| { let b = blob(100000); b.write_le(0, 8, v); b });
+        let text = ""; text.pad(100000, "x");
+        let t = parallelize(0..800).map_values(|v| text + v);
         t = t.map(|k, v| [-k, v]).save_as("t", "n");
         display(t);
         t.take(2, true)""")
-    assert answer.result == "[-1499, -1498]"
-    assert peak() - before < 40e6
+    assert answer.result == "[-799, -798]"
+    assert peak() - before < 30e6
 
 
 REFUSED = {

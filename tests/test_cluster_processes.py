@@ -72,14 +72,22 @@ def test_a_killed_kernel_leaves_no_process(rhaisin, open_kernel):
 
 def test_with_no_settings_spark_is_local_and_ends_with_the_script(rhaisin, cluster):
     """Its tables outlive it."""
-    rhaisin.env |= {"PYSPARK_PYTHON": sys.executable, "PATH": os.defpath, "TMPDIR": str(rhaisin.folder)}
+    rhaisin.env |= {
+        "PYSPARK_PYTHON": sys.executable,
+        "PATH": os.defpath,
+        "TMPDIR": str(rhaisin.folder),
+    }
     rhaisin.env.pop("SPARK_HOME", None)
-    rhaisin.write("job.rhai", f'{START} parallelize(0..5).save_as("t", "n"); print("saved"); input();')
+    rhaisin.write(
+        "job.rhai", f'{START} parallelize(0..5).save_as("t", "n"); print("saved"); input();'
+    )
     read, write = os.pipe()
     with rhaisin.start("job.rhai", stdin=read) as process:
         assert process.stdout.readline() == "saved\n", process.stderr.read()
         family = descendants(psutil.Process(process.pid))
-        sockets = [c for member in family if not has_ended(member) for c in member.net_connections()]
+        sockets = [
+            c for member in family if not has_ended(member) for c in member.net_connections()
+        ]
         assert {c.laddr.ip.removeprefix("::ffff:") for c in sockets} == {"127.0.0.1"}
         os.write(write, b"\n")
     assert process.returncode == 0

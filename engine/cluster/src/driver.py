@@ -1,4 +1,4 @@
-"""Serves Rhaisin's requests under spark-submit. Blocks are opaque bytes, named by their first eight.
+"""Serves Rhaisin's requests under spark-submit. A block is named by its first eight bytes.
 
 Every RDD here starts at a `partitionBy` with one function, and keeps that partitioning. So Spark
 unites two of equal length partition by partition, with no shuffle.
@@ -47,13 +47,24 @@ def block_id(block: bytes) -> int:
     return int.from_bytes(block[:8], "little")
 
 
+def select(blocks: Iterable[bytes], ids: Iterable[int]) -> Iterator[bytes]:
+    """Each of the named blocks once. It reads on, as Spark replaces a process that does not."""
+    waiting = set(ids)
+    for block in blocks:
+        if block_id(block) in waiting:
+            waiting.remove(block_id(block))
+            yield block
+
+
 def run_worker(frames: Iterable[bytes]) -> Iterator[bytes]:
     """On an executor. Gives the worker's blocks, and last its report."""
     scratch = os.environ.get("SPARK_LOCAL_DIRS", tempfile.gettempdir()).split(",")[0]
     command = [os.path.abspath(SparkFiles.get("rhaisin")), "worker", "--data-dir"]
     with tempfile.TemporaryFile() as errors:
         pipe = subprocess.PIPE
-        worker = subprocess.Popen([*command, os.path.abspath(scratch)], stdin=pipe, stdout=pipe, stderr=errors)
+        worker = subprocess.Popen(
+            [*command, os.path.abspath(scratch)], stdin=pipe, stdout=pipe, stderr=errors
+        )
         assert worker.stdin and worker.stdout
         try:
             for frame in frames:
@@ -182,16 +193,15 @@ class Datasets:
     def save(self, request: Message, blobs: list[bytes]) -> Reply:
         wanted, lost = request["blocks"], request["lost"]
 
-        def select(task: int, blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-            waiting = set(wanted[task])
-            for block in blocks:
-                if block_id(block) in waiting:
-                    waiting.remove(block_id(block))
-                    yield task, block
-            if waiting:
+        def complete(task: int, blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+            missing = len(set(wanted[task]))
+            for block in select(blocks, wanted[task]):
+                missing -= 1
+                yield task, block
+            if missing:
                 raise RuntimeError(lost)
 
-        pairs = self.gather(request["routes"], blobs).mapPartitionsWithIndex(select)
+        pairs = self.gather(request["routes"], blobs).mapPartitionsWithIndex(complete)
         # Left to itself, PySpark would run a job to learn the types.
         pairs.saveAsHadoopFile(
             request["folder"],
@@ -218,7 +228,7 @@ class Datasets:
             self.empty[tasks] = self.shuffle(self.spark.parallelize([], 1), tasks)
         return self.unite(parts or [self.empty[tasks]])
 
-    def addressed(self, number: int, receivers: dict[str, list[int]]) -> RDD[tuple[int, bytes]]:
+    def addressed(self, number: int, receivers: Message) -> RDD[tuple[int, bytes]]:
         return self.rdd(number).flatMap(
             lambda block: [(task, block) for task in receivers.get(str(block_id(block)), [])]
         )
@@ -243,16 +253,15 @@ class Datasets:
         return pairs.mapValues(bytes)
 
     def fetch(self, request: Message, _: list[bytes]) -> Reply:
-        number, partition = request["dataset"], request["partition"]
-        wanted = set(request["blocks"])
-
-        def select(blocks: Iterable[bytes]) -> list[bytes]:
-            return [block for block in blocks if block_id(block) in wanted]
-
+        number, partition, wanted = request["dataset"], request["partition"], request["blocks"]
         if number in self.saved:
-            blocks = self.read(f"{self.saved[number][0]}/part-{partition:05}").values()
-            return {}, self.spark.runJob(blocks, select)
-        return {}, self.spark.runJob(self.rdds[number], select, [partition])
+            rdd, partitions = (
+                self.read(f"{self.saved[number][0]}/part-{partition:05}").values(),
+                None,
+            )
+        else:
+            rdd, partitions = self.rdds[number], [partition]
+        return {}, self.spark.runJob(rdd, lambda blocks: select(blocks, wanted), partitions)
 
     def open(self, request: Message, _: list[bytes]) -> Reply:
         self.saved[request["dataset"]] = request["folder"], request["files"]

@@ -1,7 +1,7 @@
 //! The steps that need more than one row at a time, as stages on a cluster.
 
 use rhaisin_closure::Closure;
-use rhaisin_table::cluster::{Cluster, Desk, FEW_ROWS, Performer, Shard, Task};
+use rhaisin_table::cluster::{Cluster, Desk, FEW_ROWS, Inner, Performer, Shard, Task};
 use rhaisin_table::{Block, Repeats, Run, merge_runs};
 use rhaisin_value::{Result, Shape, Value};
 use serde::{Deserialize, Serialize};
@@ -12,11 +12,12 @@ use crate::steps::{self, STRETCH_ROWS};
 use crate::{Input, Order, Series};
 
 /// The tasks of this crate.
-pub const PERFORMERS: [Performer; 4] = [
+pub const PERFORMERS: [Performer; 5] = [
     Performer::of::<Pass>(),
     Performer::of::<Work>(),
     Performer::of::<Names>(),
     Performer::of::<Totals>(),
+    Performer::of::<Inner<Totals>>(),
 ];
 
 /// A worker splits its part further with the seeds from 0 up.
@@ -87,9 +88,8 @@ pub(crate) fn totals(
     add: &Closure,
     initial: &Value,
 ) -> Result<Vec<Value>> {
-    let shards = cluster.shards(rows.blocks(), STRETCH_ROWS)?;
-    let tasks = shards.into_iter().map(|shard| (Totals(initial.clone()), vec![shard]));
-    Ok(cluster.run(&[add], tasks)?.into_iter().flat_map(|done| done.answer).collect())
+    let done = cluster.by_morsels(&[add], &Totals(initial.clone()), rows.blocks(), STRETCH_ROWS)?;
+    Ok(done.into_iter().flat_map(|done| done.answer).collect())
 }
 
 pub(crate) fn names(cluster: &Cluster, rows: &Series) -> Result<Shape> {
@@ -161,7 +161,7 @@ impl Task for Work {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Totals(Value);
 
 impl Task for Totals {

@@ -7,12 +7,16 @@ use super::{Cluster, Desk, FEW_ROWS, Shard, Task};
 use crate::local::FAN_IN;
 use crate::{Block, Repeats, Run, merge_runs, merge_values};
 
+/// A task gets at least a block of each of its runs, and can do several rounds by itself.
+const MOST_RUNS: usize = 8 * FAN_IN;
+
 impl Cluster {
     /// As [`merge_runs`], and in the same rounds.
     pub fn merge(&self, mut runs: Vec<Run>, repeats: Repeats) -> Result<Vec<Block>> {
         runs.retain(|run| !run.is_empty());
         while runs.len() > 1 {
-            let groups: Vec<_> = runs.chunks(FAN_IN).collect();
+            let groups: Vec<_> =
+                runs.chunks(if runs.len() > MOST_RUNS { FAN_IN } else { MOST_RUNS }).collect();
             let (mut tasks, mut counts) = (Vec::new(), Vec::new());
             for group in &groups {
                 let own = self.merge_tasks(group, Keeping::of(repeats), groups.len())?;
@@ -33,7 +37,7 @@ impl Cluster {
     /// As [`merge_values`], but the keys of the result mean nothing.
     pub fn merge_values(&self, mut runs: Vec<Run>) -> Result<Vec<Block>> {
         runs.retain(|run| !run.is_empty());
-        if (2..=FAN_IN).contains(&runs.len()) {
+        if (2..=MOST_RUNS).contains(&runs.len()) {
             return self.blocks(&[], self.merge_tasks(&runs, Keeping::Values, 1)?);
         }
         self.merge(runs, Repeats::KeepLast)

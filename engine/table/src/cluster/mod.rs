@@ -4,6 +4,7 @@
 //! gets some blocks, and runs the local back end on them in a worker.
 
 mod merge;
+mod morsels;
 mod operations;
 mod partitions;
 mod reductions;
@@ -14,6 +15,7 @@ mod worker;
 
 use std::sync::Arc;
 
+pub use morsels::Inner;
 pub(crate) use operations::apply;
 pub(crate) use reductions::{summaries, totals};
 use rhaisin_closure::Host;
@@ -33,13 +35,16 @@ pub struct Cluster {
 }
 
 /// The tasks of this crate.
-pub const PERFORMERS: [Performer; 6] = [
+pub const PERFORMERS: [Performer; 9] = [
     Performer::of::<operations::Transform>(),
     Performer::of::<operations::Rekey>(),
+    Performer::of::<Inner<operations::Rekey>>(),
     Performer::of::<merge::Merge>(),
     Performer::of::<partitions::ByPartition>(),
     Performer::of::<reductions::Fold>(),
     Performer::of::<reductions::Summarise>(),
+    Performer::of::<Inner<reductions::Fold>>(),
+    Performer::of::<Inner<reductions::Summarise>>(),
 ];
 
 impl Cluster {

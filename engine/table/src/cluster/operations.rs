@@ -1,9 +1,10 @@
 //! Each operation as one or more stages.
 
+use std::mem::replace;
 use std::ops::RangeInclusive;
 
 use rhaisin_closure::Closure;
-use rhaisin_value::{Batch, Column, Result, Value, Wanted};
+use rhaisin_value::{Batch, Column, Result, Value};
 use serde::{Deserialize, Serialize};
 
 use super::{Cluster, Desk, Shard, Task, partitions};
@@ -79,8 +80,19 @@ impl Cluster {
         self.blocks(&[], (0..tasks).map(task)).map(Run::new)
     }
 
+    /// The same rows, in blocks whose bytes have their true keys.
+    pub(super) fn copy(&self, blocks: &[Block]) -> Result<Vec<Block>> {
+        let shards = self.shards(blocks, 1)?.into_iter();
+        self.blocks(&[], shards.map(|shard| (Transform::Copy, vec![shard])))
+    }
+
     /// The values of some blocks, or else their rows as pairs, keyed by position.
     pub fn number(&self, blocks: &[Block], as_pairs: bool) -> Result<Run> {
+        if !as_pairs && blocks.iter().all(Block::is_remote) {
+            let number =
+                |end: &mut usize, b: &Block| Some(b.numbered(replace(end, *end + b.rows())));
+            return Ok(Run::new(blocks.iter().scan(0, number).collect()));
+        }
         let task = |shard: Shard| (Transform::Number { start: shard.start, as_pairs }, vec![shard]);
         self.blocks(&[], self.shards(blocks, 1)?.into_iter().map(task)).map(Run::new)
     }
@@ -96,42 +108,49 @@ pub(super) enum Transform {
     Subtract,
     Count { first: i64, start: usize, end: usize },
     Number { start: usize, as_pairs: bool },
+    Copy,
 }
+
+/// How many blocks a task makes before it encodes them.
+const BLOCKS_AT_A_TIME: usize = 64;
 
 impl Task for Transform {
     type Answer = ();
 
     fn perform(self, desk: &Desk, (): &mut ()) -> Result<()> {
-        let (Desk { scratch, closures, inputs, .. }, mut blocks) = (desk, Vec::new());
+        let Desk { scratch, closures, inputs, .. } = desk;
+        let each = |work: &dyn Fn(&Run) -> Result<Vec<Block>>| {
+            let mut parts = inputs[0].blocks().chunks(BLOCKS_AT_A_TIME);
+            parts.try_for_each(|part| desk.append(work(&Run::new(part.to_vec()))?))
+        };
+        let number = |start, values| {
+            let mut blocks = Vec::new();
+            scratch
+                .keep(&Batch::numbered(start, values), &mut blocks)
+                .and_then(|()| desk.append(blocks))
+        };
         match self {
-            Self::MapValues => blocks = local::map_values(scratch, &inputs[0], &closures[0])?,
-            Self::Filter => blocks = local::filter(scratch, &inputs[0], &closures[0])?,
+            Self::MapValues => each(&|rows| local::map_values(scratch, rows, &closures[0])),
+            Self::Filter => each(&|rows| local::filter(scratch, rows, &closures[0])),
             Self::Sample { fraction, seed } => {
-                blocks = local::sample(scratch, &inputs[0], fraction, seed)?
+                each(&|rows| local::sample(scratch, rows, fraction, seed))
             }
-            Self::Join => blocks = local::join(scratch, &inputs[0], &inputs[1], &closures[0])?,
-            Self::Subtract => blocks = local::subtract(scratch, &inputs[0], &inputs[1])?,
+            Self::Join => each(&|rows| local::join(scratch, rows, &inputs[1], &closures[0])),
+            Self::Subtract => each(&|rows| local::subtract(scratch, rows, &inputs[1])),
             Self::Count { first, start, end } => {
-                for start in (start..end).step_by(BLOCK_ROWS) {
+                (start..end).step_by(BLOCK_ROWS).try_for_each(|start| {
                     let values = (start..end.min(start + BLOCK_ROWS)).map(|n| first + n as i64);
-                    scratch.keep(
-                        &Batch::numbered(start, Column::from_ints(values.collect())),
-                        &mut blocks,
-                    )?;
-                }
+                    number(start, Column::from_ints(values.collect()))
+                })
             }
-            Self::Number { mut start, as_pairs } => {
-                for block in inputs[0].blocks() {
-                    let Batch { keys, values } = block.load(Wanted::ALL)?;
-                    let pairs =
-                        || keys.iter().zip(values.iter()).map(|(k, v)| Value::pair(k, v)).collect();
-                    let values = if as_pairs { pairs() } else { values.clone() };
-                    scratch.keep(&Batch::numbered(start, values), &mut blocks)?;
-                    start += block.rows();
-                }
-            }
+            Self::Copy => each(&|rows| Ok(rows.blocks().to_vec())),
+            Self::Number { mut start, as_pairs } => inputs[0].batches().try_for_each(|batch| {
+                let Batch { keys, values } = batch?;
+                let pairs = keys.iter().zip(values.iter()).map(|(k, v)| Value::pair(k, v));
+                start += keys.len();
+                number(start - keys.len(), if as_pairs { pairs.collect() } else { values.clone() })
+            }),
         }
-        desk.output_settled(blocks)
     }
 }
 
@@ -143,16 +162,22 @@ fn rekey(
     reduce: Option<&Closure>,
 ) -> Result<Vec<Block>> {
     let rekeying = Rekeying::new(rows, gives, closure, reduce);
-    // A sum of floats depends on where runs end, and on which are merged together.
-    let shards = cluster.shards(rows.blocks(), reduce.map_or(1, |_| rekeying.morsel_rows))?;
-    let merges = reduce.is_none() || shards.len() == 1;
-    let tasks = shards.into_iter().map(|shard| (Rekey { rekeying, merges }, vec![shard]));
-    let done = cluster.run(&Vec::from_iter([closure].into_iter().chain(reduce)), tasks)?;
+    // A sum of floats depends on which runs are merged together, so a task with some of them must not.
+    let task = Rekey { rekeying, merges: reduce.is_none() || rows.len() <= rekeying.morsel_rows };
+    let done = match reduce {
+        Some(reduce) => {
+            cluster.by_morsels(&[closure, reduce], &task, rows.blocks(), rekeying.morsel_rows)?
+        }
+        None => {
+            let shards = cluster.shards(rows.blocks(), 1)?.into_iter();
+            cluster.run(&[closure], shards.map(|shard| (task, vec![shard])))?
+        }
+    };
     let runs = done.into_iter().flat_map(|done| done.outputs).map(Run::new);
     cluster.merge(runs.collect(), reduce.map_or(Repeats::KeepLast, Repeats::Fold))
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Rekey {
     rekeying: Rekeying,
     merges: bool,

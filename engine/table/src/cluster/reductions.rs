@@ -14,18 +14,21 @@ pub(crate) fn totals(
     folding: Folding,
     closure: &Closure,
 ) -> Result<Vec<Totals>> {
-    let shards = cluster.shards(run.blocks(), folding.morsel_rows)?;
-    let tasks = shards.into_iter().map(|shard| (Fold(folding.clone()), vec![shard]));
-    Ok(cluster.run(&[closure], tasks)?.into_iter().flat_map(|done| done.answer).collect())
+    let done = cluster.by_morsels(
+        &[closure],
+        &Fold(folding.clone()),
+        run.blocks(),
+        folding.morsel_rows,
+    )?;
+    Ok(done.into_iter().flat_map(|done| done.answer).collect())
 }
 
 pub(crate) fn summaries(cluster: &Cluster, run: &Run, morsel_rows: usize) -> Result<Vec<Columns>> {
-    let shards = cluster.shards(run.blocks(), morsel_rows)?;
-    let tasks = shards.into_iter().map(|shard| (Summarise { morsel_rows }, vec![shard]));
-    Ok(cluster.run(&[], tasks)?.into_iter().flat_map(|done| done.answer).collect())
+    let done = cluster.by_morsels(&[], &Summarise { morsel_rows }, run.blocks(), morsel_rows)?;
+    Ok(done.into_iter().flat_map(|done| done.answer).collect())
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Fold(Folding);
 
 impl Task for Fold {
@@ -37,7 +40,7 @@ impl Task for Fold {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Summarise {
     morsel_rows: usize,
 }

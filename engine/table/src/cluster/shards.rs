@@ -9,7 +9,7 @@ use super::Cluster;
 use crate::{Block, Run};
 
 /// What a task's rows should take when loaded.
-const SHARD_BYTES: usize = 64 << 20;
+const SHARD_BYTES: usize = 128 << 20;
 
 /// With fewer rows than this in each, more tasks are not worth one more shuffle.
 pub const FEW_ROWS: usize = 512;
@@ -29,7 +29,7 @@ impl Shard {
         Self { start: 0, blocks: blocks.to_vec(), within: 0..blocks.iter().map(Block::rows).sum() }
     }
 
-    fn of(run: &Run, rows: Range<usize>) -> Self {
+    pub(super) fn of(run: &Run, rows: Range<usize>) -> Self {
         if rows.is_empty() {
             return Self { start: rows.start, ..Self::default() };
         }

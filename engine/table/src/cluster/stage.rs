@@ -61,7 +61,8 @@ pub(super) struct Body {
     pub(super) seed: u64,
 }
 
-type Listing = Vec<(BlockId, IndexEntry)>;
+/// Each block with its [`Block::first_number`].
+type Listing = Vec<(BlockId, IndexEntry, Option<usize>)>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Report {
@@ -151,7 +152,9 @@ impl Cluster {
             let mut listing = Listing::new();
             for block in blocks {
                 let piece = sent.piece(self, block)?;
-                listing.push((piece.id(), block.entry()));
+                let first_number =
+                    block.first_number().filter(|_| matches!(piece, Piece::There(_)));
+                listing.push((piece.id(), block.entry(), first_number));
                 pieces.push(piece);
             }
             inputs.push((listing, within.clone()));

@@ -35,6 +35,23 @@ impl Desk<'_> {
         self.outputs.borrow_mut().push(blocks);
     }
 
+    /// Adds to the only output. The blocks are encoded at once, so that their memory is used again
+    /// while it is in the processor's cache.
+    pub(super) fn append(&self, blocks: Vec<Block>) -> Result<()> {
+        let Scratch { context, spill, .. } = self.scratch;
+        let (settled, mut outputs) = (self.scratch.settle(blocks)?, self.outputs.borrow_mut());
+        outputs.resize(1, Vec::new());
+        settled.blocks().iter().try_for_each(|block| {
+            outputs[0].push(Block::received(
+                block.entry(),
+                block.encoded()?,
+                context,
+                Some(spill),
+            )?);
+            Ok(())
+        })
+    }
+
     /// Joins small blocks, as the driver cannot.
     pub fn output_settled(&self, blocks: Vec<Block>) -> Result<()> {
         self.scratch.settle(blocks).map(|run| self.output(run.blocks().to_vec()))
@@ -92,8 +109,9 @@ impl Assignment {
     pub fn read_blocks(&mut self, scratch: &Scratch, input: &mut dyn Read) -> Result<Vec<Run>> {
         let (mut awaited, mut inputs) = (HashMap::<BlockId, IndexEntry>::default(), Vec::new());
         for (listing, within) in std::mem::take(&mut self.body.inputs) {
-            inputs.push((Vec::from_iter(listing.iter().map(|(id, _)| *id)), within));
-            awaited.extend(listing);
+            inputs
+                .push((Vec::from_iter(listing.iter().map(|&(id, _, first)| (id, first))), within));
+            awaited.extend(listing.into_iter().map(|(id, entry, _)| (id, entry)));
         }
         let mut arrived = HashMap::default();
         while let bytes = read_frame(input)?
@@ -103,13 +121,16 @@ impl Assignment {
                 EncodedBatch::verify(&bytes)?;
                 arrived.insert(
                     id,
-                    Block::received(entry, bytes, &scratch.context, Some(&scratch.spill))?,
+                    Block::received(entry, bytes.into(), &scratch.context, Some(&scratch.spill))?,
                 );
             }
         }
-        let input = |(ids, within): (Vec<BlockId>, Range<usize>)| {
-            let blocks = ids.iter().map(|id| arrived.get(id).cloned().ok_or_else(Remote::lost));
-            clip(scratch, blocks.collect::<Result<_>>()?, within)
+        let block = |(id, first): (BlockId, Option<usize>)| {
+            let block: &Block = arrived.get(&id).ok_or_else(Remote::lost)?;
+            Ok(first.map_or_else(|| block.clone(), |first| block.numbered(first)))
+        };
+        let input = |(listed, within): (Vec<_>, Range<usize>)| {
+            clip(scratch, listed.into_iter().map(block).collect::<Result<_>>()?, within)
         };
         inputs.into_iter().map(input).collect()
     }
@@ -191,7 +212,7 @@ impl Bundle {
 
     pub fn into_run(self, scratch: &Scratch) -> Result<Run> {
         let block = |(entry, bytes): (_, ByteBuf)| {
-            Block::received(entry, bytes.into_vec(), &scratch.context, Some(&scratch.spill))
+            Block::received(entry, bytes[..].into(), &scratch.context, Some(&scratch.spill))
         };
         self.0.into_iter().map(block).collect::<Result<_>>().map(Run::new)
     }

@@ -20,17 +20,20 @@ struct Inner {
     /// Set from the start for a block in memory, and for another once it has served a look-up.
     resident: OnceLock<(Batch, Reservation)>,
     place: Place,
+    /// If its keys are not those in its bytes, the first of the row numbers that they are.
+    first_number: Option<usize>,
 }
 
+#[derive(Clone)]
 enum Place {
     Memory,
-    Spilled(Spilled),
+    Spilled(Arc<Spilled>),
     /// With whether a look-up has checked it.
-    Stored(Arc<Snapshot>, AtomicBool),
+    Stored(Arc<Snapshot>, Arc<AtomicBool>),
     /// As it came from another process.
     Encoded {
         bytes: Arc<[u8]>,
-        _reservation: Option<Reservation>,
+        _reservation: Arc<Option<Reservation>>,
     },
     Remote(Remote),
 }
@@ -43,23 +46,23 @@ impl Block {
     }
 
     pub(crate) fn spilled(batch: &Batch, spilled: Spilled) -> Self {
-        Self::of(batch, Place::Spilled(spilled))
+        Self::of(batch, Place::Spilled(spilled.into()))
     }
 
     pub(crate) fn stored(rows: usize, bytes: usize, last_key: Value, from: Arc<Snapshot>) -> Self {
-        Self::new(rows, bytes, last_key, Place::Stored(from, false.into()))
+        Self::new(rows, bytes, last_key, Place::Stored(from, Arc::default()))
     }
 
     /// It stays in memory if the budget allows, and otherwise goes to `spill`, if there is one.
     pub(crate) fn received(
         entry: IndexEntry,
-        bytes: Vec<u8>,
+        bytes: Arc<[u8]>,
         context: &Context,
         spill: Option<&Spill>,
     ) -> Result<Self> {
         let place = match (context.reserve(bytes.len()), spill) {
-            (None, Some(spill)) => Place::Spilled(spill.write(&bytes)?),
-            (reservation, _) => Place::Encoded { bytes: bytes.into(), _reservation: reservation },
+            (None, Some(spill)) => Place::Spilled(spill.write(&bytes)?.into()),
+            (reservation, _) => Place::Encoded { bytes, _reservation: reservation.into() },
         };
         Ok(Self::new(entry.rows, entry.bytes, entry.last_key, place))
     }
@@ -68,12 +71,38 @@ impl Block {
         Self::new(entry.rows, entry.bytes, entry.last_key, Place::Remote(remote))
     }
 
+    /// The same values keyed by consecutive integers, without reading them. Only for a block that is
+    /// on a cluster, or was received from one.
+    pub(crate) fn numbered(&self, first: usize) -> Self {
+        let Inner { rows, bytes, .. } = *self.0;
+        let (last_key, place) = ((first + rows - 1).into(), self.0.place.clone());
+        Self(Arc::new(Inner {
+            rows,
+            bytes,
+            last_key,
+            resident: OnceLock::new(),
+            place,
+            first_number: Some(first),
+        }))
+    }
+
+    pub(crate) fn first_number(&self) -> Option<usize> {
+        self.0.first_number
+    }
+
     fn of(batch: &Batch, place: Place) -> Self {
         Self::new(batch.len(), batch.bytes(), batch.keys.get(batch.len() - 1), place)
     }
 
     fn new(rows: usize, bytes: usize, last_key: Value, place: Place) -> Self {
-        Self(Arc::new(Inner { rows, bytes, last_key, resident: OnceLock::new(), place }))
+        Self(Arc::new(Inner {
+            rows,
+            bytes,
+            last_key,
+            resident: OnceLock::new(),
+            place,
+            first_number: None,
+        }))
     }
 
     pub fn rows(&self) -> usize {
@@ -111,11 +140,13 @@ impl Block {
     }
 
     pub(crate) fn encoded(&self) -> Result<Arc<[u8]>> {
+        let encode = || self.load(Wanted::ALL).map(|batch| encode_batch(&batch).into());
         Ok(match &self.0.place {
+            _ if self.first_number().is_some() => encode()?,
             Place::Encoded { bytes, .. } => bytes.clone(),
             Place::Spilled(spilled) => spilled.bytes().into(),
             Place::Remote(remote) => remote.fetch()?,
-            Place::Memory | Place::Stored(..) => encode_batch(&self.load(Wanted::ALL)?).into(),
+            Place::Memory | Place::Stored(..) => encode()?,
         })
     }
 
@@ -164,16 +195,18 @@ impl Block {
     }
 
     fn read<T>(&self, decode: impl FnOnce(&EncodedBatch) -> Result<T>) -> Result<T> {
-        match &self.0.place {
+        let fetched;
+        let encoded = EncodedBatch::new(match &self.0.place {
             Place::Memory => unreachable!("a block in memory is resident"),
-            Place::Spilled(spilled) => decode(&EncodedBatch::new(spilled.bytes())?),
-            Place::Stored(snapshot, _) => snapshot.read(self.last_key(), decode),
-            Place::Encoded { bytes, .. } => decode(&EncodedBatch::new(bytes)?),
+            Place::Stored(snapshot, _) => return snapshot.read(self.last_key(), decode),
+            Place::Spilled(spilled) => spilled.bytes(),
+            Place::Encoded { bytes, .. } => bytes,
             Place::Remote(remote) => {
-                let bytes = remote.fetch()?;
-                EncodedBatch::verify(&bytes).and_then(|()| decode(&EncodedBatch::new(&bytes)?))
+                fetched = remote.fetch()?;
+                EncodedBatch::verify(&fetched).map(|()| &fetched[..])?
             }
-        }
+        })?;
+        decode(&self.first_number().into_iter().fold(encoded, EncodedBatch::numbered))
     }
 }
 

@@ -39,6 +39,11 @@ impl<'a> EncodedBatch<'a> {
         Ok(Self { rows, keys, values: EncodedColumn::read(&mut reader, rows, 0)? })
     }
 
+    /// The same values, keyed by consecutive integers from `first`.
+    pub fn numbered(self, first: usize) -> Self {
+        Self { keys: EncodedColumn::Counting { first: first as i64 }, ..self }
+    }
+
     /// The value of a key, in a batch that is sorted by key.
     pub fn get(&self, key: &Value) -> Result<Option<Value>> {
         let (mut low, mut high) = (0, self.rows);

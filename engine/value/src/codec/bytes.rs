@@ -79,10 +79,9 @@ pub(super) struct Packed<'a> {
 
 impl<'a> Packed<'a> {
     pub(super) fn put(values: &[i64], out: &mut Vec<u8>) {
-        let base = values.iter().copied().min().unwrap_or(0);
-        let span = values.iter().map(|n| n.abs_diff(base)).max().unwrap_or(0);
+        let (base, most) = extremes(values);
         out.extend(base.to_le_bytes());
-        match span {
+        match most.abs_diff(base) {
             0..=0xff => pack::<1>(values, base, out),
             0x100..=0xffff => pack::<2>(values, base, out),
             0x1_0000..=0xffff_ffff => pack::<4>(values, base, out),
@@ -125,8 +124,17 @@ impl<'a> Packed<'a> {
 
 fn pack<const WIDTH: usize>(values: &[i64], base: i64, out: &mut Vec<u8>) {
     out.push(WIDTH as u8);
-    out.reserve(values.len() * WIDTH);
-    for n in values {
-        out.extend_from_slice(&n.abs_diff(base).to_le_bytes()[..WIDTH]);
+    let start = out.len();
+    out.resize(start + values.len() * WIDTH, 0);
+    for (bytes, n) in out[start..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(values) {
+        bytes.copy_from_slice(&n.wrapping_sub(base).to_le_bytes()[..WIDTH]);
     }
+}
+
+/// Comparing neighbours first halves the steps that wait for each other.
+fn extremes(values: &[i64]) -> (i64, i64) {
+    let (pairs, last) = (values.as_chunks().0, values.last().copied().unwrap_or(0));
+    pairs
+        .iter()
+        .fold((last, last), |(least, most), &[a, b]| (least.min(a.min(b)), most.max(a.max(b))))
 }

@@ -53,10 +53,26 @@ fn put_missing(missing: &[bool], out: &mut Vec<u8>) {
 }
 
 pub(super) enum EncodedColumn<'a> {
-    Ints { missing: Bits<'a>, values: Packed<'a> },
-    Floats { missing: Bits<'a>, values: &'a [[u8; 8]] },
-    Records { shape: Shape, fields: Vec<EncodedColumn<'a>> },
-    Mixed { offsets: Packed<'a>, data: &'a [u8] },
+    Ints {
+        missing: Bits<'a>,
+        values: Packed<'a>,
+    },
+    Floats {
+        missing: Bits<'a>,
+        values: &'a [[u8; 8]],
+    },
+    Records {
+        shape: Shape,
+        fields: Vec<EncodedColumn<'a>>,
+    },
+    Mixed {
+        offsets: Packed<'a>,
+        data: &'a [u8],
+    },
+    /// Stands in for another column, and is never written.
+    Counting {
+        first: i64,
+    },
 }
 
 impl<'a> EncodedColumn<'a> {
@@ -88,6 +104,7 @@ impl<'a> EncodedColumn<'a> {
                 Value::Unit
             }
             Self::Ints { values, .. } => values.get(row).into(),
+            Self::Counting { first } => (first + row as i64).into(),
             Self::Floats { values, .. } => f64::from_le_bytes(values[row]).into(),
             Self::Records { shape, fields } => {
                 Record::try_from_fn(shape.clone(), |index| fields[index].get(row))?.into()
@@ -101,6 +118,9 @@ impl<'a> EncodedColumn<'a> {
     pub(super) fn take(&self, rows: &[u32]) -> Result<Column> {
         let places = rows.iter().map(|&row| row as usize);
         Ok(match self {
+            Self::Counting { first } => {
+                Column::from_ints(places.map(|row| first + row as i64).collect())
+            }
             Self::Ints { missing, values } => Column::from_scalars(
                 places.map(|row| values.get(row)).collect(),
                 missing.take(rows),
@@ -125,6 +145,9 @@ impl<'a> EncodedColumn<'a> {
     /// Records may lack all but the `wanted` fields.
     pub(super) fn decode(&self, rows: usize, wanted: Option<&[Text]>) -> Result<Column> {
         Ok(match self {
+            &Self::Counting { first } => {
+                return Ok(Column::from_ints((first..first + rows as i64).collect()));
+            }
             Self::Ints { missing, values } => {
                 Data::Ints(Scalars { values: values.to_vec(), missing: missing.to_vec(rows) })
             }

@@ -161,7 +161,7 @@ impl Store {
         };
         let folders: Vec<_> = folders.iter().zip(files).map(dataset).collect();
         let block = |(entry, location)| match location {
-            Location::Enclosed(bytes) => Block::received(entry, bytes, context, None),
+            Location::Enclosed(bytes) => Block::received(entry, bytes.into(), context, None),
             Location::Filed { folder, file, id, length } => Ok(Block::on_cluster(
                 entry,
                 Remote { dataset: folders[folder].clone(), partition: file, id, length },

@@ -37,7 +37,11 @@ impl Tables {
         let manifest =
             Manifest { table, partitions, numbered, folders: Vec::new(), blocks: Vec::new() };
         let mut draft = Draft { tables: self, name, manifest, new_folders: Vec::new() };
-        draft.add(new.rows.blocks(), old).map(|()| draft).map_err(|error| in_table(name, error))
+        let mut blocks = new.rows.blocks().to_vec();
+        if blocks.iter().any(|block| block.first_number().is_some()) {
+            blocks = self.cluster.copy(&blocks)?;
+        }
+        draft.add(&blocks, old).map(|()| draft).map_err(|error| in_table(name, error))
     }
 }
 

@@ -1,0 +1,71 @@
+"""The same jobs on one local Spark cluster: as Rhaisin's tables, and as PySpark's RDDs."""
+
+import importlib.util
+import os
+import re
+import sys
+from operator import add
+from pathlib import Path
+
+from harness import DATA, Timing, agree, heading, ms, peer, ratio, rhaisin, row
+from pipelines import corpus
+from pyspark import SparkConf, SparkContext
+
+MASTER = "local-cluster[2,1,1024]"
+NUMBERS = 50_000_000
+DOCUMENTS = 200_000
+# The first round pays for starting Python on the executors.
+ROUNDS = 3
+
+
+def use_own_spark_home() -> None:
+    """Such a cluster writes into its home."""
+    package = importlib.util.find_spec("pyspark")
+    assert package and package.origin
+    home = DATA / "spark"
+    home.mkdir(exist_ok=True)
+    for part in ("bin", "jars", "python"):
+        (home / part).unlink(missing_ok=True)
+        (home / part).symlink_to(Path(package.origin).parent / part)
+    os.environ.update(SPARK_HOME=str(home), PYSPARK_PYTHON=sys.executable)
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", RHAISIN_SPARK_MASTER=MASTER)
+
+
+def in_pyspark(path: Path) -> list[Timing]:
+    quiet = SparkConf().set("spark.ui.showConsoleProgress", "false")
+    with SparkContext(MASTER, conf=quiet) as spark:
+        spark.setLogLevel("ERROR")
+        numbers = spark.range(NUMBERS, numSlices=2).map(lambda v: v * 2 + 1)
+        chain = numbers.filter(lambda v: v % 3 == 0).map(lambda v: v * v % 1000)
+        word = re.compile(r"\w+")
+        pairs = spark.textFile(str(path)).flatMap(lambda line: word.findall(line.lower()))
+        return [
+            peer(lambda: chain.reduce(add), int, ROUNDS),
+            peer(
+                lambda: pairs.map(lambda w: (w, 1)).reduceByKey(add).collect(),
+                lambda counts: [len(counts), dict(counts)["doc_id"], sum(n for _, n in counts)],
+                ROUNDS,
+            ),
+        ]
+
+
+def in_rhaisin(path: Path, setup: str) -> list[Timing]:
+    chain = f"""parallelize(0..{NUMBERS}).map_values(|v| v * 2 + 1).filter(|k, v| v % 3 == 0)
+        .map_values(|v| v * v % 1000).reduce(|a, b| a + b)"""
+    count = f"""list(read_lines("{path}")
+        .map_reduce(|k, line| words(line).map(|w| [w, 1]), |a, b| a + b))"""
+    summary = """[result.len(), result.find(|p| p[0] == "doc_id")[1], result.map(|p| p[1]).sum()]"""
+    return [rhaisin(setup, chain, rounds=ROUNDS), rhaisin(setup, count, summary, rounds=ROUNDS)]
+
+
+def run() -> None:
+    use_own_spark_home()
+    path = corpus(DOCUMENTS)
+    alone = in_rhaisin(path, "")
+    ours = in_rhaisin(path, "init(#{mode: WorkMode::CLUSTER});")
+    heading("A cluster", "Work", "Rhaisin", "PySpark", "PySpark ÷ Rhaisin", "Without Spark")
+    for name, *timings in zip(
+        ["a numeric chain", "word count"], ours, in_pyspark(path), alone, strict=True
+    ):
+        agree(name, *timings)
+        row([name, ms(timings[0]), ms(timings[1]), ratio(timings[1], timings[0]), ms(timings[2])])

@@ -1,0 +1,91 @@
+//! Work whose result depends on where the rows are cut, as a sum of floats does. It must see the very
+//! morsels that one machine would, and those pay no heed to partitions.
+
+use std::ops::Range;
+
+use rhaisin_closure::Closure;
+use rhaisin_value::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Cluster, Desk, Done, Shard, Task};
+use crate::{Block, Run};
+
+/// From here on, a second stage is quicker than going through all rows for the few that must move.
+const LARGE_BYTES: usize = 4 << 20;
+
+impl Cluster {
+    /// Runs a task on stretches of whole morsels, and gives the results in order. It needs a
+    /// [`super::Performer`] as an [`Inner`] too.
+    pub fn by_morsels<T: Task + Clone>(
+        &self,
+        closures: &[&Closure],
+        task: &T,
+        blocks: &[Block],
+        morsel_rows: usize,
+    ) -> Result<Vec<Done<T::Answer>>> {
+        let run = Run::new(blocks.to_vec());
+        if run.bytes() > LARGE_BYTES
+            && run.len() > morsel_rows
+            && !closures.iter().any(|closure| closure.prints())
+            && let Some(done) = self.inner_morsels_first(closures, task, &run, morsel_rows)?
+        {
+            return Ok(done);
+        }
+        let shards = self.shards(blocks, morsel_rows)?.into_iter();
+        self.run(closures, shards.map(|shard| (task.clone(), vec![shard])))
+    }
+
+    /// Each task takes the morsels that lie within its shard, and passes the other rows on to a second
+    /// stage. Gives `None` if one fails, as a row that was passed on might have failed first.
+    fn inner_morsels_first<T: Task + Clone>(
+        &self,
+        closures: &[&Closure],
+        task: &T,
+        run: &Run,
+        morsel_rows: usize,
+    ) -> Result<Option<Vec<Done<T::Answer>>>> {
+        let cut = |shard: &Shard| -> [Range<usize>; 3] {
+            let (start, end) = (shard.start, shard.start + shard.within.len());
+            let first = start.next_multiple_of(morsel_rows).min(end);
+            let last = if end == run.len() { end } else { (end - end % morsel_rows).max(first) };
+            [first..last, start..first, last..end]
+        };
+        let cuts: Vec<_> = self.shards(run.blocks(), 1)?.iter().map(cut).collect();
+        let inputs = cuts.iter().map(|parts| parts.clone().map(|rows| Shard::of(run, rows)).into());
+        let (inner, Ok(())) =
+            self.attempt(closures, inputs.map(|i| (Inner(task.clone()), i)), false)?
+        else {
+            return Ok(None);
+        };
+
+        let (mut all, mut cut_morsels) = (Vec::new(), Vec::<(usize, Vec<Block>)>::new());
+        for (mut done, [own, head, tail]) in inner.into_iter().zip(cuts) {
+            let passed_on = done.outputs.drain(..2).zip([head, tail]);
+            for (blocks, rows) in passed_on.filter(|(_, rows)| !rows.is_empty()) {
+                match cut_morsels.last_mut() {
+                    Some((_, earlier)) if rows.start % morsel_rows > 0 => earlier.extend(blocks),
+                    _ => cut_morsels.push((rows.start, blocks)),
+                }
+            }
+            all.push((own.start, done));
+        }
+        let tasks =
+            cut_morsels.iter().map(|(_, blocks)| (task.clone(), vec![Shard::whole(blocks)]));
+        all.extend(cut_morsels.iter().map(|(start, _)| *start).zip(self.run(closures, tasks)?));
+        all.sort_by_key(|(start, _)| *start);
+        Ok(Some(all.into_iter().map(|(_, done)| done).collect()))
+    }
+}
+
+/// Passes on its last two inputs, and then does another task on the first.
+#[derive(Serialize, Deserialize)]
+pub struct Inner<T>(T);
+
+impl<T: Task> Task for Inner<T> {
+    type Answer = T::Answer;
+
+    fn perform(self, desk: &Desk, answer: &mut T::Answer) -> Result<()> {
+        desk.inputs[1..].iter().for_each(|rows| desk.output(rows.blocks().to_vec()));
+        self.0.perform(desk, answer)
+    }
+}
