@@ -26,6 +26,8 @@ SCRIPTS = {
         let t = parallelize(0..400000).filter(|k, v| v % 7 > 1).map_values(|v| 1.0 / v);
         let add = |a, b| a + b;
         print([t.reduce(add), list(t.map_reduce(|k, v| [[k % 5, v]], add))]);
+        print(list(t.map_reduce(|k, v| if k % 9999 == 0 { [[k % 2, `${k} `]] }, add)));
+        print(list(t.map_reduce(|k, v| [[0, if k < 300000 { 1 } else { v }]], add)));
         print(list(Graph("t").fold(add, 0.0, add).run(t)));
         try { t.aggregate(0, |n, v| if v < 1.0 / 200001 { throw v } else { n }, add); }
         catch (first) { print(first); }""",

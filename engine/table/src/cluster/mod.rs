@@ -8,6 +8,7 @@ mod morsels;
 mod operations;
 mod partitions;
 mod reductions;
+mod rekey;
 mod shards;
 mod stage;
 mod store;
@@ -37,8 +38,8 @@ pub struct Cluster {
 /// The tasks of this crate.
 pub const PERFORMERS: [Performer; 9] = [
     Performer::of::<operations::Transform>(),
-    Performer::of::<operations::Rekey>(),
-    Performer::of::<Inner<operations::Rekey>>(),
+    Performer::of::<rekey::Rekey>(),
+    Performer::of::<Inner<rekey::Rekey>>(),
     Performer::of::<merge::Merge>(),
     Performer::of::<partitions::ByPartition>(),
     Performer::of::<reductions::Fold>(),

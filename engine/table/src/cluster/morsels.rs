@@ -11,7 +11,7 @@ use super::{Cluster, Desk, Done, Shard, Task};
 use crate::{Block, Run};
 
 /// From here on, a second stage is quicker than going through all rows for the few that must move.
-const LARGE_BYTES: usize = 4 << 20;
+pub(super) const LARGE_BYTES: usize = 4 << 20;
 
 impl Cluster {
     /// Runs a task on stretches of whole morsels, and gives the results in order. It needs a

@@ -7,9 +7,10 @@ use rhaisin_closure::Closure;
 use rhaisin_value::{Batch, Column, Result, Value};
 use serde::{Deserialize, Serialize};
 
+use super::rekey::rekey;
 use super::{Cluster, Desk, Shard, Task, partitions};
-use crate::local::{self, Gives, Rekeying};
-use crate::{BLOCK_ROWS, Block, Contents, Operation, Repeats, Run, merge_runs};
+use crate::local::{self, Gives};
+use crate::{BLOCK_ROWS, Block, Contents, Operation, Repeats, Run};
 
 pub(crate) fn apply(
     cluster: &Cluster,
@@ -151,49 +152,5 @@ impl Task for Transform {
                 number(start - keys.len(), if as_pairs { pairs.collect() } else { values.clone() })
             }),
         }
-    }
-}
-
-fn rekey(
-    cluster: &Cluster,
-    rows: &Run,
-    gives: Gives,
-    closure: &Closure,
-    reduce: Option<&Closure>,
-) -> Result<Vec<Block>> {
-    let rekeying = Rekeying::new(rows, gives, closure, reduce);
-    // A sum of floats depends on which runs are merged together, so a task with some of them must not.
-    let task = Rekey { rekeying, merges: reduce.is_none() || rows.len() <= rekeying.morsel_rows };
-    let done = match reduce {
-        Some(reduce) => {
-            cluster.by_morsels(&[closure, reduce], &task, rows.blocks(), rekeying.morsel_rows)?
-        }
-        None => {
-            let shards = cluster.shards(rows.blocks(), 1)?.into_iter();
-            cluster.run(&[closure], shards.map(|shard| (task, vec![shard])))?
-        }
-    };
-    let runs = done.into_iter().flat_map(|done| done.outputs).map(Run::new);
-    cluster.merge(runs.collect(), reduce.map_or(Repeats::KeepLast, Repeats::Fold))
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Rekey {
-    rekeying: Rekeying,
-    merges: bool,
-}
-
-impl Task for Rekey {
-    type Answer = ();
-
-    fn perform(self, desk: &Desk, (): &mut ()) -> Result<()> {
-        let (closure, reduce) = (&desk.closures[0], desk.closures.get(1));
-        let runs = self.rekeying.runs(desk.scratch, &desk.inputs[0], closure, reduce)?;
-        if self.merges {
-            let repeats = reduce.map_or(Repeats::KeepLast, Repeats::Fold);
-            return desk.output_settled(merge_runs(desk.scratch, runs, repeats)?);
-        }
-        runs.iter().for_each(|run| desk.output(run.blocks().to_vec()));
-        Ok(())
     }
 }
