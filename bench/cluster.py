@@ -14,8 +14,6 @@ from pyspark import SparkConf, SparkContext
 MASTER = "local-cluster[2,1,1024]"
 NUMBERS = 50_000_000
 DOCUMENTS = 200_000
-# The first round pays for starting Python on the executors.
-ROUNDS = 3
 
 
 def use_own_spark_home() -> None:
@@ -40,11 +38,10 @@ def in_pyspark(path: Path) -> list[Timing]:
         word = re.compile(r"\w+")
         pairs = spark.textFile(str(path)).flatMap(lambda line: word.findall(line.lower()))
         return [
-            peer(lambda: chain.reduce(add), int, ROUNDS),
+            peer(lambda: chain.reduce(add), int),
             peer(
                 lambda: pairs.map(lambda w: (w, 1)).reduceByKey(add).collect(),
                 lambda counts: [len(counts), dict(counts)["doc_id"], sum(n for _, n in counts)],
-                ROUNDS,
             ),
         ]
 
@@ -55,7 +52,7 @@ def in_rhaisin(path: Path, setup: str) -> list[Timing]:
     count = f"""list(read_lines("{path}")
         .map_reduce(|k, line| words(line).map(|w| [w, 1]), |a, b| a + b))"""
     summary = """[result.len(), result.find(|p| p[0] == "doc_id")[1], result.map(|p| p[1]).sum()]"""
-    return [rhaisin(setup, chain, rounds=ROUNDS), rhaisin(setup, count, summary, rounds=ROUNDS)]
+    return [rhaisin(setup, chain), rhaisin(setup, count, summary)]
 
 
 def run() -> None:

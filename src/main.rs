@@ -100,6 +100,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Register the kernel with Jupyter, with any flags given here
     Install(Place),
+    /// Print the class path for compiling a Giraph app
+    GiraphClasspath,
     /// Serve a Jupyter client; Jupyter runs this
     Kernel {
         #[arg(long, short = 'f', value_name = "FILE")]
@@ -193,6 +195,10 @@ fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure>
         }
         (Some(Command::Kernel { connection_file, .. }), _) => {
             Ok(rhaisin_kernel::serve(&connection_file, settings)?)
+        }
+        (Some(Command::GiraphClasspath), _) => {
+            println!("{}", rhaisin_giraph::class_path()?.display());
+            Ok(())
         }
         (Some(Command::Worker), _) => Ok(rhaisin_session::work(settings)?),
         (None, Some(code)) => run_code(&settings, &code),

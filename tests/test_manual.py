@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 from conftest import ROOT
@@ -21,7 +22,7 @@ BLOCKS = {
 def test_a_block_runs_as_it_would_in_a_checkout(rhaisin, name):
     shutil.copytree(ROOT / "notebooks", rhaisin.folder / "notebooks")
     code, shown = BLOCKS[name]
-    rhaisin.env["COLUMNS"] = "80"
+    rhaisin.env |= {"COLUMNS": "80", "PYSPARK_PYTHON": sys.executable}
     result = rhaisin.call(stdin=code)
     assert (result.returncode, result.stderr) == (0, "")
     assert not shown or result.stdout == shown

@@ -49,7 +49,9 @@ pub(crate) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(Unix
     let log = Log(File::open(log)?);
 
     command.args(["--master", &settings.master, "--deploy-mode", "client", "--name", "Rhaisin"]);
-    let mut properties = vec![("spark.ui.showConsoleProgress", "false")];
+    // PySpark would compress what it keeps, but blocks are packed already.
+    let mut properties =
+        vec![("spark.rdd.compress", "false"), ("spark.ui.showConsoleProgress", "false")];
     if settings.is_local() {
         command.env("SPARK_LOCAL_IP", LOOPBACK).env("SPARK_LOCAL_HOSTNAME", LOOPBACK);
         properties.extend([("spark.driver.host", LOOPBACK), ("spark.ui.enabled", "false")]);

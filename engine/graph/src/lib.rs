@@ -7,6 +7,7 @@ mod build;
 mod edges;
 pub mod formats;
 mod graph;
+mod lists;
 mod parallel;
 pub mod pattern;
 pub mod program;

@@ -123,14 +123,18 @@ impl Graph {
         }
     }
 
-    /// The last app's column, or else the only one.
     pub(crate) fn vertex_data(&self) -> Result<Option<&Column>> {
+        self.vertex_data_name()?.map(|name| self.vertex_column(&name)).transpose()
+    }
+
+    /// The last app's column, or else the only one.
+    pub fn vertex_data_name(&self) -> Result<Option<Text>> {
         let names: Vec<&str> = match &self.result[..] {
             [] if self.vertex_column("data").is_ok() => vec!["data"],
             [] => self.vertex_columns.iter().map(|(name, _)| name.as_str()).collect(),
             result => result.iter().map(Text::as_str).collect(),
         };
-        only(&names, "v")?.map(|name| self.vertex_column(name)).transpose()
+        Ok(only(&names, "v")?.map(Text::from))
     }
 
     pub(crate) fn vertex_column(&self, name: &str) -> Result<&Column> {
@@ -153,13 +157,18 @@ impl Graph {
         }
     }
 
-    /// The usual weight, or else the only column.
     pub(crate) fn edge_data(&self) -> Result<Option<&Column>> {
-        if let Some(column) = self.weight_column(&Weight::Usual)? {
-            return Ok(Some(&column.values));
+        self.edge_data_name()?.map(|name| Ok(&self.edge_column(&name)?.values)).transpose()
+    }
+
+    /// The usual weight, or else the column `data`, or else the only one.
+    pub fn edge_data_name(&self) -> Result<Option<Text>> {
+        if let Some(column) = self.weight_column(&Weight::Usual)?.or(self.edge_column("data").ok())
+        {
+            return Ok(Some(column.name.clone()));
         }
         let names: Vec<&str> = self.edge_column_names().map(Text::as_str).collect();
-        only(&names, "e")?.map(|name| Ok(&self.edge_column(name)?.values)).transpose()
+        Ok(only(&names, "e")?.map(Text::from))
     }
 
     pub(crate) fn edge_column(&self, name: &str) -> Result<&EdgeColumn> {

@@ -6,6 +6,7 @@ use rhai::{Dynamic, FnPtr, Map};
 use rhaisin_graph::Graph;
 use rhaisin_value::{Cause, Error, Result};
 
+use super::java;
 use super::partition::{LIBRARY_PREFIX, built_in};
 use super::vertex_app::VertexApp;
 use crate::callback::Callback;
@@ -24,6 +25,8 @@ pub(super) enum Code {
     Function(Callback),
     /// `FILE:NAME`.
     Partitioner(String),
+    /// The name of a class.
+    Java(String),
 }
 
 pub(super) fn functions() -> Vec<Function> {
@@ -32,8 +35,8 @@ pub(super) fn functions() -> Vec<Function> {
             .takes_nameable("name", Some("algo"))
             .summary("An app as a function, to be called as `app.call(g, options)`.")
             .details(
-                "The name is that of a built-in app or of one that `add_lib` has added, \"gar:FILE:NAME\", or
-                \"gar_partitioner:FILE:NAME\".",
+                "The name is that of a built-in app or of one that `add_lib` has added, \"gar:FILE:NAME\",
+                \"gar_partitioner:FILE:NAME\", or \"giraph:CLASS\" for a Java class.",
             )
             .example("load_app(\"bfs\").call(load_from(#{edges: [[1, 2]]}), #{src: 1}).to_numpy()", "[0, 1]"),
         Function::new(Group::OwnApps, "run_app", run_app)
@@ -42,10 +45,10 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("The same as `app.call(graph, options)`.")
             .example("run_app(load_app(\"wcc\"), load_from(#{edges: [[1, 2]]})).to_numpy()", "[1, 1]"),
         Function::new(Group::OwnApps, "add_lib", |call| {
-            call.library.libraries.add(call, &call.get::<String>("path")?).map(|_| Dynamic::UNIT)
+            call.library.libraries.add_any(call, &call.get::<String>("path")?).map(Dynamic::from)
         })
         .takes(&["path"])
-        .summary("Adds the apps, formats and partitioners of a `.rhai` file or a `.gar`.")
+        .summary("Adds the apps, formats and partitioners of a `.rhai` file, a `.gar` or a `.jar`.")
         .details("Adding a file again reads it anew.")
         .example(
             "load_from(#{vertices: [1]}).save_to(\"lib.rhai\", |v| \"fn size(g) { g.num_edges }\");\nadd_lib(\"lib.rhai\");\nload_app(\"size\").call(graph())",
@@ -85,11 +88,9 @@ fn load_app(call: &Call) -> Result<Dynamic> {
     let built_in = apps.map(|app| app.name);
     if built_in.clone().any(|known| known == name) {
         return pointer_to(&name).map(Dynamic::from);
-    } else if name.starts_with("giraph:") {
-        return Err(Error::new(format!(
-            "{name:?} is a Java class, and this Rhaisin cannot run those"
-        ))
-        .with_help("`vertex_app` follows Giraph's model"));
+    } else if let Some(class) = name.strip_prefix(java::PREFIX) {
+        java::class(call, class, &Map::new())?.check()?;
+        return App::function(&name, Code::Java(class.to_owned()));
     } else if let Some(member) = name.strip_prefix(LIBRARY_PREFIX) {
         libraries.function(call, member, &[2])?;
         return App::function(&name, Code::Partitioner(member.to_owned()));
@@ -126,6 +127,9 @@ fn run_app(call: &Call) -> Result<Dynamic> {
     let app = App::read(call.dynamic("app"));
     let function = match app.as_ref().map(|app| &*app.code) {
         Some(Code::Vertex(app)) => return app.run(call, &graph, options).map(Dynamic::from),
+        Some(Code::Java(class)) => {
+            return java::run(call, class, &graph, options).map(Dynamic::from);
+        }
         Some(Code::Function(function)) => function.clone(),
         Some(Code::Partitioner(member)) => {
             // The option `partitioner` may choose a built-in one, or another of the library's.

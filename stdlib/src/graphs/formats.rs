@@ -53,7 +53,7 @@ fn unknown(name: &str) -> Error {
     Error::new(format!("there is no format {name:?}")).with_help(match nearest(class, known) {
         Some(nearest) => format!("did you mean \"{nearest}\"?"),
         None if name.starts_with("giraph:") => {
-            "Giraph's own text formats are built in, and Java classes are not run".to_owned()
+            "Giraph's own text formats are built in, and `add_lib` adds a jar of others".to_owned()
         }
         None => "give one of `Fmt`, a pattern such as \"%d %d\" or \"{src} {dst}\", or a closure"
             .to_owned(),

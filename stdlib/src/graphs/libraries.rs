@@ -1,5 +1,5 @@
 //! Libraries of apps, formats and partitioners: a `.rhai` file, or a `.gar`, which is a zip of several
-//! with a manifest. An archive is read in memory, and never unpacked.
+//! with a manifest. An archive is read in memory, and never unpacked. Of a jar, only the path is kept.
 
 use std::fs::File;
 use std::io::{Read, read_to_string};
@@ -26,6 +26,8 @@ const MOST_BYTES: u64 = 16 << 20;
 pub(crate) struct Libraries {
     /// The latest last.
     added: Mutex<Vec<Arc<Added>>>,
+    /// The latest first.
+    jars: Mutex<Vec<PathBuf>>,
     /// The text of each by its name, kept even if it fails to load, for errors to point into.
     texts: Mutex<std::collections::HashMap<String, String>>,
 }
@@ -44,9 +46,27 @@ impl Library {
 impl Libraries {
     pub(crate) fn clear(&self) {
         self.added.lock().clear();
+        self.jars.lock().clear();
     }
 
-    pub(super) fn add(&self, call: &Call, name: &str) -> Result<Arc<Added>> {
+    pub(super) fn jars(&self) -> Vec<PathBuf> {
+        self.jars.lock().clone()
+    }
+
+    pub(super) fn add_any(&self, call: &Call, name: &str) -> Result<()> {
+        let path = expand_home(name);
+        if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("jar")) {
+            return self.add(call, name).map(drop);
+        }
+        let path =
+            checked_jar(&path).map_err(|error| error.within(format_args!("cannot add {name}")))?;
+        let mut jars = self.jars.lock();
+        jars.retain(|old| *old != path);
+        jars.insert(0, path);
+        Ok(())
+    }
+
+    fn add(&self, call: &Call, name: &str) -> Result<Arc<Added>> {
         let (path, engine) = (expand_home(name), call.rhai.engine());
         let text = read(&path).map_err(|error| error.within(format_args!("cannot add {name}")))?;
         self.texts.lock().insert(name.to_owned(), text.clone());
@@ -130,12 +150,21 @@ impl Libraries {
 fn read(path: &Path) -> Result<String> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match ending.as_str() {
-        "jar" => Err(Error::new("this Rhaisin cannot run Java classes")),
+        "jar" => Err(Error::new("a jar's classes are named `\"giraph:CLASS\"`")),
         "rhai" | "gar" if !path.metadata()?.is_file() => Err(Error::new("this is not a file")),
         "rhai" => text_of(File::open(path)?, MOST_BYTES),
         "gar" => read_archive(File::open(path)?),
-        _ => Err(Error::new("a library ends in `.rhai` or `.gar`")),
+        _ => Err(Error::new("a library ends in `.rhai`, `.gar` or `.jar`")),
     }
+}
+
+fn checked_jar(path: &Path) -> Result<PathBuf> {
+    if !path.metadata()?.is_file() {
+        return Err(Error::new("this is not a file"));
+    }
+    ZipArchive::new(File::open(path)?)
+        .map_err(|e| Error::new(format!("a `.jar` is a zip file: {e}")))?;
+    Ok(std::path::absolute(path)?)
 }
 
 /// The sources that the manifest lists, one after another.

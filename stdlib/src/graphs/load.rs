@@ -8,14 +8,16 @@ use rhaisin_table::BLOCK_ROWS;
 use rhaisin_value::{Error, Result};
 
 use super::formats::format_of;
+use super::java::{self, CONF};
 use crate::registry::{Call, invalid, nearest};
 use crate::rows::{Held, Rows};
 use crate::tables::numbered;
 use crate::{Function, Group, Handle, Parameter};
 
-const FILE_OPTIONS: [Parameter; 2] = [
+const FILE_OPTIONS: [Parameter; 3] = [
     Parameter::new("header", "()", "Whether a file starts with a header, if that is misjudged."),
     Parameter::new("encoding", "()", "A file's encoding, if it is not UTF-8."),
+    CONF,
 ];
 const ID_FIELD: Parameter = Parameter::new(
     "vid_field",
@@ -112,6 +114,7 @@ fn load_from(call: &Call) -> Result<Dynamic> {
         }
     }
     let part = |data, format, role| match is_given(data) {
+        true if let Some(java) = java::format_of(call, format)? => java.read(&source(call, data)?),
         true => load(call, data, reading(call, format, role)?),
         false => Ok(Builder::default()),
     };
@@ -231,6 +234,17 @@ fn fields(call: &Call, role: Option<Role>) -> Result<Fields> {
 
 fn add(call: &Call, role: Role, vertex_label: &str, edge_labels: [&str; 3]) -> Result<Dynamic> {
     let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
+    let mut labelled = Builder::default();
+    labelled.add_labelled(read_data(call, role)?, vertex_label, edge_labels);
+    let mut builder = Builder::of(&graph);
+    builder.add(labelled.settle_lists(context, Some(graph.is_directed()))?);
+    builder.finish(context, Some(graph.is_directed())).map(Dynamic::from)
+}
+
+fn read_data(call: &Call, role: Role) -> Result<Builder> {
+    if let Some(java) = java::format_of(call, "format")? {
+        return java.read(&source(call, "data")?);
+    }
     let mut reading = reading(call, "format", Some(role))?;
     // A file of properties has a header, and its text may run over several lines.
     if let Ok(path) = call.get::<String>("data")
@@ -239,11 +253,7 @@ fn add(call: &Call, role: Role, vertex_label: &str, edge_labels: [&str; 3]) -> R
     {
         reading.format = Some(Format::Csv);
     }
-    let mut labelled = Builder::default();
-    labelled.add_labelled(load(call, "data", reading)?, vertex_label, edge_labels);
-    let mut builder = Builder::of(&graph);
-    builder.add(labelled.settle_lists(context, Some(graph.is_directed()))?);
-    builder.finish(context, Some(graph.is_directed())).map(Dynamic::from)
+    load(call, "data", reading)
 }
 
 fn project(call: &Call) -> Result<Dynamic> {

@@ -4,6 +4,7 @@ mod analytics;
 mod app;
 mod context;
 mod formats;
+mod java;
 mod libraries;
 mod load;
 mod master;

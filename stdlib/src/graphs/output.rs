@@ -9,6 +9,7 @@ use rhaisin_table::{Contents, Partitions, Repeats, RunBuilder, Sorter};
 use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use super::formats::format_of;
+use super::java::{self, CONF};
 use crate::registry::{Call, invalid};
 use crate::rows::{Held, Rows};
 use crate::{Function, Group, Handle, Parameter};
@@ -49,6 +50,7 @@ pub(super) fn functions() -> Vec<Function> {
             .option("format", "()", "A text format as for `load_from`, or a closure from a vertex's map to a line.")
             .option("vformat", "()", "The same, with a line for each vertex.")
             .option("eformat", "()", "The same, with a line for each edge.")
+            .options([CONF])
             .summary("Writes the graph to a file, atomically.")
             .details(
                 "Without a format it keeps all of the graph in a format of our own, unless the path ends in
@@ -146,20 +148,21 @@ fn to_table(call: &Call) -> Result<Dynamic> {
 fn save_to(call: &Call) -> Result<Dynamic> {
     let (context, graph, path) =
         (&call.library.context, call.receiver::<Graph>()?, call.get::<String>("path")?);
-    let mut given = Vec::new();
-    for (name, role) in
-        [("format", None), ("vformat", Some(Role::Vertices)), ("eformat", Some(Role::Edges))]
-    {
-        given.extend(format_of(call, name, "row")?.map(|format| (format, role)));
-    }
-    if given.len() > 1 {
+    let options =
+        [("format", None), ("vformat", Some(Role::Vertices)), ("eformat", Some(Role::Edges))];
+    let mut given = options.into_iter().filter(|(name, _)| !call.dynamic(name).is_unit());
+    let (name, role) = given.next().unwrap_or(options[0]);
+    if given.next().is_some() {
         return Err(
             Error::new("a file has one format").with_help("call `save_to` once for each file")
         );
     }
     let mut file = Output::create(&path)?;
-    match given.pop().or_else(|| Format::of_path(path.as_ref()).map(|format| (format, None))) {
-        Some((format, role)) => {
+    if let Some(java) = java::format_of(call, name)? {
+        return java.write(&graph, &mut file).and_then(|()| file.commit()).map(Dynamic::from);
+    }
+    match format_of(call, name, "row")?.or_else(|| Format::of_path(path.as_ref())) {
+        Some(format) => {
             if role.is_none()
                 && !graph.result().is_empty()
                 && matches!(format, Format::Csv | Format::EdgeList)

@@ -92,6 +92,16 @@ impl Builder {
         builder
     }
 
+    /// Edges that come with vertices are those vertices' lists of neighbours.
+    pub fn of_columns(vertices: (Column, Properties), edges: ([Column; 2], Properties)) -> Self {
+        Self {
+            has_lists: !vertices.0.is_empty() && !edges.0[0].is_empty(),
+            vertices: vec![VertexBlock::unlabelled(vertices.0, vertices.1)],
+            edges: vec![EdgeBlock::unlabelled(edges.0, edges.1)],
+            is_directed: None,
+        }
+    }
+
     /// Adds all of another builder, with labels for its vertices, and for its edges and their ends.
     pub fn add_labelled(&mut self, mut other: Self, vertices: &str, edges: [&str; 3]) {
         other.vertices.iter_mut().for_each(|block| block.label = vertices.into());

@@ -1,0 +1,14 @@
+package org.apache.giraph.aggregators;
+
+import org.apache.hadoop.io.DoubleWritable;
+
+public class DoubleOverwriteAggregator extends BasicAggregator<DoubleWritable> {
+  @Override public DoubleWritable createInitialValue() {
+    return new DoubleWritable(0);
+  }
+
+  @Override public void aggregate(DoubleWritable value) {
+    DoubleWritable total = getAggregatedValue();
+    total.set(value.get());
+  }
+}

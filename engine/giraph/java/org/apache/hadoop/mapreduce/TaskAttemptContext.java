@@ -1,0 +1,7 @@
+package org.apache.hadoop.mapreduce;
+
+public interface TaskAttemptContext extends JobContext {
+  void progress();
+
+  void setStatus(String status);
+}

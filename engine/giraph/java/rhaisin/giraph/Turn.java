@@ -1,0 +1,119 @@
+package rhaisin.giraph;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.giraph.aggregators.Aggregator;
+import org.apache.giraph.combiner.MessageCombiner;
+import org.apache.giraph.graph.Computation;
+import org.apache.giraph.graph.Vertex;
+import org.apache.hadoop.io.Writable;
+
+/** What one shard of the vertices, or the worker context, does in one superstep. */
+@SuppressWarnings({"rawtypes", "unchecked"})
+public final class Turn {
+  private static final ThreadLocal<Turn> CURRENT = new ThreadLocal<>();
+
+  final Map<String, Aggregator> aggregated = new HashMap<>();
+  /** By the shard that they go to. */
+  final Mailbag[] sent;
+  boolean isActive;
+  long edges;
+  private final Run run;
+
+  private Turn(Run run) {
+    this.run = run;
+    sent = new Mailbag[run.shards];
+  }
+
+  /** It is this thread's until the next begins. */
+  static Turn begin(Run run) {
+    CURRENT.set(new Turn(run));
+    return current();
+  }
+
+  public static Turn current() {
+    Turn turn = CURRENT.get();
+    if (turn == null) {
+      throw Problem.lacking("messages and aggregators outside the threads of a superstep");
+    }
+    return turn;
+  }
+
+  public void aggregate(String name, Writable value) {
+    aggregated.computeIfAbsent(name, run.aggregators::fresh).aggregate(value);
+  }
+
+  public void send(Writable id, Writable message) {
+    Integer target = run.places.get(id);
+    if (target == null) {
+      if (Options.CONF.getBoolean("giraph.vertex.resolver.create.on.msgs", true)) {
+        throw new Problem(
+            "a message goes to " + id + ", which is no vertex, and an app cannot add one",
+            "`\"giraph.vertex.resolver.create.on.msgs\": false` drops such messages");
+      }
+      return;
+    }
+    int shard = target / run.shardSize;
+    sent[shard] = sent[shard] == null ? new Mailbag() : sent[shard];
+    isActive = true;
+    try {
+      sent[shard].add(target % run.shardSize, message);
+    } catch (IOException failure) {
+      throw Problem.of(failure);
+    }
+  }
+
+  /** `earlier` sent its messages under `combiner`, which may be null. */
+  void compute(int shard, List<Turn> earlier, Class<? extends MessageCombiner> combiner)
+      throws IOException {
+    int start = shard * run.shardSize;
+    Vertex[] vertices = Arrays.copyOfRange(
+        run.graph.vertices, start, (int) Math.min(start + run.shardSize, run.vertices()));
+    List<Writable>[] inboxes = receive(shard, vertices, earlier, combiner);
+    Computation computation = Classes.create(run.computation);
+    computation.preSuperstep();
+    for (int index = 0; index < vertices.length; index++) {
+      Vertex vertex = vertices[index];
+      if (inboxes[index] != null || !vertex.isHalted()) {
+        vertex.wakeUp();
+        try {
+          computation.compute(vertex, inboxes[index] == null ? List.of() : inboxes[index]);
+        } catch (Throwable failure) {
+          throw Problem.at("vertex " + vertex.getId(), failure);
+        }
+      }
+      isActive |= !vertex.isHalted();
+      edges += vertex.getNumEdges();
+    }
+    computation.postSuperstep();
+  }
+
+  private static List<Writable>[] receive(
+      int shard, Vertex[] vertices, List<Turn> earlier, Class<? extends MessageCombiner> type)
+      throws IOException {
+    MessageCombiner combiner = type == null ? null : Classes.create(type);
+    List<Writable>[] inboxes = new List[vertices.length];
+    Mailbag.Receiver receiver = (vertex, message) -> {
+      if (inboxes[vertex] == null) {
+        inboxes[vertex] =
+            combiner == null ? new ArrayList<>() : List.of(combiner.createInitialMessage());
+      }
+      if (combiner == null) {
+        inboxes[vertex].add(message);
+      } else {
+        combiner.combine(vertices[vertex].getId(), inboxes[vertex].get(0), message);
+      }
+    };
+    for (Turn turn : earlier) {
+      if (turn.sent[shard] != null) {
+        turn.sent[shard].deliver(receiver);
+        turn.sent[shard] = null;
+      }
+    }
+    return inboxes;
+  }
+}
