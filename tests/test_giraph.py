@@ -143,6 +143,7 @@ FAULTS = {
     'app("Faulty").call(load_from(#{vertices: ["a"]}))': ['vertex id "a" does not fit'],
     'app("ShortestPaths").call(g, #{sourceId: "six"})': ["`sourceId` must be a long"],
     'app("PageRank").call(g)': ["`worker_context`"],
+    'app("PageRank").call(g, #{worker_context: "com.example.PageRank.Context"})': ["`master`"],
     'load_from(#{edges: "g.v", eformat: "giraph:com.example.Formats.Edges"})': ["g.v: line 1: "],
     'g.save_to("g.v", #{format: "giraph:com.example.Route.Output"})': ["does not fit"],
     'g.save_to("g.jar"); add_lib("g.jar")': ["a `.jar` is a zip file"],

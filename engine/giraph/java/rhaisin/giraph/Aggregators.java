@@ -11,7 +11,12 @@ import org.apache.hadoop.io.Writable;
 /** What the master has registered, with the values that this superstep sees. */
 @SuppressWarnings({"rawtypes", "unchecked"})
 public final class Aggregators {
+  static final String HELP = "the option `master` names the class that registers aggregators";
+
   private final Map<String, Registered> all = new LinkedHashMap<>();
+
+  /** Whether the app has asked for one that is not registered. */
+  volatile boolean hasMissed;
 
   private static final class Registered {
     Class<? extends Aggregator> type;
@@ -31,7 +36,11 @@ public final class Aggregators {
 
   /** As in Giraph, one that is not registered has the value null. */
   public <A extends Writable> A get(String name) {
-    return all.containsKey(name) ? (A) all.get(name).value : null;
+    if (!all.containsKey(name)) {
+      hasMissed = true;
+      return null;
+    }
+    return (A) all.get(name).value;
   }
 
   public void set(String name, Writable value) { find(name).value = value; }
@@ -66,9 +75,7 @@ public final class Aggregators {
   private Registered find(String name) {
     Registered registered = all.get(name);
     if (registered == null) {
-      throw new Problem(
-          "the aggregator \"" + name + "\" is not registered",
-          "the option `master` names the class that registers it");
+      throw new Problem("the aggregator \"" + name + "\" is not registered", HELP);
     }
     return registered;
   }

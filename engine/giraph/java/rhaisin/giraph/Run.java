@@ -71,11 +71,7 @@ public final class Run {
     try {
       run.loop();
     } catch (Throwable failure) {
-      Problem problem = Problem.at("superstep " + run.superstep, failure);
-      boolean lacksContext = problem.getMessage().contains("DefaultWorkerContext cannot be cast");
-      throw lacksContext
-          ? new Problem(problem.getMessage(), "the option `worker_context` names the app's own")
-          : problem;
+      throw run.withAdvice(Problem.at("superstep " + run.superstep, failure));
     }
     Values values = new Values();
     for (Vertex vertex : run.graph.vertices) {
@@ -89,6 +85,16 @@ public final class Run {
     for (Column column : List.of(values.shown, values.own, names, report.shown)) {
       Wire.send('c', column::write);
     }
+  }
+
+  /** An app that is run without its master or its worker context fails far from the cause. */
+  private Problem withAdvice(Problem problem) {
+    String message = problem.getMessage();
+    if (message.contains("DefaultWorkerContext cannot be cast")) {
+      return new Problem(message, "the option `worker_context` names the app's own");
+    }
+    boolean lacksMaster = aggregators.hasMissed && message.contains("NullPointerException");
+    return lacksMaster ? new Problem(message, Aggregators.HELP) : problem;
   }
 
   private void loop() throws Exception {
