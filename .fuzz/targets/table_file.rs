@@ -55,9 +55,14 @@ fn check() -> Result<()> {
 
 fn open(create_if_missing: bool) -> Result<Table> {
     let partitions = Partitions::ONE;
-    let options =
-        OpenOptions { persistent: true, partitions, create_if_missing, error_if_exist: false };
-    Catalog::new(CONTEXT.clone(), folder()).open(&TableName::new("t", "n")?, options)
+    let options = OpenOptions {
+        persistent: true,
+        mode: None,
+        partitions,
+        create_if_missing,
+        error_if_exist: false,
+    };
+    Catalog::new(CONTEXT.clone(), folder(), true).open(&TableName::new("t", "n")?, options)
 }
 
 fn key(row: usize) -> Value {

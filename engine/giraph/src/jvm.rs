@@ -24,12 +24,14 @@ pub struct Java<'a> {
     pub jars: Vec<PathBuf>,
     /// Keys and values for Giraph's configuration.
     pub options: Vec<[String; 2]>,
-    /// Takes what is printed, and whether that went to standard error.
-    pub print: Box<dyn Fn(&str, bool) + Sync + 'a>,
+    pub print: Print<'a>,
 }
 
+/// Takes what is printed, and whether that went to standard error.
+type Print<'a> = Box<dyn Fn(&str, bool) + Sync + 'a>;
+
 /// Writes the rest of a request.
-type Send<'a> = &'a (dyn Fn(&mut dyn Write) -> Result<()> + Sync);
+type Request<'a> = &'a (dyn Fn(&mut dyn Write) -> Result<()> + Sync);
 
 struct Jvm {
     process: Child,
@@ -41,7 +43,7 @@ impl Java<'_> {
     pub(crate) fn ask(
         &self,
         request: &str,
-        send: Send,
+        send: Request,
         file: &mut dyn Write,
     ) -> Result<Vec<Column>> {
         let (host, (socket, theirs)) = (Host::ready()?, UnixStream::pair()?);
