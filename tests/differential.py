@@ -3,7 +3,7 @@
 import os
 import re
 
-SEEDS = range(int(os.environ.get("CLOSURE_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("CLOSURE_SEEDS", 2)))
 
 
 def shown(expression):

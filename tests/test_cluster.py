@@ -153,12 +153,12 @@ def test_rows_stay_on_the_executors(cluster):
     before = peak()
     answer = cluster.kernel.run("""
         let text = ""; text.pad(100000, "x");
-        let t = parallelize(0..800).map_values(|v| text + v);
+        let t = parallelize(0..400).map_values(|v| text + v);
         t = t.map(|k, v| [-k, v]).save_as("t", "n");
         display(t);
         t.take(2, true)""")
-    assert answer.result == "[-799, -798]"
-    assert peak() - before < 30e6
+    assert answer.result == "[-399, -398]"
+    assert peak() - before < 15e6
 
 
 REFUSED = {

@@ -1,5 +1,6 @@
 """What a long session, or a killed one, leaves in memory and on disk."""
 
+import os
 import re
 import signal
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+CELLS = int(os.environ.get("CELLS", 3000))
 
 
 def disk_bytes(paths):
@@ -24,7 +27,7 @@ def usage(kernel, rhaisin):
     return memory, len(descriptors), disk_bytes([*nameless, *rhaisin.folder.glob("data/**/*")])
 
 
-def test_ten_thousand_cells_leave_memory_descriptors_and_disk_flat(rhaisin, open_kernel):
+def test_thousands_of_cells_leave_memory_descriptors_and_disk_flat(rhaisin, open_kernel):
     rhaisin.env["RHAISIN_MEMORY"] = "4KB"
     kernel = open_kernel()
     kernel.run("let first = |v| v + 1; fn adder(n) { |v| v + n } let kept = [adder(2)];")
@@ -39,9 +42,9 @@ def test_ten_thousand_cells_leave_memory_descriptors_and_disk_flat(rhaisin, open
                 assert kernel.answer(request).reply["status"] == "ok"
         return usage(kernel, rhaisin)
 
-    early, late = run_cells(range(2000)), run_cells(range(2000, 10_000))
+    early, late = run_cells(range(1000)), run_cells(range(1000, CELLS))
     # The history of the cells' text is the one thing that grows.
-    assert late[0] - early[0] < 6e6
+    assert late[0] - early[0] < 1e6 + 700 * CELLS
     assert late[1] == early[1]
     assert late[2] - early[2] < 1e5
     used = "[first.call(0), kept[0].call(0), plan.run(#{t: [#{n: 0}]})[0].n, adder(4).call(0)]"

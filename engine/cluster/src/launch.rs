@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use include_dir::{Dir, include_dir};
 use rhaisin_context::Interrupt;
 use rhaisin_value::{Abbreviated, Error, Result};
 
@@ -26,6 +27,8 @@ impl Settings {
     }
 }
 
+static DRIVER: Dir = include_dir!("$CARGO_MANIFEST_DIR/python");
+
 const LOOPBACK: &str = "127.0.0.1";
 
 /// What Spark has written to its standard streams.
@@ -38,9 +41,9 @@ pub(crate) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(Unix
     let mut folder = tempfile::Builder::new();
     let mut folder =
         folder.prefix("rhaisin-").permissions(Permissions::from_mode(0o700)).tempdir()?;
-    let [script, program, socket, log] =
-        ["driver.py", "rhaisin", "socket", "spark.log"].map(|name| folder.path().join(name));
-    fs::write(&script, include_str!("driver.py"))?;
+    let [script, program, socket, log] = ["rhaisin_driver.py", "rhaisin", "socket", "spark.log"]
+        .map(|name| folder.path().join(name));
+    DRIVER.extract(folder.path())?;
     // Executors may come long after this program has been upgraded.
     fs::copy(current_exe()?, program)?;
     let listener = UnixListener::bind(socket)?;

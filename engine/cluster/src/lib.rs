@@ -1,6 +1,6 @@
 //! Apache Spark, which schedules tasks, shuffles their blocks and makes lost ones again.
 //!
-//! `driver.py` runs under `spark-submit` and takes requests over a socket. A task is one run of this
+//! The driver in `python/` runs under `spark-submit` and takes requests over a socket. A task is one run of this
 //! program's `worker` command. Here a block is opaque bytes, named by the checksum that it starts
 //! with.
 

@@ -1,0 +1,4 @@
+fn main() {
+    // `include_dir` would not notice a new file.
+    println!("cargo::rerun-if-changed=python");
+}
