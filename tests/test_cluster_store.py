@@ -22,6 +22,15 @@ def test_tables_are_copied_to_and_from_this_machine(cluster):
     assert [path.name for path in cluster.store.glob("tables/copied/*")] == ["back"]
 
 
+def test_a_table_of_this_machine_is_listed_and_pointed_to(cluster):
+    answer = cluster.answer("""let here = #{mode: WorkMode::STANDALONE};
+        table("mine", "listed", here);
+        table("mine", "listed");
+        tables(here).some(|t| t.namespace == "listed")""")
+    assert answer.result == "true"
+    assert "is new in the cluster's store" in answer.printed
+
+
 def test_a_job_on_one_machine_has_no_store(rhaisin):
     assert "has no cluster" in rhaisin.error('table("t", "n", #{mode: WorkMode::CLUSTER})')
 

@@ -51,6 +51,7 @@ def java(rhaisin, built):
 SETUP = """add_lib("apps.jar");
     fn app(name) { load_app(`giraph:com.example.${name}`) }
     let g = load_from(#{vertices: "g.v", edges: "g.e"});
+    let stock = "org.apache.giraph.combiner.";
 """
 
 
@@ -69,7 +70,7 @@ def test_formats_read_what_the_built_in_ones_do(java):
     ("directed", "options"),
     [
         ("true", ""),
-        ("false", 'combiner: "org.apache.giraph.combiner.MinimumDoubleMessageCombiner"'),
+        ("false", 'combiner: stock + "MinimumDoubleMessageCombiner"'),
     ],
 )
 def test_shortest_paths_and_an_app_after_it(java, directed, options):
@@ -116,6 +117,11 @@ def test_a_format_of_any_types_takes_those_of_the_graph(java):
     assert (java.folder / "out").read_text() == "a -0.5-> b\nb -0.5-> a\n"
 
 
+def test_a_missing_value_is_noted_when_java_writes_it(java):
+    save = 'g.sssp(6).save_to("out", #{format: "giraph:com.example.Formats.Arrows"});'
+    assert "where `v.sssp` is that" in java.call(stdin=SETUP + save).stderr
+
+
 def test_an_option_that_is_never_read_is_noted(java):
     shown = java.call(stdin=SETUP + 'app("ShortestPaths").call(g, #{source: 6, max_round: 1});')
     assert (
@@ -125,6 +131,11 @@ def test_an_option_that_is_never_read_is_noted(java):
 
 FAULTS = {
     'app("ShortestPath")': ["no jar has the class", "nearest are com.example.ShortestPaths"],
+    'load_app("giraph:Route")': ["nearest are com.example.Route,"],
+    'load_app("com.example.Faulty")': ['"giraph:com.example.Faulty"'],
+    'app("ShortestPaths").call(g, #{sourceId: 6, combiner: stock + "SimpleSumMessageCombiner"})': [
+        "the combiner takes org.apache.hadoop.io.IntWritable"
+    ],
     'app("Route")': ["com.example.Route is not a computation"],
     'load_app("giraph:Needy").call(g)': ["API lacks the class org.apache.giraph.Absent", "Needy"],
     'app("Faulty").call(g, #{fault: "mutate"})': ["API lacks adding and removing"],

@@ -108,7 +108,7 @@ impl Session {
             (":help", "") => Some(Shown::Text(list_commands())),
             (":help", subject) => Some(Shown::Text(self.explain_name(subject)?)),
             (":vars", "") => Some(self.list("no variables", self.variables())?),
-            (":tables", "") => Some(self.list("no tables", self.library.list_tables()?)?),
+            (":tables", "") => Some(self.list("no tables", self.library.list_tables(None)?)?),
             (":time", "") => None,
             (":load", path) if !path.is_empty() => return self.load(path.trim_matches('"')),
             (":reset", "") => {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read, Write, sink};
 
 use rhaisin_formats::{Output, Source};
-use rhaisin_graph::{Builder, Graph};
+use rhaisin_graph::{Builder, Graph, Selector};
 use rhaisin_value::{Column, Error, Result};
 
 use crate::Java;
@@ -60,6 +60,15 @@ impl Java<'_> {
 
     pub fn write(&self, graph: &Graph, file: &mut Output) -> Result<()> {
         let names = [graph.vertex_data_name()?, graph.edge_data_name().unwrap_or_default()];
+        if let Some(name) = names[0].clone() {
+            let selector = Selector { is_edge: false, label: None, name };
+            if graph.select(&selector)?.iter().any(|value| value.is_unit()) {
+                self.context.notice(&format!(
+                    "Java has no `()`, so where `v.{}` is that, the format gets a new value, such as 0",
+                    selector.name
+                ));
+            }
+        }
         self.ask("write", &|out| put_graph(self.context, graph, &names, out), file).map(drop)
     }
 }

@@ -122,6 +122,15 @@ impl Catalog {
         if let Some(table) = self.check_existence(name, options)? {
             return Ok(table);
         }
+        if options.persistent
+            && options.mode.is_none()
+            && self.scratch.cluster().is_some()
+            && self.folder.as_ref().is_some_and(|here| here.find(name).is_ok_and(|t| t.is_some()))
+        {
+            self.scratch.context.notice(&format!(
+                "the table {name} is new in the cluster's store; `#{{mode: WorkMode::STANDALONE}}` opens this machine's"
+            ));
+        }
         let (rows, partitions) = (Run::default(), options.partitions);
         self.write(name, Contents { rows, partitions, numbered: false }, options, Condition::IfNew)
     }
@@ -218,10 +227,12 @@ impl Catalog {
 
     /// The persistent tables by name, then the temporary ones by age. One that cannot be opened
     /// does not hide the others.
-    pub fn list(&self) -> Result<Vec<Table>> {
+    pub fn list(&self, mode: Option<WorkMode>) -> Result<Vec<Table>> {
         let mut tables = Vec::new();
         // A job on a cluster may have no store.
-        if let Ok(shelf) = self.shelf(None) {
+        if let Some(shelf) =
+            self.shelf(mode).map(Some).or_else(|e| mode.map_or(Ok(None), |_| Err(e)))?
+        {
             for name in shelf.names()? {
                 match self.find(&*shelf, &name) {
                     Ok(table) => tables.extend(table),

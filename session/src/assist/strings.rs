@@ -19,7 +19,7 @@ impl Session {
         match call {
             Some("help") => (typed, self.function_names(|_| true)),
             Some("table" | "cleanup" | "save_as") => {
-                let names = self.library.catalog.list().unwrap_or_default().into_iter();
+                let names = self.library.catalog.list(None).unwrap_or_default().into_iter();
                 let part = |name: &rhaisin_table::TableName| {
                     if is_first { name.name() } else { name.namespace() }.to_owned()
                 };

@@ -108,6 +108,9 @@ fn load_app(call: &Call) -> Result<Dynamic> {
             Err(Error::new(format!("there is no app {name:?}")).with_help(
                 match nearest(&name, known) {
                     Some(nearest) => format!("did you mean {nearest:?}?"),
+                    None if name.contains('.') => {
+                        format!("a Java class is named \"giraph:{name}\"")
+                    }
                     None => {
                         "`help()` lists the built-in apps, and `add_lib` adds others".to_owned()
                     }

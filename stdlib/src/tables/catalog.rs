@@ -1,7 +1,7 @@
 //! Making, finding and removing tables.
 
 use rhai::Dynamic;
-use rhaisin_table::{Contents, OpenOptions, Partitions, Table, TableName};
+use rhaisin_table::{Contents, OpenOptions, Partitions, Table, TableName, WorkMode};
 use rhaisin_value::{Error, Record, Result, Value};
 
 use super::loading::{keyed, numbered};
@@ -17,7 +17,7 @@ const ERROR_IF_EXIST: Parameter =
 pub(super) const MODE: Parameter = Parameter::new(
     "mode",
     "()",
-    "Whose persistent table it is, if not the job's: `WorkMode::STANDALONE` or `WorkMode::CLUSTER`.",
+    "Whose persistent tables are meant, if not the job's: `WorkMode::STANDALONE` or `WorkMode::CLUSTER`.",
 );
 const IN_PLACE: Parameter = Parameter::new(
     "in_place_computing",
@@ -52,7 +52,8 @@ pub(super) fn functions() -> Vec<Function> {
             .gives(Handle::Table).summary("Opens a table by name, or creates it.")
             .details("A table has the properties `name`, `namespace`, `partitions` and `in_place_computing`.")
             .example("table(\"ages\", \"demo\").put(\"Ada\", 36);\ntable(\"ages\", \"demo\").get(\"Ada\")", "36"),
-        Function::new(Group::Tables, "tables", |call| call.result(call.library.list_tables()?))
+        Function::new(Group::Tables, "tables", |call| call.result(call.library.list_tables(call.get("mode")?)?))
+            .options([MODE])
             .summary("Lists the tables, persistent and temporary.")
             .example("table(\"ages\", \"demo\");\ntables()[0].name", r#""ages""#),
         Function::new(Group::Tables, "cleanup", cleanup)
@@ -127,7 +128,7 @@ fn cleanup(call: &Call) -> Result<Dynamic> {
 
 impl Library {
     /// One map for each table.
-    pub fn list_tables(&self) -> Result<Value> {
+    pub fn list_tables(&self, mode: Option<WorkMode>) -> Result<Value> {
         // Another process may destroy a table after it was listed.
         let describe = |table: &Table| {
             let fields = [
@@ -139,6 +140,6 @@ impl Library {
             ];
             Some(Value::from(Record::from_iter(fields)))
         };
-        Ok(self.catalog.list()?.iter().filter_map(describe).collect())
+        Ok(self.catalog.list(mode)?.iter().filter_map(describe).collect())
     }
 }

@@ -52,6 +52,13 @@ fn init(call: &Call) -> Result<Dynamic> {
         || match mode {
             WorkMode::Cluster => cluster::start(call).map(Some),
             WorkMode::Standalone => {
+                if call.dynamic("mode").is_unit()
+                    && call.library.catalog.scratch().cluster().is_some()
+                {
+                    call.library
+                        .context
+                        .notice("without `WorkMode::CLUSTER`, this job runs on one machine");
+                }
                 call.library.last_cluster.lock().take();
                 Ok(None)
             }

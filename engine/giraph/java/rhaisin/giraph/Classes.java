@@ -73,7 +73,7 @@ public final class Classes {
     if (!base.isAssignableFrom(type) || Modifier.isAbstract(type.getModifiers())) {
       throw new Problem(
           type.getName() + " is not " + role,
-          "that is a class that is not abstract, and a kind of " + base.getName());
+          "it must be a kind of " + base.getName() + ", and not abstract");
     }
     return type.asSubclass(base);
   }
@@ -140,14 +140,14 @@ public final class Classes {
     }
     String wanted = name.toLowerCase(Locale.ROOT);
     all.sort((a, b) -> likeness(b, wanted) - likeness(a, wanted));
-    return all.isEmpty() ? "`add_lib` adds a jar"
+    return all.isEmpty() ? "`add_lib` adds a jar, which must hold compiled classes"
         : "the nearest are " + String.join(", ", all.subList(0, Math.min(SUGGESTIONS, all.size())));
   }
 
-  /** How many runs of three letters they share. */
+  /** The same ending counts most, and then each run of three letters that they share. */
   private static int likeness(String known, String wanted) {
     String lower = known.toLowerCase(Locale.ROOT);
-    int shared = 0;
+    int shared = lower.endsWith(wanted.substring(wanted.lastIndexOf('.') + 1)) ? 100 : 0;
     for (int start = 0; start + 3 <= wanted.length(); start++) {
       shared += lower.contains(wanted.substring(start, start + 3)) ? 1 : 0;
     }

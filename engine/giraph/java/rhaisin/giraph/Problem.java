@@ -62,6 +62,9 @@ public final class Problem extends RuntimeException {
 
   private static Problem unlinked(Throwable failure) {
     String part = String.valueOf(failure.getMessage()).replace('/', '.');
+    if (part.contains("wrong name")) {
+      return new Problem(part, "a jar's folders are its packages: `jar cf apps.jar -C classes .`");
+    }
     boolean isClass =
         failure instanceof NoClassDefFoundError || failure instanceof ClassNotFoundException;
     boolean isMember = failure instanceof NoSuchMethodError || failure instanceof NoSuchFieldError;

@@ -96,6 +96,7 @@ public final class Turn {
       int shard, Vertex[] vertices, List<Turn> earlier, Class<? extends MessageCombiner> type)
       throws IOException {
     MessageCombiner combiner = type == null ? null : Classes.create(type);
+    Class<?> combined = combiner == null ? null : combiner.createInitialMessage().getClass();
     List<Writable>[] inboxes = new List[vertices.length];
     Mailbag.Receiver receiver = (vertex, message) -> {
       if (inboxes[vertex] == null) {
@@ -104,6 +105,10 @@ public final class Turn {
       }
       if (combiner == null) {
         inboxes[vertex].add(message);
+      } else if (!combined.isInstance(message)) {
+        throw new Problem(
+            "the combiner takes " + combined.getName(),
+            "the app sends " + message.getClass().getName());
       } else {
         combiner.combine(vertices[vertex].getId(), inboxes[vertex].get(0), message);
       }
