@@ -66,6 +66,11 @@ SCRIPTS = {
         print([t.count(), t.take(4), t.get(49998), t.collect()[-1]]);
         print(parallelize(t.collect()).get(2));
         display(t.join(t, |a, b| a == b));""",
+    "ranges": """
+        let t = parallelize(-5000..=5000);
+        print([t.get(9999), t.union(parallelize(0..20000)).get(10001), t.join(t, "max").first()]);
+        t.delete(4096);
+        print([t.reduce(|a, b| a + b), list(parallelize(5..5)), t.save_as("t", "n").get(4097)]);""",
     "graphs": """
         let edges = parallelize(0..9).map_values(|v| #{src: v, dst: (v + 3) % 9});
         print(load_from(#{edges: edges}).wcc().to_table("v.data").map_values(|v| -v).collect());""",

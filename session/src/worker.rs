@@ -22,7 +22,7 @@ const PIPE_BYTES: usize = 256 << 10;
 /// The task's own error is part of the output. One that this gives makes Spark try again.
 pub fn work(settings: Settings) -> Result<()> {
     let mut input = stdin().lock();
-    let mut assignment = Assignment::read(&mut input)?;
+    let assignment = Assignment::read(&mut input)?;
     let mode = assignment.mode();
     let settings = Settings {
         // Spark starts a task for each core.

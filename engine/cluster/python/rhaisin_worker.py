@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from pyspark import SparkFiles
 from rhaisin_frames import read_frame, write_frame
 
+BUFFER_BYTES = 256 << 10
+
 
 def run_worker(frames: Iterable[bytes]) -> Iterator[bytes]:
     """Gives the worker's blocks, and last its report."""
@@ -16,7 +18,11 @@ def run_worker(frames: Iterable[bytes]) -> Iterator[bytes]:
     with tempfile.TemporaryFile() as errors:
         pipe = subprocess.PIPE
         worker = subprocess.Popen(
-            [*command, os.path.abspath(scratch)], stdin=pipe, stdout=pipe, stderr=errors
+            [*command, os.path.abspath(scratch)],
+            stdin=pipe,
+            stdout=pipe,
+            stderr=errors,
+            bufsize=BUFFER_BYTES,
         )
         assert worker.stdin and worker.stdout
         try:

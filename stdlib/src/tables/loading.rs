@@ -36,7 +36,7 @@ pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usi
     }
     if let Items::Integers(range) = &items {
         if let Some(cluster) = scratch.cluster() {
-            return cluster.range(range.clone());
+            return Ok(cluster.range(range.clone()));
         }
         for start in range.clone().step_by(chunk_rows) {
             run.push(Column::from_ints((start..=*range.end()).take(chunk_rows).collect()))?;

@@ -26,6 +26,7 @@ impl Cluster {
         let run = Run::new(blocks.to_vec());
         if run.bytes() > LARGE_BYTES
             && run.len() > morsel_rows
+            && blocks.iter().any(|block| block.remote().is_some())
             && !closures.iter().any(|closure| closure.prints())
             && let Some(done) = self.inner_morsels_first(closures, task, &run, morsel_rows)?
         {

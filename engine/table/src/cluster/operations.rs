@@ -4,7 +4,7 @@ use std::mem::replace;
 use std::ops::RangeInclusive;
 
 use rhaisin_closure::Closure;
-use rhaisin_value::{Batch, Column, Result, Value};
+use rhaisin_value::{Batch, Result, Value};
 use serde::{Deserialize, Serialize};
 
 use super::rekey::rekey;
@@ -70,15 +70,13 @@ fn beside(
 }
 
 impl Cluster {
-    /// The integers of a range, keyed by position.
-    pub fn range(&self, range: RangeInclusive<i64>) -> Result<Run> {
+    /// The integers of a range, keyed by position. Each task makes those that it needs.
+    pub fn range(&self, range: RangeInclusive<i64>) -> Run {
         let rows = range.size_hint().0;
-        let tasks = self.tasks_for(rows * 2 * size_of::<i64>())?.min(rows);
-        let task = |task| {
-            let [start, end] = [task, task + 1].map(|task| rows * task / tasks);
-            (Transform::Count { first: *range.start(), start, end }, Vec::new())
+        let block = |start| {
+            Block::counting(range.start() + start as i64, start..rows.min(start + BLOCK_ROWS))
         };
-        self.blocks(&[], (0..tasks).map(task)).map(Run::new)
+        Run::new((0..rows).step_by(BLOCK_ROWS).map(block).collect())
     }
 
     /// The same rows, in blocks whose bytes have their true keys.
@@ -107,7 +105,6 @@ pub(super) enum Transform {
     Sample { fraction: f64, seed: u64 },
     Join,
     Subtract,
-    Count { first: i64, start: usize, end: usize },
     Number { start: usize, as_pairs: bool },
     Copy,
 }
@@ -124,12 +121,6 @@ impl Task for Transform {
             let mut parts = inputs[0].blocks().chunks(BLOCKS_AT_A_TIME);
             parts.try_for_each(|part| desk.append(work(&Run::new(part.to_vec()))?))
         };
-        let number = |start, values| {
-            let mut blocks = Vec::new();
-            scratch
-                .keep(&Batch::numbered(start, values), &mut blocks)
-                .and_then(|()| desk.append(blocks))
-        };
         match self {
             Self::MapValues => each(&|rows| local::map_values(scratch, rows, &closures[0])),
             Self::Filter => each(&|rows| local::filter(scratch, rows, &closures[0])),
@@ -138,18 +129,15 @@ impl Task for Transform {
             }
             Self::Join => each(&|rows| local::join(scratch, rows, &inputs[1], &closures[0])),
             Self::Subtract => each(&|rows| local::subtract(scratch, rows, &inputs[1])),
-            Self::Count { first, start, end } => {
-                (start..end).step_by(BLOCK_ROWS).try_for_each(|start| {
-                    let values = (start..end.min(start + BLOCK_ROWS)).map(|n| first + n as i64);
-                    number(start, Column::from_ints(values.collect()))
-                })
-            }
             Self::Copy => each(&|rows| Ok(rows.blocks().to_vec())),
             Self::Number { mut start, as_pairs } => inputs[0].batches().try_for_each(|batch| {
                 let Batch { keys, values } = batch?;
                 let pairs = keys.iter().zip(values.iter()).map(|(k, v)| Value::pair(k, v));
+                let (values, mut blocks) =
+                    (if as_pairs { pairs.collect() } else { values.clone() }, Vec::new());
+                scratch.keep(&Batch::numbered(start, values), &mut blocks)?;
                 start += keys.len();
-                number(start - keys.len(), if as_pairs { pairs.collect() } else { values.clone() })
+                desk.append(blocks)
             }),
         }
     }

@@ -56,13 +56,16 @@ pub(super) struct Brief {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Body {
     pub(super) task: ByteBuf,
-    pub(super) inputs: Vec<(Listing, Range<usize>)>,
+    pub(super) inputs: Vec<(Vec<Listed>, Range<usize>)>,
     /// For `random`.
     pub(super) seed: u64,
 }
 
-/// Each block with its [`Block::first_number`].
-type Listing = Vec<(BlockId, IndexEntry, Option<usize>)>;
+#[derive(Serialize, Deserialize)]
+pub(super) enum Listed {
+    Sent { id: BlockId, entry: IndexEntry, first_number: Option<usize> },
+    Counting { first: i64, positions: Range<usize> },
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Report {
@@ -149,12 +152,17 @@ impl Cluster {
     fn order(&self, task: &impl Task, shards: &[Shard], sent: &mut Sent) -> Result<Order> {
         let (mut pieces, mut inputs) = (Vec::new(), Vec::new());
         for Shard { blocks, within, .. } in shards {
-            let mut listing = Listing::new();
+            let mut listing = Vec::new();
             for block in blocks {
+                if let (Some(first), Some(start)) = (block.counts_from(), block.first_number()) {
+                    listing
+                        .push(Listed::Counting { first, positions: start..start + block.rows() });
+                    continue;
+                }
                 let piece = sent.piece(self, block)?;
                 let first_number =
                     block.first_number().filter(|_| matches!(piece, Piece::There(_)));
-                listing.push((piece.id(), block.entry(), first_number));
+                listing.push(Listed::Sent { id: piece.id(), entry: block.entry(), first_number });
                 pieces.push(piece);
             }
             inputs.push((listing, within.clone()));

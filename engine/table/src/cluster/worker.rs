@@ -9,13 +9,13 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use rhaisin_closure::{Closure, Fault, Host, Mode, Packed};
-use rhaisin_cluster::{BlockId, Remote, block_id, read_frame, write_frame};
+use rhaisin_cluster::{Remote, block_id, read_frame, write_frame};
 use rhaisin_value::codec::EncodedBatch;
 use rhaisin_value::{Error, Result, from_wire, to_wire};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::stage::{Body, Brief, Report};
+use super::stage::{Body, Brief, Listed, Report};
 use super::{Printed, Task};
 use crate::disk::IndexEntry;
 use crate::{Block, Run, Scratch};
@@ -106,12 +106,12 @@ impl Assignment {
     }
 
     /// Reads the rest of the input. An error here is worth another try elsewhere.
-    pub fn read_blocks(&mut self, scratch: &Scratch, input: &mut dyn Read) -> Result<Vec<Run>> {
-        let (mut awaited, mut inputs) = (HashMap::<BlockId, IndexEntry>::default(), Vec::new());
-        for (listing, within) in std::mem::take(&mut self.body.inputs) {
-            inputs
-                .push((Vec::from_iter(listing.iter().map(|&(id, _, first)| (id, first))), within));
-            awaited.extend(listing.into_iter().map(|(id, entry, _)| (id, entry)));
+    pub fn read_blocks(&self, scratch: &Scratch, input: &mut dyn Read) -> Result<Vec<Run>> {
+        let mut awaited = HashMap::default();
+        for listed in self.body.inputs.iter().flat_map(|(listing, _)| listing) {
+            if let Listed::Sent { id, entry, .. } = listed {
+                awaited.insert(*id, entry.clone());
+            }
         }
         let mut arrived = HashMap::default();
         while let bytes = read_frame(input)?
@@ -125,14 +125,19 @@ impl Assignment {
                 );
             }
         }
-        let block = |(id, first): (BlockId, Option<usize>)| {
-            let block: &Block = arrived.get(&id).ok_or_else(Remote::lost)?;
-            Ok(first.map_or_else(|| block.clone(), |first| block.numbered(first)))
+        let block = |listed: &Listed| match *listed {
+            Listed::Counting { first, ref positions } => {
+                Ok(Block::counting(first, positions.clone()))
+            }
+            Listed::Sent { id, first_number, .. } => {
+                let block: &Block = arrived.get(&id).ok_or_else(Remote::lost)?;
+                Ok(first_number.map_or_else(|| block.clone(), |first| block.numbered(first)))
+            }
         };
-        let input = |(listed, within): (Vec<_>, Range<usize>)| {
-            clip(scratch, listed.into_iter().map(block).collect::<Result<_>>()?, within)
+        let input = |(listing, within): &(Vec<_>, Range<usize>)| {
+            clip(scratch, listing.iter().map(block).collect::<Result<_>>()?, within.clone())
         };
-        inputs.into_iter().map(input).collect()
+        self.body.inputs.iter().map(input).collect()
     }
 
     pub fn perform<'a>(

@@ -60,7 +60,7 @@ impl State {
 }
 
 /// What is known of a block without reading it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct IndexEntry {
     pub(crate) rows: usize,
     pub(crate) bytes: usize,

@@ -1,11 +1,12 @@
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use rhaisin_cluster::Remote;
 use rhaisin_context::{Context, Reservation};
 use rhaisin_value::codec::{EncodedBatch, encode_batch};
-use rhaisin_value::{Batch, Result, Value, Wanted, compare_keys};
+use rhaisin_value::{Batch, Column, Result, Value, Wanted, compare_keys};
 
 use crate::disk::{IndexEntry, Snapshot, Spill, Spilled};
 
@@ -36,6 +37,8 @@ enum Place {
         _reservation: Arc<Option<Reservation>>,
     },
     Remote(Remote),
+    /// The integers from this one on, which whoever reads them makes.
+    Counting(i64),
 }
 
 impl Block {
@@ -69,6 +72,22 @@ impl Block {
 
     pub(crate) fn on_cluster(entry: IndexEntry, remote: Remote) -> Self {
         Self::new(entry.rows, entry.bytes, entry.last_key, Place::Remote(remote))
+    }
+
+    /// Consecutive integers from `first`, keyed by some positions.
+    pub(crate) fn counting(first: i64, positions: Range<usize>) -> Self {
+        let rows = positions.len();
+        Self::new(rows, rows * 2 * size_of::<i64>(), Value::Unit, Place::Counting(first))
+            .numbered(positions.start)
+    }
+
+    pub(crate) fn counts_from(&self) -> Option<i64> {
+        if let Place::Counting(first) = self.0.place { Some(first) } else { None }
+    }
+
+    fn counted(&self, first: i64) -> Batch {
+        let values = (0..self.rows() as i64).map(|row| first + row).collect();
+        Batch::numbered(self.first_number().unwrap_or(0), Column::from_ints(values))
     }
 
     /// The same values keyed by consecutive integers, without reading them. Only for a block that is
@@ -135,8 +154,9 @@ impl Block {
         if let Place::Remote(remote) = &self.0.place { Some(remote) } else { None }
     }
 
+    /// Whether a cluster has its rows, or can make them.
     pub fn is_remote(&self) -> bool {
-        self.remote().is_some()
+        matches!(self.0.place, Place::Remote(_) | Place::Counting(_))
     }
 
     pub(crate) fn encoded(&self) -> Result<Arc<[u8]>> {
@@ -146,13 +166,14 @@ impl Block {
             Place::Encoded { bytes, .. } => bytes.clone(),
             Place::Spilled(spilled) => spilled.bytes().into(),
             Place::Remote(remote) => remote.fetch()?,
-            Place::Memory | Place::Stored(..) => encode()?,
+            Place::Memory | Place::Stored(..) | Place::Counting(_) => encode()?,
         })
     }
 
     pub fn load(&self, wanted: Wanted) -> Result<Batch> {
         match self.0.resident.get() {
             Some((batch, _)) => Ok(batch.clone()),
+            None if let Some(first) = self.counts_from() => Ok(self.counted(first)),
             None => self.read(|encoded| encoded.decode(wanted)),
         }
     }
@@ -201,6 +222,10 @@ impl Block {
             Place::Stored(snapshot, _) => return snapshot.read(self.last_key(), decode),
             Place::Spilled(spilled) => spilled.bytes(),
             Place::Encoded { bytes, .. } => bytes,
+            Place::Counting(_) => {
+                fetched = self.encoded()?;
+                &fetched
+            }
             Place::Remote(remote) => {
                 fetched = remote.fetch()?;
                 EncodedBatch::verify(&fetched).map(|()| &fetched[..])?
