@@ -13,7 +13,7 @@ from pyspark import SparkConf, SparkContext
 
 MASTER = "local-cluster[2,1,1024]"
 NUMBERS = 50_000_000
-DOCUMENTS = 200_000
+DOCUMENTS = 400_000
 
 
 def use_own_spark_home() -> None:

@@ -28,6 +28,9 @@ SCRIPTS = {
         print([t.reduce(add), list(t.map_reduce(|k, v| [[k % 5, v]], add))]);
         print(list(t.map_reduce(|k, v| if k % 9999 == 0 { [[k % 2, `${k} `]] }, add)));
         print(list(t.map_reduce(|k, v| [[0, if k < 300000 { 1 } else { v }]], add)));
+        // The two partitions meet within a morsel, near the middle.
+        print(list(t.map_reduce(|k, v| if k > 200000 && k % 499 == 0 { [[0, `${k} `]] }, add)));
+        print(list(t.map_reduce(|k, v| [[0, if k in 200000..201000 { v } else { 1 }]], add)));
         print(list(Graph("t").fold(add, 0.0, add).run(t)));
         try { t.aggregate(0, |n, v| if v < 1.0 / 200001 { throw v } else { n }, add); }
         catch (first) { print(first); }""",

@@ -60,12 +60,14 @@ impl Cluster {
         };
 
         let (mut all, mut cut_morsels) = (Vec::new(), Vec::<(usize, Vec<Block>)>::new());
+        let mut passed_until = None;
         for (mut done, [own, head, tail]) in inner.into_iter().zip(cuts) {
-            let passed_on = done.outputs.drain(..2).zip([head, tail]);
-            for (blocks, rows) in passed_on.filter(|(_, rows)| !rows.is_empty()) {
-                match cut_morsels.last_mut() {
-                    Some((_, earlier)) if rows.start % morsel_rows > 0 => earlier.extend(blocks),
-                    _ => cut_morsels.push((rows.start, blocks)),
+            let passed_on = done.outputs.drain(done.outputs.len() - 2..).zip([head, tail]);
+            for (blocks, rows) in passed_on.filter(|(blocks, _)| !blocks.is_empty()) {
+                let goes_on = passed_until.replace(rows.end) == Some(rows.start);
+                match cut_morsels.last_mut().filter(|_| goes_on && rows.start % morsel_rows > 0) {
+                    Some((_, earlier)) => earlier.extend(blocks),
+                    None => cut_morsels.push((rows.start, blocks)),
                 }
             }
             all.push((own.start, done));
@@ -78,7 +80,7 @@ impl Cluster {
     }
 }
 
-/// Passes on its last two inputs, and then does another task on the first.
+/// Does another task on its first input, and passes on the rows before and after that.
 #[derive(Serialize, Deserialize)]
 pub struct Inner<T>(T);
 
@@ -86,7 +88,10 @@ impl<T: Task> Task for Inner<T> {
     type Answer = T::Answer;
 
     fn perform(self, desk: &Desk, answer: &mut T::Answer) -> Result<()> {
-        desk.inputs[1..].iter().for_each(|rows| desk.output(rows.blocks().to_vec()));
-        self.0.perform(desk, answer)
+        self.0.perform(desk, answer)?;
+        for edge in &desk.inputs[1..] {
+            desk.output(if T::has_done_edges(answer) { vec![] } else { edge.blocks().to_vec() });
+        }
+        Ok(())
     }
 }

@@ -64,12 +64,24 @@ impl Task for Rekey {
 
     fn perform(self, desk: &Desk, has_merged: &mut Option<bool>) -> Result<()> {
         let (closure, reduce) = (&desk.closures[0], desk.closures.get(1));
-        let runs = self.rekeying.runs(desk.scratch, &desk.inputs[0], closure, reduce)?;
-        let merges = match self.merges {
+        let runs_of = |rows| self.rekeying.runs(desk.scratch, rows, closure, reduce);
+        let mut runs = runs_of(&desk.inputs[0])?;
+        let mut merges = match self.merges {
             Merges::Always => true,
             Merges::WithoutFloats => !have_floats(&runs)?,
             Merges::Never => false,
         };
+        // Then it does not matter where morsels end either, which spares a stage.
+        if let [_, head, tail] = &desk.inputs[..]
+            && merges
+            && !runs.is_empty()
+        {
+            let (before, after) = (runs_of(head)?, runs_of(tail)?);
+            merges = !have_floats(&before)? && !have_floats(&after)?;
+            if merges {
+                runs = [before, runs, after].concat();
+            }
+        }
         *has_merged = (!runs.is_empty()).then_some(merges);
         if merges {
             let repeats = reduce.map_or(Repeats::KeepLast, Repeats::Fold);
@@ -77,6 +89,10 @@ impl Task for Rekey {
         }
         runs.iter().for_each(|run| desk.output(run.blocks().to_vec()));
         Ok(())
+    }
+
+    fn has_done_edges(has_merged: &Option<bool>) -> bool {
+        *has_merged == Some(true)
     }
 }
 

@@ -28,6 +28,11 @@ pub trait Task: Serialize + DeserializeOwned {
     type Answer: Serialize + DeserializeOwned + Default;
 
     fn perform(self, desk: &Desk, answer: &mut Self::Answer) -> Result<()>;
+
+    /// Whether it has done the rows that an [`super::Inner`] would pass on.
+    fn has_done_edges(_: &Self::Answer) -> bool {
+        false
+    }
 }
 
 pub struct Done<A> {
