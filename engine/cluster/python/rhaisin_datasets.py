@@ -14,6 +14,8 @@ from rhaisin_frames import Message, Reply
 from rhaisin_worker import run_worker
 
 SENT_BYTES_PER_TASK = 8 << 20
+# Blocks are bytes already, which Java need not serialise again.
+KEPT = StorageLevel.MEMORY_AND_DISK_DESER
 
 
 def block_id(block: bytes) -> int:
@@ -81,7 +83,7 @@ class Datasets:
             reports.add([(header, [last, *(enclosed if left >= 0 else [])])])
 
         rdd = self.gather(routes, blobs).mapPartitionsWithIndex(work, preservesPartitioning=True)
-        self.rdds[request["dataset"]] = rdd.persist(StorageLevel.MEMORY_AND_DISK)
+        self.rdds[request["dataset"]] = rdd.persist(KEPT)
         # Python's own `count` would read every block back.
         rdd._jrdd.count()
         return {}, []
@@ -140,7 +142,7 @@ class Datasets:
         if number not in self.rdds:
             folder, files = self.saved[number]
             blocks = self.shuffle(self.read(folder), files)
-            self.rdds[number] = blocks.persist(StorageLevel.MEMORY_AND_DISK)
+            self.rdds[number] = blocks.persist(KEPT)
         return self.rdds[number]
 
     def read(self, path: str) -> RDD[tuple[int, bytes]]:

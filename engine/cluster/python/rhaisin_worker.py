@@ -1,5 +1,6 @@
 """Runs Rhaisin for one task, on an executor."""
 
+import gc
 import os
 import subprocess
 import tempfile
@@ -9,6 +10,9 @@ from pyspark import SparkFiles
 from rhaisin_frames import read_frame, write_frame
 
 BUFFER_BYTES = 256 << 10
+
+# PySpark collects garbage after every task, and would go through all that it has imported.
+gc.freeze()
 
 
 def run_worker(frames: Iterable[bytes]) -> Iterator[bytes]:

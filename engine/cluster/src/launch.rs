@@ -31,6 +31,10 @@ static DRIVER: Dir = include_dir!("$CARGO_MANIFEST_DIR/python");
 
 const LOOPBACK: &str = "127.0.0.1";
 
+/// The JVMs only move bytes, and optimising their code takes a third of a small machine for the
+/// first minute. A real cluster keeps the optimiser, which its encryption needs.
+const QUICK_JIT: &str = "-XX:TieredStopAtLevel=1";
+
 /// What Spark has written to its standard streams.
 pub(crate) struct Log(File);
 
@@ -57,6 +61,8 @@ pub(crate) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(Unix
         vec![("spark.rdd.compress", "false"), ("spark.ui.showConsoleProgress", "false")];
     if settings.is_local() {
         command.env("SPARK_LOCAL_IP", LOOPBACK).env("SPARK_LOCAL_HOSTNAME", LOOPBACK);
+        let own = var_os("JAVA_TOOL_OPTIONS").unwrap_or_default();
+        command.env("JAVA_TOOL_OPTIONS", [QUICK_JIT.into(), own].join(" ".as_ref()));
         properties.extend([("spark.driver.host", LOOPBACK), ("spark.ui.enabled", "false")]);
     }
     properties.extend(settings.properties.iter().map(|(name, value)| (&**name, &**value)));
