@@ -63,6 +63,16 @@ def anonymous_bytes(process: int) -> int:
     return int(found[1]) * 1024 if found else 0
 
 
+def peak_bytes(command: list[str | Path]) -> int:
+    """The most memory that a command held, sampled every 5 ms."""
+    peak = 0
+    with subprocess.Popen(command, cwd=DATA) as process:
+        while process.poll() is None:
+            peak = max(peak, anonymous_bytes(process.pid))
+            time.sleep(0.005)
+    return peak
+
+
 def is_close(a: Any, b: Any) -> bool:
     if isinstance(a, list | tuple):
         return len(a) == len(b) and all(map(is_close, a, b))

@@ -6,6 +6,8 @@ import importlib
 from harness import DATA
 
 SUITES = [
+    "db_benchmark",
+    "tpch",
     "tables",
     "closures",
     "kernel",

@@ -148,6 +148,12 @@ VARIATIONS = [
         ("if v { 1 } else { 0 }", v),
     ),
     Case("`max` of floats", floats, "t.reduce(|a, b| max(a, b))", lambda t: t["v"].max()),
+    Case(
+        "`map_values`, `filter` and `reduce` in one statement",
+        floats,
+        "t.map_values(|v| sqrt(v)).filter(|k, v| v < 0.75).reduce(|a, b| max(a, b))",
+        lambda t: t.lazy().select(v.sqrt()).filter(v < 0.75).select(v.max()).collect().item(),
+    ),
     Case("a sum of floats", floats, "t.reduce(|a, b| a + b)", lambda t: t["v"].sum()),
     Case(
         "a sum over 4 partitions",
