@@ -4,7 +4,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use rhaisin_value::codec::{EncodedBatch, decode_value, encode_batch, encode_key, encode_value};
-use rhaisin_value::{Batch, Result, Text, Value, Wanted, compare_keys};
+use rhaisin_value::{Batch, Projection, Result, Text, Value, compare_keys};
 
 fuzz_target!(|bytes: &[u8]| {
     let _ = (value(bytes), block(bytes));
@@ -23,9 +23,9 @@ fn value(bytes: &[u8]) -> Result<()> {
 fn block(bytes: &[u8]) -> Result<()> {
     let block = EncodedBatch::new(bytes)?;
     let _ = (block.get(&Value::Int(1)), block.take(&[0, 2]));
-    let _ = block.decode(Wanted::only(Some(&[Text::from("a")])));
-    let batch = block.decode(Wanted::ALL)?;
-    let again = EncodedBatch::new(&encode_batch(&batch)).and_then(|b| b.decode(Wanted::ALL));
+    let _ = block.decode(Projection::only(Some(&[Text::from("a")])));
+    let batch = block.decode(Projection::ALL)?;
+    let again = EncodedBatch::new(&encode_batch(&batch)).and_then(|b| b.decode(Projection::ALL));
     assert_eq!(spelled(&again.expect("it was just encoded")), spelled(&batch));
     Ok(())
 }

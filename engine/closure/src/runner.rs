@@ -64,12 +64,12 @@ impl<'a> Runner<'a> {
     }
 
     /// The numbers of the rows that give `true`.
-    pub fn verdicts(
+    pub fn selection(
         &mut self,
         arguments: &[&Column],
         rows: &mut Range<usize>,
     ) -> Option<Step<Vec<u32>>> {
-        self.driver.verdicts(arguments, rows)
+        self.driver.selection(arguments, rows)
     }
 
     /// The maps from a closure that gives one, an array of them or `()`.
@@ -268,7 +268,9 @@ impl Fold<'_, '_> {
                 load_item(item);
             });
             self.must_restart = matches!(result, Err(stop) if stop != Stop::Interrupted);
-            result.map_err(|_| Error::interrupted())?
+            result.map_err(|_| {
+                if self.must_restart { Error::bailout() } else { Error::interrupted() }
+            })?
         };
         // The closure's own variable would share the new total, and make the next change copy it.
         if let Some(compiled) = self.runner.compiled.as_mut().filter(|_| !is_cheap) {

@@ -2,9 +2,9 @@
 
 use rhaisin_closure::Spread;
 use rhaisin_table::{BLOCK_BYTES, BLOCK_ROWS};
-use rhaisin_value::codec::encode_key;
 use rhaisin_value::{
     Abbreviated, Column, ColumnBuilder, Error, FieldName, Record, Result, Shape, Text, Value,
+    encode_collated,
 };
 
 use crate::Order;
@@ -61,11 +61,8 @@ impl Order {
         };
         for (value, &reversed) in values.iter().zip(&self.reversed) {
             let start = out.len();
-            encode_key(value, out);
+            encode_collated(value, out);
             if reversed {
-                // No value's bytes begin another's once they have this end, so they can be
-                // inverted.
-                out.push(0);
                 out[start..].iter_mut().for_each(|byte| *byte = !*byte);
             }
         }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use rhaisin_table::{Block, Run, Scratch};
-use rhaisin_value::{Batch, Column, Result, Wanted};
+use rhaisin_value::{Batch, Column, Projection, Result};
 
 /// Rows in an order and without keys, in memory or on disk. Clones share them.
 #[derive(Clone)]
@@ -63,7 +63,7 @@ impl Series {
 }
 
 pub(crate) fn load(block: &Block) -> Result<Column> {
-    Ok(block.load(Wanted::VALUES)?.values)
+    Ok(block.load(Projection::VALUES)?.values)
 }
 
 /// Adds rows, of any number, to the blocks of a series.

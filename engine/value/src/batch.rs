@@ -1,7 +1,8 @@
-use std::cmp::Ordering;
+//! Key-value rows by column: the unit that operators pass on and that a block stores.
+
 use std::ops::Range;
 
-use crate::{Column, ColumnBuilder, Result, Value, check_key, compare_keys};
+use crate::{Column, ColumnBuilder, Result, Value, check_key};
 
 /// The most rows in a block. A column of numbers then stays in the processor's nearest caches.
 pub const BLOCK_ROWS: usize = 4096;
@@ -20,6 +21,11 @@ impl Batch {
     pub fn numbered(first: usize, values: Column) -> Self {
         let keys = (first..first + values.len()).map(|key| key as i64).collect();
         Self { keys: Column::from_ints(keys), values }
+    }
+
+    /// Rows that have no keys.
+    pub fn keyless(values: Column) -> Self {
+        Self { keys: Column::nulls(values.len()), values }
     }
 
     pub fn len(&self) -> usize {
@@ -48,7 +54,7 @@ impl Batch {
 
     /// As [`Self::take`], for the rows that a filter keeps of a table's batch. Its keys rise, so the
     /// two at the ends tell whether they are row numbers, which need not be read.
-    pub fn pick(&self, rows: &[u32]) -> Self {
+    pub fn filter(&self, rows: &[u32]) -> Self {
         let keys = match self.keys.as_ints() {
             Some(keys @ &[first, .., last])
                 if last.abs_diff(first) == keys.len() as u64 - 1 && rows.len() < keys.len() =>
@@ -57,7 +63,7 @@ impl Batch {
             }
             _ => self.keys.take(rows),
         };
-        Self { keys, values: self.values.pick(rows) }
+        Self { keys, values: self.values.filter(rows) }
     }
 
     pub fn concat(batches: &[Batch]) -> Self {
@@ -70,13 +76,9 @@ impl Batch {
         }
     }
 
-    /// Compares one of these keys with one of `other`'s.
-    #[inline]
-    pub fn compare(&self, row: usize, other: &Batch, other_row: usize) -> Ordering {
-        if let (Some(ours), Some(theirs)) = (self.keys.as_ints(), other.keys.as_ints()) {
-            return ours[row].cmp(&theirs[other_row]);
-        }
-        compare_keys(&self.keys.get(row), &other.keys.get(other_row))
+    /// See [`Column::compact`].
+    pub fn compact(&self) -> Self {
+        Self { keys: self.keys.compact(), values: self.values.compact() }
     }
 }
 

@@ -1,3 +1,5 @@
+//! The error of every engine crate.
+
 use std::fmt;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -16,6 +18,8 @@ struct Details {
 #[derive(Debug)]
 pub enum Cause {
     Interrupted,
+    /// A quick way to do some work has given up, and whoever chose it does the work the plain way.
+    Bailout,
     Message(String),
     /// A script's own error, kept whole so that it can be caught and located.
     Script(Box<dyn std::error::Error + Send + Sync>),
@@ -28,6 +32,14 @@ impl Error {
 
     pub fn interrupted() -> Self {
         Cause::Interrupted.into()
+    }
+
+    pub fn bailout() -> Self {
+        Cause::Bailout.into()
+    }
+
+    pub fn cause(&self) -> &Cause {
+        &self.0.cause
     }
 
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -86,6 +98,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0.cause {
             Cause::Interrupted => f.write_str("interrupted"),
+            Cause::Bailout => f.write_str("internal error: a bailout was not taken up"),
             Cause::Message(message) => f.write_str(message),
             Cause::Script(error) => error.fmt(f),
         }

@@ -1,8 +1,10 @@
+//! Row numbers sorted into groups.
+
 use std::ops::Range;
 
 use crate::key::float_rank;
-use crate::sort::{order_of, radix_sort, values_of};
-use crate::{Column, Numbering, compare_keys};
+use crate::sort::{order_of, radix_sort};
+use crate::{Column, Data, Numbering, first_rows};
 
 /// Row numbers in groups, none of which is empty.
 #[derive(Debug)]
@@ -24,31 +26,40 @@ impl Groups {
 
     /// The rows that share a key, in the order of the keys. Within a group they keep their order.
     pub fn by_key(keys: &Column) -> Self {
-        if let Some(keys) = keys.as_ints() {
-            return Self::by_rank(keys.iter().map(|&n| n.abs_diff(i64::MIN)));
-        }
-        if let Some(keys) = keys.as_floats() {
-            return Self::by_rank(keys.iter().map(|&x| float_rank(x).0));
-        }
-        let keys = values_of(keys);
-        let order = order_of(&keys);
-        let is_new =
-            |pair: &[u32]| compare_keys(&keys[pair[0] as usize], &keys[pair[1] as usize]).is_ne();
-        Self { starts: starts_of(&order, is_new), bound: order.len(), order }
+        Self::by_rank_of(keys).unwrap_or_else(|| {
+            let order = order_of(keys);
+            let is_new =
+                |pair: &[u32]| keys.compare(pair[0] as usize, keys, pair[1] as usize).is_ne();
+            Self { starts: starts_of(&order, is_new), bound: order.len(), order }
+        })
     }
 
     /// As [`Self::by_key`], and quicker if there are far fewer keys than rows.
     pub fn by_common_key(keys: &Column) -> Self {
-        if keys.as_ints().is_some() || keys.as_floats().is_some() {
-            return Self::by_key(keys);
-        }
-        let (mut numbering, mut numbers) = (Numbering::default(), Vec::with_capacity(keys.len()));
-        numbering.number_all(keys, &mut numbers);
-        let mut ranks = vec![0; numbering.keys().len()];
-        for (rank, number) in order_of(numbering.keys()).into_iter().enumerate() {
-            ranks[number as usize] = rank;
-        }
-        Self::by_number(numbers.iter().map(|&number| ranks[number as usize]), ranks.len())
+        Self::by_rank_of(keys).unwrap_or_else(|| {
+            let mut numbers = Vec::with_capacity(keys.len());
+            Numbering::default().number_all(keys, &mut numbers);
+            let different = keys.take(&first_rows(&numbers, 0));
+            let mut ranks = vec![0; different.len()];
+            for (rank, number) in order_of(&different).into_iter().enumerate() {
+                ranks[number as usize] = rank;
+            }
+            Self::by_number(numbers.iter().map(|&number| ranks[number as usize]), ranks.len())
+        })
+    }
+
+    /// As [`Self::by_key`], for keys that order as some numbers do.
+    pub(crate) fn by_rank_of(keys: &Column) -> Option<Self> {
+        let ints = match keys.data() {
+            _ if keys.validity().is_some() => return None,
+            Data::Floats(x) => {
+                return Some(Self::by_rank(x.values().iter().map(|&x| float_rank(x).0)));
+            }
+            Data::Ints(ints) | Data::Decimals { units: ints, .. } => ints,
+            Data::Times(ticks, time) if time.orders_as_text() => ticks,
+            _ => return None,
+        };
+        Some(Self::by_rank(ints.values().iter().map(|&n| n.abs_diff(i64::MIN))))
     }
 
     fn by_rank(ranks: impl ExactSizeIterator<Item = u64> + Clone) -> Self {
@@ -94,6 +105,10 @@ impl Groups {
     /// The rows of one group after another.
     pub fn order(&self) -> &[u32] {
         &self.order
+    }
+
+    pub fn into_order(self) -> Vec<u32> {
+        self.order
     }
 
     /// Where each group starts in [`Self::order`], and then where the last ends.

@@ -1,10 +1,12 @@
+//! Maps, as a shape of names and a value for each.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use crate::numbering::Small;
+use crate::column::short_view;
 use crate::{Text, Value};
 
 /// The field names of a record, in the order that its file or literal gave them.
@@ -18,7 +20,7 @@ pub struct Shape(Arc<Names>);
 struct Names {
     set: IndexSet<Text, foldhash::fast::RandomState>,
     /// The first names, in the form that is quickest to compare.
-    small: Vec<Option<Small>>,
+    small: Vec<Option<u128>>,
     bytes: usize,
 }
 
@@ -62,7 +64,7 @@ impl Shape {
     /// Adds a name at the end, unless it is there already.
     pub fn push(&mut self, name: Text) {
         let (names, bytes) = (Arc::make_mut(&mut self.0), name.len());
-        let (small, is_listed) = (Small::of_text(&name), names.small.len() == names.set.len());
+        let (small, is_listed) = (short_view(&name), names.small.len() == names.set.len());
         if names.set.insert(name) {
             names.bytes += bytes;
             names.small.extend((is_listed && names.small.len() < SMALL_NAMES).then_some(small));
@@ -85,7 +87,7 @@ impl<T: Into<Text>> FromIterator<T> for Shape {
     fn from_iter<I: IntoIterator<Item = T>>(names: I) -> Self {
         let set: IndexSet<Text, _> = names.into_iter().map(Into::into).collect();
         let bytes = set.iter().map(|name| name.len()).sum();
-        let small = set.iter().take(SMALL_NAMES).map(|name| Small::of_text(name)).collect();
+        let small = set.iter().take(SMALL_NAMES).map(|name| short_view(name)).collect();
         Self(Arc::new(Names { set, small, bytes }))
     }
 }
@@ -94,13 +96,13 @@ impl<T: Into<Text>> FromIterator<T> for Shape {
 #[derive(Debug)]
 pub struct FieldName {
     name: Text,
-    small: Option<Small>,
+    small: Option<u128>,
     last_index: AtomicUsize,
 }
 
 impl FieldName {
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), small: Small::of_text(name), last_index: AtomicUsize::new(0) }
+        Self { name: name.into(), small: short_view(name), last_index: AtomicUsize::new(0) }
     }
 
     pub fn text(&self) -> &Text {
@@ -124,6 +126,12 @@ impl FieldName {
         let index = shape.index_of(&self.name)?;
         self.last_index.store(index, Relaxed);
         Some(index)
+    }
+}
+
+impl Clone for FieldName {
+    fn clone(&self) -> Self {
+        Self::new(&self.name)
     }
 }
 

@@ -1,8 +1,10 @@
 //! How large a value is, and whether a table can hold it.
 
-use crate::column::{Data, Held};
+use arrow_array::{Array, StringViewArray};
+
+use crate::column::{Data, Held, Mixed};
 use crate::key::MAX_KEY_BYTES;
-use crate::{Column, Error, Result, Shape, Text, Value, thousands};
+use crate::{Column, Error, Result, Shape, Text, TimeType, Value, thousands};
 
 /// How deeply arrays and maps may nest. Every walk over a value recurses, and relies on this.
 pub const MAX_DEPTH: usize = 128;
@@ -53,6 +55,12 @@ pub(crate) struct Extent {
     bounds: Bounds,
 }
 
+impl Mixed {
+    fn extent(&self) -> &Extent {
+        self.extent.get_or_init(|| Extent::of(&self.values))
+    }
+}
+
 impl Extent {
     fn of(values: &[Value]) -> Self {
         let (mut size, mut content) = (Size::default(), 0);
@@ -88,15 +96,51 @@ impl Column {
                 depth: whole.depth.max(part.depth + 1),
             })
         };
-        match &*self.0 {
-            Held::Picked(picked) => picked.bounds,
-            Held::Ready(Data::Records { shape, fields }) => of_parts(fields, shape.name_bytes()),
-            Held::Ready(Data::Arrays(items)) => of_parts(items, 0),
-            Held::Ready(Data::Mixed { values, extent, .. }) => {
-                extent.get_or_init(|| Extent::of(values)).bounds
+        let scalars = |content| Bounds { content, depth: 0 };
+        let data = match &*self.0 {
+            Held::Ready(data) => data,
+            Held::Lazy(lazy) => return lazy.bounds,
+        };
+        match data {
+            Data::Records { shape, fields } => of_parts(fields, shape.name_bytes()),
+            Data::Arrays(items) => of_parts(items, 0),
+            Data::Mixed(mixed) => mixed.extent().bounds,
+            Data::Lists { .. } => Bounds { content: MAX_VALUE_BYTES, depth: 1 },
+            Data::Texts(texts) => scalars(longest(texts)),
+            Data::Dictionary { entries, .. } => scalars(longest(entries)),
+            Data::Times(..) => scalars(MAX_TIME_BYTES),
+            _ => scalars(8),
+        }
+    }
+
+    /// An estimate of the memory that the column holds, once it is [compact](Self::compact).
+    pub fn bytes(&self) -> usize {
+        let data = match &*self.0 {
+            Held::Ready(data) => data,
+            Held::Lazy(lazy) => return lazy.bytes,
+        };
+        let of_texts = |texts: &StringViewArray| match texts.data_buffers().is_empty() {
+            true => 16 * texts.len(),
+            false => 16 * texts.len() + texts.total_buffer_bytes_used(),
+        };
+        match data {
+            Data::Nulls(_) => 0,
+            Data::Bools(bools) => bools.len().div_ceil(8),
+            Data::Ints(_) | Data::Floats(_) | Data::Times(..) | Data::Decimals { .. } => {
+                8 * self.len()
             }
-            Held::Ready(Data::Lists { .. }) => Bounds { content: MAX_VALUE_BYTES, depth: 1 },
-            Held::Ready(_) => Bounds { content: 8, depth: 0 },
+            Data::Texts(texts) => of_texts(texts),
+            Data::Dictionary { codes, entries } => {
+                4 * codes.len() + of_texts(&entries.slice(0, entries.len().min(codes.len())))
+            }
+            Data::Lists { offsets, items } => {
+                let ends = offsets.as_ints().map_or(0..0, |all| all[0]..all[self.len()]);
+                offsets.bytes() + items.slice(ends.start as usize..ends.end as usize).bytes()
+            }
+            Data::Records { fields: parts, .. } | Data::Arrays(parts) => {
+                parts.iter().map(Self::bytes).sum()
+            }
+            Data::Mixed(mixed) => size_of_val(&mixed.values[..]) + mixed.extent().heap,
         }
     }
 
@@ -106,29 +150,45 @@ impl Column {
             Held::Ready(Data::Records { fields: parts, .. } | Data::Arrays(parts)) => {
                 parts.iter().map(Self::spare_bytes).sum()
             }
-            Held::Ready(Data::Mixed { values, extent, .. }) => {
-                extent.get_or_init(|| Extent::of(values)).spare
-            }
+            Held::Ready(Data::Mixed(mixed)) => mixed.extent().spare,
             _ => 0,
         }
     }
 
-    /// The sum of what [`check_value`] gives for the values.
+    /// The sum of what [`check_value`] gives for the values, however they are held.
     pub(crate) fn heap_bytes(&self) -> usize {
         match self.data() {
             Data::Records { fields: parts, .. } | Data::Arrays(parts) => {
                 let own = ALLOCATION_HEADER + parts.len() * size_of::<Value>();
                 self.len() * own + parts.iter().map(Self::heap_bytes).sum::<usize>()
             }
-            Data::Mixed { values, extent, .. } => extent.get_or_init(|| Extent::of(values)).heap,
-            Data::Lists { items, .. } => {
-                self.len() * ALLOCATION_HEADER
-                    + items.len() * size_of::<Value>()
-                    + items.heap_bytes()
+            Data::Mixed(mixed) => mixed.extent().heap,
+            Data::Texts(_) | Data::Dictionary { .. }
+                if self.bounds().content > Text::INLINE_LIMIT =>
+            {
+                (0..self.len()).filter_map(|row| self.text(row)).map(|t| heap_of(t.len())).sum()
             }
+            Data::Times(_, TimeType::Date) => 0,
+            Data::Times(..) | Data::Lists { .. } => Extent::of(&Vec::from_iter(self.iter())).heap,
             _ => 0,
         }
     }
+}
+
+const MAX_TIME_BYTES: usize = "2000-01-01T00:00:00.123456789+00:00:00".len();
+
+/// No text is longer than this.
+fn longest(texts: &StringViewArray) -> usize {
+    match texts.data_buffers().is_empty() {
+        true => 12,
+        false => texts.lengths().max().unwrap_or(0) as usize,
+    }
+}
+
+/// The memory behind a string or a blob.
+#[inline]
+fn heap_of(bytes: usize) -> usize {
+    if bytes > Text::INLINE_LIMIT { ALLOCATION_HEADER + bytes } else { 0 }
 }
 
 #[derive(Default)]
@@ -175,9 +235,7 @@ impl Size {
     #[inline]
     fn add_bytes(&mut self, bytes: usize) {
         self.content += bytes;
-        if bytes > Text::INLINE_LIMIT {
-            self.heap += ALLOCATION_HEADER + bytes;
-        }
+        self.heap += heap_of(bytes);
     }
 
     fn add_items(&mut self, items: &[Value], depth: usize) -> Result<()> {

@@ -1,23 +1,36 @@
 //! Putting keys in order.
 
-use std::borrow::Cow;
-
 use crate::{Column, Groups, Value, compare_keys};
 
 impl Column {
     /// The row numbers in the order of these keys. Equal ones keep their order.
     pub fn key_order(&self) -> Vec<u32> {
-        self.as_values().map_or_else(|| Groups::by_key(self).order().to_vec(), order_of)
+        Groups::by_rank_of(self).map_or_else(|| order_of(self), Groups::into_order)
     }
 }
 
-pub(crate) fn values_of(column: &Column) -> Cow<'_, [Value]> {
-    column.as_values().map_or_else(|| column.iter().collect(), Cow::Borrowed)
-}
-
-pub(crate) fn order_of(keys: &[Value]) -> Vec<u32> {
-    order_of_bytes(keys).unwrap_or_else(|| {
-        let mut rows: Vec<_> = keys.iter().zip(0..).collect();
+/// As [`Column::key_order`], by comparison.
+pub(crate) fn order_of(keys: &Column) -> Vec<u32> {
+    let owned: Vec<Value>;
+    let values = match keys.as_values() {
+        Some(values) => values,
+        None if let Some(order) =
+            order_of_bytes(keys.len(), |r| keys.text(r).map(str::as_bytes)) =>
+        {
+            return order;
+        }
+        None => {
+            owned = keys.iter().collect();
+            &owned
+        }
+    };
+    let bytes = |row: usize| match (&values[row], &values[0]) {
+        (Value::Str(text), Value::Str(_)) => Some(text.as_bytes()),
+        (Value::Blob(bytes), Value::Blob(_)) => Some(&bytes[..]),
+        _ => None,
+    };
+    order_of_bytes(values.len(), bytes).unwrap_or_else(|| {
+        let mut rows: Vec<_> = values.iter().zip(0..).collect();
         rows.sort_by(|a, b| compare_keys(a.0, b.0));
         rows.into_iter().map(|(_, row)| row).collect()
     })
@@ -25,17 +38,13 @@ pub(crate) fn order_of(keys: &[Value]) -> Vec<u32> {
 
 /// The order of keys that are all strings or all blobs. Their first bytes, as a number, settle most
 /// comparisons without following a pointer.
-fn order_of_bytes(keys: &[Value]) -> Option<Vec<u32>> {
-    let mut rows = Vec::with_capacity(keys.len());
-    for (key, row) in keys.iter().zip(0..) {
-        let bytes = match (key, &keys[0]) {
-            (Value::Str(text), Value::Str(_)) => text.as_bytes(),
-            (Value::Blob(bytes), Value::Blob(_)) => bytes,
-            _ => return None,
-        };
+fn order_of_bytes<'k>(count: usize, key: impl Fn(usize) -> Option<&'k [u8]>) -> Option<Vec<u32>> {
+    let mut rows = Vec::with_capacity(count);
+    for row in 0..count {
+        let bytes = key(row)?;
         let (mut start, length) = ([0; 16], bytes.len().min(16));
         start[..length].copy_from_slice(&bytes[..length]);
-        rows.push((u128::from_be_bytes(start), bytes, row));
+        rows.push((u128::from_be_bytes(start), bytes, row as u32));
     }
     rows.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(b.1)));
     Some(rows.into_iter().map(|(.., row)| row).collect())

@@ -1,3 +1,5 @@
+//! One value, as compiled code and the engine hold it.
+
 use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;

@@ -4,8 +4,8 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_bytes::ByteBuf;
 
-use crate::codec::{decode_value, encode_value};
-use crate::{Error, Result, Shape, Text, Value, check_value};
+use crate::codec::{EncodedBatch, decode_value, encode_batch, encode_value};
+use crate::{Batch, Column, Error, Projection, Result, Shape, Text, Value, check_value};
 
 pub fn to_wire(message: &impl Serialize) -> Result<Vec<u8>> {
     rmp_serde::to_vec(message).map_err(|error| {
@@ -43,5 +43,19 @@ impl Serialize for Shape {
 impl<'de> Deserialize<'de> for Shape {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Vec::<Text>::deserialize(deserializer).map(Self::from_iter)
+    }
+}
+
+impl Serialize for Column {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&encode_batch(&Batch::keyless(self.clone())))
+    }
+}
+
+impl<'de> Deserialize<'de> for Column {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = ByteBuf::deserialize(deserializer)?;
+        let batch = EncodedBatch::new(&bytes).and_then(|batch| batch.decode(Projection::VALUES));
+        batch.map(|batch| batch.values).map_err(de::Error::custom)
     }
 }

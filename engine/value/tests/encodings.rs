@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use fastrand::Rng;
 use rhaisin_value::codec::{EncodedBatch, encode_batch, encode_key};
-use rhaisin_value::{Batch, Column, Key, Record, Text, Value, Wanted, compare_keys, key_hash};
+use rhaisin_value::{Batch, Column, Key, Projection, Record, Text, Value, compare_keys, key_hash};
 
 const INTS: [i64; 9] = [0, 1, -1, 300, 1 << 53, (1 << 53) + 1, i64::MAX, i64::MAX - 1, i64::MIN];
 const FLOATS: [f64; 9] =
@@ -121,7 +121,7 @@ fn columns_keep_their_values_through_concat_and_storage() {
         let bytes = encode_batch(&Batch::numbered(0, column));
         EncodedBatch::verify(&bytes).unwrap();
         let encoded = EncodedBatch::new(&bytes).unwrap();
-        assert_eq!(spelled(encoded.decode(Wanted::ALL).unwrap().values.iter()), expected);
+        assert_eq!(spelled(encoded.decode(Projection::ALL).unwrap().values.iter()), expected);
         let by_key = (0..expected.len()).map(|key| encoded.get(&key.into()).unwrap().unwrap());
         assert_eq!(spelled(by_key), expected);
 
@@ -150,7 +150,8 @@ fn only_the_wanted_parts_of_a_row_are_decoded() {
             parts.push(record(&fields));
         }
         let bytes = encode_batch(&Batch::numbered(0, Column::from_values(whole)));
-        let batch = EncodedBatch::new(&bytes).unwrap().decode(Wanted::only(Some(&wanted))).unwrap();
+        let batch =
+            EncodedBatch::new(&bytes).unwrap().decode(Projection::only(Some(&wanted))).unwrap();
         assert_eq!(spelled(batch.values.iter()), spelled(parts));
         assert!(batch.keys.iter().all(|key| matches!(key, Value::Unit)));
     }
@@ -170,8 +171,8 @@ fn damaged_bytes_fail_their_checksum_and_never_panic() {
         }
         assert!(EncodedBatch::verify(&bytes).is_err());
         if let Ok(encoded) = EncodedBatch::new(&bytes) {
-            let _ = (encoded.decode(Wanted::ALL), encoded.get(&Value::Int(9)));
-            let _ = (encoded.decode(Wanted::only(Some(&["b".into()]))), encoded.take(&[0, 9]));
+            let _ = (encoded.decode(Projection::ALL), encoded.get(&Value::Int(9)));
+            let _ = (encoded.decode(Projection::only(Some(&["b".into()]))), encoded.take(&[0, 9]));
         }
     }
 }

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use rhaisin_summary::Aggregate;
+use rhaisin_value::Column;
+
 use super::Variable;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,24 +32,17 @@ impl Summary {
         values: Option<&Variable>,
     ) -> (Vec<K>, Variable) {
         let summary = values.map_or(Self::Count, |_| self);
-        let (mut totals, mut repeats) = (BTreeMap::new(), false);
-        for (row, place) in places.enumerate() {
-            let value = values.map_or(0.0, |values| values.values[row]);
-            let (count, total) = totals.entry(place).or_insert((0.0, value));
-            *total = match summary {
-                _ if *count == 0.0 => value,
-                Self::Min => total.min(value),
-                Self::Max => total.max(value),
-                _ => (*total + value).clamp(f64::MIN, f64::MAX),
-            };
-            *count += 1.0;
-            repeats |= *count > 1.0;
+        let (mut groups, mut rows) = (BTreeMap::new(), Vec::new());
+        for place in places {
+            let next = groups.len() as u32;
+            rows.push(*groups.entry(place).or_insert(next));
         }
-        let number = |&(count, total): &(f64, f64)| match summary {
-            Self::Mean => total / count,
-            Self::Count => count,
-            _ => total,
+        let column = values.map_or_else(Column::default, |v| Column::from_floats(v.values.clone()));
+        let totals = summary.aggregate().by_group(&column, &rows, groups.len()).unwrap_or_default();
+        let number = |&group: &u32| {
+            totals.get(group as usize).as_number().unwrap_or(0.0).clamp(f64::MIN, f64::MAX)
         };
+        let repeats = rows.len() > groups.len();
         let word = Self::NAMED.iter().find(|named| named.1 == summary).map_or("", |named| named.0);
         let name = match values {
             Some(values) if repeats || summary == Self::Count => {
@@ -55,7 +51,18 @@ impl Summary {
             Some(values) => values.name.clone(),
             None => "rows".to_owned(),
         };
-        let numbers = Variable::numbers(&name, totals.values().map(number).collect());
-        (totals.into_keys().collect(), numbers)
+        let numbers = Variable::numbers(&name, groups.values().map(number).collect());
+        (groups.into_keys().collect(), numbers)
+    }
+
+    fn aggregate(self) -> Aggregate {
+        use rhaisin_summary::Summary::{Max, Mean, Min, Sum};
+        Aggregate::Summary(match self {
+            Self::Count => return Aggregate::Len,
+            Self::Mean => Mean,
+            Self::Sum => Sum,
+            Self::Min => Min,
+            Self::Max => Max,
+        })
     }
 }

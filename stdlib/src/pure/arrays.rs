@@ -1,7 +1,8 @@
 //! Summaries of an array, or of one field of an array of maps.
 
 use rhaisin_closure::Shortcut;
-use rhaisin_value::{Array, Error, FieldName, Numbering, Result, Value, check_value, compare_keys};
+use rhaisin_summary::Summary;
+use rhaisin_value::{Array, FieldName, Numbering, Result, Value, check_value, collate};
 
 use super::{expected, optional_text};
 use crate::{Function, Group, Parameter};
@@ -15,26 +16,22 @@ pub(super) fn functions() -> Vec<Function> {
     };
     let summary = |name, run| function(name, run).options([COLUMN]);
     vec![
-        summary("sum", |array, given| sum(&present(array, given)?))
+        summary("sum", |array, given| summarise(Summary::Sum, array, given))
             .summary("The sum of the numbers.")
-            .details("Like the other summaries, it passes over `()`. Integers give an integer.")
+            .details("Like the other summaries, it passes over `()`. Integers give an integer. Floats are added exactly and rounded once, so their order does not matter.")
             .example("[1, (), 2].sum()", "3")
             .example(r#"[#{km: 1.5}, #{km: 2}].sum("km")"#, "3.5"),
-        summary("mean", |array, given| mean(&present(array, given)?))
+        summary("mean", |array, given| summarise(Summary::Mean, array, given))
             .summary("The mean of the numbers, or `()` for none.")
             .example("[1, 2].mean()", "1.5"),
-        summary("median", |array, given| median(&present(array, given)?))
+        summary("median", |array, given| summarise(Summary::Median, array, given))
             .summary("The middle number, or the mean of the middle two, as a float.")
             .example("[9, 1, 2].median()", "2.0"),
-        summary("min", |array, given| {
-            Ok(present(array, given)?.into_iter().min_by(|a, b| compare_keys(a, b)).cloned().into())
-        })
+        summary("min", |array, given| summarise(Summary::Min, array, given))
         .summary("The least value, or `()` for none.")
-        .details("Values order as the keys of a table do.")
+        .details("Values order as in a pipeline's `sort`.")
         .example("[3, (), 2.5].min()", "2.5"),
-        summary("max", |array, given| {
-            Ok(present(array, given)?.into_iter().min_by(|a, b| compare_keys(b, a)).cloned().into())
-        })
+        summary("max", |array, given| summarise(Summary::Max, array, given))
         .summary("The greatest value, or `()` for none.")
         .example(r#"["a", "c", "b"].max()"#, r#""c""#),
         summary("counts", |array, given| counts(&cells(array, given)?))
@@ -71,54 +68,16 @@ fn cells<'v>(array: &'v Value, given: &[Value]) -> Result<Vec<&'v Value>> {
     items.iter().map(cell).collect()
 }
 
-fn present<'v>(array: &'v Value, given: &[Value]) -> Result<Vec<&'v Value>> {
-    cells(array, given).map(|cells| cells.into_iter().filter(|cell| !cell.is_unit()).collect())
-}
-
-fn floats(values: &[&Value]) -> Result<Vec<f64>> {
-    values.iter().map(|value| value.as_number().ok_or_else(|| not_a_number(value))).collect()
-}
-
-#[cold]
-fn not_a_number(value: &Value) -> Error {
-    let error = expected("a number", value);
-    if matches!(value, Value::Record(_)) {
-        error.with_help("name the field, as in `rows.sum(\"price\")`")
-    } else {
-        error
+fn summarise(summary: Summary, array: &Value, given: &[Value]) -> Result<Value> {
+    match optional_text(given, 0)? {
+        Some(_) => summary.of(cells(array, given)?.into_iter()),
+        None => summary.of(items(array)?.iter()),
     }
-}
-
-fn sum(values: &[&Value]) -> Result<Value> {
-    let integer =
-        |value: &&Value| if let Value::Int(n) = value { Some(i128::from(*n)) } else { None };
-    match values.iter().map(integer).sum::<Option<i128>>() {
-        Some(total) => i64::try_from(total)
-            .map(Value::Int)
-            .map_err(|_| Error::new(format!("the sum, {total}, is too large for an integer"))),
-        None => Ok(floats(values)?.iter().sum::<f64>().into()),
-    }
-}
-
-fn mean(values: &[&Value]) -> Result<Value> {
-    let total: f64 = floats(values)?.iter().sum();
-    Ok((!values.is_empty()).then(|| total / values.len() as f64).into())
-}
-
-fn median(values: &[&Value]) -> Result<Value> {
-    let (mut numbers, count) = (floats(values)?, values.len());
-    if count == 0 || numbers.iter().any(|x| x.is_nan()) {
-        return Ok((count > 0).then_some(f64::NAN).into());
-    }
-    let (below, &mut middle, _) = numbers.select_nth_unstable_by(count / 2, f64::total_cmp);
-    let partner = below.iter().copied().max_by(f64::total_cmp).filter(|_| count % 2 == 0);
-    Ok(partner.map_or(middle, |partner| partner.midpoint(middle)).into())
 }
 
 fn counts(values: &[&Value]) -> Result<Value> {
-    let expected = values.len().min(1024);
     let (mut numbering, mut counts) =
-        (Numbering::with_capacity(expected), Vec::with_capacity(expected));
+        (Numbering::default(), Vec::with_capacity(values.len().min(1024)));
     for &value in values {
         check_value(value)?;
         let number = numbering.number(value) as usize;
@@ -139,6 +98,6 @@ fn top(array: &Value, given: &[Value]) -> Result<Value> {
         return Err(expected("a count of 0 or more", &given[0]));
     };
     let mut ranked: Vec<_> = cells(array, &given[1..])?.into_iter().zip(items(array)?).collect();
-    ranked.sort_by(|a, b| compare_keys(b.0, a.0));
+    ranked.sort_by(|a, b| collate(b.0, a.0));
     Ok(ranked.into_iter().take(count as usize).map(|(_, item)| item.clone()).collect())
 }

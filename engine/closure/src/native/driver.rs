@@ -82,12 +82,12 @@ impl<'a> Driver<'a> {
         })
     }
 
-    pub(crate) fn verdicts(
+    pub(crate) fn selection(
         &mut self,
         arguments: &[&Column],
         rows: &mut Range<usize>,
     ) -> Option<Step<Vec<u32>>> {
-        self.step(Goal::Verdicts, arguments, None, rows, |launch| Some(launch.sources()))
+        self.step(Goal::Selection, arguments, None, rows, |launch| Some(launch.selection()))
     }
 
     pub(crate) fn totals(

@@ -1,6 +1,10 @@
+//! The kinds of value that native code tells apart, and how it holds each.
+
 use std::ops::{BitAnd, BitOr, Sub};
 
-use rhaisin_value::{Column, Value, View};
+use rhaisin_value::Value;
+
+use super::services::BITS_OFFSET;
 
 /// A set of the kinds of value that native code tells apart. A kind's tag is the number of its bit,
 /// and for all but [`Self::BOXED`] also that of its variant of [`Value`].
@@ -29,18 +33,6 @@ impl Kinds {
         }
     }
 
-    /// What a column may hold, judged by its form alone.
-    pub(super) fn of_column(column: &Column) -> Self {
-        let (kind, missing) = match column.view() {
-            View::Bools { missing, .. } => (Self::BOOL, missing),
-            View::Ints { missing, .. } => (Self::INT, missing),
-            View::Floats { missing, .. } => (Self::FLOAT, missing),
-            View::Parts => return Self::BOXED,
-            View::Values(_) => return Self::ANY,
-        };
-        if missing.is_empty() { kind } else { kind | Self::UNIT }
-    }
-
     #[inline]
     pub(super) const fn of_tag(tag: u8) -> Self {
         Self(1 << tag)
@@ -65,6 +57,30 @@ impl Kinds {
         self & other != Self::NONE
     }
 }
+
+// Native code reads a value's variant as its tag, and writes scalars for Rust to read as values.
+const _: () = {
+    const SCALARS: &[(Value, Kinds)] = &[
+        (Value::Unit, Kinds::UNIT),
+        (Value::Bool(true), Kinds::BOOL),
+        (Value::Int(1), Kinds::INT),
+        (Value::Float(f64::from_bits(1)), Kinds::FLOAT),
+    ];
+    // Four tags below that of `BOXED` leave all other variants at or above it.
+    assert!(SCALARS.len() == Kinds::BOXED.tag() as usize);
+    let mut index = 0;
+    while index < SCALARS.len() {
+        let (value, kind) = (&raw const SCALARS[index].0, SCALARS[index].1);
+        #[allow(unsafe_code)]
+        // SAFETY: the compiler runs this, and fails on a read of anything that is not initialised.
+        unsafe {
+            assert!(*value.cast::<u64>() == kind.tag() as u64 && kind.tag() as usize == index);
+            let first_byte = value.cast::<u8>().add(BITS_OFFSET as usize);
+            assert!(index == 0 || cfg!(target_endian = "big") || *first_byte == 1);
+        }
+        index += 1;
+    }
+};
 
 impl BitOr for Kinds {
     type Output = Self;

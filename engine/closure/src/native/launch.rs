@@ -5,11 +5,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value, View};
+use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value};
 
-use super::kinds::{Kinds, address};
+use super::kinds::address;
+use super::leaf::{LeafType, Slots};
+use super::lookup::Results;
 use super::output::{Buffer, Output};
-use super::plan::{Arguments, Entry, Goal, Plan};
+use super::plan::{Arguments, Entry, Goal, Part, Plan};
 use super::services::Arena;
 
 /// One thread's memory for kernels to work in.
@@ -19,8 +21,11 @@ pub(super) struct Workspace {
     buffers: Vec<Buffer>,
     sources: Vec<u32>,
     arena: Arena,
-    /// The plan and the row that the table was last made for, if that was for a single row.
-    ready_for: Option<(Arc<Plan>, (u64, u64, usize))>,
+    /// The plan that the table and the lookups were last made for.
+    plan: Option<Arc<Plan>>,
+    lookups: Vec<Results>,
+    /// Where the workspace and the row lay, if the table was last made for a single row.
+    ready_at: Option<(u64, u64, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,23 +39,28 @@ pub(super) enum Input<'i> {
 }
 
 impl<'i> Input<'i> {
-    /// A leaf's kinds, and the addresses of its values and of its flags for `()`.
+    /// A single row has none.
     #[inline]
-    fn leaf(self, index: usize) -> (Kinds, u64, u64) {
-        let column = match self {
-            Self::Row(values) => return (Kinds::ANY, address(&values[index]), 0),
-            Self::Columns(given) | Self::Fold(given, _) | Self::Groups(given, _) => {
-                given.leaves[index]
+    fn leaves(self) -> &'i [&'i Column] {
+        match self {
+            Self::Row(_) => &[],
+            Self::Columns(given) | Self::Fold(given, _) | Self::Groups(given, _) => &given.leaves,
+        }
+    }
+
+    fn leaf_type(self, leaf: usize) -> LeafType {
+        if let Self::Row(_) = self { LeafType::VALUES } else { LeafType::of(self.leaves()[leaf]) }
+    }
+
+    #[inline]
+    fn slots(self, part: Part) -> Slots {
+        match (self, part) {
+            (Self::Row(values), Part::Values(leaf)) => {
+                Slots { address: address(&values[leaf]), first_bit: 0 }
             }
-        };
-        let (values, missing) = match column.view() {
-            View::Bools { values, missing } => (address(values.as_ptr()), missing),
-            View::Ints { values, missing } => (address(values.as_ptr()), missing),
-            View::Floats { values, missing } => (address(values.as_ptr()), missing),
-            View::Values(values) => (address(values.as_ptr()), &[][..]),
-            View::Parts => unreachable!("a leaf has no parts"),
-        };
-        (Kinds::of_column(column), values, address(missing.as_ptr()))
+            (_, Part::Values(leaf)) => Slots::of_values(self.leaves()[leaf]),
+            (_, Part::Validity(leaf)) => Slots::of_validity(self.leaves()[leaf]),
+        }
     }
 
     /// Whether a kernel that is run up to the row `end` stays within every column.
@@ -82,28 +92,30 @@ impl Workspace {
     ) -> Option<Launch<'l>> {
         let (code, blueprint) = (plan.code.as_ref()?, &plan.blueprint);
         assert!(!rows.is_empty() && input.covers(plan.goal, rows.end));
+        if !self.plan.as_ref().is_some_and(|last| Arc::ptr_eq(last, plan)) {
+            self.lookups = blueprint.lookups.iter().map(|_| Results::default()).collect();
+            (self.plan, self.ready_at) = (Some(plan.clone()), None);
+        }
         // One call after another has its arguments in the same place, and can use the same table.
         let (home, row) = (address(self), if let Input::Row(row) = input { row } else { &[] });
         let place = (home, address(row.as_ptr()), row.len());
-        if !self
-            .ready_for
-            .as_ref()
-            .is_some_and(|ready| Arc::ptr_eq(&ready.0, plan) && ready.1 == place)
-        {
+        if self.ready_at != Some(place) {
             self.prepare(plan, input, rows.len());
-            self.ready_for = (!row.is_empty()).then(|| (plan.clone(), place));
+            self.ready_at = (!row.is_empty()).then_some(place);
         }
-        // SAFETY: the leaves have the kinds that the code was made for, and all the rows that it
-        // reads. It makes no more items than each buffer has room for.
+
+        // SAFETY: the leaves have the types that the code was made for, and they and the lookups have
+        // all the rows that it reads. It makes no more items than each buffer has room for.
         let stop = unsafe {
             (code.kernel)(self.table.as_mut_ptr(), rows.start as u64, rows.end as u64) as usize
         };
         let made = self.table[0] as usize;
-        for (buffer, kinds) in self.buffers.iter_mut().zip(&blueprint.buffers) {
+        for (buffer, &kinds) in self.buffers.iter_mut().zip(&blueprint.buffers) {
+            let (has_bits, has_bytes) = Buffer::parts(kinds);
             // SAFETY: the kernel has written each of the items that it counts.
             unsafe {
-                buffer.bits.set_len(made);
-                buffer.tags.set_len(if kinds.is_single() { 0 } else { made });
+                buffer.bits.set_len(if has_bits { made } else { 0 });
+                buffer.bytes.set_len(if has_bytes { made } else { 0 });
             }
         }
         if blueprint.stores_sources {
@@ -120,26 +132,34 @@ impl Workspace {
             buffer.reserve_exact(capacity);
             address(buffer.as_mut_ptr())
         }
-        assert!(plan.blueprint.reads.iter().all(|&(leaf, kinds)| input.leaf(leaf).0 == kinds));
-        let capacity = match input {
+        let (blueprint, leaves) = (&plan.blueprint, input.leaves());
+        assert!(blueprint.reads.iter().all(|&(leaf, found)| input.leaf_type(leaf) == found));
+        let capacity = match plan.goal.makes_many() {
             // A row may well make an item for each one in a list.
-            Input::Columns(given) if plan.goal.makes_many() => {
-                BLOCK_ROWS + given.leaves.iter().map(|leaf| leaf.len()).max().unwrap_or(0)
-            }
-            _ => rows,
+            true => BLOCK_ROWS + leaves.iter().map(|leaf| leaf.len()).max().unwrap_or(0),
+            false => rows,
         };
-        self.buffers.resize_with(plan.blueprint.buffers.len(), Buffer::default);
+        for (lookup, results) in blueprint.lookups.iter().zip(&mut self.lookups) {
+            results.fill(&lookup.function, leaves[lookup.leaf]);
+        }
+        self.arena.leaves.clear();
+        self.arena
+            .leaves
+            .extend(leaves.iter().filter(|_| blueprint.reads_columns).copied().cloned());
+        self.buffers.resize_with(blueprint.buffers.len(), Buffer::default);
         self.sources.clear();
         self.table.clear();
-        self.table.extend(plan.blueprint.table.iter().map(|&entry| match (entry, input) {
+        self.table.extend(blueprint.table.iter().map(|&entry| match (entry, input) {
             (Entry::Constant(bits), _) => bits,
             (Entry::Arena, _) => address(&raw mut self.arena),
             (Entry::Interrupt, _) => address(plan.interrupt.as_ptr()),
             (Entry::Capacity, _) => capacity as u64,
-            (Entry::Values(leaf), _) => input.leaf(leaf).1,
-            (Entry::Missing(leaf), _) => input.leaf(leaf).2,
+            (Entry::Address(part), _) => input.slots(part).address,
+            (Entry::FirstBit(part), _) => input.slots(part).first_bit,
+            (Entry::LookupTags(lookup), _) => address(self.lookups[lookup].tags.as_ptr()),
+            (Entry::LookupBits(lookup), _) => address(self.lookups[lookup].bits.as_ptr()),
             (Entry::Bits(buffer), _) => room(&mut self.buffers[buffer].bits, capacity),
-            (Entry::Tags(buffer), _) => room(&mut self.buffers[buffer].tags, capacity),
+            (Entry::Bytes(buffer), _) => room(&mut self.buffers[buffer].bytes, capacity),
             (Entry::Sources, _) => room(&mut self.sources, capacity),
             (Entry::Starts, Input::Fold(.., range)) => address(range.as_ptr()),
             (Entry::Starts, Input::Groups(_, groups)) => address(groups.starts().as_ptr()),
@@ -149,7 +169,8 @@ impl Workspace {
     }
 }
 
-/// What a kernel has made. It borrows all that the results can point into.
+/// What a kernel has made. It borrows all that the results can point into: the input, the plan, the
+/// lookups and the arena.
 pub(super) struct Launch<'l> {
     workspace: &'l mut Workspace,
     plan: &'l Plan,
@@ -163,8 +184,13 @@ impl Launch<'_> {
         std::mem::take(&mut self.workspace.sources)
     }
 
+    /// The rows for which a kernel of [`Goal::Selection`] gave `true`.
+    pub(super) fn selection(&self) -> Vec<u32> {
+        self.workspace.buffers[0].selection(self.done.start as u32)
+    }
+
     pub(super) fn column(&mut self) -> Column {
-        self.workspace.ready_for = None;
+        self.workspace.ready_at = None;
         let (blueprint, Workspace { buffers, sources, .. }) =
             (&self.plan.blueprint, &mut *self.workspace);
         blueprint.output.column(self.made, &mut |part| match (part, self.input) {
@@ -173,7 +199,8 @@ impl Launch<'_> {
                 false => given.leaves[leaf].slice(self.done.clone()),
             },
             (&Output::Stored(index), _) => {
-                buffers[index].take_column(blueprint.buffers[index], copy_boxed)
+                // SAFETY: the buffer asks only for the addresses that this launch's kernel wrote.
+                buffers[index].take_column(blueprint.buffers[index], |bits| unsafe { boxed(bits) })
             }
             _ => unreachable!("only rows of columns pass a leaf on"),
         })
@@ -182,11 +209,12 @@ impl Launch<'_> {
     /// The first item.
     #[inline]
     pub(super) fn value(&self) -> Value {
-        let blueprint = &self.plan.blueprint;
+        let (blueprint, buffers) = (&self.plan.blueprint, &self.workspace.buffers);
         blueprint.output.value(&|part| match (part, self.input) {
             (&Output::Shared(leaf), Input::Row(values)) => values[leaf].clone(),
             (&Output::Stored(index), _) => {
-                self.workspace.buffers[index].value(0, blueprint.buffers[index], copy_boxed)
+                // SAFETY: as in `column`.
+                buffers[index].value(0, blueprint.buffers[index], |bits| unsafe { boxed(bits) })
             }
             _ => unreachable!("a fold passes no leaf on"),
         })
@@ -200,8 +228,9 @@ impl Drop for Launch<'_> {
     }
 }
 
-/// Only for the addresses in the buffers of a [`Launch`] that is alive.
-fn copy_boxed(bits: u64) -> Value {
-    // SAFETY: the value is in the input, the plan or the arena, which the launch keeps as they are.
-    unsafe { &*std::ptr::with_exposed_provenance::<Value>(bits as usize) }.clone()
+/// # Safety
+/// `bits` are those of a boxed item in the buffers of a [`Launch`] that outlives the reference.
+unsafe fn boxed<'l>(bits: u64) -> &'l Value {
+    // SAFETY: the launch keeps all that such an address can point into as it is.
+    unsafe { &*std::ptr::with_exposed_provenance(bits as usize) }
 }

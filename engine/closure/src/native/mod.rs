@@ -9,6 +9,8 @@ mod driver;
 mod emit;
 mod kinds;
 mod launch;
+mod leaf;
+mod lookup;
 mod output;
 mod plan;
 mod services;

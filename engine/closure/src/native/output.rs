@@ -1,6 +1,8 @@
 //! From what a kernel has written to columns and values.
 
-use rhaisin_value::{Column, Record, Shape, Value};
+use arrow_array::BooleanArray;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use rhaisin_value::{Column, ColumnBuilder, Record, Scalar, Shape, Value};
 
 use super::kinds::Kinds;
 
@@ -50,36 +52,128 @@ impl Output {
 #[derive(Default)]
 pub(super) struct Buffer {
     pub(super) bits: Vec<u64>,
-    /// Empty if there is only one kind.
-    pub(super) tags: Vec<u8>,
+    /// The tags, if there are several kinds. Plain booleans are here too, and have no `bits`.
+    pub(super) bytes: Vec<u8>,
 }
 
 impl Buffer {
-    /// `boxed` copies the value at an address.
-    pub(super) fn take_column(&mut self, kinds: Kinds, boxed: impl Fn(u64) -> Value) -> Column {
-        let found = self.tags.iter().fold(Kinds::NONE, |all, &tag| all | Kinds::of_tag(tag));
+    /// Whether a buffer of these kinds has `bits`, and whether it has `bytes`.
+    pub(super) fn parts(kinds: Kinds) -> (bool, bool) {
+        (kinds != Kinds::BOOL, kinds == Kinds::BOOL || !kinds.is_single())
+    }
+
+    /// `boxed` gives the value at an address.
+    pub(super) fn take_column<'v>(
+        &mut self,
+        kinds: Kinds,
+        boxed: impl Fn(u64) -> &'v Value,
+    ) -> Column {
+        if kinds == Kinds::BOOL {
+            return BooleanArray::new(bitmap(&self.bytes), None).into();
+        }
+        let found = self.bytes.iter().fold(Kinds::NONE, |all, &tag| all | Kinds::of_tag(tag));
         let present = if kinds.is_single() { kinds } else { found - Kinds::UNIT };
         if !matches!(present, Kinds::BOOL | Kinds::INT | Kinds::FLOAT) {
-            return (0..self.bits.len()).map(|item| self.value(item, kinds, &boxed)).collect();
+            let mut column = ColumnBuilder::with_capacity(self.bits.len());
+            for item in 0..self.bits.len() {
+                match self.kind(item, kinds) {
+                    Kinds::BOXED => column.push_ref(boxed(self.bits[item])),
+                    _ => column.push(self.value(item, kinds, &boxed)),
+                }
+            }
+            return column.finish();
         }
-        let missing = self.tags.iter().map(|&tag| tag == Kinds::UNIT.tag()).collect();
+        let is_valid = |item| self.bytes[item] != Kinds::UNIT.tag();
+        let validity = || NullBuffer::new(BooleanBuffer::collect_bool(self.bytes.len(), is_valid));
+        let validity = found.meets(Kinds::UNIT).then(validity);
         let bits = std::mem::take(&mut self.bits).into_iter();
         match present {
-            Kinds::BOOL => Column::from_scalars(bits.map(|b| b as u8 != 0).collect(), missing),
-            Kinds::INT => Column::from_scalars(bits.map(|b| b as i64).collect(), missing),
-            _ => Column::from_scalars(bits.map(f64::from_bits).collect(), missing),
+            Kinds::BOOL => Scalar::column(bits.map(|b| b as u8 != 0).collect(), validity),
+            Kinds::INT => Scalar::column(bits.map(|b| b as i64).collect(), validity),
+            _ => Scalar::column(bits.map(f64::from_bits).collect(), validity),
         }
     }
 
     #[inline]
-    pub(super) fn value(&self, item: usize, kinds: Kinds, boxed: impl Fn(u64) -> Value) -> Value {
+    pub(super) fn value<'v>(
+        &self,
+        item: usize,
+        kinds: Kinds,
+        boxed: impl Fn(u64) -> &'v Value,
+    ) -> Value {
+        if kinds == Kinds::BOOL {
+            return Value::Bool(self.bytes[item] != 0);
+        }
         let bits = self.bits[item];
-        match self.tags.get(item).map_or(kinds, |&tag| Kinds::of_tag(tag)) {
+        match self.kind(item, kinds) {
             Kinds::UNIT => Value::Unit,
             Kinds::BOOL => Value::Bool(bits as u8 != 0),
             Kinds::INT => Value::Int(bits as i64),
             Kinds::FLOAT => Value::Float(f64::from_bits(bits)),
-            _ => boxed(bits),
+            _ => boxed(bits).clone(),
+        }
+    }
+
+    #[inline]
+    fn kind(&self, item: usize, kinds: Kinds) -> Kinds {
+        self.bytes.get(item).map_or(kinds, |&tag| Kinds::of_tag(tag))
+    }
+
+    /// The selection vector of plain booleans, whose first is for the row `first`.
+    pub(super) fn selection(&self, first: u32) -> Vec<u32> {
+        let (mut rows, mut count) = (vec![0; self.bytes.len() + 8], 0);
+        // Eight rows are written at a time, and those that are not selected get overwritten.
+        for (mask, base) in masks(&self.bytes).zip((first..).step_by(8)) {
+            let (places, selected) = &SET_BITS[usize::from(mask)];
+            rows[count..count + 8].copy_from_slice(&places.map(|place| base + place));
+            count += selected;
+        }
+        rows.truncate(count);
+        rows
+    }
+}
+
+/// For each byte, the places of its set bits and how many they are.
+static SET_BITS: [([u32; 8], usize); 256] = {
+    let (mut table, mut index) = ([([0; 8], 0); 256], 0);
+    while index < 256 * 8 {
+        let (byte, bit) = (index / 8, index % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte].0[table[byte].1] = bit as u32;
+            table[byte].1 += 1;
+        }
+        index += 1;
+    }
+    table
+};
+
+/// A bit for each of some bytes that are 0 or 1, eight at a time.
+fn masks(bytes: &[u8]) -> impl Iterator<Item = u8> {
+    // The product gathers the low bit of each byte in the top byte.
+    let pack = |bytes: &[u8; 8]| {
+        (u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    };
+    let (whole, rest) = bytes.as_chunks();
+    let last = (!rest.is_empty()).then(|| rest.iter().rfold(0, |mask, &bit| mask << 1 | bit));
+    whole.iter().map(pack).chain(last)
+}
+
+fn bitmap(bytes: &[u8]) -> BooleanBuffer {
+    BooleanBuffer::new(Vec::from_iter(masks(bytes)).into(), 0, bytes.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_become_a_bitmap_and_a_selection_vector() {
+        for length in 0..40 {
+            let holds = |row: &u32| (row * row + length) % 7 < 3;
+            let bytes: Vec<u8> = (0..length).map(|row| holds(&row).into()).collect();
+            let expected = Vec::from_iter((0..length).filter(holds));
+            assert_eq!(Vec::from_iter(bitmap(&bytes).set_indices_u32()), expected);
+            assert_eq!(Buffer { bits: Vec::new(), bytes }.selection(0), expected);
         }
     }
 }

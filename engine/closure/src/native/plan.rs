@@ -8,8 +8,10 @@ use parking_lot::Mutex;
 use rhaisin_value::{Column, Shape};
 
 use super::code::Code;
-use super::emit::{Brief, emit};
+use super::emit::{Specification, emit};
 use super::kinds::Kinds;
+use super::leaf::LeafType;
+use super::lookup::Lookup;
 use super::output::Output;
 use crate::{Closure, Mode};
 
@@ -18,8 +20,8 @@ use crate::{Closure, Mode};
 pub(crate) enum Goal {
     /// One value for each row.
     Values,
-    /// The numbers of the rows that give `true`.
-    Verdicts,
+    /// A boolean for each row, of which the selection vector is made.
+    Selection,
     /// Maps, of which a row gives one, an array or `()`.
     Rows,
     /// The one `[key, value]` that each row gives.
@@ -123,17 +125,27 @@ pub(super) enum Entry {
     Arena,
     Interrupt,
     Capacity,
-    /// A leaf's values, and its flags for `()`.
-    Values(usize),
-    Missing(usize),
+    Address(Part),
+    /// For a bitmap, the bit of the first row.
+    FirstBit(Part),
+    /// The results of a lookup.
+    LookupTags(usize),
+    LookupBits(usize),
     /// An output buffer.
     Bits(usize),
-    Tags(usize),
+    Bytes(usize),
     /// For each item that is made, the row that it came from.
     Sources,
     /// Where each group starts in [`Self::Order`], or the two ends and the step of a fold's range.
     Starts,
     Order,
+}
+
+/// A buffer of a leaf.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Part {
+    Values(usize),
+    Validity(usize),
 }
 
 /// What the emitter lays down beside the code.
@@ -142,8 +154,11 @@ pub(super) struct Blueprint {
     pub(super) table: Vec<Entry>,
     /// What constants in the table point to.
     pub(super) kept: Vec<Arc<dyn Any + Send + Sync>>,
-    /// The leaves that the code reads. It does not depend on the kinds in the others.
-    pub(super) reads: Vec<(usize, Kinds)>,
+    /// The leaves that the code reads. It does not depend on the types of the others.
+    pub(super) reads: Vec<(usize, LeafType)>,
+    /// Whether a service reads the leaves.
+    pub(super) reads_columns: bool,
+    pub(super) lookups: Vec<Lookup>,
     pub(super) buffers: Vec<Kinds>,
     pub(super) stores_sources: bool,
     pub(super) output: Output,
@@ -166,9 +181,14 @@ impl Plan {
         let mut count = 0;
         let forms: Vec<_> =
             arguments.columns.iter().map(|column| Form::of(column, &mut count)).collect();
-        let brief =
-            Brief { closure, goal, forms: &forms, leaves: &arguments.leaves, is_trial: false };
-        let (blueprint, functions) = emit(&brief);
+        let spec = Specification {
+            closure,
+            goal,
+            forms: &forms,
+            leaves: &arguments.leaves,
+            is_trial: false,
+        };
+        let (blueprint, functions) = emit(&spec);
         let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
         Self {
             goal,
@@ -187,7 +207,7 @@ impl Plan {
                 .blueprint
                 .reads
                 .iter()
-                .all(|&(i, kinds)| Kinds::of_column(arguments.leaves[i]) == kinds)
+                .all(|&(leaf, found)| LeafType::of(arguments.leaves[leaf]) == found)
     }
 }
 
@@ -241,8 +261,13 @@ pub(crate) fn obstacles(closure: &Closure, arguments: usize) -> (bool, Vec<Strin
     let any = Column::default();
     let (forms, leaves): (Vec<_>, Vec<_>) =
         (0..arguments).map(|leaf| (Form::Leaf(leaf), &any)).unzip();
-    let brief =
-        Brief { closure, goal: Goal::Values, forms: &forms, leaves: &leaves, is_trial: true };
-    let (blueprint, _) = emit(&brief);
+    let spec = Specification {
+        closure,
+        goal: Goal::Values,
+        forms: &forms,
+        leaves: &leaves,
+        is_trial: true,
+    };
+    let (blueprint, _) = emit(&spec);
     (blueprint.is_passable, blueprint.obstacles)
 }

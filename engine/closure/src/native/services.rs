@@ -4,7 +4,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rhaisin_value::Value;
+use rhaisin_value::{Column, Value};
 
 use super::kinds::{Kinds, address, bits_of};
 
@@ -25,6 +25,7 @@ pub(super) struct Request<'v, 's> {
     cells: &'v [Cell],
     /// The items of the arrays that are being built.
     pub(super) stack: &'s mut Vec<Value>,
+    pub(super) leaves: &'s [Column],
 }
 
 impl<'v> Request<'v, '_> {
@@ -35,9 +36,15 @@ impl<'v> Request<'v, '_> {
             true => std::ptr::with_exposed_provenance(cell.bits as usize),
             false => std::ptr::from_ref(cell).cast::<Value>(),
         };
-        // SAFETY: `Value` is `repr(u64)`, so a scalar is its tag and then its bits. An address is
-        // that of a value in a column, a plan or the arena, none of which changes during a launch.
+        // SAFETY: a scalar is its tag and then its bits, as `kinds` asserts. An address is that of a
+        // value in a column, a plan, a lookup or the arena, none of which changes during a launch.
         unsafe { &*pointer }
+    }
+
+    /// An argument that is a row or a count.
+    #[inline(always)]
+    pub(super) fn index(&self, index: usize) -> Option<usize> {
+        if let Value::Int(n) = *self.get(index) { usize::try_from(n).ok() } else { None }
     }
 
     pub(super) fn from(&self, first: usize) -> impl ExactSizeIterator<Item = &'v Value> {
@@ -93,7 +100,7 @@ impl<F: Serve> Service<F> {
         let cell = |kinds: Kinds, bits, length| {
             self.answers.meets(kinds).then_some(Cell { tag: kinds.tag().into(), bits, length })
         };
-        match (self.serve)(Request { cells, stack: &mut arena.stack })? {
+        match (self.serve)(Request { cells, stack: &mut arena.stack, leaves: &arena.leaves })? {
             Answer::New(value) if Kinds::of(&value) == Kinds::BOXED => {
                 cell(Kinds::BOXED, address(arena.keep(value)?), 0)
             }
@@ -111,6 +118,8 @@ pub(super) struct Arena {
     values: Vec<Value>,
     bytes: usize,
     stack: Vec<Value>,
+    /// The columns of the launch, if a service reads them.
+    pub(super) leaves: Vec<Column>,
 }
 
 const ARENA_VALUES: usize = 16 << 10;

@@ -23,6 +23,7 @@ enum Frame {
 #[derive(Serialize, Deserialize)]
 enum Origin {
     Interrupted,
+    Bailout,
     Message(String),
     System(String, String),
     Script(Kind, Spot),
@@ -98,6 +99,7 @@ impl Fault {
         let mut frames = Vec::new();
         let cause = match error.into_cause() {
             Cause::Interrupted => Origin::Interrupted,
+            Cause::Bailout => Origin::Bailout,
             Cause::Message(message) => Origin::Message(message),
             Cause::Script(error) => match error.downcast() {
                 Ok(error) => unwind(*error, host, &mut frames),
@@ -117,6 +119,7 @@ impl Fault {
         let script = |inner| Cause::Script(Box::new(self.frames.into_iter().rfold(inner, enclose)));
         let error = Error::from(match self.cause {
             Origin::Interrupted => Cause::Interrupted,
+            Origin::Bailout => Cause::Bailout,
             Origin::Message(message) => Cause::Message(message),
             Origin::System(what, why) => script(EvalAltResult::ErrorSystem(what, why.into())),
             Origin::Script(kind, spot) => script(kind.at(spot.into(), host)),

@@ -47,7 +47,7 @@ fn names_in(rows: &Column) -> Shape {
 }
 
 fn write_rows(rows: &Column, names: &Shape, writer: &mut csv::Writer<Vec<u8>>) -> Result<()> {
-    let (rows, mut row, mut text) = (rows.for_scan(None), Value::Unit, Vec::new());
+    let (rows, mut row, mut text) = (rows.project(None), Value::Unit, Vec::new());
     for index in 0..rows.len() {
         rows.load(index, &mut row);
         for name in names.names() {

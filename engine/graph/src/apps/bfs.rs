@@ -20,7 +20,7 @@ const VERTEX_SHARE: usize = 18;
 pub fn bfs(context: &Context, graph: &Graph, source: usize) -> Result<Column> {
     let depths = depths(context, [graph.outward(), graph.inward()], graph.num_vertices(), source)?;
     let depths = depths.into_iter().map(|depth| (depth != UNREACHED).then_some(i64::from(depth)));
-    Ok(Column::from_optional_ints(depths))
+    Ok(Column::from_options(depths))
 }
 
 /// The second links are the reverse of the first.

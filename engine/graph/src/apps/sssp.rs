@@ -54,7 +54,7 @@ pub fn sssp(
     let distances = (0..graph.num_vertices()).map(|vertex| distances.of(vertex));
     let reached = distances.map(|distance| distance.is_finite().then_some(distance));
     Ok(match weights.are_integers && reached.clone().flatten().all(|distance| distance < EXACT) {
-        true => Column::from_optional_ints(reached.map(|distance| Some(distance? as i64))),
+        true => Column::from_options(reached.map(|distance| Some(distance? as i64))),
         false => reached.map(Into::into).collect(),
     })
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use indexmap::IndexMap;
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Column, Numbering, Result, Text, Value};
+use rhaisin_value::{Abbreviated, Column, Numbering, Result, Text, Value, first_rows};
 
 use super::{Builder, MOST_ITEMS, MOST_LABELS, check_count};
 use crate::parallel::each_task;
@@ -51,9 +51,14 @@ pub(super) fn number(context: &Context, builder: &mut Builder) -> Result<Numbere
 
 /// If any id of a label is a string, all are. Otherwise all are integers.
 fn give_one_type(context: &Context, columns: &mut [&mut Column]) -> Result<()> {
-    let is_text = |id: &&Value| matches!(id, Value::Str(_));
-    let mut texts = columns.iter().filter_map(|ids| ids.as_values()).flatten().filter(is_text);
-    let Some(first) = texts.next().cloned() else {
+    let is_text = |id: &Value| matches!(id, Value::Str(_));
+    let others = || columns.iter().filter(|ids| ids.as_ints().is_none());
+    if columns.iter().all(|ids| ids.is_all_text()) {
+        return Ok(());
+    }
+    let mut texts = others().flat_map(|ids| ids.iter()).filter(is_text);
+    let Some(first) = texts.next() else {
+        drop(texts);
         let whole = |id| if let Value::Float(x) = id { Value::Int(x as i64) } else { id };
         let others = columns.iter_mut().filter(|ids| ids.as_ints().is_none());
         return each_task(context, others, |ids| **ids = ids.iter().map(whole).collect()).map(drop);
@@ -62,9 +67,9 @@ fn give_one_type(context: &Context, columns: &mut [&mut Column]) -> Result<()> {
         let first = Abbreviated(first, 40);
         context.notice(&format!("the id {first} is a string, so all ids are"));
     }
-    let text = |id: Value| if is_text(&&id) { id } else { id.to_string().into() };
+    let text = |id: Value| if is_text(&id) { id } else { id.to_string().into() };
     each_task(context, columns.iter_mut(), |ids| {
-        if ids.as_values().is_none_or(|all| !all.iter().all(|id| is_text(&id))) {
+        if !ids.is_all_text() {
             **ids = ids.iter().map(text).collect();
         }
     })
@@ -102,20 +107,21 @@ impl IdSet {
         }
         let shares = columns.chunks(columns.len().div_ceil(context.threads()));
         let distinct = context.outcomes(shares, Vec::new, |numbers, share| {
-            let mut seen = Numbering::default();
+            let (mut seen, mut new) = (Numbering::default(), Vec::new());
             for ids in share {
                 context.interrupt().check()?;
                 numbers.clear();
+                let known = seen.len();
                 seen.number_all(ids, numbers);
+                new.push(ids.take(&first_rows(numbers, known)));
             }
-            Ok(seen.keys().iter().cloned().collect())
+            Ok(Column::concat(&new))
         });
         let all = Column::concat(&distinct.collect::<Result<Vec<Column>>>()?);
-        let mut ranks = Numbering::with_capacity(all.len());
-        for row in all.key_order() {
-            ranks.number(&all.get(row as usize));
-        }
-        let ids = ranks.keys().iter().cloned().collect();
+        let (sorted, mut ranks, mut numbers) =
+            (all.take(&all.key_order()), Numbering::default(), Vec::new());
+        ranks.number_all(&sorted, &mut numbers);
+        let ids = sorted.take(&first_rows(&numbers, 0)).compact();
         Ok(Self { ids, ranks: Ranks::Hashed(ranks), vertices: Vec::new() })
     }
 
@@ -153,7 +159,11 @@ impl IdSet {
                 let ids = ids.as_ints().unwrap_or_default();
                 ids.iter().map(|id| ranks[(id - least) as usize]).collect()
             }
-            Ranks::Hashed(ranks) => ids.iter().filter_map(|id| ranks.find(&id)).collect(),
+            Ranks::Hashed(ranks) => {
+                let mut numbers = Vec::with_capacity(ids.len());
+                ranks.find_all(ids, &mut numbers);
+                numbers
+            }
         };
         if !self.vertices.is_empty() {
             numbers.iter_mut().for_each(|number| *number = self.vertices[*number as usize]);

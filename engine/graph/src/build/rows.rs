@@ -67,7 +67,9 @@ fn edges_by_column(rows: &Column, fields: &Fields) -> Result<Option<EdgeBlock>> 
     let Some((shape, columns)) = rows.as_fields() else { return Ok(None) };
     let ends = fields.ends(shape)?;
     let are_text = |ids: &[Value]| ids.iter().all(|id| matches!(id, Value::Str(_)));
-    let are_ids = |ids: &Column| ids.as_ints().is_some() || ids.as_values().is_some_and(are_text);
+    let are_ids = |ids: &Column| {
+        ids.as_ints().is_some() || ids.is_all_text() || ids.as_values().is_some_and(are_text)
+    };
     let others = shape.names().zip(columns).enumerate().filter(|(index, _)| !ends.contains(index));
     let properties =
         others.map(|(index, (name, column))| (edge_column_name(index, name), column.clone()));

@@ -5,9 +5,9 @@ use std::io::{ErrorKind, Read, Write};
 
 use rhaisin_context::Context;
 use rhaisin_formats::Output;
-use rhaisin_value::codec::{EncodedBatch, encode_batch};
+use rhaisin_value::codec::{EncodedBatch, FORMAT_VERSION, encode_batch};
 use rhaisin_value::{
-    Batch, Column, ColumnBuilder, Error, Record, Result, Text, Value, Wanted, compare_keys,
+    Batch, Column, ColumnBuilder, Error, Projection, Record, Result, Text, Value, compare_keys,
 };
 
 use crate::adjacency::{Adjacency, Entry};
@@ -17,7 +17,6 @@ use crate::vertices::{Labels, Vertices};
 use crate::{Graph, Properties};
 
 const MAGIC: &str = "rhaisin graph\n\0\0";
-const VERSION: u32 = 1;
 const BLOCK_ROWS: usize = 1 << 16;
 
 /// A file that is cut short within the magic's two words would pass for a list of one edge.
@@ -41,7 +40,7 @@ pub fn save(context: &Context, graph: &Graph, file: &mut Output) -> Result<()> {
         ("report", graph.report.clone().into()),
     ]);
     file.write_all(MAGIC.as_bytes())?;
-    file.write_all(&VERSION.to_le_bytes())?;
+    file.write_all(&FORMAT_VERSION.to_le_bytes())?;
     let mut put = |column: &Column| {
         let encode = |rows: &std::ops::Range<usize>| {
             Ok(encode_batch(&Batch {
@@ -72,9 +71,9 @@ pub(super) fn load(context: &Context, bytes: impl Read) -> Result<Graph> {
     let mut file = Stored { context, bytes };
     file.take::<{ MAGIC.len() }>()?;
     let version = u32::from_le_bytes(file.take()?);
-    if version != VERSION {
+    if !(1..=FORMAT_VERSION).contains(&version) {
         return Err(Error::new(format!(
-            "the graph has format version {version}, and this Rhaisin reads {VERSION}"
+            "the graph has format version {version}, and this Rhaisin reads up to {FORMAT_VERSION}"
         ))
         .with_help("open it with a newer Rhaisin"));
     }
@@ -149,7 +148,7 @@ impl<R: Read> Stored<'_, R> {
             if found as u64 != length || EncodedBatch::verify(&block).is_err() {
                 return Err(damaged());
             }
-            column.append(&EncodedBatch::new(&block)?.decode(Wanted::VALUES)?.values);
+            column.append(&EncodedBatch::new(&block)?.decode(Projection::VALUES)?.values);
         }
         Some(column.finish()).filter(|column| column.len() == rows).ok_or_else(damaged)
     }

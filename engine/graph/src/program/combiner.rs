@@ -1,9 +1,8 @@
 //! Making one value of many messages, or of many contributions to an aggregator.
 
-use std::cmp::Ordering;
-
 use rhaisin_closure::{Closure, Runner, Step};
-use rhaisin_value::{Abbreviated, Column, Error, Groups, Result, Scalar, Value, compare_keys};
+use rhaisin_summary::Summary;
+use rhaisin_value::{Abbreviated, Column, Error, Groups, Result, Value};
 
 pub enum Combiner<'a> {
     Named(Operation),
@@ -28,46 +27,40 @@ impl Operation {
         all.into_iter().find(|&operation| Self::NAMES[operation as usize] == name)
     }
 
-    #[inline]
-    fn apply(self, total: &mut Value, item: &Value) -> Option<()> {
-        match (self, &mut *total, item) {
-            (Self::Sum, Value::Float(a), b) => *a += b.as_number()?,
-            (Self::Sum, Value::Int(a), Value::Int(b)) => *a = a.checked_add(*b)?,
-            (Self::Sum, &mut Value::Int(a), Value::Float(b)) => *total = Value::Float(a as f64 + b),
-            (Self::And, Value::Bool(a), Value::Bool(b)) => *a &= b,
-            (Self::Or, Value::Bool(a), Value::Bool(b)) => *a |= b,
-            (Self::Sum | Self::And | Self::Or, ..) => return None,
-            (Self::Min, a, b) if compare_keys(a, b).is_le() => {}
-            (Self::Max, a, b) if compare_keys(a, b).is_ge() => {}
-            (Self::Min | Self::Max | Self::Overwrite, a, b) => *a = b.clone(),
+    /// Of two or more values.
+    fn of(self, values: &[&Value]) -> Result<Value> {
+        let (all, mut bools) = (values.iter().copied(), Vec::new());
+        let mut takes = |value: &Value| match (self, value) {
+            (Self::And | Self::Or, Value::Bool(b)) => {
+                bools.push(*b);
+                true
+            }
+            (Self::And | Self::Or, _) => false,
+            _ => !matches!(self, Self::Sum) || value.as_number().is_some(),
+        };
+        if let Some(place) = all.clone().position(|value| !takes(value)) {
+            return Err(self.refuse(values[0], values[place.max(1)]));
         }
-        Some(())
+        match self.summary() {
+            // Here `()` is a message like any other, and the least.
+            Some(Summary::Min) if all.clone().any(Value::is_unit) => Ok(Value::Unit),
+            Some(summary) => summary.of(all),
+            None if matches!(self, Self::And) => Ok((!bools.contains(&false)).into()),
+            None if matches!(self, Self::Or) => Ok(bools.contains(&true).into()),
+            None => Ok(values[values.len() - 1].clone()),
+        }
+    }
+
+    fn summary(self) -> Option<Summary> {
+        Summary::named(Self::NAMES[self as usize])
     }
 
     fn totals(self, values: &Column, groups: &Groups) -> Vec<Option<Value>> {
-        fn each<T: Scalar>(
-            values: &[T],
-            groups: &Groups,
-            add: impl Fn(T, T) -> Option<T>,
-        ) -> Vec<Option<Value>> {
-            let total = |group| {
-                let mut members = groups.members(group).iter().map(|&row| values[row as usize]);
-                let first = members.next()?;
-                members.try_fold(first, &add).map(T::into)
-            };
-            (0..groups.len()).map(total).collect()
-        }
-        let first_unless =
-            |wanted| move |a: f64, b: f64| Some(if a.partial_cmp(&b)? == wanted { b } else { a });
-        match (self, values.as_ints(), values.as_floats()) {
-            (Self::Sum, Some(ints), _) => each(ints, groups, i64::checked_add),
-            (Self::Min, Some(ints), _) => each(ints, groups, |a, b| Some(a.min(b))),
-            (Self::Max, Some(ints), _) => each(ints, groups, |a, b| Some(a.max(b))),
-            (Self::Sum, _, Some(floats)) => each(floats, groups, |a, b| Some(a + b)),
-            (Self::Min, _, Some(floats)) => each(floats, groups, first_unless(Ordering::Greater)),
-            (Self::Max, _, Some(floats)) => each(floats, groups, first_unless(Ordering::Less)),
-            _ => Vec::new(),
-        }
+        let are_numbers = values.as_ints().is_some() || values.as_floats().is_some();
+        let Some(summary) = self.summary().filter(|_| are_numbers) else { return Vec::new() };
+        let (in_order, ends) = (values.take(groups.order()), groups.starts().windows(2));
+        ends.map(|ends| summary.of_rows(&in_order, ends[0] as usize..ends[1] as usize).ok())
+            .collect()
     }
 
     #[cold]
@@ -130,20 +123,13 @@ impl Folder<'_> {
     /// Folds the values from the left.
     #[inline]
     pub(super) fn of(&mut self, values: &[&Value]) -> Result<Value> {
-        let Some((&first, values)) = values.split_first() else { return Ok(Value::Unit) };
+        let Some((&first, later)) = values.split_first() else { return Ok(Value::Unit) };
         match self {
-            Self::Named(operation) => {
-                let mut total = first.clone();
-                for value in values {
-                    operation
-                        .apply(&mut total, value)
-                        .ok_or_else(|| operation.refuse(&total, value))?;
-                }
-                Ok(total)
-            }
+            Self::Named(_) if later.is_empty() => Ok(first.clone()),
+            Self::Named(operation) => operation.of(values),
             Self::Closure(runner) => runner.fold(|fold| {
                 let mut total = first.clone();
-                for value in values {
+                for value in later {
                     fold.step(&mut total, |slot| slot.clone_from(value))?;
                 }
                 Ok(total)

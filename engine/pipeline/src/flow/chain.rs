@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rhaisin_closure::{Closure, Runner, Step, Subject};
 use rhaisin_table::{Block, not_a_verdict};
-use rhaisin_value::{Column, Result, Text, Value, Wanted};
+use rhaisin_value::{Column, Projection, Result, Text, Value};
 
 use super::Emit;
 use super::requirement::Requirement;
@@ -80,7 +80,7 @@ pub(super) fn pass(workers: &mut [Worker], rows: Column, emit: Emit) -> Result<(
         Worker::Filter(caller) => {
             let mut kept = Vec::new();
             let outcome = caller.find_kept(&rows, &|row| rows.get(row), &mut kept);
-            next(rows.pick(&kept)).and(outcome)
+            next(rows.filter(&kept)).and(outcome)
         }
         Worker::Select(names) => {
             let fields = names.iter().map(|name| field(&rows, name)).collect::<Result<_>>()?;
@@ -106,11 +106,13 @@ pub(super) fn pass_block(
     };
     match workers {
         [Worker::Map(caller), rest @ ..] => {
-            let rows = block.load(Wanted::only(caller.fields_read))?.values.slice(range.clone());
+            let rows =
+                block.load(Projection::only(caller.fields_read))?.values.slice(range.clone());
             caller.map(&rows, &whole, &mut |rows| pass(rest, rows, emit))
         }
         [Worker::Filter(caller), rest @ ..] if caller.fields_read.is_some() => {
-            let rows = block.load(Wanted::only(caller.fields_read))?.values.slice(range.clone());
+            let rows =
+                block.load(Projection::only(caller.fields_read))?.values.slice(range.clone());
             let mut kept = Vec::new();
             let outcome = caller.find_kept(&rows, &whole, &mut kept);
             kept.iter_mut().for_each(|row| *row += range.start as u32);
@@ -134,7 +136,7 @@ impl Caller<'_> {
 
     fn map(&mut self, rows: &Column, whole: Whole, next: Emit) -> Result<()> {
         self.show(rows, whole);
-        let (scanned, mut made) = (rows.for_scan(self.fields_read), NewRows::default());
+        let (scanned, mut made) = (rows.project(self.fields_read), NewRows::default());
         let mut waiting = 0..rows.len();
         while let Some(step) = self.runner.rows(&scanned, &mut waiting) {
             match step {
@@ -159,8 +161,8 @@ impl Caller<'_> {
 
     fn find_kept(&mut self, rows: &Column, whole: Whole, kept: &mut Vec<u32>) -> Result<()> {
         self.show(rows, whole);
-        let (scanned, mut waiting) = (rows.for_scan(self.fields_read), 0..rows.len());
-        while let Some(step) = self.runner.verdicts(&[&scanned], &mut waiting) {
+        let (scanned, mut waiting) = (rows.project(self.fields_read), 0..rows.len());
+        while let Some(step) = self.runner.selection(&[&scanned], &mut waiting) {
             match step {
                 Step::Done(more) => kept.extend(more),
                 Step::Left(mut left) => left.try_for_each(|row| {

@@ -6,7 +6,7 @@ use foldhash::quality::FixedState;
 use rhaisin_closure::Closure;
 use rhaisin_context::Context;
 use rhaisin_table::{Block, Scratch};
-use rhaisin_value::{Batch, Column, Key, Result, Wanted};
+use rhaisin_value::{Batch, Column, Key, Projection, Result};
 
 use super::{Grouping, Index, Pieces};
 use crate::Series;
@@ -96,7 +96,7 @@ impl Part {
 
     /// The rows of a block, keyed by their positions in the whole.
     pub(crate) fn batch(&self, block: usize) -> Result<Batch> {
-        let batch = self.rows.blocks()[block].load(Wanted::ALL)?;
+        let batch = self.rows.blocks()[block].load(Projection::ALL)?;
         Ok(match self.start {
             Some(start) => Batch::numbered(start + self.rows.start_of(block), batch.values),
             None => batch,

@@ -131,7 +131,7 @@ fn fold_rows<I: Iterator<Item = Result<(Column, Range<usize>)>>>(
         for piece in pieces() {
             let (rows, range) = piece?;
             add.show_rows(1, Subject::Whole, &rows);
-            let scanned = rows.for_scan(add.fields_read(1));
+            let scanned = rows.project(add.fields_read(1));
             fold.steps(&mut state, &scanned, (range, 1), |row, error| {
                 blame(error, &rows.get(row))
             })?;

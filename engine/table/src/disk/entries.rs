@@ -3,7 +3,7 @@
 use heed::{PutFlags, RoTxn, RwTxn};
 use rhaisin_context::Context;
 use rhaisin_value::codec::{EncodedBatch, encode_batch};
-use rhaisin_value::{Batch, Result, Value, Wanted};
+use rhaisin_value::{Batch, Projection, Result, Value};
 
 use super::layout::{BLOCK, HEADER, Header, INDEX, IndexEntry, State, damaged, entry_key};
 use super::lmdb::{Lmdb, LmdbResult};
@@ -76,7 +76,7 @@ impl Editable for Writer<'_> {
         let last = self.lmdb.db.get_lower_than(&self.txn, &[BLOCK + 1]).lmdb()?;
         let Some(last) = last else { return Ok((Batch::default(), true)) };
         let (place, bytes) = self.lmdb.block_from(&self.txn, key)?.unwrap_or(last);
-        Ok((verified(bytes)?.decode(Wanted::ALL)?, place == last.0))
+        Ok((verified(bytes)?.decode(Projection::ALL)?, place == last.0))
     }
 
     fn replace(&mut self, old: &Batch, new: Vec<Batch>) -> Result<()> {

@@ -1,14 +1,12 @@
 //! The entries of a persistent table's file. `docs/storage.md` describes them, and a change here
 //! needs a new format version.
 
-use rhaisin_value::codec::{decode_value, encode_key, encode_value};
+use rhaisin_value::codec::{FORMAT_VERSION, decode_value, encode_key, encode_value};
 use rhaisin_value::{Batch, Error, Result, Value};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Partitions;
-
-const FORMAT_VERSION: u32 = 1;
 
 /// In rising order, so that a whole table can be appended.
 pub(super) const BLOCK: u8 = b'b';
@@ -41,14 +39,14 @@ pub(crate) struct Header {
 impl Header {
     pub(super) fn encode(self) -> Vec<u8> {
         let fields = vec![self.rows.into(), self.partitions.count().into(), self.numbered.into()];
-        seal_versioned(FORMAT_VERSION, fields)
+        seal_versioned(fields)
     }
 }
 
 impl State {
     pub(super) fn decode(bytes: Option<&[u8]>) -> Result<Self> {
         let Some(bytes) = bytes else { return Ok(Self::Unwritten) };
-        match unseal_versioned(FORMAT_VERSION, bytes)?[..] {
+        match unseal_versioned(bytes)?[..] {
             [] => Ok(Self::Destroyed),
             [ref rows, Value::Int(partitions), Value::Bool(numbered)] => {
                 let (rows, partitions) = (count(rows)?, Partitions::new(partitions)?);
@@ -114,16 +112,16 @@ impl KeyCheck {
 }
 
 /// A format version, then the sealed fields.
-pub(crate) fn seal_versioned(version: u32, fields: Vec<Value>) -> Vec<u8> {
-    [&version.to_le_bytes()[..], &seal(fields)].concat()
+pub(crate) fn seal_versioned(fields: Vec<Value>) -> Vec<u8> {
+    [&FORMAT_VERSION.to_le_bytes()[..], &seal(fields)].concat()
 }
 
-pub(crate) fn unseal_versioned(known: u32, bytes: &[u8]) -> Result<rhaisin_value::Array> {
+pub(crate) fn unseal_versioned(bytes: &[u8]) -> Result<rhaisin_value::Array> {
     let (version, sealed) = bytes.split_first_chunk().ok_or_else(damaged)?;
     match u32::from_le_bytes(*version) {
-        version if version == known => unseal(sealed),
+        1..=FORMAT_VERSION => unseal(sealed),
         version => Err(Error::new(format!(
-            "it has format version {version}, and this Rhaisin reads version {known}"
+            "it has format version {version}, and this Rhaisin reads up to {FORMAT_VERSION}"
         ))
         .with_help("open it with a newer Rhaisin")),
     }

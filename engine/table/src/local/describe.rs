@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rhaisin_context::Context;
-use rhaisin_value::{Record, Result, Text, Value, Wanted, compare_keys};
+use rhaisin_value::{Projection, Record, Result, Text, Value, compare_keys};
 use serde::{Deserialize, Serialize};
 
 use super::morsels::by_count;
@@ -13,7 +13,7 @@ use crate::rows::Cursor;
 pub(crate) fn summaries(context: &Context, run: &Run, morsel_rows: usize) -> Result<Vec<Columns>> {
     context.run(&by_count(run, morsel_rows), |morsel| {
         let mut columns = Columns::new();
-        Cursor::new(run, Wanted::ALL).visit(morsel.clone(), |piece| {
+        Cursor::new(run, Projection::ALL).visit(morsel.clone(), |piece| {
             let values = &piece.batch.values;
             match values.as_fields() {
                 Some((shape, fields)) => {

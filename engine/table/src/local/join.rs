@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use rhaisin_closure::{Closure, Step};
-use rhaisin_value::{Abbreviated, Batch, Error, Result, Text, Value, Wanted};
+use rhaisin_value::{Abbreviated, Batch, Error, Projection, Result, Text, Value};
 
 use super::map::NewValues;
 use super::morsels::{transform, transform_with};
@@ -19,7 +19,7 @@ pub(crate) fn join(
 ) -> Result<Vec<Block>> {
     super::show_rows(&scratch.context, left, closure, 0)?;
     super::show_rows(&scratch.context, right, closure, 1)?;
-    let wanted = Wanted::keys_and(closure.fields_read(0));
+    let wanted = Projection::keys_and(closure.fields_read(0));
     transform_with(&scratch.context, left, closure, wanted, |runner, piece, blocks| {
         each_match(&piece, right, closure.fields_read(1), |other, rows, other_rows| {
             let mut output = NewValues::new(scratch, piece.batch.keys.take(rows), blocks);
@@ -80,12 +80,12 @@ fn each_match(
         if block == right.blocks().len() {
             break;
         }
-        let other = right.load_for_scan(block, Wanted::keys_and(fields))?;
+        let other = right.load_for_scan(block, Projection::keys_and(fields))?;
         let (Ok(other_row) | Err(other_row)) = find(&other, &key);
         let (mut ours, theirs) = (row..end, other_row..other.len());
         let [rows, other_rows] = match (piece.batch.keys.as_ints(), other.keys.as_ints()) {
             (Some(a), Some(b)) => matches(&mut ours, theirs, |i, j| a[i].cmp(&b[j])),
-            _ => matches(&mut ours, theirs, |i, j| piece.batch.compare(i, &other, j)),
+            _ => matches(&mut ours, theirs, |i, j| piece.batch.keys.compare(i, &other.keys, j)),
         };
         visit(&other, &rows, &other_rows)?;
         row = ours.start;

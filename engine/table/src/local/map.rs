@@ -2,7 +2,7 @@
 
 use rhaisin_closure::{Closure, Step};
 use rhaisin_value::{
-    Abbreviated, Batch, Column, ColumnBuilder, Error, Result, Value, Wanted, key_hash,
+    Abbreviated, Batch, Column, ColumnBuilder, Error, Projection, Result, Value, key_hash,
 };
 
 use super::morsels::{read_of_pairs, transform, transform_with};
@@ -11,7 +11,7 @@ use crate::{Run, Scratch};
 
 pub(crate) fn map_values(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<Vec<Block>> {
     super::show_rows(&scratch.context, run, closure, 0)?;
-    let wanted = Wanted::keys_and(closure.fields_read(0));
+    let wanted = Projection::keys_and(closure.fields_read(0));
     transform_with(&scratch.context, run, closure, wanted, |runner, piece, blocks| {
         let mut output =
             NewValues::new(scratch, piece.batch.keys.slice(piece.rows.clone()), blocks);
@@ -76,7 +76,7 @@ pub(crate) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<
     let wanted = read_of_pairs(closure);
     transform_with(&scratch.context, run, closure, wanted, |runner, piece, blocks| {
         let (batch, mut rows, mut kept) = (piece.batch, piece.rows.clone(), Vec::new());
-        while let Some(step) = runner.verdicts(&[&batch.keys, &batch.values], &mut rows) {
+        while let Some(step) = runner.selection(&[&batch.keys, &batch.values], &mut rows) {
             match step {
                 Step::Done(more) if kept.is_empty() => kept = more,
                 Step::Done(more) => kept.extend(more),
@@ -97,7 +97,7 @@ pub(crate) fn filter(scratch: &Scratch, run: &Run, closure: &Closure) -> Result<
             return Ok(());
         }
         if wanted.is_all() {
-            return scratch.keep(&batch.pick(&kept), blocks);
+            return scratch.keep(&batch.filter(&kept), blocks);
         }
         let mut rows = run.blocks()[piece.block].rows_at(&kept)?;
         if wanted.fields.is_some() {

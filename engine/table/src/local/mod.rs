@@ -20,7 +20,7 @@ pub(crate) use partitions::{Partitioned, in_key_order};
 pub(crate) use reduce::{Folding, Totals, conclude};
 use rhaisin_closure::{Closure, Subject};
 use rhaisin_context::Context;
-use rhaisin_value::{Result, Wanted};
+use rhaisin_value::{Projection, Result};
 pub use shuffle::Sorter;
 pub(crate) use shuffle::{Gives, Rekeying};
 
@@ -69,7 +69,7 @@ fn show_rows(context: &Context, run: &Run, closure: &Closure, argument: usize) -
         && let Some(block) = blocks.next()
     {
         context.interrupt().check()?;
-        closure.show_rows(argument, Subject::Whole, &block.load(Wanted::VALUES)?.values);
+        closure.show_rows(argument, Subject::Whole, &block.load(Projection::VALUES)?.values);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rhaisin_closure::{Closure, Runner};
 use rhaisin_context::Context;
-use rhaisin_value::{Result, Wanted};
+use rhaisin_value::{Projection, Result};
 
 use crate::rows::{Block, Cursor, Piece};
 use crate::{BLOCK_ROWS, Run};
@@ -51,7 +51,7 @@ pub(super) fn transform(
     run: &Run,
     work: impl Fn(Piece, &mut Vec<Block>) -> Result<()> + Sync,
 ) -> Result<Vec<Block>> {
-    let new_cursor = || Cursor::new(run, Wanted::ALL);
+    let new_cursor = || Cursor::new(run, Projection::ALL);
     let blocks = context.run_with(&by_block(run), new_cursor, |cursor, morsel| {
         let mut blocks = Vec::new();
         cursor.visit(morsel.clone(), |piece| work(piece, &mut blocks))?;
@@ -61,8 +61,8 @@ pub(super) fn transform(
 }
 
 /// What a closure `|key, value|` reads.
-pub(super) fn read_of_pairs<'a>(closure: &'a Closure) -> Wanted<'a> {
-    Wanted { keys: closure.fields_read(0) != Some(&[]), fields: closure.fields_read(1) }
+pub(super) fn read_of_pairs<'a>(closure: &'a Closure) -> Projection<'a> {
+    Projection { keys: closure.fields_read(0) != Some(&[]), fields: closure.fields_read(1) }
 }
 
 /// As [`transform`], for a closure.
@@ -70,7 +70,7 @@ pub(super) fn transform_with(
     context: &Context,
     run: &Run,
     closure: &Closure,
-    wanted: Wanted,
+    wanted: Projection,
     work: impl Fn(&mut Runner, Piece, &mut Vec<Block>) -> Result<()> + Sync,
 ) -> Result<Vec<Block>> {
     let new_state = || (Cursor::new(run, wanted), closure.runner());

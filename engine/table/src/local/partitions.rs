@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rhaisin_closure::{Closure, Runner, Streamed};
 use rhaisin_value::{
-    Array, Batch, BatchBuilder, Error, Result, Value, Wanted, check_value, compare_keys,
+    Array, Batch, BatchBuilder, Error, Projection, Result, Value, check_value, compare_keys,
 };
 
 use super::morsels::{by_count, morsel_rows};
@@ -73,7 +73,7 @@ impl Partitioned<'_> {
                     let mut each = rows.iter().zip(&mut parts);
                     each.try_for_each(|(rows, part)| self.scratch.keep(&batch.take(rows), part))
                 };
-                Cursor::new(run, Wanted::ALL).visit(morsel.clone(), |piece| {
+                Cursor::new(run, Projection::ALL).visit(morsel.clone(), |piece| {
                     self.scratch.context.interrupt().check()?;
                     if bytes > SPLIT_BYTES {
                         flush(std::mem::take(&mut pending)).map(|()| bytes = 0)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rhaisin_closure::{Closure, Fold, Runner};
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Column, Error, Result, Value, Wanted};
+use rhaisin_value::{Abbreviated, Column, Error, Projection, Result, Value};
 use serde::{Deserialize, Serialize};
 
 use super::morsels::{by_count, for_closure, morsel_rows};
@@ -73,7 +73,7 @@ fn by_partition(
     partitions: Partitions,
     closure: &Closure,
 ) -> Result<Vec<Totals>> {
-    let wanted = Wanted { keys: partitions.count() > 1, fields: None };
+    let wanted = Projection { keys: partitions.count() > 1, fields: None };
     let new_state = || (Cursor::new(run, wanted), closure.runner());
     context.run_with(morsels, new_state, |(cursor, runner), morsel| {
         runner.fold(|fold| {
@@ -161,7 +161,7 @@ fn in_key_order(
     add: &Closure,
 ) -> Result<Vec<Totals>> {
     super::show_rows(context, run, add, 1)?;
-    let new_state = || (Cursor::new(run, Wanted::only(add.fields_read(1))), add.runner());
+    let new_state = || (Cursor::new(run, Projection::only(add.fields_read(1))), add.runner());
     context.run_with(morsels, new_state, |(cursor, runner), morsel| {
         runner.fold(|fold| {
             let mut total = zero.clone();

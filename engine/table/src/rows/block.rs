@@ -1,4 +1,3 @@
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -6,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rhaisin_cluster::Remote;
 use rhaisin_context::{Context, Reservation};
 use rhaisin_value::codec::{EncodedBatch, encode_batch};
-use rhaisin_value::{Batch, Column, Result, Value, Wanted, compare_keys};
+use rhaisin_value::{Batch, Column, Projection, Result, Value};
 
 use crate::disk::{IndexEntry, Snapshot, Spill, Spilled};
 
@@ -160,7 +159,7 @@ impl Block {
     }
 
     pub(crate) fn encoded(&self) -> Result<Arc<[u8]>> {
-        let encode = || self.load(Wanted::ALL).map(|batch| encode_batch(&batch).into());
+        let encode = || self.load(Projection::ALL).map(|batch| encode_batch(&batch).into());
         Ok(match &self.0.place {
             _ if self.first_number().is_some() => encode()?,
             Place::Encoded { bytes, .. } => bytes.clone(),
@@ -170,7 +169,7 @@ impl Block {
         })
     }
 
-    pub fn load(&self, wanted: Wanted) -> Result<Batch> {
+    pub fn load(&self, wanted: Projection) -> Result<Batch> {
         match self.0.resident.get() {
             Some((batch, _)) => Ok(batch.clone()),
             None if let Some(first) = self.counts_from() => Ok(self.counted(first)),
@@ -181,7 +180,7 @@ impl Block {
     /// The given rows, whole. On disk, the others are not decoded.
     pub fn rows_at(&self, rows: &[u32]) -> Result<Batch> {
         match self.0.resident.get() {
-            Some((batch, _)) => Ok(batch.pick(rows)),
+            Some((batch, _)) => Ok(batch.filter(rows)),
             None => self.read(|encoded| encoded.take(rows)),
         }
     }
@@ -192,7 +191,7 @@ impl Block {
         match self.0.resident.get() {
             Some((batch, _)) => Ok(batch.slice(rows(batch))),
             None => self.read(|encoded| {
-                let rows = rows(&encoded.decode(Wanted::KEYS)?);
+                let rows = rows(&encoded.decode(Projection::KEYS)?);
                 encoded.take(&Vec::from_iter(rows.map(|row| row as u32)))
             }),
         }
@@ -203,7 +202,7 @@ impl Block {
         if self.0.resident.get().is_none()
             && let Some(reservation) = context.reserve(self.bytes())
         {
-            let batch = self.load(Wanted::ALL)?;
+            let batch = self.load(Projection::ALL)?;
             self.0.resident.get_or_init(|| (batch, reservation));
         }
         match self.0.resident.get() {
@@ -235,26 +234,12 @@ impl Block {
     }
 }
 
-/// The row of a key in a sorted batch, or else the row before which it would go.
 pub(crate) fn find(batch: &Batch, key: &Value) -> Result<usize, usize> {
-    if let (Some(keys), Value::Int(key)) = (batch.keys.as_ints(), key) {
-        return keys.binary_search(key);
-    }
-    let (mut low, mut high) = (0, batch.len());
-    while low < high {
-        let middle = low.midpoint(high);
-        match compare_keys(&batch.keys.get(middle), key) {
-            Ordering::Less => low = middle + 1,
-            Ordering::Equal => return Ok(middle),
-            Ordering::Greater => high = middle,
-        }
-    }
-    Err(low)
+    batch.keys.search(key)
 }
 
-/// How many rows of a sorted batch have a key up to and including `bound`.
 pub(crate) fn keys_below(batch: &Batch, bound: &Value) -> usize {
-    find(batch, bound).map_or_else(|row| row, |row| row + 1)
+    batch.keys.rows_below(bound, true)
 }
 
 /// Cuts a batch into even parts of at most `rows` rows and about `bytes` bytes.

@@ -1,13 +1,13 @@
 use std::ops::Range;
 
-use rhaisin_value::{Batch, Error, Result, Wanted};
+use rhaisin_value::{Batch, Error, Projection, Result};
 
 use super::Run;
 
 /// One thread's view of a run. It keeps the last block loaded, as the next visit often needs it.
 pub(crate) struct Cursor<'a> {
     run: &'a Run,
-    wanted: Wanted<'a>,
+    wanted: Projection<'a>,
     loaded: Option<(usize, Batch)>,
 }
 
@@ -21,7 +21,7 @@ pub(crate) struct Piece<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub(crate) fn new(run: &'a Run, wanted: Wanted<'a>) -> Self {
+    pub(crate) fn new(run: &'a Run, wanted: Projection<'a>) -> Self {
         Self { run, wanted, loaded: None }
     }
 

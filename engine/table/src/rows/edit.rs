@@ -1,7 +1,7 @@
 //! Writes to a table, by one method for blocks in memory and blocks in a file.
 
 use rhaisin_context::Interrupt;
-use rhaisin_value::{Batch, Column, Result, Value, Wanted};
+use rhaisin_value::{Batch, Column, Projection, Result, Value};
 
 use super::{BLOCK_BYTES, BLOCK_ROWS, Run, Scratch, cut, find, keys_below};
 use crate::local::keep_last;
@@ -126,7 +126,7 @@ impl Editable for InRun<'_> {
             return Ok((Batch::default(), true));
         };
         let index = self.run.block_for(key).min(last);
-        Ok((self.run.blocks()[index].load(Wanted::ALL)?, index == last))
+        Ok((self.run.blocks()[index].load(Projection::ALL)?, index == last))
     }
 
     fn replace(&mut self, old: &Batch, new: Vec<Batch>) -> Result<()> {

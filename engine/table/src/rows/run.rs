@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Batch, Error, Result, Value, Wanted, compare_keys};
+use rhaisin_value::{Abbreviated, Batch, Error, Projection, Result, Value, compare_keys};
 
 use super::{Block, Cursor};
 
@@ -54,7 +54,7 @@ impl Run {
     /// The rows at some positions, which must exist.
     pub fn rows(&self, positions: Range<usize>) -> Result<Vec<(Value, Value)>> {
         let mut rows = Vec::with_capacity(positions.len());
-        Cursor::new(self, Wanted::ALL).visit(positions, |piece| {
+        Cursor::new(self, Projection::ALL).visit(positions, |piece| {
             rows.extend(piece.rows.map(|row| piece.batch.row(row)));
             Ok(())
         })?;
@@ -64,18 +64,18 @@ impl Run {
     /// The batch that holds the row at a position, and the position of its first row.
     pub fn batch_at(&self, position: usize) -> Result<(Batch, usize)> {
         let (index, start) = self.block_at(position);
-        Ok((self.blocks()[index].load(Wanted::ALL)?, start))
+        Ok((self.blocks()[index].load(Projection::ALL)?, start))
     }
 
     /// Every row, a batch at a time.
     pub fn batches(&self) -> impl Iterator<Item = Result<Batch>> + Send + Sync + use<> {
         let run = self.clone();
-        (0..run.blocks().len()).map(move |index| run.blocks()[index].load(Wanted::ALL))
+        (0..run.blocks().len()).map(move |index| run.blocks()[index].load(Projection::ALL))
     }
 
-    pub(crate) fn load_for_scan(&self, index: usize, wanted: Wanted) -> Result<Batch> {
+    pub(crate) fn load_for_scan(&self, index: usize, wanted: Projection) -> Result<Batch> {
         let batch = self.blocks()[index].load(wanted)?;
-        Ok(Batch { values: batch.values.for_scan(wanted.fields), keys: batch.keys })
+        Ok(Batch { values: batch.values.project(wanted.fields), keys: batch.keys })
     }
 
     /// The first block that ends at or after a key. It is one past the last if none does.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use rhaisin_context::Context;
 use rhaisin_value::codec::encode_batch;
-use rhaisin_value::{Batch, Result, Wanted};
+use rhaisin_value::{Batch, Projection, Result};
 
 use super::{BLOCK_BYTES, BLOCK_ROWS, Block, Run, cut};
 use crate::cluster::Cluster;
@@ -53,7 +53,7 @@ impl Scratch {
     pub(crate) fn block(&self, batch: Batch) -> Result<Block> {
         let bytes = batch.bytes() + batch.keys.spare_bytes() + batch.values.spare_bytes();
         Ok(match self.context.reserve(bytes) {
-            Some(reservation) => Block::in_memory(batch, reservation),
+            Some(reservation) => Block::in_memory(batch.compact(), reservation),
             None => Block::spilled(&batch, self.spill.write(&encode_batch(&batch))?),
         })
     }
@@ -88,7 +88,7 @@ impl Scratch {
 
     pub(crate) fn join(blocks: &[Block]) -> Result<Batch> {
         let batches =
-            blocks.iter().map(|block| block.load(Wanted::ALL)).collect::<Result<Vec<_>>>()?;
+            blocks.iter().map(|block| block.load(Projection::ALL)).collect::<Result<Vec<_>>>()?;
         Ok(Batch::concat(&batches))
     }
 }

@@ -1,6 +1,10 @@
 //! The primitives of the encodings. Reading checks every length, as the bytes may be damaged.
 
+use std::ops::Range;
+
 use crate::{Error, Result};
+
+const MAX_EMPTY_ROWS: usize = 1 << 16;
 
 #[cold]
 pub(super) fn damaged() -> Error {
@@ -58,6 +62,13 @@ impl<'a> Reader<'a> {
         usize::try_from(self.varint()?).ok().filter(|&n| n <= self.0.len()).ok_or_else(damaged)
     }
 
+    /// Refuses a count of rows that the remaining bytes cannot hold. A row may take none, but a
+    /// block does not have many of those.
+    pub(super) fn check_rows(&self, rows: u64) -> Result<usize> {
+        let most = self.0.len().saturating_mul(8).saturating_add(MAX_EMPTY_ROWS);
+        usize::try_from(rows).ok().filter(|&rows| rows <= most).ok_or_else(damaged)
+    }
+
     #[inline]
     pub(super) fn bytes(&mut self) -> Result<&'a [u8]> {
         let count = self.count()?;
@@ -103,22 +114,22 @@ impl<'a> Packed<'a> {
         self.base.wrapping_add(distance)
     }
 
-    pub(super) fn to_vec(&self) -> Vec<i64> {
+    pub(super) fn unpack(&self, rows: Range<usize>) -> Vec<i64> {
         match self.width {
-            1 => self.unpack::<1>(),
-            2 => self.unpack::<2>(),
-            4 => self.unpack::<4>(),
-            _ => self.unpack::<8>(),
+            1 => self.widen::<1>(rows),
+            2 => self.widen::<2>(rows),
+            4 => self.widen::<4>(rows),
+            _ => self.widen::<8>(rows),
         }
     }
 
-    fn unpack<const WIDTH: usize>(&self) -> Vec<i64> {
+    fn widen<const WIDTH: usize>(&self, rows: Range<usize>) -> Vec<i64> {
         let widen = |bytes: &[u8; WIDTH]| {
             let mut word = [0; 8];
             word[..WIDTH].copy_from_slice(bytes);
             self.base.wrapping_add(i64::from_le_bytes(word))
         };
-        self.data.as_chunks().0.iter().map(widen).collect()
+        self.data.as_chunks().0[rows].iter().map(widen).collect()
     }
 }
 

@@ -1,3 +1,5 @@
+//! A key as bytes that order as it does.
+
 use crate::Value;
 use crate::key::{NumberRank, float_rank, int_rank, type_rank};
 

@@ -3,9 +3,13 @@
 
 mod batch;
 mod bytes;
-mod column;
+mod decode;
+mod encode;
 mod key;
 mod value;
+
+/// The format version of the files that hold blocks. Every earlier one can be read too.
+pub const FORMAT_VERSION: u32 = 2;
 
 pub use batch::{EncodedBatch, encode_batch};
 pub use key::encode_key;

@@ -1,3 +1,5 @@
+//! One value as bytes.
+
 use super::bytes::{Reader, damaged, put_bytes, put_varint};
 use crate::{Array, MAX_DEPTH, Record, Result, Shape, Text, Value};
 

@@ -32,6 +32,9 @@ impl Emitter<'_, '_> {
         if function.reader.is_none() && function.shortcut.is_none() {
             return self.obstacle(format!("`{name}`"));
         }
+        if let Some(result) = self.read_in_place(function, arguments, is_method) {
+            return result;
+        }
         if function.reader.is_some()
             && let Some(result) =
                 self.maths(name, arguments).or_else(|| self.of_parts(name, arguments))
@@ -119,7 +122,7 @@ impl Emitter<'_, '_> {
                 let shape = kept().map(|(name, _)| name.clone()).collect();
                 Some(Operand::Record(shape, kept().map(|(_, field)| field.clone()).collect()))
             }
-            Operand::Input(..) if e.pass.brief.is_trial => Some(target),
+            Operand::Input(..) if e.pass.spec.is_trial => Some(target),
             _ => e.obstacle("`remove`"),
         };
         self.change_place(&call.receiver, &steps, Change::Update(&mut remove))?;

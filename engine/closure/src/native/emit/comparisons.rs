@@ -1,6 +1,8 @@
+//! Comparisons, with Rhai's tolerance for floats.
+
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self, InstBuilder};
-use rhaisin_value::{Small, Value};
+use rhaisin_value::{Value, short_view};
 
 use super::Emitter;
 use super::operand::{Operand, Word};
@@ -26,6 +28,9 @@ impl Emitter<'_, '_> {
             || right.parts().is_some() && !a.meets(Kinds::BOXED)
         {
             return Some(Test::Fixed(unlike));
+        }
+        if let Some(test) = self.compare_in_place(op, [left, right]) {
+            return test;
         }
         if let Some(test) = self
             .equals_short_text(op, left, right)
@@ -76,11 +81,11 @@ impl Emitter<'_, '_> {
         else {
             return None;
         };
-        let (small, text) = (Small::of_text(&text)?, Value::Str(text));
+        let (small, text) = (short_view(&text)?, Value::Str(text));
         let answer = self.serve(std::slice::from_ref(subject), Kinds::BOOL, move |request| {
             let holds = match request.get(0) {
                 Value::Str(subject) => {
-                    (Small::of_text(subject) == Some(small)) == (op == BinaryOp::Equal)
+                    (short_view(subject) == Some(small)) == (op == BinaryOp::Equal)
                 }
                 subject => op.compare(subject, &text)?,
             };
@@ -148,7 +153,7 @@ impl Emitter<'_, '_> {
     }
 }
 
-fn relation(op: BinaryOp) -> IntCC {
+pub(super) fn relation(op: BinaryOp) -> IntCC {
     match op {
         BinaryOp::Equal => IntCC::Equal,
         BinaryOp::Less => IntCC::SignedLessThan,

@@ -62,7 +62,7 @@ impl Pass<'_> {
                 let bits = e.convert(word.bits, I64);
                 e.cursor.ins().return_(&[word.tag, bits]);
             }
-            e.enter(e.retreat);
+            e.enter(e.bailout);
             let failure = [e.cursor.ins().iconst(I8, FAILED), e.int(0)];
             e.cursor.ins().return_(&failure);
         })

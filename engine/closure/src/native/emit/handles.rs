@@ -27,7 +27,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn call_member(&mut self, name: &str, arguments: &[Operand]) -> Option<Operand> {
-        let Goal::Acts(methods) = self.pass.brief.goal else { return self.fail() };
+        let Goal::Acts(methods) = self.pass.spec.goal else { return self.fail() };
         match (methods.iter().position(|&method| method == (name, arguments.len())), arguments) {
             (Some(number), _) => {
                 let mut from_last = arguments.iter().rev().cloned();

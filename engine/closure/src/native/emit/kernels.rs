@@ -36,7 +36,7 @@ impl Emitter<'_, '_> {
         }
         self.store_results();
 
-        self.enter(self.retreat);
+        self.enter(self.bailout);
         self.jump(exit, &at_header);
         self.enter(exit);
         self.cursor.ins().store(PLAIN, at_exit[1], self.parameters[0], 0);
@@ -44,15 +44,15 @@ impl Emitter<'_, '_> {
     }
 
     fn one_row(&mut self) -> Option<Operand> {
-        let brief = self.pass.brief;
+        let spec = self.pass.spec;
         // Whatever comes near Rhai's limit on the depth of calls is left for Rhai to judge.
         let Some(calls_left) =
-            self.program.calls_left(brief.closure.engine).checked_sub(MOST_INLINED)
+            self.program.calls_left(spec.closure.engine).checked_sub(MOST_INLINED)
         else {
             return self.fail();
         };
         self.calls_left = self.entry(Entry::Constant(calls_left as u64));
-        let result = match (brief.goal, brief.forms) {
+        let result = match (spec.goal, spec.forms) {
             (Goal::Fold, [total, items]) => {
                 let total = self.input(total, self.row);
                 self.fold_range(total, items)?
@@ -80,7 +80,7 @@ impl Emitter<'_, '_> {
     }
 
     fn call_closure(&mut self, arguments: &[Operand], delivers: bool) -> Option<Operand> {
-        let leading = &self.pass.brief.closure.function.leading;
+        let leading = &self.pass.spec.closure.function.leading;
         let leading = leading.iter().map(|value| Operand::known(value, false, ALL_PARTS));
         self.call(0, leading.chain(arguments.iter().cloned()).collect(), delivers)
     }

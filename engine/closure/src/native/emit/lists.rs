@@ -29,7 +29,7 @@ impl Emitter<'_, '_> {
             Form::Array(forms) => Operand::Array(parts(forms)),
             Form::List(starts, items) => {
                 let next = self.cursor.ins().iadd_imm_s(row, 1);
-                let [start, end] = [row, next].map(|row| self.load_leaf(*starts, row).bits);
+                let [start, end] = [row, next].map(|row| self.load_ints(*starts, row));
                 let length = self.cursor.ins().isub(end, start);
                 Operand::List(List { start, length, items: Form::clone(items) }.into())
             }

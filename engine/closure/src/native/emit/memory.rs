@@ -1,4 +1,4 @@
-//! The table, the columns, and calls out of native code.
+//! The table, values in memory, and calls out of native code.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub(super) const PLAIN: MemFlagsData = MemFlagsData::trusted();
 /// For memory that does not change during a launch.
 pub(super) const FIXED: MemFlagsData = PLAIN.with_readonly();
 /// For such memory at an address that is valid wherever it can be computed.
-const ANYWHERE: MemFlagsData = FIXED.with_can_move();
+pub(super) const ANYWHERE: MemFlagsData = FIXED.with_can_move();
 
 /// The items of an array in memory.
 #[derive(Clone, Copy)]
@@ -59,35 +59,6 @@ impl Emitter<'_, '_> {
     pub(super) fn element(&mut self, first: ir::Value, index: ir::Value, bytes: i32) -> ir::Value {
         let offset = self.cursor.ins().imul_imm_s(index, i64::from(bytes));
         self.cursor.ins().iadd(first, offset)
-    }
-
-    pub(super) fn kinds_of_leaf(&mut self, leaf: usize) -> Kinds {
-        let (kinds, reads) =
-            (Kinds::of_column(self.pass.brief.leaves[leaf]), &mut self.pass.blueprint.reads);
-        if !reads.contains(&(leaf, kinds)) {
-            reads.push((leaf, kinds));
-        }
-        kinds
-    }
-
-    pub(super) fn load_leaf(&mut self, leaf: usize, row: ir::Value) -> Word {
-        let access = if row == self.row { ANYWHERE } else { FIXED };
-        let (kinds, values) = (self.kinds_of_leaf(leaf), self.entry(Entry::Values(leaf)));
-        if kinds == Kinds::ANY {
-            return self.load_item(values, row, kinds, access);
-        }
-        let ty = type_for(kinds);
-        let place = self.element(values, row, ty.bytes() as i32);
-        let bits = self.cursor.ins().load(ty, access, place, 0);
-        let present = self.single(kinds - Kinds::UNIT, bits);
-        if kinds.is_single() {
-            return present;
-        }
-        let flags = self.entry(Entry::Missing(leaf));
-        let place = self.element(flags, row, 1);
-        let (is_missing, unit) =
-            (self.cursor.ins().load(I8, access, place, 0), self.tag(Kinds::UNIT));
-        Word { kinds, tag: self.cursor.ins().select(is_missing, unit, present.tag), bits }
     }
 
     /// One of some `Value`s that lie side by side.

@@ -13,6 +13,7 @@ mod functions;
 mod handles;
 mod kernels;
 mod layout;
+mod leaves;
 mod lists;
 mod loops;
 mod maths;
@@ -44,7 +45,7 @@ use crate::Closure;
 use crate::ir::{Expr, Jump, Program, RoutineId};
 
 /// What is to be emitted.
-pub(super) struct Brief<'b> {
+pub(super) struct Specification<'b> {
     pub(super) closure: &'b Closure<'b>,
     pub(super) goal: Goal,
     pub(super) forms: &'b [Form],
@@ -59,16 +60,16 @@ const MOST_INSTRUCTIONS: usize = 20_000;
 const MOST_BUILT_PARTS: usize = 2048;
 
 /// The kernel, and then the functions that call themselves.
-pub(super) fn emit(brief: &Brief) -> (Blueprint, Vec<Function>) {
+pub(super) fn emit(spec: &Specification) -> (Blueprint, Vec<Function>) {
     let (Ok(program), Some(convention)) =
-        (&brief.closure.program, brief.closure.host.compiler.convention())
+        (&spec.closure.program, spec.closure.host.compiler.convention())
     else {
         return Default::default();
     };
     let mut findings = Findings::default();
     for _ in 0..MOST_PASSES {
         let blueprint = Blueprint { table: vec![Entry::Made], ..Blueprint::default() };
-        let mut pass = Pass { brief, program, convention, findings: &mut findings, blueprint };
+        let mut pass = Pass { spec, program, convention, findings: &mut findings, blueprint };
         let mut functions = vec![pass.function(convention, &[I64; 3], &[I64], |e| e.kernel())];
         while functions.len() <= pass.findings.recursions.len() {
             functions.push(pass.recursive_function(functions.len() - 1));
@@ -95,7 +96,7 @@ struct Findings {
 }
 
 struct Pass<'p> {
-    brief: &'p Brief<'p>,
+    spec: &'p Specification<'p>,
     program: &'p Program,
     convention: CallConv,
     findings: &'p mut Findings,
@@ -113,12 +114,12 @@ impl<'p> Pass<'p> {
     ) -> Function {
         let mut function = Function::new();
         function.signature = signature(convention, parameters, results);
-        let [entry, retreat] = [(); 2].map(|()| function.dfg.make_block());
+        let [entry, bailout] = [(); 2].map(|()| function.dfg.make_block());
         let parameters = parameters.iter().map(|&ty| function.dfg.append_block_param(entry, ty));
         let parameters = parameters.collect();
         function.layout.append_block(entry);
-        function.layout.append_block(retreat);
-        function.layout.set_cold(retreat);
+        function.layout.append_block(bailout);
+        function.layout.set_cold(bailout);
         let mut cursor = FuncCursor::new(&mut function).at_bottom(entry);
         let row = cursor.ins().iconst(I64, 0);
         write(&mut Emitter {
@@ -126,7 +127,7 @@ impl<'p> Pass<'p> {
             pass: self,
             cursor,
             parameters,
-            retreat,
+            bailout,
             row,
             calls_left: row,
             path: Path::default(),
@@ -154,7 +155,7 @@ struct Emitter<'e, 'p> {
     cursor: FuncCursor<'e>,
     parameters: Vec<ir::Value>,
     /// Where the row is given up.
-    retreat: Block,
+    bailout: Block,
     /// The kernel's row.
     row: ir::Value,
     calls_left: ir::Value,
@@ -281,7 +282,7 @@ impl Emitter<'_, '_> {
     }
 
     fn is_fold(&self) -> bool {
-        matches!(self.pass.brief.goal, Goal::Fold | Goal::Totals)
+        matches!(self.pass.spec.goal, Goal::Fold | Goal::Totals)
     }
 
     /// Gives the row up at a construct that native code lacks.

@@ -241,7 +241,7 @@ impl Emitter<'_, '_> {
                 Some(target)
             }
             // Rows are nearly always held by field.
-            (Operand::Input(..), _, Some(_)) if self.pass.brief.is_trial => {
+            (Operand::Input(..), _, Some(_)) if self.pass.spec.is_trial => {
                 self.changed(target.clone(), rest, change).map(|_| target)
             }
             _ => self.obstacle("a change to a map or an array whose size is not fixed"),

@@ -10,7 +10,8 @@ use super::memory::PLAIN;
 use super::operand::Operand;
 use super::words::Test;
 use crate::ir::{EachMethod, Expr};
-use crate::native::output::Output;
+use crate::native::kinds::Kinds;
+use crate::native::output::{Buffer, Output};
 use crate::native::plan::{Entry, Goal};
 
 /// The slot that counts the items that have been made.
@@ -42,13 +43,12 @@ impl Emitter<'_, '_> {
 
     /// Gives `()`.
     pub(super) fn deliver(&mut self, result: &Operand) -> Option<Operand> {
-        match (self.pass.brief.goal, result) {
-            (Goal::Verdicts, _) => {
+        match (self.pass.spec.goal, result) {
+            (Goal::Selection, _) => {
                 let is_kept = self.truth(result)?;
-                let (is_kept, index) = (self.flag(is_kept), self.demand_int(&self.slot(MADE))?);
-                self.store_source(index);
-                let count = self.convert(is_kept, I64);
-                Some(self.add_made(index, count))
+                let is_kept = self.flag(is_kept);
+                let is_kept = self.single(Kinds::BOOL, is_kept);
+                self.deliver_item(&is_kept.into())
             }
             (Goal::Rows | Goal::Pairs, Operand::Array(items)) => {
                 items.iter().try_fold(Operand::unit(), |_, item| self.deliver_item(item))
@@ -60,7 +60,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn deliver_item(&mut self, item: &Operand) -> Option<Operand> {
-        let goal = self.pass.brief.goal;
+        let goal = self.pass.spec.goal;
         let is_fit = match (goal, item) {
             (Goal::Rows, _) => matches!(item, Operand::Record(..)),
             (Goal::Pair | Goal::Pairs, _) => {
@@ -82,14 +82,9 @@ impl Emitter<'_, '_> {
         let (gap, next) = (self.block(), self.new_block());
         self.sites.push(Site { gap, next, item: item.clone(), index });
         self.enter(next);
-        let one = self.int(1);
-        Some(self.add_made(index, one))
-    }
-
-    fn add_made(&mut self, index: ir::Value, count: ir::Value) -> Operand {
-        let made = self.cursor.ins().iadd(index, count);
+        let made = self.cursor.ins().iadd_imm_s(index, 1);
         self.path.slots[MADE] = Some(self.of_int(made));
-        Operand::unit()
+        Some(Operand::unit())
     }
 
     fn store_source(&mut self, index: ir::Value) {
@@ -118,7 +113,7 @@ impl Emitter<'_, '_> {
             }
             self.commit();
             self.store_item(&registers, index);
-            if self.pass.brief.goal.makes_many() {
+            if self.pass.spec.goal.makes_many() {
                 self.store_source(index);
             }
             self.jump(next, &[]);
@@ -158,8 +153,9 @@ impl Emitter<'_, '_> {
     fn store_item(&mut self, registers: &[ir::Value], index: ir::Value) {
         let mut registers = registers.iter().copied();
         for (buffer, kinds) in self.pass.blueprint.buffers.clone().into_iter().enumerate() {
-            let lists = [(Entry::Bits(buffer), 8), (Entry::Tags(buffer), 1)];
-            let lists = lists.into_iter().take(if kinds.is_single() { 1 } else { 2 });
+            let (has_bits, has_bytes) = Buffer::parts(kinds);
+            let lists = has_bits.then_some((Entry::Bits(buffer), 8)).into_iter();
+            let lists = lists.chain(has_bytes.then_some((Entry::Bytes(buffer), 1)));
             for ((list, bytes), mut register) in lists.zip(&mut registers) {
                 if self.cursor.func.dfg.value_type(register).bytes() < bytes {
                     register = self.convert(register, I64);

@@ -32,7 +32,7 @@ impl Emitter<'_, '_> {
     pub(super) fn kinds(&mut self, operand: &Operand) -> Kinds {
         match operand {
             Operand::Known(known) => Kinds::of(&known.value),
-            Operand::Input(leaf, _) => self.kinds_of_leaf(*leaf),
+            Operand::Input(leaf, _) => self.leaf_type(*leaf).kinds(),
             Operand::Word(word) => word.kinds,
             _ => Kinds::BOXED,
         }
@@ -42,7 +42,7 @@ impl Emitter<'_, '_> {
     pub(super) fn word(&mut self, operand: &Operand) -> Option<Word> {
         match operand {
             Operand::Word(word) => Some(*word),
-            Operand::Input(leaf, row) => Some(self.load_leaf(*leaf, *row)),
+            Operand::Input(leaf, row) => self.load_leaf(*leaf, *row),
             Operand::List(list) if matches!(list.items, Form::Leaf(_)) => {
                 self.build_array(0, operand, &mut |e, [item, _]| e.push_item(item))
             }
@@ -229,13 +229,13 @@ impl Emitter<'_, '_> {
     pub(super) fn commit(&mut self) {
         if let Some(failure) = self.path.failure.take() {
             let next = self.new_block();
-            self.cursor.ins().brif(failure, self.retreat, &[], next, &[]);
+            self.cursor.ins().brif(failure, self.bailout, &[], next, &[]);
             self.enter(next);
         }
     }
 
     pub(super) fn fail<T>(&mut self) -> Option<T> {
-        self.cursor.ins().jump(self.retreat, &[]);
+        self.cursor.ins().jump(self.bailout, &[]);
         None
     }
 }

@@ -8,8 +8,6 @@ use crate::Partitions;
 use crate::disk::IndexEntry;
 use crate::disk::layout::{count, damaged, seal_versioned, unseal_versioned};
 
-const FORMAT_VERSION: u32 = 1;
-
 pub(super) struct Manifest {
     /// The same in all versions of a table, and new if it is destroyed and made again.
     pub(super) table: String,
@@ -48,13 +46,13 @@ impl Manifest {
             self.folders.iter().map(folder).collect(),
             self.blocks.iter().map(block).collect(),
         ];
-        seal_versioned(FORMAT_VERSION, fields)
+        seal_versioned(fields)
     }
 
     pub(super) fn decode(bytes: &[u8]) -> Result<Self> {
         use Value::{Array, Blob, Bool, Int, Str};
         let [_, Str(table), Int(partitions), Bool(numbered), Array(folders), Array(blocks)] =
-            &unseal_versioned(FORMAT_VERSION, bytes)?[..]
+            &unseal_versioned(bytes)?[..]
         else {
             return Err(damaged());
         };

@@ -1,8 +1,10 @@
+//! Which parts of some rows a reader needs.
+
 use crate::Text;
 
 /// What a reader needs of some rows. The rest may be left out, which spares decoding it.
 #[derive(Clone, Copy)]
-pub struct Wanted<'a> {
+pub struct Projection<'a> {
     /// Unless this is set, every key may be `()`.
     pub keys: bool,
     /// Values that are records may lack all but these fields. If the list is empty, every value
@@ -10,7 +12,7 @@ pub struct Wanted<'a> {
     pub fields: Option<&'a [Text]>,
 }
 
-impl<'a> Wanted<'a> {
+impl<'a> Projection<'a> {
     pub const ALL: Self = Self::keys_and(None);
     pub const KEYS: Self = Self::keys_and(Some(&[]));
     pub const VALUES: Self = Self::only(None);

@@ -1,28 +1,30 @@
-//! Filtering records without copying the fields that nobody goes on to read.
+//! Late materialisation: filtering records without copying the fields that nobody goes on to read.
 
 use std::sync::{Arc, LazyLock};
 
-use crate::column::{Data, Held};
+use arrow_array::UInt32Array;
+
+use super::{Column, Data, Held};
+use crate::Text;
 use crate::size::Bounds;
-use crate::{Column, Text};
 
 /// Some rows of another column, which are copied out of it when they are first read.
 #[derive(Debug)]
-pub(crate) struct Picked {
+pub(crate) struct Lazy {
     pub(crate) rows: usize,
     /// Those of the other column, which is kept until then.
     pub(crate) bytes: usize,
     pub(crate) bounds: Bounds,
-    /// How many picked columns lie behind this one.
+    /// How many lazy columns lie behind this one.
     depth: usize,
     column: LazyLock<Column, Box<dyn FnOnce() -> Column + Send>>,
 }
 
 /// Fewer rows than one in so many are not worth keeping the others for.
-const LEAST_SHARE: usize = 4;
-const MOST_DEPTH: usize = 4;
+const MIN_SHARE: usize = 4;
+const MAX_DEPTH: usize = 4;
 
-impl Picked {
+impl Lazy {
     #[inline(never)]
     pub(crate) fn data(&self) -> &Data {
         self.column.data()
@@ -31,12 +33,11 @@ impl Picked {
 
 impl Column {
     /// As [`Self::take`], for the rows that a filter keeps.
-    pub fn pick(&self, rows: &[u32]) -> Column {
-        if self.as_fields().is_none() || self.is_all(rows) || rows.len() * LEAST_SHARE < self.len()
-        {
+    pub fn filter(&self, rows: &[u32]) -> Column {
+        if self.as_fields().is_none() || self.is_all(rows) || rows.len() * MIN_SHARE < self.len() {
             return self.take(rows);
         }
-        self.pick_later(&rows.into())
+        self.gather_later(&rows.to_vec().into())
     }
 
     /// Copies at once the numeric fields that the filter read in `scanned`. They are still in the
@@ -52,34 +53,30 @@ impl Column {
             matches!(data, Some(Data::Ints(_) | Data::Floats(_)))
         };
         let field = |(name, field): (&Text, &Column)| match &*field.0 {
-            Held::Picked(picked) if is_cached(name) => Column::clone(&picked.column),
+            Held::Lazy(lazy) if is_cached(name) => Column::clone(&lazy.column),
             _ => field.clone(),
         };
         Self::from_fields(shape.clone(), shape.names().zip(fields).map(field).collect())
     }
 
-    fn pick_later(&self, rows: &Arc<[u32]>) -> Column {
+    fn gather_later(&self, rows: &UInt32Array) -> Column {
         let depth = match &*self.0 {
             Held::Ready(Data::Records { shape, fields }) => {
-                return Self::from_fields(
-                    shape.clone(),
-                    fields.iter().map(|field| field.pick_later(rows)).collect(),
-                );
+                let fields = fields.iter().map(|field| field.gather_later(rows));
+                return Self::from_fields(shape.clone(), fields.collect());
             }
-            Held::Ready(Data::Arrays(_) | Data::Lists { .. })
-            | Held::Picked(Picked { depth: MOST_DEPTH, .. }) => {
-                return self.take(rows);
-            }
+            Held::Ready(Data::Nulls(_) | Data::Arrays(_) | Data::Lists { .. })
+            | Held::Lazy(Lazy { depth: MAX_DEPTH, .. }) => return self.gather(rows),
             Held::Ready(_) => 0,
-            Held::Picked(picked) => picked.depth + 1,
+            Held::Lazy(lazy) => lazy.depth + 1,
         };
         let (source, own_rows) = (self.clone(), rows.clone());
-        Self(Arc::new(Held::Picked(Picked {
+        Self(Arc::new(Held::Lazy(Lazy {
             rows: rows.len(),
             bytes: self.bytes(),
             bounds: self.bounds(),
             depth,
-            column: LazyLock::new(Box::new(move || source.take(&own_rows))),
+            column: LazyLock::new(Box::new(move || source.gather(&own_rows))),
         })))
     }
 }

@@ -1,0 +1,142 @@
+//! Numbering keys of any number of columns.
+
+use super::keys::KeyMap;
+use super::{NO_KEY, Numbering};
+use crate::Column;
+
+/// Gives each different combination of keys the next number.
+///
+/// Each column's keys are numbered by themselves, and then the tuples of those numbers, up to four
+/// at a time. So no row is ever encoded, and a column with few keys stays in the processor's cache.
+pub struct GroupTable {
+    columns: Vec<Numbering>,
+    /// Each takes the numbers of the one before, or of the first column, and of three more columns.
+    tuples: Vec<Numbering>,
+    has_rows: bool,
+}
+
+impl GroupTable {
+    pub fn new(columns: usize) -> Self {
+        let numberings = |count| (0..count).map(|_| Numbering::default()).collect();
+        let tuples = numberings(columns.saturating_sub(1).div_ceil(3));
+        Self { columns: numberings(columns), tuples, has_rows: false }
+    }
+
+    /// How many groups there are. With no columns, all rows are one.
+    pub fn len(&self) -> usize {
+        self.tuples.last().or(self.columns.last()).map_or(self.has_rows.into(), Numbering::len)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Allows for about so many groups.
+    pub fn expect(&mut self, groups: usize) {
+        self.tuples.iter_mut().chain(&mut self.columns).take(1).for_each(|all| all.expect(groups));
+    }
+
+    /// The group of each of so many rows.
+    pub fn number(&mut self, keys: &[Column], rows: usize) -> Vec<u32> {
+        self.has_rows |= rows > 0;
+        let numbers = self.columns.iter_mut().zip(keys).map(|(numbering, keys)| {
+            let mut numbers = Vec::with_capacity(rows);
+            numbering.number_all(keys, &mut numbers);
+            numbers
+        });
+        let numbers = numbers.collect();
+        let mut tuples = self.tuples.iter_mut();
+        combine(numbers, rows, |first, others| {
+            tuples.next().into_iter().for_each(|tuples| number_tuples(tuples, first, others));
+        })
+    }
+
+    /// As [`Self::number`], with [`NO_KEY`] for a row that is in no group.
+    pub fn find(&self, keys: &[Column], rows: usize) -> Vec<u32> {
+        if self.is_empty() {
+            return vec![NO_KEY; rows];
+        }
+        let numbers = self.columns.iter().zip(keys).map(|(numbering, keys)| {
+            let mut numbers = Vec::with_capacity(rows);
+            numbering.find_all(keys, &mut numbers);
+            numbers
+        });
+        let mut tuples = self.tuples.iter();
+        combine(numbers.collect(), rows, |first, others| {
+            tuples.next().iter_mut().for_each(|tuples| number_tuples(tuples, first, others));
+        })
+    }
+}
+
+fn combine(
+    mut numbers: Vec<Vec<u32>>,
+    rows: usize,
+    mut step: impl FnMut(&mut [u32], &[Vec<u32>]),
+) -> Vec<u32> {
+    let Some((first, others)) = numbers.split_first_mut() else { return vec![0; rows] };
+    others.chunks(3).for_each(|others| step(first, others));
+    std::mem::take(first)
+}
+
+/// Replaces each of `first` with the number of its tuple.
+fn number_tuples(tuples: &mut impl KeyMap, first: &mut [u32], others: &[Vec<u32>]) {
+    if let [second] = others {
+        // Szudzik's pairing keeps the pairs of small numbers close together.
+        for (a, &b) in first.iter_mut().zip(second) {
+            let (x, y) = (u64::from(*a), u64::from(b));
+            let most = x.max(y);
+            *a = tuples.int((most * most + x + if x >= y { y } else { 0 }) as i64);
+        }
+        return;
+    }
+    for (row, number) in first.iter_mut().enumerate() {
+        let add = |tuple: u128, other: &Vec<u32>| tuple << 32 | u128::from(other[row]);
+        *number = tuples.short(others.iter().fold((*number).into(), add));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Key, TimeType, Value, hash_rows};
+
+    /// The same few keys, held in each of the ways that there are.
+    fn column(rng: &mut fastrand::Rng, rows: usize) -> Column {
+        let numbers: Vec<_> = (0..rows).map(|_| Some(rng.i64(0..4)).filter(|&n| n < 3)).collect();
+        let of = |key: fn(i64) -> Value| numbers.iter().map(move |n| Value::from(n.map(key)));
+        match rng.u8(0..7) {
+            0 => of(Value::Int).collect(),
+            1 => of(|n| (n as f64 / 2.0).into()).collect(),
+            2 => of(|n| ["1970-01-01", "a", "a text that is long"][n as usize].into()).collect(),
+            3 => Column::from_iter(of(|n| ["a", "", "a text that is long"][n as usize].into()))
+                .with_dictionary(),
+            4 => Column::from_times(numbers.into(), TimeType::Date).unwrap(),
+            5 => Column::from_decimals(numbers.into(), 0).unwrap(),
+            _ => of(|n| ['a'.into(), 1.0.into(), true.into()][n as usize].clone()).collect(),
+        }
+    }
+
+    #[test]
+    fn rows_share_a_number_and_a_hash_just_if_their_keys_are_equal() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for width in 0..9 {
+            let (mut table, mut expected) =
+                (GroupTable::new(width), std::collections::HashMap::new());
+            for _ in 0..40 {
+                let keys: Vec<_> = (0..width).map(|_| column(&mut rng, 50)).collect();
+                let (found, numbers) = (table.find(&keys, 50), table.number(&keys, 50));
+                let known = expected.len() as u32;
+                for (row, hash) in hash_rows(&keys, 50, 7).into_iter().enumerate() {
+                    let key = Key(keys.iter().map(|column| column.get(row)).collect());
+                    let new = (expected.len() as u32, hash);
+                    assert_eq!((numbers[row], hash), *expected.entry(key).or_insert(new));
+                    assert_eq!(
+                        found[row],
+                        if numbers[row] < known { numbers[row] } else { NO_KEY }
+                    );
+                }
+                assert_eq!(table.len(), expected.len());
+            }
+        }
+    }
+}
