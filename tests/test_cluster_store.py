@@ -77,7 +77,7 @@ def test_a_newer_or_damaged_manifest_is_refused(cluster):
         shutil.rmtree(manifest.parent)
         manifest.parent.with_name("2").mkdir()
         (manifest.parent.with_name("2") / "manifest").write_bytes(content)
-    assert "format version 2" in cluster.error('table("newer", "n")')
+    assert "format version 3" in cluster.error('table("newer", "n")')
     assert "damaged" in cluster.error('table("damaged", "n")')
     assert cluster.value('cleanup("*", "n", #{persistent: true}); tables()') == []
 

@@ -112,10 +112,10 @@ def test_a_damaged_table_hides_no_other_and_can_be_removed(rhaisin, table_file):
 def test_a_table_of_a_newer_format_is_refused_and_left_alone(rhaisin):
     rhaisin.run('parallelize([1]).save_as("t", "n");')
     (path,) = rhaisin.folder.glob("data/tables/n/t/*.mdb")
-    newer = path.read_bytes().replace(b"m" + struct.pack("<I", 1), b"m" + struct.pack("<I", 2))
+    newer = path.read_bytes().replace(b"m" + struct.pack("<I", 2), b"m" + struct.pack("<I", 3))
     path.write_bytes(newer)
     for code in [OPEN, 'parallelize([2]).save_as("t", "n")']:
-        assert "table n/t: it has format version 2" in rhaisin.error(code)
+        assert "table n/t: it has format version 3" in rhaisin.error(code)
     assert path.read_bytes() == newer
 
 

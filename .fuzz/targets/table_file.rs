@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use rhaisin_fuzz::{CONTEXT, folder};
-use rhaisin_table::{Catalog, OpenOptions, Partitions, Table, TableName};
+use rhaisin_store::{Catalog, OpenOptions, Partitions, Table, TableName};
 use rhaisin_value::{Result, Value};
 
 const ROWS: usize = 120;
@@ -50,7 +50,7 @@ fn check() -> Result<()> {
     for (row, (found_key, found)) in rows.rows(0..ROWS)?.into_iter().enumerate() {
         assert_eq!(format!("{found_key} {found}"), format!("{} {}", key(row), value(row)));
     }
-    table.put_all(&rows)
+    table.put_all(&rows, &|_, _| unreachable!("no block is on a cluster"))
 }
 
 fn open(create_if_missing: bool) -> Result<Table> {

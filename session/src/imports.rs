@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rhai::module_resolvers::{FileModuleResolver, StaticModuleResolver};
 use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Shared};
 use rhaisin_closure::Host;
-use rhaisin_stdlib::{BuiltInModule, to_rhai};
+use rhaisin_stdlib::{BuiltInModule, CallSites, Library, to_rhai};
 use rhaisin_value::Error;
 
 const MAX_IMPORT_LEVELS: usize = 100;
@@ -21,15 +21,21 @@ pub(crate) struct Imports {
     files: FileModuleResolver,
     built_in: StaticModuleResolver,
     host: Arc<Host>,
+    call_sites: Arc<CallSites>,
 }
 
 impl Imports {
-    pub(crate) fn new(folder: &Path, built_in: &[BuiltInModule], host: Arc<Host>) -> Self {
+    pub(crate) fn new(folder: &Path, built_in: &[BuiltInModule], library: &Library) -> Self {
         let mut files = FileModuleResolver::new_with_path(folder);
         files.enable_cache(false);
         let mut known = StaticModuleResolver::new();
         built_in.iter().for_each(|module| known.insert(module.name, (*module.module).clone()));
-        Self { files, built_in: known, host }
+        Self {
+            files,
+            built_in: known,
+            host: library.host.clone(),
+            call_sites: library.call_sites.clone(),
+        }
     }
 }
 
@@ -53,6 +59,11 @@ impl ModuleResolver for Imports {
                 .with_help(format!("does `{path}` import itself, or a module that imports it?"));
             return Err(to_rhai(error, "import"));
         }
+        // Its statements run as it is resolved.
+        let text = std::fs::read_to_string(self.files.get_file_path(path, None)).ok();
+        if let Some(ast) = text.as_ref().and_then(|text| engine.compile(text).ok()) {
+            self.call_sites.add_module(&ast);
+        }
         let module = match self.files.resolve(engine, source, path, position) {
             // A built-in module needs no `import`, but takes one unless a file has its name.
             Err(error) if matches!(*error, EvalAltResult::ErrorModuleNotFound(..)) => {
@@ -60,7 +71,7 @@ impl ModuleResolver for Imports {
             }
             outcome => outcome?,
         };
-        if let Ok(text) = std::fs::read_to_string(self.files.get_file_path(path, None)) {
+        if let Some(text) = text {
             self.host.remember_module_source(engine, &module, &text);
         }
         Ok(module)

@@ -2,7 +2,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rhai::module_resolvers::FileModuleResolver;
-use rhai::{Dynamic, Engine, OptimizationLevel};
+use rhai::{AST, Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt, Meter};
 use rhaisin_render::{Extent, Shown};
 use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, Role, check_call_level, to_rhai};
@@ -117,7 +117,7 @@ impl Session {
         self.engine.set_module_resolver(Imports::new(
             folder,
             &self.built_in_modules,
-            self.library.host.clone(),
+            &self.library,
         ));
     }
 
@@ -141,6 +141,9 @@ impl Session {
             drop(last_value);
         }
         self.state.define(&ast, &source);
+        self.library
+            .call_sites
+            .start_cell([&ast, &AST::new_from_module(self.state.global.lib[0].clone())]);
         let result = match self.echoes {
             true => self.run_echoing(&ast, &source),
             false => self.state.run(&self.engine, ast.statements()),

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rhaisin_closure::Mode;
+use rhaisin_cluster::{Assignment, Printed};
 use rhaisin_context::{Interrupt, Meter};
 use rhaisin_render::{Bar, NOTEBOOK_WIDTH, Shown};
 use rhaisin_stdlib::{Console, Role, Stream};
-use rhaisin_table::cluster::{Assignment, Printed};
 use rhaisin_value::{Error, Result};
 
 use crate::{Session, Settings};

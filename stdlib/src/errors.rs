@@ -46,8 +46,8 @@ pub fn to_rhai(error: Error, function: &str) -> Box<EvalAltResult> {
     let runtime = |text: String| Box::new(EvalAltResult::ErrorRuntime(text.into(), Position::NONE));
     let inner = match error.into_cause() {
         Cause::Interrupted => EvalAltResult::ErrorTerminated(Dynamic::UNIT, Position::NONE).into(),
-        Cause::Bailout => {
-            EvalAltResult::ErrorSystem(INTERNAL.to_owned(), "a bailout".into()).into()
+        unhandled @ (Cause::Bailout | Cause::MapFull) => {
+            EvalAltResult::ErrorSystem(INTERNAL.to_owned(), format!("{unhandled:?}").into()).into()
         }
         Cause::Message(message) => runtime(message),
         Cause::Script(error) => error.downcast().unwrap_or_else(|other| runtime(other.to_string())),

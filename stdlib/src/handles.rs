@@ -1,7 +1,7 @@
 use std::any::TypeId;
 
 use rhai::Dynamic;
-use rhaisin_table::Table;
+use rhaisin_store::Table;
 
 use crate::graphs::{Master, Outcome};
 use crate::pictures::Picture;

@@ -27,3 +27,4 @@ pub use library::{Library, Role, constant};
 pub use modules::{BuiltInModule, module_members};
 pub use pipelines::TASKS;
 pub use registry::{Example, Function, Group, Parameter, Registry, nearest, stock_examples};
+pub use tables::CallSites;

@@ -4,15 +4,16 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rhai::{Dynamic, Engine, Module};
 use rhaisin_closure::{Host, Mode, journal};
+use rhaisin_cluster::Cluster;
 use rhaisin_context::Context;
-use rhaisin_table::Catalog;
-use rhaisin_table::cluster::Cluster;
+use rhaisin_exec::Executor;
+use rhaisin_store::Catalog;
 use rhaisin_value::{Abbreviated, Result, Shape, Text};
 
 use crate::registry::nearest;
 use crate::{
-    BuiltInModule, Console, Registry, Stream, cluster, files, general, graphs, pictures, pipelines,
-    pure, rows, tables,
+    BuiltInModule, CallSites, Console, Registry, Stream, cluster, files, general, graphs, pictures,
+    pipelines, pure, rows, tables,
 };
 
 /// The functions, and the state that they share.
@@ -20,6 +21,8 @@ pub struct Library {
     pub registry: Registry,
     pub host: Arc<Host>,
     pub catalog: Catalog,
+    pub call_sites: Arc<CallSites>,
+    pub(crate) executor: Executor,
     pub(crate) context: Arc<Context>,
     pub(crate) console: Arc<dyn Console>,
     pub(crate) libraries: graphs::Libraries,
@@ -72,7 +75,9 @@ impl Library {
         Arc::new(Self {
             registry,
             host: host.into(),
+            executor: Executor::new(catalog.scratch().clone()),
             catalog,
+            call_sites: Arc::default(),
             context,
             console,
             libraries: Default::default(),
@@ -110,6 +115,7 @@ impl Library {
     /// Forgets what scripts have left in the library, but for persistent tables.
     pub fn reset(&self) {
         self.catalog.reset();
+        self.executor.switch_to(None);
         self.libraries.clear();
         self.host.forget_code();
     }

@@ -4,11 +4,10 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rhai::{Dynamic, FuncRegistration, Module};
-use rhaisin_pipeline::Series;
+use rhaisin_context::Context;
 use rhaisin_render::{Extent, Preview, Row, Shown};
-use rhaisin_table::{Contents, Table};
+use rhaisin_store::{Contents, Run, Table};
 use rhaisin_value::{Batch, Column, Error, Result, Value, counted};
 
 use crate::errors::to_rhai;
@@ -22,14 +21,12 @@ struct Inner {
     items: Held,
     /// The least that a loop fetches at a time. It always fetches a whole block.
     fetched_bytes: usize,
-    /// The items that were last indexed and their first position, as indexes tend to follow on.
-    indexed: Mutex<(Column, usize)>,
 }
 
 pub(crate) enum Held {
     /// Each item is `[key, value]`.
     Pairs(Contents),
-    Values(Series),
+    Values(Run),
 }
 
 /// The width at which `print` draws rows.
@@ -37,7 +34,7 @@ pub(crate) const PRINTED_WIDTH: usize = 120;
 
 impl Rows {
     pub(crate) fn new(items: Held, fetched_bytes: usize) -> Self {
-        Self(Arc::new(Inner { items, fetched_bytes, indexed: Mutex::default() }))
+        Self(Arc::new(Inner { items, fetched_bytes }))
     }
 
     /// `Rows`, or what a table holds now. Any other value gives `None`.
@@ -53,18 +50,17 @@ impl Rows {
     }
 
     pub(crate) fn len(&self) -> usize {
-        match self.held() {
-            Held::Pairs(contents) => contents.rows.len(),
-            Held::Values(series) => series.len(),
-        }
+        self.run().len()
     }
 
-    /// The values, without any keys.
-    pub(crate) fn values(&self) -> Series {
-        match self.held() {
-            Held::Pairs(contents) => Series::of_values(&contents.rows),
-            Held::Values(series) => series.clone(),
-        }
+    /// Its keys mean nothing unless the items are pairs.
+    pub(crate) fn run(&self) -> &Run {
+        let (Held::Pairs(Contents { rows, .. }) | Held::Values(rows)) = self.held();
+        rows
+    }
+
+    fn has_keys(&self) -> bool {
+        matches!(self.held(), Held::Pairs(_))
     }
 
     /// The items as a loop sees them, a column at a time.
@@ -73,11 +69,11 @@ impl Rows {
             Held::Pairs(contents) => {
                 Box::new(contents.rows.batches().map(|batch| Ok(pairs(&batch?))))
             }
-            Held::Values(series) => Box::new(series.columns()),
+            Held::Values(run) => Box::new(run.columns()),
         }
     }
 
-    fn get(&self, index: i64) -> Result<Value> {
+    fn get(&self, index: i64, context: &Context) -> Result<Value> {
         let length = self.len();
         let position = usize::try_from(if index < 0 { index + length as i64 } else { index });
         let Some(position) = position.ok().filter(|&position| position < length) else {
@@ -86,29 +82,14 @@ impl Rows {
                 counted(length, "row")
             )));
         };
-        let (items, start) = &mut *self.0.indexed.lock();
-        if !(*start..*start + items.len()).contains(&position) {
-            (*items, *start) = match self.held() {
-                Held::Pairs(contents) => {
-                    contents.rows.batch_at(position).map(|(batch, start)| (pairs(&batch), start))?
-                }
-                Held::Values(series) => series.column_at(position)?,
-            };
-        }
-        Ok(items.get(position - *start))
+        let (key, value) = self.run().row(position, context)?;
+        Ok(if self.has_keys() { Value::pair(key, value) } else { value })
     }
 
     pub(crate) fn preview(&self, title: Option<&str>, extent: Extent) -> Result<Preview> {
-        Preview::new(title, self.len(), extent, |range| match self.held() {
-            Held::Pairs(contents) => Ok(contents
-                .rows
-                .rows(range)?
-                .into_iter()
-                .map(|(key, value)| Row { key: Some(key), value })
-                .collect()),
-            Held::Values(_) => {
-                range.map(|row| Ok(Row { key: None, value: self.get(row as i64)? })).collect()
-            }
+        let row = |(key, value)| Row { key: self.has_keys().then_some(key), value };
+        Preview::new(title, self.len(), extent, |range| {
+            Ok(self.run().rows(range)?.into_iter().map(row).collect())
         })
     }
 
@@ -133,7 +114,7 @@ impl Rows {
 }
 
 pub(crate) fn pairs(batch: &Batch) -> Column {
-    batch.keys.iter().zip(batch.values.iter()).map(|(key, value)| Value::pair(key, value)).collect()
+    Column::from_items(vec![batch.keys.clone(), batch.values.clone()])
 }
 
 impl Argument for Rows {
@@ -172,7 +153,7 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
     FuncRegistration::new_index_getter().set_into_module(
         module,
         move |rows: &mut Rows, index: i64| {
-            let row = rows.get(index).map(|row| shared.host.edge().dynamic(&row));
+            let row = rows.get(index, &shared.context).map(|row| shared.host.edge().dynamic(&row));
             shared.context.interrupt().check().and(row).map_err(|e| to_rhai(e, "[]"))
         },
     );

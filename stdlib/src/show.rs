@@ -2,7 +2,7 @@
 
 use rhai::{Dynamic, FnPtr};
 use rhaisin_render::{Extent, Preview, Row, SHOWN_ROWS, Shown, printable};
-use rhaisin_table::Table;
+use rhaisin_store::Table;
 use rhaisin_value::{Abbreviated, Result, Value, counted, thousands};
 
 use crate::Library;
@@ -50,9 +50,7 @@ impl Library {
             return graph.vertex_rows(0..0).iter().map(|(name, _)| name.to_string()).collect();
         }
         let first = match Rows::of(value) {
-            Ok(Some(rows)) => {
-                rows.values().columns().next().and_then(|rows| rows.ok()?.iter().next())
-            }
+            Ok(Some(rows)) => rows.run().columns().next().and_then(|rows| rows.ok()?.iter().next()),
             _ => value
                 .as_array_ref()
                 .ok()

@@ -63,6 +63,14 @@ impl Closure<'_> {
         lookout.is_content.fetch_or(sighting.is_content || awaited.is_empty(), Relaxed);
     }
 
+    /// Whether the rows shown so far would give a note.
+    pub fn has_absent_fields(&self) -> bool {
+        self.lookouts.0.iter().filter_map(OnceLock::get).any(|lookout| {
+            let (_, seen) = &*lookout.names.lock().unwrap_or_else(PoisonError::into_inner);
+            !lookout.is_content.load(Relaxed) && !seen.is_empty()
+        })
+    }
+
     /// Whether the closure names a field that no row shown so far has had.
     pub fn lacks_fields(&self, argument: usize, subject: Subject) -> bool {
         !self.lookout(argument, subject).is_content.load(Relaxed)

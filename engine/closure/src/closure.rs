@@ -1,15 +1,18 @@
-use std::sync::Arc;
+//! A closure as an operation holds it, and what can be asked of it.
+
+use std::sync::{Arc, OnceLock};
 
 use rhai::{Engine, FnPtr, ScriptFuncDef};
 use rhaisin_value::{Error, Result, Shape, Text, counted};
 
 use crate::absence::Lookouts;
-use crate::ir::{Member, Parameter, Program};
+use crate::analysis::usage;
+use crate::ir::{Expr, Member, Program, Routine};
 use crate::lower::{Obstacle, lower};
 use crate::native::{Plans, obstacles};
 use crate::opaque::Function;
 use crate::syntax::Survey;
-use crate::{Edge, Environment, Host, Mode, Runner};
+use crate::{Edge, Environment, Host, Mode, Runner, Subject, Usage};
 
 const LEAST_BATCH: usize = 16;
 
@@ -27,6 +30,24 @@ pub struct Closure<'a> {
     pub(crate) lookouts: Lookouts,
     pub(crate) program: Result<Program, String>,
     pub(crate) plans: Plans,
+    /// It is a part of another closure, and has no text for the interpreter to run.
+    pub(crate) is_derived: bool,
+    /// For each of the first two arguments, as a row.
+    usages: [OnceLock<Option<Usage>>; 2],
+}
+
+/// A closure that can outlive the call which gave it, with what it had captured by then.
+#[derive(Clone)]
+pub struct Snapshot {
+    environment: Environment,
+    function: Function,
+    arguments: usize,
+}
+
+impl Snapshot {
+    pub fn compile<'a>(&self, host: &'a Host, engine: &'a Engine) -> Result<Closure<'a>> {
+        Closure::of(host, engine, self.clone())
+    }
 }
 
 impl<'a> Closure<'a> {
@@ -40,10 +61,17 @@ impl<'a> Closure<'a> {
     ) -> Result<Self> {
         let function = Edge::freezing(host).function(pointer, 0)?;
         let name = pointer.fn_name();
-        let definition = environment.function(name, function.leading.len() + parameters.len());
-        if definition.is_none() && !host.native_names(engine).contains(name) {
+        let is_defined = environment.has_function(name, function.leading.len() + parameters.len());
+        if !is_defined && !host.native_names(engine).contains(name) {
             return Err(mismatch(&environment, pointer, parameters));
         }
+        Self::of(host, engine, Snapshot { environment, function, arguments: parameters.len() })
+    }
+
+    fn of(host: &'a Host, engine: &'a Engine, snapshot: Snapshot) -> Result<Self> {
+        let Snapshot { environment, function, arguments } = snapshot;
+        let name = function.pointer.fn_name();
+        let definition = environment.function(name, function.leading.len() + arguments);
         let survey = Survey::of(&function, &environment)?;
         let shapes = std::iter::once(&survey.assigned_fields).chain(&survey.shapes);
         shapes.for_each(|shape: &Shape| host.orders.remember(shape));
@@ -54,19 +82,47 @@ impl<'a> Closure<'a> {
                 lower(host, engine, &environment, definition, &function.leading).map_err(describe)
             }
         };
-        let (lookouts, plans) = Default::default();
+        let (lookouts, plans, usages) = Default::default();
         Ok(Self {
             host,
             engine,
             environment,
             function,
-            arguments: parameters.len(),
+            arguments,
             definition,
             survey,
             lookouts,
             program,
             plans,
+            is_derived: false,
+            usages,
         })
+    }
+
+    /// A closure of one argument, which is in slot 0 of `body`, over the routines of `program`.
+    pub(crate) fn derive(&self, program: &Program, body: Expr) -> Self {
+        let mut program = Program { root: program.routines.len(), ..program.clone() };
+        program.routines.push(Routine::of_one_argument(1, body));
+        program.rounds = if program.has_loops { program.rounds } else { 1 };
+        let (lookouts, plans, usages) = Default::default();
+        Self {
+            environment: self.environment.clone(),
+            function: Function { leading: Vec::new(), captured: 0, ..self.function.clone() },
+            arguments: 1,
+            definition: None,
+            survey: self.survey.clone(),
+            lookouts,
+            program: Ok(program),
+            plans,
+            is_derived: true,
+            usages,
+            ..*self
+        }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let (environment, function) = (self.environment.clone(), self.function.clone());
+        Snapshot { environment, function, arguments: self.arguments }
     }
 
     /// How many arguments a function pointer takes, beyond those that it carries.
@@ -109,15 +165,21 @@ impl<'a> Closure<'a> {
         self.survey.prints
     }
 
-    /// The fields that the closure reads of an argument, if it is known to use nothing else of it.
-    pub fn fields_read(&self, argument: usize) -> Option<&[Text]> {
-        self.parameters()?.get(self.function.leading.len() + argument)?.fields.as_deref()
+    /// Whether it is known to have no effects, so that it may be called again, or not at all.
+    pub fn is_pure(&self) -> bool {
+        let has_effects = |name: &String| self.host.effects.contains(name.as_str());
+        !self.prints() && self.program.as_ref().is_ok_and(|p| !p.rhai_calls.iter().any(has_effects))
     }
 
-    /// Whether a [`crate::Head`] can stand for the array that is the first argument.
-    pub fn reads_only_head(&self) -> bool {
-        let first = self.parameters().and_then(|all| all.get(self.function.leading.len()));
-        first.is_some_and(|parameter| parameter.only_head)
+    /// What it needs of the rows in an argument, unless that may be all of them.
+    pub fn usage(&self, argument: usize, subject: Subject) -> Option<Usage> {
+        usage(self.program.as_ref().ok()?, &self.function.leading, argument, subject)
+    }
+
+    /// The fields that the closure reads of an argument, if it is known to use nothing else of it.
+    pub fn fields_read(&self, argument: usize) -> Option<&[Text]> {
+        let usage = self.usages[argument].get_or_init(|| self.usage(argument, Subject::Whole));
+        usage.as_ref().filter(|usage| !usage.returns_rows).map(|usage| &usage.fields[..])
     }
 
     /// Whether a [`crate::Streamed`] can stand for the array that is the first argument.
@@ -126,10 +188,6 @@ impl<'a> Closure<'a> {
             let array = function.params.get(self.function.leading.len());
             array.is_some_and(|name| crate::syntax::only_scans(function, name, &self.environment))
         })
-    }
-
-    pub(crate) fn parameters(&self) -> Option<&[Parameter]> {
-        Some(&self.program.as_ref().ok()?.routines[0].parameters)
     }
 
     /// A hash of the code that is the same in every run, wherever the closure is written.

@@ -1,18 +1,23 @@
+//! Converts between Rhai's values and the engine's.
+
 use std::ops;
 
 use rhai::{Dynamic, FnPtr, Map};
 use rhaisin_value::{Array, Error, MAX_DEPTH, Record, Result, Shape, Value};
 
-use crate::Host;
-use crate::opaque::{Foreign, Function, Head, Range, Streamed, opaque};
+use crate::opaque::{Foreign, Function, Range, Streamed, opaque};
+use crate::syntax::Survey;
+use crate::{Closure, Host};
 
-/// Converts between Rhai's values and the engine's. Use one for a whole series of rows, so that
-/// they share their shapes.
+/// Use one for a whole series of rows, so that they share their shapes.
 pub struct Edge<'h> {
     host: &'h Host,
     /// Shapes made for maps, with the place in the shape of each key in sorted order.
     made: Vec<(Shape, Vec<usize>)>,
+    /// The shapes that have gone to Rhai, the latest first.
     remembered: Vec<Shape>,
+    /// The code that makes the maps which come back, if it is one closure's.
+    survey: Option<&'h Survey>,
     /// Whether handles become read-only views, as what a closure captures does.
     freezes: bool,
 }
@@ -21,7 +26,12 @@ const CACHED_SHAPES: usize = 8;
 
 impl<'h> Edge<'h> {
     pub(crate) fn new(host: &'h Host) -> Self {
-        Self { host, made: Vec::new(), remembered: Vec::new(), freezes: false }
+        Self { host, made: Vec::new(), remembered: Vec::new(), survey: None, freezes: false }
+    }
+
+    /// For the arguments and the results of a closure, which tells the order of their fields.
+    pub(crate) fn for_calls(closure: &'h Closure) -> Self {
+        Self { survey: Some(&closure.survey), ..Self::new(closure.host) }
     }
 
     pub(crate) fn freezing(host: &'h Host) -> Self {
@@ -83,7 +93,12 @@ impl<'h> Edge<'h> {
                 && map.keys().zip(places).all(|(key, &place)| shape.index_of(key) == Some(place))
         };
         let cached = self.made.iter().position(fits).unwrap_or_else(|| {
-            let shape = self.host.orders.arrange(map.keys().map(|key| key.as_str()).collect());
+            let hints = self.survey.map(|survey| {
+                let assigned = std::slice::from_ref(&survey.assigned_fields);
+                [&survey.leading_shapes[..], &self.remembered, &survey.shapes, assigned]
+            });
+            let names = map.keys().map(|key| key.as_str()).collect();
+            let shape = self.host.orders.arrange(names, hints.as_ref().map_or(&[], |all| all));
             let places = map.keys().filter_map(|key| shape.index_of(key)).collect();
             self.made.truncate(CACHED_SHAPES - 1);
             self.made.insert(0, (shape, places));
@@ -129,10 +144,6 @@ impl<'h> Edge<'h> {
             self.pointer(function).into()
         } else if let Some(&Range { start, end, inclusive }) = value.downcast() {
             if inclusive { (start..=end).into() } else { (start..end).into() }
-        } else if let Some(Head { first, length }) = value.downcast() {
-            let items =
-                std::iter::once(self.dynamic(first)).chain(std::iter::repeat(Dynamic::UNIT));
-            Dynamic::from_array(items.take(*length).collect())
         } else if let Some(Streamed { items, .. }) = value.downcast() {
             Dynamic::from_array(items().map(|item| self.dynamic(&item)).collect())
         } else {
@@ -154,7 +165,12 @@ impl<'h> Edge<'h> {
     fn remember(&mut self, shape: &Shape) {
         if !self.remembered.contains(shape) {
             self.host.orders.remember(shape);
+            // The same names in another order give way.
+            let is_rival =
+                |old: &Shape| old.len() == shape.len() && old.names().all(|n| shape.contains(n));
+            self.remembered.retain(|old| !is_rival(old));
             self.remembered.truncate(CACHED_SHAPES - 1);
+            self.made.clear();
             self.remembered.insert(0, shape.clone());
         }
     }

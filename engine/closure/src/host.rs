@@ -1,3 +1,5 @@
+//! What a session lends to its closures.
+
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -30,7 +32,6 @@ pub enum Mode {
     Native,
 }
 
-/// What a session lends to its closures.
 pub struct Host {
     pub mode: Mode,
     pub(crate) compiler: Compiler,
@@ -40,11 +41,16 @@ pub struct Host {
     pub(crate) sources: Sources,
     pub(crate) on_absent_field: AbsenceHandler,
     pub(crate) library: HashMap<(&'static str, usize), Shortcut>,
+    /// The functions written in Rust that may have an effect, or give another result next time.
+    pub(crate) effects: HashSet<&'static str>,
     pub(crate) orders: ColumnOrders,
     pub(crate) interpreted_calls: AtomicUsize,
     pub(crate) native_calls: AtomicUsize,
     native_names: OnceLock<HashSet<String>>,
 }
+
+/// `Fn` can name any function.
+const RHAI_EFFECTS: [&str; 7] = ["print", "debug", "sleep", "timestamp", "elapsed", "exit", "Fn"];
 
 impl Host {
     /// `freeze` turns a captured handle, such as a table, into a read-only view of what it holds
@@ -69,6 +75,7 @@ impl Host {
             sources: Sources::default(),
             on_absent_field,
             library: HashMap::default(),
+            effects: RHAI_EFFECTS.into_iter().collect(),
             orders: ColumnOrders::default(),
             interpreted_calls: AtomicUsize::new(0),
             native_names: OnceLock::new(),
@@ -79,6 +86,11 @@ impl Host {
     /// no effects, and stay out of the [`crate::journal`], which would miss these calls.
     pub fn add_shortcut(&mut self, name: &'static str, arity: usize, function: Shortcut) {
         self.library.insert((name, arity), function);
+    }
+
+    /// Tells of a function of the library that is no shortcut.
+    pub fn add_effect(&mut self, name: &'static str) {
+        self.effects.insert(name);
     }
 
     pub fn edge(&self) -> Edge<'_> {

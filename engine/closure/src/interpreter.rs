@@ -1,3 +1,5 @@
+//! The last tier, which judges the others.
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use rhai::{Dynamic, FnPtr};
@@ -15,7 +17,7 @@ pub(crate) struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     pub(crate) fn new(closure: &'a Closure<'a>) -> Self {
-        let mut edge = closure.host.edge();
+        let mut edge = Edge::for_calls(closure);
         let pointer = edge.pointer(&closure.function);
         Self { closure, edge, pointer, calls: 0 }
     }

@@ -7,6 +7,7 @@
 //! construction.
 
 mod absence;
+mod analysis;
 mod builtins;
 mod closure;
 mod edge;
@@ -25,13 +26,14 @@ mod syntax;
 mod travel;
 
 pub use absence::{Sighting, Subject};
-pub use closure::Closure;
+pub use analysis::{Aggregated, Aggregation, Condition, Usage, View};
+pub use closure::{Closure, Snapshot};
 pub use edge::Edge;
 pub use environment::Environment;
 pub use host::{Host, Mode, Shortcut};
 pub use ir::Member;
 pub use machine::Spread;
 pub use native::{Made, Method, Step};
-pub use opaque::{Foreign, Head, Streamed};
+pub use opaque::{Foreign, Streamed};
 pub use runner::{Fold, Runner};
 pub use travel::{Fault, Packed, seed_hashes};

@@ -52,26 +52,6 @@ impl Opaque for Range {
     }
 }
 
-/// Stands for an array in a closure that reads only its length and its first item. See
-/// [`crate::Closure::reads_only_head`].
-#[derive(Debug)]
-pub struct Head {
-    pub first: Value,
-    pub length: usize,
-}
-
-impl Opaque for Head {
-    fn type_name(&self) -> &str {
-        "array"
-    }
-}
-
-impl From<Head> for Value {
-    fn from(head: Head) -> Self {
-        opaque(head)
-    }
-}
-
 /// Stands for an array too large to hold, in a closure that only goes through it. See
 /// [`crate::Closure::only_scans_array`].
 pub struct Streamed {

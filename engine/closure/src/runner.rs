@@ -1,3 +1,5 @@
+//! Calls a closure in the fastest tier that can finish each row.
+
 use std::ops::Range;
 
 use rhaisin_value::{Batch, Column, Error, Groups, Result, Value};
@@ -35,7 +37,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn new(closure: &'a Closure<'a>) -> Self {
         let leading = &closure.function.leading;
         let compiled = closure.program.as_ref().ok().map(|program| {
-            let routine = &program.routines[0];
+            let routine = program.root();
             let mut frame = leading.clone();
             frame.resize(routine.slots, Value::Unit);
             Compiled {
@@ -63,7 +65,7 @@ impl<'a> Runner<'a> {
         self.driver.columns(Goal::Values, arguments, rows, |made| storable(made.items))
     }
 
-    /// The numbers of the rows that give `true`.
+    /// The selection vector: the numbers of the rows that give `true`.
     pub fn selection(
         &mut self,
         arguments: &[&Column],
@@ -213,6 +215,9 @@ impl<'a> Runner<'a> {
     ) -> Result<Value> {
         if stop == Stop::Interrupted {
             return Err(Error::interrupted());
+        }
+        if self.closure.is_derived {
+            return Err(Error::bailout());
         }
         section.iter().for_each(Section::rewind);
         let mut arguments = std::array::from_fn(|_| Value::Unit);

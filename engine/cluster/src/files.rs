@@ -1,41 +1,97 @@
-//! Small files at any location that Spark can reach.
+//! Files that the executors read and write.
 
-use rhaisin_context::Interrupt;
-use rhaisin_value::Result;
-use serde::Deserialize;
-use serde_json::json;
+use std::path::Path;
 
-use crate::Spark;
+use rhaisin_exec::Backend;
+use rhaisin_exec::operators::FileSink;
+use rhaisin_exec::{Needs, Pipeline};
+use rhaisin_formats::{CsvSurvey, Files, Pushdown, expand_home};
+use rhaisin_store::Block;
+use rhaisin_value::{Batch, Error, Result, Text};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, PartialEq, Deserialize)]
-pub struct Listed {
-    pub name: String,
-    /// In milliseconds since 1970.
-    pub changed: u64,
+use crate::Cluster;
+use crate::shards::Shard;
+use crate::stage::{Stage, Task};
+use crate::worker::TaskContext;
+
+/// Rows take about this many times the room of their file.
+const GROWTH: usize = 2;
+
+pub(crate) fn read(
+    cluster: &Cluster,
+    files: &Files,
+    fields: Option<&[Text]>,
+) -> Result<Vec<Block>> {
+    let shares =
+        files.source.shares(cluster.tasks_for(GROWTH * files.source.bytes())?, files.cuts())?;
+    let task = |source| {
+        let share = Files { source, format: files.format.clone(), survey: files.survey.clone() };
+        (Read(share, fields.map(<[_]>::to_vec)), Vec::new())
+    };
+    loop {
+        let (done, outcome) =
+            cluster.attempt(&Stage::default(), shares.iter().cloned().map(task), false)?;
+        if let Err(error) = outcome {
+            // Only a reader of the whole file can tell on which line the fault is.
+            cluster.run(&Stage::default(), shares[done.len() - 1].uncut().map(task))?;
+            return Err(error);
+        }
+        let mut blocks = Vec::new();
+        for done in done {
+            files.survey.add_later(done.answer);
+            blocks.extend(done.outputs.concat());
+        }
+        if files.conclude(cluster.scratch.context())? {
+            return Ok(blocks);
+        }
+    }
 }
 
-impl Spark {
-    /// A folder that does not exist is empty.
-    pub fn list(&self, folder: &str) -> Result<Vec<Listed>> {
-        self.ask(json!({"do": "list", "folder": folder}), &[])?.result()
-    }
+pub(crate) fn write(cluster: &Cluster, blocks: &[Block], file: &FileSink) -> Result<()> {
+    // An executor may have another home.
+    let path = expand_home(&file.path).to_string_lossy().into_owned();
+    let task = Write(FileSink { path, ..file.clone() });
+    cluster.run(&Stage::default(), [(task, vec![Shard::whole(blocks)])]).map(drop)
+}
 
-    /// What [`Self::publish`] wrote, unless it has been removed.
-    pub fn read_published(&self, folder: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.ask(json!({"do": "read", "folder": folder}), &[])?.blobs.pop())
-    }
+/// One pass over a share of the files, for some of their fields.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Read(Files, Option<Vec<Text>>);
 
-    /// Makes a folder with one file in a single step. Gives `false` if someone else was first.
-    pub fn publish(&self, folder: &str, bytes: &[u8]) -> Result<bool> {
-        self.interrupt.check()?;
-        // Once it has begun, the caller must learn how it ended.
-        let never = Interrupt::default();
-        self.ask_until(&never, json!({"do": "publish", "folder": folder}), &[bytes])?.result()
-    }
+impl Task for Read {
+    /// A column has one type in all shares, which only all of them together can tell.
+    type Answer = CsvSurvey;
 
-    /// The folder loses its name in one step, so that nobody sees a part of it.
-    pub fn remove(&self, folder: &str) -> Result<()> {
-        self.ask_until(&Interrupt::default(), json!({"do": "remove", "folder": folder}), &[])
-            .map(drop)
+    fn perform(self, context: &TaskContext, survey: &mut CsvSurvey) -> Result<()> {
+        let (Self(files, fields), scratch) = (self, context.scratch());
+        files.source.paths().iter().try_for_each(|path| check_seen(context, path, true))?;
+        let pushdown = Pushdown { fields: fields.as_deref(), predicates: &[] };
+        let blocks = files.pass(scratch.context(), pushdown, |rows, blocks| {
+            scratch.keep(&Batch::keyless(rows), blocks)
+        })?;
+        *survey = files.survey;
+        context.output_coalesced(blocks)
     }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Write(FileSink);
+
+impl Task for Write {
+    type Answer = ();
+
+    fn perform(self, context: &TaskContext, (): &mut ()) -> Result<()> {
+        check_seen(context, self.0.path.as_ref(), false)?;
+        context.local.write(&Pipeline::of(context.inputs[0].clone(), Needs::ALL), &self.0)
+    }
+}
+
+/// On an executor, a path must mean what it means to the script.
+fn check_seen(context: &TaskContext, path: &Path, must_exist: bool) -> Result<()> {
+    if (path.is_absolute() || context.is_in_folder) && (!must_exist || path.exists()) {
+        return Ok(());
+    }
+    Err(Error::new(format!("an executor cannot see {}", path.display()))
+        .with_help("on a cluster, files lie on a disk that every machine has under the same path"))
 }

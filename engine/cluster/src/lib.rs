@@ -1,20 +1,24 @@
-//! Apache Spark, which schedules tasks, shuffles their blocks and makes lost ones again.
+//! The back end that runs plans on Apache Spark's executors, and the store of a cluster's tables.
 //!
-//! The driver in `python/` runs under `spark-submit` and takes requests over a socket. A task is one run of this
-//! program's `worker` command. Here a block is opaque bytes, named by the checksum that it starts
-//! with.
+//! This process knows the size and the last key of every block, and plans by those alone. It cuts an
+//! operator's rows into shards, one for each task of a stage. A task is one run of this program's
+//! `worker` command, which runs the local back end on its shard.
 
-mod channel;
-mod dataset;
+mod backend;
+mod exchange;
 mod files;
-mod frames;
-mod launch;
+mod merge;
+mod morsels;
+mod partitions;
+mod rekey;
+mod shards;
 mod spark;
 mod stage;
+mod store;
+mod tasks;
+mod worker;
 
-pub use dataset::{BlockId, Dataset, Remote, block_id};
-pub use files::Listed;
-pub use frames::{read_frame, write_frame};
-pub use launch::Settings;
-pub use spark::Spark;
-pub use stage::{Order, Piece};
+pub use backend::Cluster;
+pub use spark::{Settings, Spark};
+pub use stage::Printed;
+pub use worker::{Assignment, Bundle, Performed};

@@ -1,175 +1,300 @@
-//! Running tasks on blocks. A block that lies in the partition of its task's number stays where it
-//! is, and any other is shuffled.
+//! Running tasks on the cluster with the outcome that running them in order would have.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::any::type_name;
+use std::ffi::OsString;
+use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_value::{Error, Result};
-use serde_json::{Value as Json, json};
+use rhaisin_closure::{Closure, Fault, Mode, Packed, Sighting};
+use rhaisin_exec::{Link, Needs, Pipeline, Step};
+use rhaisin_store::{Block, IndexEntry, Run};
+use rhaisin_value::{Error, Result, Shape, from_wire, to_wire};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use crate::channel::Reply;
-use crate::{BlockId, Dataset, Remote, Spark, block_id};
+use crate::Cluster;
+use crate::shards::Shard;
+use crate::spark::{BlockId, Dataset, Order, Piece, Remote};
+use crate::worker::TaskContext;
 
-/// One task: what its worker reads first, and the blocks that it reads then.
-pub struct Order {
-    pub body: Vec<u8>,
-    pub pieces: Vec<Piece>,
-}
+/// What may stay in a worker's memory. Several share an executor's machine.
+const WORKER_BYTES: usize = 256 << 20;
 
-pub enum Piece {
-    Here(Arc<[u8]>),
-    There(Remote),
-}
+/// Spark's driver holds what it is sent for as long as any result stems from it.
+const MOST_SENT_BYTES: usize = 256 << 20;
 
-impl Piece {
-    pub fn id(&self) -> BlockId {
-        match self {
-            Self::Here(block) => block_id(block),
-            Self::There(remote) => remote.id,
-        }
-    }
+/// Work for one worker. Spark may run it again, and it must then give the same blocks.
+pub(crate) trait Task: Serialize + DeserializeOwned {
+    /// Reaches this process even if the task fails.
+    type Answer: Serialize + DeserializeOwned + Default;
 
-    pub fn length(&self) -> usize {
-        match self {
-            Self::Here(block) => block.len(),
-            Self::There(remote) => remote.length,
-        }
-    }
-}
+    fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()>;
 
-/// Spark sends a task with all stages back to the last shuffle, by a recursion that overflows.
-const MOST_DEPTH: usize = 16;
-
-/// A result this small comes with the reports, as fetching it would take as long as making it.
-const ENCLOSED_BYTES: usize = 64 << 10;
-
-/// Takes a task's report, and tells whether the others should go on.
-type OnReport<'a> = &'a mut dyn FnMut(usize, &[u8]) -> Result<bool>;
-
-impl Spark {
-    /// Each worker reads `shared` before its order. Gives the blocks that they wrote, a partition for
-    /// each, and none for a task that was called off.
-    pub fn run(
-        self: &Arc<Self>,
-        shared: &[u8],
-        orders: &[Order],
-        on_report: OnReport,
-    ) -> Result<Arc<Dataset>> {
-        let routes = Routes::new(orders.iter().map(|order| &order.pieces[..]));
-        let mut dataset = Dataset::new(self);
-        dataset.depth = routes.staying.values().map(|source| source.depth + 1).max().unwrap_or(0);
-        dataset.roots = routes.roots();
-        let request = json!({
-            "do": "run",
-            "dataset": dataset.number,
-            "routes": routes.to_json(),
-            "enclosed": ENCLOSED_BYTES / orders.len(),
-        });
-        let bodies = orders.iter().map(|order| &order.body[..]);
-        let blobs: Vec<&[u8]> = routes.sent().chain([shared]).chain(bodies).collect();
-
-        let (mut partitions, mut enclosed) = (vec![None; orders.len()], Vec::new());
-        let mut take_report = |task: usize, reply: Reply| {
-            // Spark may run a task twice.
-            if partitions[task].is_some() {
-                return Ok(true);
-            }
-            partitions[task] = Some(reply.result()?);
-            let mut blobs = reply.blobs.into_iter();
-            let report = blobs.next().unwrap_or_default();
-            enclosed.extend(blobs);
-            on_report(task, &report)
-        };
-        let end = self.channel.ask(request, &blobs, &self.interrupt, &mut take_report)?;
-        if end.is_some() && partitions.contains(&None) {
-            return Err(Error::new("Spark ran a task, but lost its report").with_help("try again"));
-        }
-        enclosed.into_iter().for_each(|block| drop(self.fetched.lock().keep(block)));
-        dataset.partitions = partitions.into_iter().map(Option::unwrap_or_default).collect();
-        Ok(dataset.into())
-    }
-
-    /// Has the executors write each list of blocks to a file in a new folder.
-    pub fn save(self: &Arc<Self>, folder: &str, files: &[Vec<Piece>]) -> Result<()> {
-        let routes = Routes::new(files.iter().map(|pieces| &pieces[..]));
-        let blocks: Vec<Vec<_>> =
-            files.iter().map(|file| file.iter().map(Piece::id).collect()).collect();
-        let request = json!({
-            "do": "save",
-            "folder": folder,
-            "routes": routes.to_json(),
-            "blocks": blocks,
-            "lost": Remote::lost().to_string(),
-        });
-        self.ask(request, &routes.sent().collect::<Vec<_>>()).map(drop)
-    }
-
-    /// The blocks that [`Self::save`] wrote, given their lengths. None is read yet.
-    pub fn open(self: &Arc<Self>, folder: &str, files: Vec<Vec<(BlockId, usize)>>) -> Arc<Dataset> {
-        let mut dataset = Dataset::new(self);
-        let (number, count) = (dataset.number, files.len());
-        self.channel
-            .tell(json!({"do": "open", "dataset": number, "folder": folder, "files": count}));
-        (dataset.partitions, dataset.folder) = (files, Some(folder.to_owned()));
-        dataset.into()
+    /// Whether it has done the rows that an [`crate::morsels::Inner`] would pass on.
+    fn has_done_edges(_: &Self::Answer) -> bool {
+        false
     }
 }
 
-type Receivers = BTreeSet<usize>;
+pub(crate) struct Done<A> {
+    pub(crate) outputs: Vec<Vec<Block>>,
+    pub(crate) answer: A,
+}
 
-/// How each block reaches its tasks.
+/// The code that the tasks of a stage run.
 #[derive(Default)]
-struct Routes<'a> {
-    tasks: usize,
-    sources: BTreeMap<u64, &'a Arc<Dataset>>,
-    staying: BTreeMap<u64, &'a Arc<Dataset>>,
-    shuffled: BTreeMap<u64, BTreeMap<BlockId, Receivers>>,
-    sent: BTreeMap<BlockId, (&'a [u8], Receivers)>,
+pub(crate) struct Stage<'a> {
+    /// Those of a pipeline, which starts from a task's first input.
+    links: &'a [Link<'a>],
+    needs: Option<&'a Needs>,
+    /// Those of the operator at its end.
+    closures: Vec<&'a Closure<'a>>,
 }
 
-impl<'a> Routes<'a> {
-    fn new(tasks: impl ExactSizeIterator<Item = &'a [Piece]>) -> Self {
-        let mut routes = Self { tasks: tasks.len(), ..Self::default() };
-        for (task, pieces) in tasks.enumerate() {
-            pieces.iter().for_each(|piece| routes.add(task, piece));
+impl<'a> Stage<'a> {
+    pub(crate) fn calling(closures: impl IntoIterator<Item = &'a Closure<'a>>) -> Self {
+        Self { closures: closures.into_iter().collect(), ..Self::default() }
+    }
+
+    pub(crate) fn of(
+        pipeline: &'a Pipeline<'a>,
+        closures: impl IntoIterator<Item = &'a Closure<'a>>,
+    ) -> Self {
+        Self { links: &pipeline.links, needs: Some(&pipeline.needs), ..Self::calling(closures) }
+    }
+
+    /// Those of the operator, and then those of the steps.
+    pub(crate) fn all_closures(&self) -> impl Iterator<Item = &'a Closure<'a>> {
+        self.closures
+            .iter()
+            .chain(self.links.iter().filter_map(|link| link.step.closure()))
+            .copied()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Printed {
+    pub is_error: bool,
+    pub text: String,
+}
+
+/// What all tasks of a stage are told.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StageSpec {
+    pub(crate) kind: String,
+    pub(crate) closures: Vec<Packed>,
+    pub(crate) needs: Needs,
+    /// Each names its closure by its place among all.
+    pub(crate) steps: Vec<Step<usize>>,
+    pub(crate) mode: Mode,
+    pub(crate) memory_bytes: usize,
+    /// Where relative paths start.
+    pub(crate) folder: Option<OsString>,
+}
+
+/// What one task is told.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Body {
+    pub(crate) task: ByteBuf,
+    /// Its own, and then the second input of each step.
+    pub(crate) inputs: Vec<(Vec<Listed>, Range<usize>)>,
+    /// For `random`.
+    pub(crate) seed: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Listed {
+    Sent { id: BlockId, entry: IndexEntry, first_number: Option<usize> },
+    Counting { first: i64, positions: Range<usize> },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Report {
+    /// Each block with its length.
+    pub(crate) outputs: Vec<Vec<(BlockId, usize, IndexEntry)>>,
+    pub(crate) answer: Option<ByteBuf>,
+    pub(crate) fault: Option<Fault>,
+    /// For each closure.
+    pub(crate) sightings: Vec<Vec<Sighting>>,
+    /// For each step, the names in its rows if it requires some.
+    pub(crate) names_seen: Vec<Option<Shape>>,
+    pub(crate) printed: Vec<Printed>,
+}
+
+impl Cluster {
+    /// Runs each task on its inputs. The error is that of the first that fails.
+    pub(crate) fn run<T: Task>(
+        &self,
+        stage: &Stage,
+        tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
+    ) -> Result<Vec<Done<T::Answer>>> {
+        let (done, outcome) = self.attempt(stage, tasks, false)?;
+        outcome.map(|()| done)
+    }
+
+    /// As [`Self::run`], for tasks whose outputs follow on from each other.
+    pub(crate) fn blocks<T: Task>(
+        &self,
+        stage: &Stage,
+        tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
+    ) -> Result<Vec<Block>> {
+        Ok(self.run(stage, tasks)?.into_iter().flat_map(|done| done.outputs).flatten().collect())
+    }
+
+    /// As [`Self::run`], for tasks whose outputs are each sorted.
+    pub(crate) fn runs<T: Task>(
+        &self,
+        stage: &Stage,
+        tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
+    ) -> Result<Vec<Run>> {
+        Ok(self
+            .run(stage, tasks)?
+            .into_iter()
+            .flat_map(|done| done.outputs)
+            .map(Run::new)
+            .collect())
+    }
+
+    /// Gives what the tasks did, up to and with the first that fails, and then its error. If there is
+    /// one, their blocks can be used only with `finishes`, which lets the later tasks run too.
+    pub(crate) fn attempt<T: Task>(
+        &self,
+        stage: &Stage,
+        tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
+        finishes: bool,
+    ) -> Result<Attempt<T::Answer>> {
+        let (context, mut numbers) = (self.scratch.context(), stage.closures.len()..);
+        let steps = stage
+            .links
+            .iter()
+            .map(|link| link.step.convert(|_, _| Ok(numbers.next().unwrap_or(0))));
+        let spec = to_wire(&StageSpec {
+            kind: type_name::<T>().to_owned(),
+            closures: stage.all_closures().map(Closure::pack).collect::<Result<_>>()?,
+            needs: stage.needs.cloned().unwrap_or(Needs::ALL),
+            steps: steps.collect::<Result<_>>()?,
+            mode: self.host.mode,
+            memory_bytes: context.memory_bytes().min(WORKER_BYTES),
+            folder: std::env::current_dir().ok().map(Into::into),
+        })?;
+        let mut sent = Sent::default();
+        let orders = tasks.into_iter().map(|(task, mut inputs)| {
+            let other = |Link { step, other }: &Link| match step {
+                Step::MergeJoin(_) | Step::Subtract => inputs[0].beside(other),
+                _ => Shard::whole(other.blocks()),
+            };
+            inputs.extend(Vec::from_iter(stage.links.iter().map(other)));
+            self.order(&task, &inputs, &mut sent)
+        });
+        let orders = orders.collect::<Result<Vec<_>>>()?;
+        if orders.is_empty() {
+            return Ok((Vec::new(), Ok(())));
         }
-        routes
-    }
 
-    fn add(&mut self, task: usize, piece: &'a Piece) {
-        let receivers = match piece {
-            Piece::Here(block) => &mut self.sent.entry(piece.id()).or_insert((block, [].into())).1,
-            Piece::There(Remote { dataset, partition, id, .. }) => {
-                self.sources.insert(dataset.number, dataset);
-                if (*partition, dataset.partitions()) == (task, self.tasks)
-                    && dataset.depth < MOST_DEPTH
-                {
-                    self.staying.insert(dataset.number, dataset);
-                    return;
-                }
-                self.shuffled.entry(dataset.number).or_default().entry(*id).or_default()
+        let progress = context.progress().stage(Some(orders.len()));
+        let (mut waiting, mut reports) = (Vec::from_iter(orders.iter().map(|_| None)), Vec::new());
+        let has_failed = |reports: &[Report]| reports.last().is_some_and(|r| r.fault.is_some());
+        let dataset = self.spark.run(&spec, &orders, &mut |task, report| {
+            progress.finish(1);
+            waiting[task] = Some(from_wire::<Report>(report)?);
+            while !has_failed(&reports)
+                && let Some(report) = waiting.get_mut(reports.len()).and_then(Option::take)
+            {
+                report.printed.iter().for_each(&self.print);
+                reports.push(report);
             }
-        };
-        receivers.insert(task);
+            Ok(finishes || !has_failed(&reports))
+        })?;
+
+        for report in reports.iter().chain(waiting.iter().flatten()) {
+            for (closure, sightings) in stage.all_closures().zip(&report.sightings) {
+                sightings.iter().for_each(|sighting| closure.add_sighting(sighting));
+            }
+            for (link, names) in stage.links.iter().zip(&report.names_seen) {
+                if let (Step::Require(requirement), Some(names)) = (&link.step, names) {
+                    requirement.see_names(names);
+                }
+            }
+        }
+        let fault = reports.last_mut().and_then(|report| report.fault.take());
+        let done =
+            reports.into_iter().enumerate().map(|(task, report)| done(&dataset, task, report));
+        Ok((
+            done.collect::<Result<_>>()?,
+            fault.map_or(Ok(()), |fault| Err(fault.into_error(&self.host))),
+        ))
     }
 
-    fn sent(&self) -> impl Iterator<Item = &'a [u8]> {
-        self.sent.values().map(|(block, _)| *block)
+    fn order(&self, task: &impl Task, shards: &[Shard], sent: &mut Sent) -> Result<Order> {
+        let (mut pieces, mut inputs) = (Vec::new(), Vec::new());
+        for Shard { blocks, within, .. } in shards {
+            let mut listing = Vec::new();
+            for block in blocks {
+                if let (Some(first), Some(start)) = (block.counts_from(), block.first_number()) {
+                    listing
+                        .push(Listed::Counting { first, positions: start..start + block.rows() });
+                    continue;
+                }
+                let piece = sent.piece(self, block)?;
+                let first_number =
+                    block.first_number().filter(|_| matches!(piece, Piece::There(_)));
+                listing.push(Listed::Sent { id: piece.id(), entry: block.entry(), first_number });
+                pieces.push(piece);
+            }
+            inputs.push((listing, within.clone()));
+        }
+        let body = Body { task: to_wire(task)?.into(), inputs, seed: fastrand::u64(..) };
+        Ok(Order { body: to_wire(&body)?, pieces })
     }
+}
 
-    fn roots(&self) -> Vec<Arc<Dataset>> {
-        let saved = self.sources.values().copied().filter(|source| source.folder.is_some());
-        let all = saved.chain(self.sources.values().flat_map(|source| &source.roots));
-        let each_once: BTreeMap<_, _> = all.map(|root| (root.number, root.clone())).collect();
-        each_once.into_values().collect()
-    }
+type Attempt<A> = (Vec<Done<A>>, Result<()>);
 
-    fn to_json(&self) -> Json {
-        json!({
-            "tasks": self.tasks,
-            "staying": Vec::from_iter(self.staying.keys()),
-            "shuffled": self.shuffled,
-            "sent": Vec::from_iter(self.sent.values().map(|(_, receivers)| receivers)),
-        })
+fn done<A: DeserializeOwned + Default>(
+    dataset: &Arc<Dataset>,
+    partition: usize,
+    report: Report,
+) -> Result<Done<A>> {
+    let block = |(id, length, entry)| {
+        Block::on_cluster(entry, Remote { dataset: dataset.clone(), partition, id, length })
+    };
+    Ok(Done {
+        outputs: report
+            .outputs
+            .into_iter()
+            .map(|all| all.into_iter().map(block).collect())
+            .collect(),
+        answer: report.answer.map(|answer| from_wire(&answer)).transpose()?.unwrap_or_default(),
+    })
+}
+
+/// The blocks of this process that a stage needs, each encoded once.
+#[derive(Default)]
+struct Sent {
+    blocks: foldhash::HashMap<usize, (Block, Arc<[u8]>)>,
+    bytes: usize,
+}
+
+impl Sent {
+    fn piece(&mut self, cluster: &Cluster, block: &Block) -> Result<Piece> {
+        if let Some(remote) =
+            block.remote::<Remote>().filter(|remote| remote.dataset.is_in(&cluster.spark))
+        {
+            return Ok(Piece::There(remote.clone()));
+        } else if let Some((_, known)) = self.blocks.get(&block.address()) {
+            return Ok(Piece::Here(known.clone()));
+        }
+        cluster.scratch.context().interrupt().check()?;
+        let encoded = block.encoded()?;
+        self.bytes += encoded.len();
+        if self.bytes > MOST_SENT_BYTES {
+            return Err(Error::new(
+                "an operation can send 256 MB of this machine's rows to the cluster",
+            )
+            .with_help("copy the table there with `save_as`, or let the executors read a file"));
+        }
+        self.blocks.insert(block.address(), (block.clone(), encoded.clone()));
+        Ok(Piece::Here(encoded))
     }
 }

@@ -81,6 +81,13 @@ impl Stage {
     }
 }
 
+impl Activity<'_> {
+    /// Whether it is neither a part of another, nor in a task.
+    pub fn is_outermost(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
 impl Drop for Activity<'_> {
     fn drop(&mut self) {
         self.0.iter().for_each(|progress| progress.0.lock().activity = None);

@@ -23,7 +23,11 @@ impl Chunk {
 
     /// Names the line that a byte is on.
     pub fn line(&self, offset: usize) -> String {
-        format!("line {}", self.first_line + line_ends(&self.bytes[..offset]))
+        format!("line {}", self.line_number(offset))
+    }
+
+    pub(crate) fn line_number(&self, offset: usize) -> usize {
+        self.first_line + line_ends(&self.bytes[..offset])
     }
 }
 
@@ -42,17 +46,22 @@ pub(crate) struct Chunks<R> {
     /// With a delimiter, a quote after it opens a cell in which a line's end is no row's end.
     delimiter: Option<u8>,
     pending: Vec<u8>,
+    size: usize,
     line: usize,
 }
 
 impl<R: Read> Chunks<R> {
     pub(crate) fn new(reader: R, first_line: usize, delimiter: Option<u8>) -> Self {
-        Self { reader, delimiter, pending: Vec::new(), line: first_line }
+        Self { reader, delimiter, pending: Vec::new(), size: CHUNK_BYTES, line: first_line }
+    }
+
+    pub(crate) fn with_size(self, size: usize) -> Self {
+        Self { size, ..self }
     }
 
     fn read_chunk(&mut self) -> Result<Option<Chunk>> {
         let end = loop {
-            let wanted = CHUNK_BYTES.max(self.pending.len());
+            let wanted = self.size.max(self.pending.len());
             self.pending.reserve(wanted);
             let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.pending)?;
             let (is_last, is_too_long) = (read < wanted, self.pending.len() > MAX_ROW_BYTES);

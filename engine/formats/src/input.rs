@@ -1,3 +1,5 @@
+//! Finding the files that a path names, and opening them as text.
+
 use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
@@ -9,21 +11,10 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use rhaisin_context::{Context, Stage};
-use rhaisin_value::{Column, Error, Result};
+use rhaisin_value::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::chunks::{Chunk, Chunks, line_ends};
-
-/// Takes the rows of a file in order.
-pub trait Sink {
-    fn push(&mut self, rows: Column) -> Result<()>;
-}
-
-/// A sink for a reader that may have to start again.
-pub trait Restartable: Sink {
-    /// Forgets the rows so far.
-    fn clear(&mut self);
-}
 
 /// The files that a path or a glob names.
 #[derive(Clone, Serialize, Deserialize)]
@@ -71,15 +62,26 @@ impl Source {
         context: &Context,
         mut read: impl FnMut(&Path, Input) -> Result<()>,
     ) -> Result<()> {
-        let sizes = self.paths.iter().map(|path| usize::try_from(path.metadata().ok()?.len()).ok());
-        let stage = Arc::new(context.progress().stage(sizes.sum()));
-        self.each_path(|path| read(path, self.open(path, stage.clone())?))
+        self.inputs(context).try_for_each(|input| {
+            let (path, input) = input?;
+            read(path, input).map_err(|error| error.within(path.display()))
+        })
     }
 
-    pub(crate) fn each_path(&self, mut read: impl FnMut(&Path) -> Result<()>) -> Result<()> {
-        self.paths.iter().try_for_each(|path| {
-            check_file(path).and_then(|()| read(path)).map_err(|e| e.within(path.display()))
+    pub(crate) fn inputs(
+        &self,
+        context: &Context,
+    ) -> impl Iterator<Item = Result<(&Path, Input)>> + Send + use<'_> {
+        let stage = Arc::new(context.progress().stage(Some(self.bytes())));
+        self.checked_paths().map(move |path| {
+            let path = path?;
+            Ok((path, self.open(path, stage.clone()).map_err(|e| e.within(path.display()))?))
         })
+    }
+
+    pub(crate) fn checked_paths(&self) -> impl Iterator<Item = Result<&Path>> + Send {
+        let check = |path| check_file(path).map(|()| path).map_err(|e| e.within(path.display()));
+        self.paths.iter().map(PathBuf::as_path).map(check)
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -109,7 +111,7 @@ struct Counted(File, Arc<Stage>);
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.0.read(buffer).inspect(|&bytes| self.1.begin(bytes))
+        self.0.read(buffer).inspect(|&bytes| self.1.finish(bytes))
     }
 }
 

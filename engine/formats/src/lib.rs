@@ -2,6 +2,7 @@
 
 mod chunks;
 mod csv;
+mod files;
 mod input;
 mod json;
 mod lines;
@@ -11,13 +12,13 @@ mod parquet;
 mod shares;
 
 pub use chunks::Chunk;
-pub use csv::{ColumnType, CsvOptions, CsvSurvey, Decimal, read_csv, write_csv};
-pub use input::{Input, Restartable, Sink, Source, expand_home};
-pub use json::{FieldOrder, parse_json, read_json, to_json, write_json};
-pub use lines::read_lines;
+pub use csv::{ColumnType, CsvOptions, CsvSurvey, Decimal, write_csv};
+pub use files::{Files, InputFormat, Morsel, Morsels, Predicate, Pushdown};
+pub use input::{Input, Source, expand_home};
+pub use json::{FieldOrder, parse_json, to_json, write_json};
 pub use npy::write_npy;
-pub use output::{Columns, Output};
-pub use parquet::{read_parquet, write_parquet};
+pub use output::{Columns, Output, OutputFormat};
+pub use parquet::write_parquet;
 pub use shares::Cuts;
 
 /// The name of the column in which rows that are no maps are written.

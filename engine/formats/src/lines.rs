@@ -1,17 +1,14 @@
-use rhaisin_context::Context;
-use rhaisin_value::{Result, Value};
+//! Text as one row for each line.
 
-use crate::{Sink, Source};
+use rhaisin_value::Value;
 
-/// One string for each line, empty ones too, without its ending.
-pub fn read_lines(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
-    source.each(context, |_, input| {
-        context.stream(
-            input.chunks(0),
-            |chunk| Ok(lines(chunk.text()?).map(Value::from).collect()),
-            |rows| sink.push(rows),
-        )
-    })
+use crate::files::morsel;
+use crate::{Input, Morsels};
+
+pub(crate) fn morsels<'a>(input: Input) -> Morsels<'a> {
+    Box::new(input.chunks(0).map(|chunk| {
+        chunk.map(|chunk| morsel(move || Ok(vec![lines(chunk.text()?).map(Value::from).collect()])))
+    }))
 }
 
 /// Lines end with `\n`, `\r\n` or `\r`.

@@ -1,15 +1,49 @@
+//! Files that are being written.
+
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rhaisin_context::Context;
 use rhaisin_value::{Column, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::input::{expand_home, is_gzip};
 
 /// Rows to write. A writer may go through them more than once.
 pub type Columns<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Result<Column>> + Send + 'a>;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum OutputFormat {
+    /// With the delimiter.
+    Csv(u8),
+    Json,
+    Parquet,
+}
+
+impl OutputFormat {
+    /// A file with an ending that names no other format is JSON.
+    pub fn of(path: impl AsRef<Path>) -> Self {
+        let name = path.as_ref().to_string_lossy().to_lowercase();
+        match name.trim_end_matches(".gz").rsplit('.').next() {
+            Some("csv") => Self::Csv(b','),
+            Some("tsv") => Self::Csv(b'\t'),
+            Some("parquet" | "pq") => Self::Parquet,
+            _ => Self::Json,
+        }
+    }
+
+    pub fn write(self, context: &Context, rows: Columns, file: &mut Output) -> Result<()> {
+        match self {
+            Self::Csv(delimiter) => crate::write_csv(context, rows, file, delimiter),
+            Self::Json => crate::write_json(context, rows, file),
+            Self::Parquet => crate::write_parquet(context, rows, file),
+        }
+    }
+}
 
 /// A file that has no name until [`Self::commit`] gives it its path, so that the path is never half
 /// written and a kill leaves nothing. It is compressed if the path ends in `.gz`.

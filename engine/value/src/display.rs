@@ -88,3 +88,11 @@ pub fn thousands(count: usize) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }
+
+/// The candidate that a misspelt name most likely meant.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let distance = |candidate: &str| strsim::damerau_levenshtein(&name, &candidate.to_lowercase());
+    let best = candidates.into_iter().min_by_key(|&candidate| (distance(candidate), candidate))?;
+    (distance(best) <= name.chars().count() / 3).then_some(best)
+}

@@ -20,6 +20,8 @@ pub enum Cause {
     Interrupted,
     /// A quick way to do some work has given up, and whoever chose it does the work the plain way.
     Bailout,
+    /// A file has outgrown its memory map, and its transaction starts again with a larger one.
+    MapFull,
     Message(String),
     /// A script's own error, kept whole so that it can be caught and located.
     Script(Box<dyn std::error::Error + Send + Sync>),
@@ -99,6 +101,7 @@ impl fmt::Display for Error {
         match &self.0.cause {
             Cause::Interrupted => f.write_str("interrupted"),
             Cause::Bailout => f.write_str("internal error: a bailout was not taken up"),
+            Cause::MapFull => f.write_str("a file has outgrown its memory map"),
             Cause::Message(message) => f.write_str(message),
             Cause::Script(error) => error.fmt(f),
         }

@@ -24,7 +24,7 @@ pub use collation::{collate, collate_texts, encode_collated};
 pub use column::{
     Column, ColumnBuilder, Data, Scalar, TimeType, TimeUnit, power_of_ten, short_view,
 };
-pub use display::{Abbreviated, counted, thousands};
+pub use display::{Abbreviated, counted, nearest, thousands};
 pub use error::{Cause, Error, Result};
 pub use groups::Groups;
 pub use hash::{GroupTable, IntMap, NO_KEY, Numbering, first_rows, hash_rows};

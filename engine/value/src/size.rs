@@ -88,6 +88,11 @@ impl Column {
         matches!(self.bounds(), Bounds { content: ..MAX_KEY_BYTES, depth: ..=MAX_DEPTH })
     }
 
+    /// Whether any value may have parts. The answer for a lazy column is known without reading it.
+    pub fn may_have_maps(&self) -> bool {
+        self.bounds().depth > 0
+    }
+
     pub(crate) fn bounds(&self) -> Bounds {
         let of_parts = |parts: &[Column], name_bytes| {
             let whole = Bounds { content: name_bytes + parts.len(), depth: 1 };

@@ -146,7 +146,8 @@ fn only_the_wanted_parts_of_a_row_are_decoded() {
                 ["a", "b", "c", "d", "e"].into_iter().zip(values(&mut rng, 5)).collect();
             fields.retain(|_| rng.bool());
             whole.push(record(&fields));
-            fields.retain(|(name, _)| wanted.iter().any(|wanted| wanted == name));
+            let unwanted = fields.iter_mut().filter(|(name, _)| wanted.iter().all(|w| w != name));
+            unwanted.for_each(|(_, value)| *value = Value::Unit);
             parts.push(record(&fields));
         }
         let bytes = encode_batch(&Batch::numbered(0, Column::from_values(whole)));

@@ -20,7 +20,7 @@ impl Session {
             Some("help") => (typed, self.function_names(|_| true)),
             Some("table" | "cleanup" | "save_as") => {
                 let names = self.library.catalog.list(None).unwrap_or_default().into_iter();
-                let part = |name: &rhaisin_table::TableName| {
+                let part = |name: &rhaisin_store::TableName| {
                     if is_first { name.name() } else { name.namespace() }.to_owned()
                 };
                 (typed, names.map(|table| part(table.name())).collect())

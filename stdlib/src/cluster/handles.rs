@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use rhai::Dynamic;
-use rhaisin_pipeline::Series;
-use rhaisin_table::cluster::Bundle;
-use rhaisin_table::{Block, Contents, Partitions, Scratch, Table, TableName};
+use rhaisin_cluster::Bundle;
+use rhaisin_store::{Block, Contents, Partitions, Scratch, Table, TableName};
 use rhaisin_value::{Error, Result, from_wire, thousands, to_wire};
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +40,7 @@ pub(crate) fn pack_handle(handle: &Dynamic) -> Result<Vec<u8>> {
     } else if let Some(rows) = Rows::read(handle) {
         match rows.held() {
             Held::Pairs(contents) => Packed::Pairs(pairs(contents, "`Rows`")?),
-            Held::Values(series) => Packed::Values(bundle(series.blocks(), "`Rows`")?),
+            Held::Values(run) => Packed::Values(bundle(run.blocks(), "`Rows`")?),
         }
     } else if let Some(regex) = handle.read_lock::<Regex>() {
         Packed::Regex(regex.pattern().to_owned())
@@ -81,7 +80,7 @@ pub(super) fn unpack_handle(scratch: &Arc<Scratch>, bytes: &[u8]) -> Result<Dyna
             persistent,
         )),
         Packed::Pairs(pairs) => rows(Held::Pairs(contents(pairs)?)),
-        Packed::Values(values) => rows(Held::Values(Series::of_values(&values.into_run(scratch)?))),
+        Packed::Values(values) => rows(Held::Values(values.into_run(scratch)?)),
         Packed::Regex(pattern) => Dynamic::from(Regex::new(&pattern)?),
     })
 }

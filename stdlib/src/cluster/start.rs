@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
-use rhaisin_cluster::{Settings, Spark};
+use rhaisin_cluster::{Cluster, Printed, Settings, Spark};
 use rhaisin_formats::expand_home;
-use rhaisin_table::cluster::{Cluster, Printed};
 use rhaisin_value::{Error, Result, Value};
 
 use crate::registry::Call;
@@ -52,7 +51,7 @@ pub(crate) fn start(call: &Call) -> Result<Arc<Cluster>> {
             Cluster::new(
                 spark,
                 store.as_deref(),
-                library.context.clone(),
+                library.catalog.scratch().clone(),
                 library.host.clone(),
                 print,
             )

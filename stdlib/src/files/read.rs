@@ -1,10 +1,10 @@
 use rhai::Dynamic;
-use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Source};
-use rhaisin_table::{Contents, Partitions};
+use rhaisin_exec::{Input, NewKeys, Operator, Plan, Query};
+use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Files, InputFormat, Pushdown, Source};
+use rhaisin_store::{Contents, Partitions, Run};
 use rhaisin_value::{Error, Result};
 
-use super::keys::keyed_by;
-use super::{Reader, delimiter};
+use super::delimiter;
 use crate::registry::{Call, Options};
 use crate::{Function, Group, Handle, Parameter};
 
@@ -69,19 +69,19 @@ fn read_csv(call: &Call) -> Result<Dynamic> {
         types: types.map(|(name, kind)| Ok((name, column_type(&kind)?))).collect::<Result<_>>()?,
         nulls: call.get::<Option<_>>("nulls")?.unwrap_or_default(),
     };
-    read(call, "csv", call.get("key")?, call.get("encoding")?, Reader::Csv(options))
+    read(call, "csv", call.get("key")?, call.get("encoding")?, InputFormat::Csv(options))
 }
 
 fn read_json(call: &Call) -> Result<Dynamic> {
-    read(call, "json", call.get("key")?, call.get("encoding")?, Reader::Json)
+    read(call, "json", call.get("key")?, call.get("encoding")?, InputFormat::Json)
 }
 
 fn read_parquet(call: &Call) -> Result<Dynamic> {
-    read(call, "parquet", call.get("key")?, None, Reader::Parquet)
+    read(call, "parquet", call.get("key")?, None, InputFormat::Parquet)
 }
 
 fn read_lines(call: &Call) -> Result<Dynamic> {
-    read(call, "lines", None, call.get("encoding")?, Reader::Lines)
+    read(call, "lines", None, call.get("encoding")?, InputFormat::Lines)
 }
 
 fn decimal(sign: &str) -> Result<Decimal> {
@@ -108,15 +108,29 @@ fn read(
     origin: &str,
     key: Option<String>,
     encoding: Option<String>,
-    reader: Reader,
+    format: InputFormat,
 ) -> Result<Dynamic> {
     let (catalog, partitions) = (&call.library.catalog, Partitions::new(call.get("partition")?)?);
 
     let source = Source::new(&call.get::<String>("path")?, encoding.as_deref())?;
-    let mut rows = reader.load(catalog.scratch(), &source)?;
-    if let Some(column) = &key {
-        rows = keyed_by(catalog.scratch(), &rows, column).map_err(|error| error.within(&source))?;
-    }
+    let (executor, files) = (&call.library.executor, Files::new(source, format));
+    let blocks = executor.backend().read(&files, Pushdown::default())?;
+    let rows = match &key {
+        None => catalog.scratch().number(blocks)?,
+        Some(column) => {
+            let mut plan = Plan::default();
+            let input = plan.push(Operator::Input(String::new()), Vec::new());
+            plan.push(
+                Operator::Rekey { keys: NewKeys::Field(column.into()), reduce: None },
+                vec![input],
+            );
+            let query =
+                Query { executor, plan: &plan, inputs: vec![Input::Rows(Run::new(blocks))] };
+            catalog
+                .scratch()
+                .coalesce(query.rows().map_err(|error| error.within(&files.source))?)?
+        }
+    };
     let contents = Contents { rows, partitions, numbered: key.is_none() };
     Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
 }

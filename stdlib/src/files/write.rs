@@ -1,8 +1,11 @@
 use rhai::Dynamic;
-use rhaisin_table::BLOCK_ROWS;
+use rhaisin_exec::operators::FileSink;
+use rhaisin_exec::{Needs, Pipeline};
+use rhaisin_formats::OutputFormat as Format;
+use rhaisin_value::BLOCK_ROWS;
 use rhaisin_value::Result;
 
-use super::{Format, Writer, delimiter};
+use super::delimiter;
 use crate::registry::Call;
 use crate::rows::{Held, Rows};
 use crate::tables::numbered;
@@ -57,6 +60,6 @@ fn write(call: &Call, format: Format) -> Result<Dynamic> {
         _ => (numbered(call, "data", data, BLOCK_ROWS)?, false),
     };
     let include_key = call.get::<Option<bool>>("include_key")?.unwrap_or(keys_matter);
-    let writer = Writer { path: call.get("path")?, format, include_key };
-    writer.write(call.library.catalog.scratch(), rows.blocks()).map(Dynamic::from)
+    let file = FileSink { path: call.get("path")?, format, include_key };
+    call.library.executor.backend().write(&Pipeline::of(rows, Needs::ALL), &file).map(Dynamic::from)
 }

@@ -1,6 +1,6 @@
 use rhai::Dynamic;
 use rhaisin_formats::FieldOrder;
-use rhaisin_table::BLOCK_ROWS;
+use rhaisin_value::BLOCK_ROWS;
 use rhaisin_value::{Error, Result, thousands};
 
 use crate::items::Items;
@@ -78,5 +78,5 @@ fn describe(call: &Call) -> Result<Dynamic> {
         Some(Held::Pairs(contents)) => contents.rows.clone(),
         _ => numbered(call, "data", data, BLOCK_ROWS)?,
     };
-    call.result(rhaisin_table::describe(call.library.catalog.scratch(), &rows)?)
+    call.result(call.library.executor.describe(&rows)?)
 }

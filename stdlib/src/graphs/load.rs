@@ -4,7 +4,7 @@ use rhai::Dynamic;
 use rhaisin_formats::Source;
 use rhaisin_graph::formats::{self, Format, Reading, Role};
 use rhaisin_graph::{Builder, Fields, Graph, UNLABELLED};
-use rhaisin_table::BLOCK_ROWS;
+use rhaisin_value::BLOCK_ROWS;
 use rhaisin_value::{Error, Result};
 
 use super::formats::format_of;

@@ -1,11 +1,11 @@
 //! Reading a graph's columns out, and saving it.
 
 use rhai::Dynamic;
+use rhaisin_exec::operators::{Repeats, Sorter};
 use rhaisin_formats::{Output, write_npy};
 use rhaisin_graph::formats::{self, Format, Role};
 use rhaisin_graph::{Graph, Selector, as_rows};
-use rhaisin_pipeline::Series;
-use rhaisin_table::{Contents, Partitions, Repeats, RunBuilder, Sorter};
+use rhaisin_store::{Contents, Partitions, RunBuilder};
 use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use super::formats::format_of;
@@ -90,7 +90,7 @@ fn to_dataframe(call: &Call) -> Result<Dynamic> {
 pub(super) fn rows(call: &Call, rows: Column) -> Result<Dynamic> {
     let mut run = RunBuilder::new(call.library.catalog.scratch());
     run.push(rows)?;
-    Ok(Dynamic::from(Rows::new(Held::Values(Series::of_values(&run.finish()?)), 0)))
+    Ok(Dynamic::from(Rows::new(Held::Values(run.finish()?), 0)))
 }
 
 /// There is at least one. Those of an array are called by their own names.

@@ -2,8 +2,10 @@
 
 use rhaisin_context::Context;
 use rhaisin_render::picture::Variable;
-use rhaisin_table::{BLOCK_ROWS, Run};
-use rhaisin_value::{Batch, Column, Error, Record, Result, Shape, Text, Value, thousands};
+use rhaisin_store::Run;
+use rhaisin_value::{
+    BLOCK_ROWS, Batch, Column, Error, Record, Result, Shape, Text, Value, thousands,
+};
 
 use crate::Handle;
 use crate::items::Items;

@@ -1,5 +1,5 @@
 use rhai::Dynamic;
-use rhaisin_pipeline::{Join, Step, Strategy};
+use rhaisin_exec::{Join, Operator, Strategy};
 use rhaisin_value::{Error, Result, Text};
 
 use super::{add, source};
@@ -36,7 +36,7 @@ fn join(call: &Call) -> Result<Dynamic> {
             ));
         }
     };
-    add(call, Step::Join(Join { strategy, keys }), Some(source(call, "other")?))
+    add(call, Operator::Join(Join { strategy, keys }), Some(source(call, "other")?))
 }
 
 fn strategy(name: &str) -> Result<Strategy> {

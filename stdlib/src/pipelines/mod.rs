@@ -10,7 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::Closure;
-use rhaisin_pipeline::{Plan, Step};
+use rhaisin_exec::{Node, Operator, Plan};
 use rhaisin_value::{Error, Result, Shape, Text};
 pub use tasks::TASKS;
 pub(crate) use tasks::{install_tasks, task_source};
@@ -27,7 +27,7 @@ pub(crate) struct Graph {
     is_frozen: bool,
 }
 
-type Steps = Arc<rhaisin_pipeline::Graph<Callback>>;
+type Steps = Arc<Node<Callback>>;
 
 pub(crate) fn functions() -> Vec<Function> {
     let start = Function::new(Group::Pipelines, "Graph", start)
@@ -77,13 +77,13 @@ fn source(call: &Call, name: &str) -> Result<Steps> {
             let help =
                 "it names an input or is another graph; the rows themselves are given to `run`";
             let input = call.get(name).map_err(|error| error.with_help(help))?;
-            rhaisin_pipeline::Graph::new(Step::Input(input), Vec::new())
+            Node::new(Operator::Input(input), Vec::new())
         }
     }
 }
 
 /// Adds a step to the receiver, and returns the receiver.
-fn add(call: &Call, step: Step<Callback>, other: Option<Steps>) -> Result<Dynamic> {
+fn add(call: &Call, step: Operator<Callback>, other: Option<Steps>) -> Result<Dynamic> {
     let graph = call.receiver::<Graph>()?;
     if graph.is_frozen {
         return Err(Error::new("a closure can run a graph that it captured, but not add to it")
@@ -92,7 +92,7 @@ fn add(call: &Call, step: Step<Callback>, other: Option<Steps>) -> Result<Dynami
     // A closure of the wrong shape is refused where it is written.
     step.convert(|callback, parameters| callback.compile(call, parameters))?;
     let inputs = std::iter::once(graph.steps()).chain(other).collect();
-    *graph.last.lock() = rhaisin_pipeline::Graph::new(step, inputs)?;
+    *graph.last.lock() = Node::new(step, inputs)?;
     Ok(Dynamic::from(graph))
 }
 
@@ -116,11 +116,11 @@ impl Graph {
     }
 
     pub(crate) fn outline(&self) -> Result<Plan<()>> {
-        Plan::new(&self.steps(), |_, _| Ok(()))
+        Plan::of(&self.steps(), |_, _| Ok(()))
     }
 
     pub(crate) fn compile<'a>(&self, call: &Call<'a>) -> Result<Plan<Closure<'a>>> {
-        Plan::new(&self.steps(), |callback, parameters| callback.compile(call, parameters))
+        Plan::of(&self.steps(), |callback, parameters| callback.compile(call, parameters))
     }
 }
 

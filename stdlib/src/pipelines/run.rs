@@ -1,13 +1,15 @@
 //! `run`: a script's values as inputs, and the result as `Rows` or a file.
 
+use std::cell::RefCell;
+
 use rhai::{Dynamic, FnPtr};
-use rhaisin_formats::{CsvOptions, Output, Sink, Source, read_json, read_parquet};
-use rhaisin_pipeline::{Input, Series};
-use rhaisin_table::{BLOCK_BYTES, BLOCK_ROWS};
-use rhaisin_value::{Cause, Column, ColumnBuilder, Error, Result};
+use rhaisin_exec::operators::FileSink;
+use rhaisin_exec::{Input, Query};
+use rhaisin_formats::{Files, InputFormat, Output, OutputFormat, Source};
+use rhaisin_store::Run;
+use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Cause, Column, ColumnBuilder, Error, Result};
 
 use super::Graph;
-use crate::files::{Format, Reader, Writer};
 use crate::registry::{Call, invalid};
 use crate::rows::{Held, Rows};
 use crate::tables::numbered;
@@ -31,8 +33,7 @@ pub(super) fn function() -> Function {
 }
 
 fn run(call: &Call) -> Result<Dynamic> {
-    let (plan, scratch) =
-        (call.receiver::<Graph>()?.compile(call)?, call.library.catalog.scratch());
+    let plan = call.receiver::<Graph>()?.compile(call)?;
     let (names, inputs) = (plan.input_names().collect::<Vec<_>>(), call.dynamic("inputs"));
     let map = inputs.as_map_ref().ok();
     let given = |name: &str| match &map {
@@ -41,27 +42,16 @@ fn run(call: &Call) -> Result<Dynamic> {
         None => Err(Error::new(format!("the graph has the inputs {}", quoted(&names)))
             .with_help(format!("give them in a map: `#{{{}: ..}}`", names.join(": .., ")))),
     };
-    // Every input is checked before any step runs.
-    names.iter().try_for_each(|name| Given::of(call, name, given(name)?).map(drop))?;
-    let open = |name: &str| Given::of(call, name, given(name)?)?.open(call, name);
-
+    let inputs = names.iter().map(|name| input(call, name, given(name)?)).collect::<Result<_>>()?;
+    let query = Query { executor: &call.library.executor, plan: &plan, inputs };
     let Some(path) = call.get::<Option<String>>("output")? else {
-        return Ok(Dynamic::from(Rows::new(Held::Values(plan.run(scratch, &open)?), 0)));
+        return Ok(Dynamic::from(Rows::new(Held::Values(Run::new(query.rows()?)), 0)));
     };
-    let (format, mut file) = (Format::of(&path), Output::create(&path)?);
-    if scratch.cluster().is_some() {
-        let (writer, rows) =
-            (Writer { path, format, include_key: false }, plan.run(scratch, &open)?);
-        return writer.write(scratch, rows.blocks()).map(Dynamic::from);
-    }
-    let mut write =
-        |rows: Series| format.write(scratch.context(), &|| Box::new(rows.columns()), &mut file);
-    match format {
-        Format::Json => plan.stream(scratch, &open, write)?,
-        // These start with their columns, which only the last row settles.
-        Format::Csv(_) | Format::Parquet => write(plan.run(scratch, &open)?)?,
-    }
-    file.commit().map(Dynamic::from)
+    // A path that cannot be written is refused before any step runs.
+    Output::create(&path)?;
+    query
+        .write(&FileSink { format: OutputFormat::of(&path), path, include_key: false })
+        .map(Dynamic::from)
 }
 
 fn missing(name: &str, needed: &[&str], given: &rhai::Map) -> Error {
@@ -75,92 +65,52 @@ fn quoted(names: &[&str]) -> String {
     names.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")
 }
 
-enum Given<'a> {
-    Rows(Rows),
-    Files(Source, Format),
-    Generator(FnPtr),
-    Items(&'a Dynamic),
+fn input<'a>(call: &'a Call, name: &str, given: &Dynamic) -> Result<Input<'a>> {
+    let subject = format!("the input {name:?}");
+    if let Some(rows) = Rows::of(given)? {
+        Ok(Input::Rows(rows.run().clone()))
+    } else if let Ok(path) = given.as_immutable_string_ref() {
+        let source = Source::new(&path, None)?;
+        let format = InputFormat::of(&source.paths()[0]);
+        Ok(Input::Files(Files::new(source, format).into()))
+    } else if let Some(pointer) = given.read_lock::<FnPtr>() {
+        let columns = RefCell::new(generate(call, pointer.clone()));
+        Ok(Input::Generator(Box::new(move || columns.borrow_mut().next())))
+    } else if given.is_array()
+        || given.is::<std::ops::Range<i64>>()
+        || given.is::<std::ops::RangeInclusive<i64>>()
+    {
+        numbered(call, name, given, BLOCK_ROWS)
+            .map(Input::Rows)
+            .map_err(|error| error.within(subject))
+    } else {
+        Err(invalid(
+            call.library,
+            &subject,
+            "an array, a table, `Rows`, a path or a closure",
+            given,
+        ))
+    }
 }
 
-impl<'a> Given<'a> {
-    fn of(call: &Call, name: &str, value: &'a Dynamic) -> Result<Self> {
-        if let Some(rows) = Rows::of(value)? {
-            Ok(Self::Rows(rows))
-        } else if let Ok(path) = value.as_immutable_string_ref() {
-            let source = Source::new(&path, None)?;
-            let format = Format::of(&source.paths()[0]);
-            Ok(Self::Files(source, format))
-        } else if let Some(pointer) = value.read_lock::<FnPtr>() {
-            Ok(Self::Generator(pointer.clone()))
-        } else if value.is_array()
-            || value.is::<std::ops::Range<i64>>()
-            || value.is::<std::ops::RangeInclusive<i64>>()
-        {
-            Ok(Self::Items(value))
-        } else {
-            Err(invalid(
-                call.library,
-                &format!("the input {name:?}"),
-                "an array, a table, `Rows`, a path or a closure",
-                value,
-            ))
+/// Gives the first rows in small numbers, as a `limit` may need no more. Those before a failure come
+/// before it.
+fn generate<'a>(call: &'a Call, generator: FnPtr) -> impl Iterator<Item = Result<Column>> + 'a {
+    let (mut edge, mut wanted) = (call.library.host.edge(), Some(1));
+    let next = move || {
+        let (enough, mut rows) = (wanted.take()?, ColumnBuilder::default());
+        while rows.len() < enough && rows.heap_bytes() <= BLOCK_BYTES {
+            let pushed = match generator.call_raw(call.rhai, None, []) {
+                Ok(row) if row.is_unit() => return Some(vec![Ok(rows.finish())]),
+                Ok(row) => edge.value(&row).and_then(|row| rows.push_checked(row)),
+                Err(error) => Err(Cause::Script(error).into()),
+            };
+            if let Err(error) = pushed {
+                return Some(vec![Ok(rows.finish()), Err(error)]);
+            }
         }
-    }
-
-    fn open(self, call: &'a Call, name: &str) -> Result<Input<'a>> {
-        let (scratch, context) = (call.library.catalog.scratch(), &call.library.context);
-        let run = match self {
-            Self::Rows(rows) => return Ok(Input::Series(rows.values())),
-            Self::Generator(pointer) => {
-                return Ok(Input::Stream(Box::new(move |emit| generate(call, &pointer, emit))));
-            }
-            Self::Items(items) => numbered(call, name, items, BLOCK_ROWS)
-                .map_err(|e| e.within(format_args!("the input {name:?}")))?,
-            // The types of its columns are known only at its end.
-            Self::Files(source, Format::Csv(_)) => {
-                Reader::Csv(CsvOptions::default()).load(scratch, &source)?
-            }
-            Self::Files(source, format) if scratch.cluster().is_some() => {
-                if format == Format::Parquet { Reader::Parquet } else { Reader::Json }
-                    .load(scratch, &source)?
-            }
-            Self::Files(source, format) => {
-                let read = if format == Format::Parquet { read_parquet } else { read_json };
-                return Ok(Input::Stream(Box::new(move |emit| {
-                    read(context, &source, &mut Stream(emit))
-                })));
-            }
-        };
-        Ok(Input::Series(Series::of_values(&run)))
-    }
-}
-
-/// Passes the first rows on in small numbers, as a `limit` may need no more.
-fn generate(
-    call: &Call,
-    generator: &FnPtr,
-    emit: &mut dyn FnMut(Column) -> Result<()>,
-) -> Result<()> {
-    let (mut edge, mut rows, mut enough) = (call.library.host.edge(), ColumnBuilder::default(), 1);
-    loop {
-        let row =
-            generator.call_raw(call.rhai, None, []).map_err(|error| Cause::Script(error).into());
-        let is_last = row.as_ref().is_ok_and(Dynamic::is_unit);
-        let pushed =
-            if is_last { Ok(()) } else { row.and_then(|row| rows.push_checked(edge.value(&row)?)) };
-        if is_last || pushed.is_err() {
-            return emit(rows.finish()).and(pushed);
-        } else if rows.len() == enough || rows.heap_bytes() > BLOCK_BYTES {
-            emit(std::mem::take(&mut rows).finish())?;
-            enough = BLOCK_ROWS.min(2 * enough);
-        }
-    }
-}
-
-struct Stream<'a>(&'a mut dyn FnMut(Column) -> Result<()>);
-
-impl Sink for Stream<'_> {
-    fn push(&mut self, rows: Column) -> Result<()> {
-        self.0(rows)
-    }
+        wanted = Some(BLOCK_ROWS.min(2 * enough));
+        Some(vec![Ok(rows.finish())])
+    };
+    std::iter::from_fn(next).flatten()
 }

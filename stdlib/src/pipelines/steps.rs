@@ -1,5 +1,5 @@
 use rhai::Dynamic;
-use rhaisin_pipeline::{Order, Step, Top};
+use rhaisin_exec::{Fold, Operator, Order, Step, Top};
 use rhaisin_value::{Error, Result, Text, counted};
 
 use super::{Callback, add, columns};
@@ -9,7 +9,7 @@ use crate::{Function, Group, Parameter};
 pub(super) fn functions() -> Vec<Function> {
     let step = |name, run| Function::new(Group::Steps, name, run);
     vec![
-        step("map", |call| add(call, Step::Map(Callback::of(call, "mapper")?), None))
+        step("map", |call| add(call, Operator::Step(Step::Map(Callback::of(call, "mapper")?)), None))
             .calls("mapper", &["row"])
             .summary("Makes rows of each row.")
             .details("The closure returns an array of rows, one row, or `()` for none.")
@@ -17,11 +17,11 @@ pub(super) fn functions() -> Vec<Function> {
                 "Graph(\"docs\").map(|row| words(row.text).map(|w| #{word: w}))\n    .run([#{text: \"To be\"}])",
                 r#"[#{word: "to"}, #{word: "be"}]"#,
             ),
-        step("filter", |call| add(call, Step::Filter(Callback::of(call, "test")?), None))
+        step("filter", |call| add(call, Operator::Step(Step::Filter(Callback::of(call, "test")?)), None))
             .calls("test", &["row"])
             .summary("Keeps the rows for which the closure is true.")
             .example(r#"Graph("t").filter(|row| row.n > 1).run([#{n: 1}, #{n: 2}])"#, "[#{n: 2}]"),
-        step("select", |call| add(call, Step::Select(some_columns(call)?), None))
+        step("select", |call| add(call, Operator::Step(Step::Select(some_columns(call)?)), None))
             .takes_nameable("columns", None)
             .summary("Keeps some columns, in the order given.")
             .example(r#"Graph("t").select(["a"]).run([#{a: 1, b: 2}, #{b: 3}])"#, "[#{a: 1}, #{a: ()}]"),
@@ -37,13 +37,13 @@ pub(super) fn functions() -> Vec<Function> {
             .options([Parameter::new(
                 "merge",
                 "()",
-                "Combines two states, and lets the fold run in parallel. Each stretch of rows then starts from `initial`, so merging with that must change nothing.",
+                "Combines two states, and lets the fold run in parallel. Each batch of rows then starts from `initial`, so merging with that must change nothing.",
             )
             .closure(&["a", "b"])])
             .summary("Folds all rows, in order, into one.")
             .example("Graph(\"t\").fold(|state, row| #{n: state.n + row.n}, #{n: 0})\n    .run([#{n: 1}, #{n: 2}])", "[#{n: 3}]"),
         step("reduce", |call| {
-            add(call, Step::Reduce { reducer: Callback::of(call, "reducer")?, key: columns(call, "key")? }, None)
+            add(call, Operator::Reduce { reducer: Callback::of(call, "reducer")?, key: columns(call, "key")? }, None)
         })
             .calls("reducer", &["rows"])
             .takes_nameable("key", None)
@@ -56,11 +56,11 @@ pub(super) fn functions() -> Vec<Function> {
                 "Graph(\"t\").reduce(|rows| #{k: rows[0].k, n: rows.len()}, \"k\")\n    .run([#{k: 7}, #{k: 2}, #{k: 7}])",
                 "[#{k: 7, n: 2}, #{k: 2, n: 1}]",
             ),
-        step("distinct", |call| add(call, Step::Distinct(optional_columns(call, "columns")?), None))
+        step("distinct", |call| add(call, Operator::Distinct(optional_columns(call, "columns")?), None))
             .option("columns", "()", "Compares only these.")
             .summary("Keeps the first of each set of equal rows.")
             .example(r#"Graph("t").distinct("k").run([#{k: 1, n: 5}, #{k: 1, n: 6}])"#, "[#{k: 1, n: 5}]"),
-        step("limit", |call| add(call, Step::Limit(call.get("n")?), None))
+        step("limit", |call| add(call, Operator::Limit(call.get("n")?), None))
             .takes(&["n"])
             .summary("Keeps the first rows, and stops reading soon after them.")
             .example("let n = 0;\nGraph(\"t\").limit(2).run(|| { n += 1; #{n: n} })", "[#{n: 1}, #{n: 2}]"),
@@ -82,7 +82,7 @@ fn sort(call: &Call) -> Result<Dynamic> {
             (counted(reversed.len(), "choice"), counted(columns.len(), "column"));
         return Err(Error::new(format!("`reverse` has {choices} for {columns}")));
     }
-    add(call, Step::Sort(Order { columns, reversed }), None)
+    add(call, Operator::Sort(Order { columns, reversed }), None)
 }
 
 fn fold(call: &Call) -> Result<Dynamic> {
@@ -90,14 +90,23 @@ fn fold(call: &Call) -> Result<Dynamic> {
         (!call.dynamic("merge").is_unit()).then(|| Callback::of(call, "merge")).transpose()?;
     add(
         call,
-        Step::Fold { add: Callback::of(call, "add")?, initial: call.value("initial")?, merge },
+        Operator::Fold(Fold {
+            add: Callback::of(call, "add")?,
+            initial: Some(call.value("initial")?),
+            merge,
+            partitions: None,
+        }),
         None,
     )
 }
 
 fn top(call: &Call) -> Result<Dynamic> {
     let (column, key) = (call.get::<String>("column")?.into(), optional_columns(call, "key")?);
-    add(call, Step::Top(Top { count: call.get("n")?, column, key: key.unwrap_or_default() }), None)
+    add(
+        call,
+        Operator::Top(Top { count: call.get("n")?, column, key: key.unwrap_or_default() }),
+        None,
+    )
 }
 
 fn some_columns(call: &Call) -> Result<Vec<Text>> {

@@ -1,7 +1,7 @@
 //! The types that a function can ask for an argument as.
 
 use rhai::{Dynamic, FnPtr};
-use rhaisin_table::Table;
+use rhaisin_store::Table;
 use rhaisin_value::{Abbreviated, Error};
 
 use crate::Library;

@@ -14,6 +14,8 @@ use super::function::Code;
 pub(crate) struct Call<'a> {
     pub(crate) library: &'a Library,
     pub(crate) rhai: &'a NativeCallContext<'a>,
+    /// Whether the script itself made it, and not a closure that the library is running.
+    pub(crate) is_outermost: bool,
     function: &'a Function,
     receiver: Option<&'a Dynamic>,
     /// One for each parameter. An option that was not given is `()`.
@@ -26,6 +28,7 @@ impl<'a> Call<'a> {
         function: &'a Function,
         rhai: &'a NativeCallContext<'a>,
         given: &'a [&'a mut Dynamic],
+        is_outermost: bool,
     ) -> Result<Self> {
         let mut given = given.iter().map(|argument| &**argument);
         let receiver = function.receiver.and_then(|_| given.next());
@@ -44,7 +47,7 @@ impl<'a> Call<'a> {
                 arguments[index] = Cow::Owned(value.clone());
             }
         }
-        Ok(Self { library, rhai, function, receiver, arguments })
+        Ok(Self { library, rhai, is_outermost, function, receiver, arguments })
     }
 
     pub(super) fn run(&self) -> Result<Dynamic> {

@@ -1,3 +1,5 @@
+//! The list of functions, and how Rhai calls them.
+
 mod arguments;
 mod call;
 mod function;
@@ -14,9 +16,12 @@ pub use function::{Example, Function, Group, Parameter};
 use rhai::{Dynamic, FuncRegistration, Module, NativeCallContext, RhaiFunc};
 use rhaisin_closure::Host;
 use rhaisin_closure::journal;
+use rhaisin_value::Cause;
+pub use rhaisin_value::nearest;
 pub use stock::stock_examples;
 
 use crate::errors::{check_call_level, to_rhai, without_panic};
+use crate::tables::{Deferred, takes_deferred};
 use crate::{Handle, Library};
 
 pub struct Registry {
@@ -49,7 +54,10 @@ impl Registry {
 
     pub(crate) fn add_shortcuts(&self, host: &mut Host) {
         for function in &self.functions {
-            let Code::Pure(run) = function.code else { continue };
+            let Code::Pure(run) = function.code else {
+                function.names().for_each(|name| host.add_effect(name));
+                continue;
+            };
             for count in function.arities() {
                 host.add_shortcut(function.name, function.receiver.iter().len() + count, run);
             }
@@ -71,8 +79,18 @@ impl Registry {
                 let arity = types.len() + count;
                 types.extend(function.first_type);
                 types.resize(arity, TypeId::of::<Dynamic>());
-                for name in function.names() {
-                    FuncRegistration::new(name).set_into_module_raw(module, &types, native.clone());
+                let mut register = |types: &[TypeId]| {
+                    for name in function.names() {
+                        FuncRegistration::new(name).set_into_module_raw(
+                            module,
+                            types,
+                            native.clone(),
+                        );
+                    }
+                };
+                register(&types);
+                if function.receiver == Some(Handle::Table) && takes_deferred(function.name) {
+                    register(&[&[TypeId::of::<Deferred>()], &types[1..]].concat());
                 }
             }
             for &first in &function.overridden {
@@ -92,29 +110,33 @@ fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
         let function = &library.registry.functions[index];
         let context = context.ok_or("a function was called without its context")?;
         check_call_level(context.engine(), context.call_level())?;
-        let call = || {
-            without_panic(|| {
-                let result =
-                    Call::new(&library, function, &context, arguments).and_then(|c| c.run());
-                // A result that an interrupt has cut short must not be kept.
-                let whole = result.and_then(|v| library.context.interrupt().check().map(|()| v));
-                whole.map_err(|error| to_rhai(error, function.name))
-            })
+        let call = |arguments: &[&mut Dynamic], is_outermost| {
+            let result = Call::new(&library, function, &context, arguments, is_outermost)
+                .and_then(|c| c.run());
+            // A result that an interrupt has cut short must not be kept.
+            result.and_then(|value| library.context.interrupt().check().map(|()| value))
         };
+        let raise = |error| to_rhai(error, function.name);
         if is_pure {
-            return call();
+            return without_panic(|| call(arguments, false).map_err(raise));
         }
-        let _activity = library.context.progress().activity(function.name);
-        journal::once(call)
+        let activity = library.context.progress().activity(function.name);
+        let call = |arguments: &[&mut Dynamic]| call(arguments, activity.is_outermost());
+        journal::once(|| {
+            without_panic(|| match call(arguments) {
+                // Fused operations have only to be right when they succeed.
+                Err(error)
+                    if !matches!(error.cause(), Cause::Interrupted)
+                        && let Some(deferred) =
+                            arguments.first().and_then(|first| Deferred::read(first)) =>
+                {
+                    *arguments[0] = deferred.run_unfused(&library, &context)?;
+                    call(arguments).map_err(raise)
+                }
+                outcome => outcome.map_err(raise),
+            })
+        })
     };
     // A method gets its first argument without a copy. None changes it, so constants can call it.
     RhaiFunc::Method { func: Arc::new(run), has_context: true, is_pure: true, is_volatile: true }
-}
-
-/// The candidate that a misspelt name most likely meant.
-pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = name.to_lowercase();
-    let distance = |candidate: &str| strsim::damerau_levenshtein(&name, &candidate.to_lowercase());
-    let best = candidates.into_iter().min_by_key(|&candidate| (distance(candidate), candidate))?;
-    (distance(best) <= name.chars().count() / 3).then_some(best)
 }

@@ -1,7 +1,7 @@
 //! Making, finding and removing tables.
 
 use rhai::Dynamic;
-use rhaisin_table::{Contents, OpenOptions, Partitions, Table, TableName, WorkMode};
+use rhaisin_store::{Contents, OpenOptions, Partitions, Table, TableName, WorkMode};
 use rhaisin_value::{Error, Record, Result, Value};
 
 use super::loading::{keyed, numbered};

@@ -1,9 +1,12 @@
 //! The operations that run closures on every core.
 
 use rhai::Dynamic;
-use rhaisin_table::{Operation, Partitions, Reduction};
+use rhaisin_closure::Closure;
+use rhaisin_exec::{NewKeys, Operator, Step};
+use rhaisin_store::{Contents, Partitions};
 use rhaisin_value::{Error, Result, key_hash};
 
+use super::operation::{apply, fold};
 use super::storage::this;
 use crate::registry::Call;
 use crate::{Function, Group, Handle, Parameter};
@@ -19,27 +22,27 @@ fn method(name: &'static str, run: fn(&Call) -> Result<Dynamic>) -> Function {
 
 fn on_rows() -> Vec<Function> {
     vec![
-        method("map_values", |call| apply(call, Operation::MapValues(call.closure("f")?)))
+        method("map_values", |call| step(call, Step::MapValues(call.closure("f")?)))
             .alias("mapValues")
             .calls("f", &["v"])
             .summary("Computes a new value for each key.")
             .example("parallelize([1, 2]).map_values(|v| v * 10).collect()", "[[0, 10], [1, 20]]"),
-        method("filter", |call| apply(call, Operation::Filter(call.closure("f")?)))
+        method("filter", |call| step(call, Step::FilterPairs(call.closure("f")?)))
             .calls("f", &["k", "v"])
             .summary("Keeps the rows for which the closure is true.")
             .example("parallelize([5, 6, 7]).filter(|k, v| v != 6).collect()", "[[0, 5], [2, 7]]"),
-        method("map", |call| apply(call, Operation::Map(call.closure("f")?)))
+        method("map", |call| rekey(call, NewKeys::Pair(call.closure("f")?), None))
             .calls("f", &["k", "v"])
             .summary("Makes a new `[key, value]` pair of each row.")
             .details("If a key repeats, the pair from the greatest source key wins.")
             .example(r#"parallelize(["b", "a"]).map(|k, v| [v, k]).collect()"#, r#"[["a", 1], ["b", 0]]"#),
-        method("flat_map", |call| apply(call, Operation::FlatMap(call.closure("f")?)))
+        method("flat_map", |call| rekey(call, NewKeys::Pairs(call.closure("f")?), None))
             .alias("flatMap")
             .calls("f", &["k", "v"])
             .summary("Makes an array of pairs of each row.")
             .details("`()` counts as none. If a key repeats, the pair from the greatest source key wins.")
             .example("parallelize([10]).flat_map(|k, v| [[v, 1], [v + 1, 2]]).collect()", "[[10, 1], [11, 2]]"),
-        method("map_reduce", map_reduce)
+        method("map_reduce", |call| rekey(call, NewKeys::Pairs(call.closure("map")?), Some(call.closure("reduce")?)))
             .calls("map", &["k", "v"])
             .calls("reduce", &["a", "b"])
             .summary("Makes pairs of each row, and combines each key's values.")
@@ -61,7 +64,7 @@ fn on_rows() -> Vec<Function> {
 
 fn on_two_tables() -> Vec<Function> {
     vec![
-        method("join", |call| apply(call, Operation::Join(call.get("other")?, call.closure("f")?)))
+        method("join", join)
             .takes(&["other"])
             .calls("f", &["a", "b"])
             .summary("Combines the values of the keys that both tables have.")
@@ -76,7 +79,7 @@ fn on_two_tables() -> Vec<Function> {
             .closure(&["a", "b"])])
             .summary("The rows of both tables.")
             .example("parallelize([1]).union(parallelize([10, 20]), |a, b| a + b).collect()", "[[0, 11], [1, 20]]"),
-        method("subtract_by_key", |call| apply(call, Operation::SubtractByKey(call.get("other")?)))
+        method("subtract_by_key", |call| apply(call, Operator::Step(Step::Subtract), Some(call.get("other")?)))
             .alias("subtractByKey")
             .takes(&["other"])
             .summary("The rows whose keys the other table lacks.")
@@ -86,7 +89,7 @@ fn on_two_tables() -> Vec<Function> {
 
 fn on_partitions() -> Vec<Function> {
     vec![
-        method("map_partitions", |call| apply(call, Operation::MapPartitions(call.closure("f")?)))
+        method("map_partitions", |call| map_partitions(call, Some(call.closure("f")?)))
             .alias("mapPartitions")
             .calls("f", &["pairs"])
             .summary("Makes one value of each partition's pairs.")
@@ -95,25 +98,23 @@ fn on_partitions() -> Vec<Function> {
                 "parallelize(0..5, #{partition: 2}).map_partitions(|pairs| pairs.len()).collect()",
                 "[[3, 2], [4, 3]]",
             ),
-        method("glom", |call| apply(call, Operation::Glom))
+        method("glom", |call| map_partitions(call, None))
             .summary("Gathers each partition's pairs under its last key.")
             .example("parallelize([5, 6, 7], #{partition: 2}).glom().get(2)", "[[0, 5], [2, 7]]"),
-        method("repartition", |call| {
-            apply(call, Operation::Repartition(Partitions::new(call.get("n")?)?))
-        })
-        .takes(&["n"])
-        .summary("The same rows in another number of partitions.")
-        .details(
-            "An integer key belongs to partition `key % n`, and any other to one by its hash.
+        method("repartition", repartition)
+            .takes(&["n"])
+            .summary("The same rows in another number of partitions.")
+            .details(
+                "An integer key belongs to partition `key % n`, and any other to one by its hash.
                 Operations use every core whatever the number.",
-        )
-        .example("parallelize(0..10).repartition(3).partitions", "3"),
+            )
+            .example("parallelize(0..10).repartition(3).partitions", "3"),
     ]
 }
 
 fn to_one_value() -> Vec<Function> {
     vec![
-        method("reduce", |call| reduce(call, Reduction::Reduce(call.closure("f")?)))
+        method("reduce", reduce)
             .calls("f", &["a", "b"])
             .summary("Combines all values into one, or gives `()` for none.")
             .details(
@@ -127,7 +128,7 @@ fn to_one_value() -> Vec<Function> {
             .calls("merge", &["a", "b"])
             .summary("Folds all values into a total of another type.")
             .details(
-                "Each stretch of rows is folded from `zero` by the first closure, and the second
+                "Each batch of rows is folded from `zero` by the first closure, and the second
                 merges the totals, in key order. So merging with `zero` must change nothing.",
             )
             .example(
@@ -137,24 +138,44 @@ fn to_one_value() -> Vec<Function> {
     ]
 }
 
-fn apply(call: &Call, operation: Operation) -> Result<Dynamic> {
-    Ok(Dynamic::from(call.library.catalog.apply(&this(call)?, &operation)?))
+fn step<'a>(call: &Call<'a>, step: Step<Closure<'a>>) -> Result<Dynamic> {
+    apply(call, Operator::Step(step), None)
 }
 
-fn reduce(call: &Call, reduction: Reduction) -> Result<Dynamic> {
-    call.result(call.library.catalog.reduce(&this(call)?, &reduction)?)
+fn rekey<'a>(
+    call: &Call<'a>,
+    keys: NewKeys<Closure<'a>>,
+    reduce: Option<Closure<'a>>,
+) -> Result<Dynamic> {
+    apply(call, Operator::Rekey { keys, reduce }, None)
 }
 
-fn map_reduce(call: &Call) -> Result<Dynamic> {
-    apply(
-        call,
-        Operation::MapReduce { map: call.closure("map")?, reduce: call.closure("reduce")?.into() },
-    )
+fn map_partitions<'a>(call: &Call<'a>, closure: Option<Closure<'a>>) -> Result<Dynamic> {
+    apply(call, Operator::MapPartitions(closure, this(call)?.partitions()?), None)
+}
+
+fn repartition(call: &Call) -> Result<Dynamic> {
+    let (partitions, table, catalog) =
+        (Partitions::new(call.get("n")?)?, this(call)?, &call.library.catalog);
+    let Contents { rows, numbered, .. } = table.contents()?;
+    let contents = Contents {
+        rows: catalog.scratch().coalesce(rows.blocks().to_vec())?,
+        partitions,
+        numbered,
+    };
+    Ok(Dynamic::from(
+        catalog.register(catalog.name_result(table.name(), call.name(), 0)?, contents),
+    ))
+}
+
+fn join(call: &Call) -> Result<Dynamic> {
+    let other = call.get("other")?;
+    apply(call, Operator::Step(Step::MergeJoin(call.closure("f")?)), Some(other))
 }
 
 fn union(call: &Call) -> Result<Dynamic> {
     let combine = (!call.dynamic("func").is_unit()).then(|| call.closure("func")).transpose()?;
-    apply(call, Operation::Union(call.get("other")?, combine))
+    apply(call, Operator::Union(combine), Some(call.get("other")?))
 }
 
 fn sample(call: &Call) -> Result<Dynamic> {
@@ -166,10 +187,14 @@ fn sample(call: &Call) -> Result<Dynamic> {
         Some(_) => key_hash(&call.value("seed")?, 0),
         None => fastrand::u64(..),
     };
-    apply(call, Operation::Sample { fraction, seed })
+    step(call, Step::Sample { fraction, seed })
+}
+
+fn reduce(call: &Call) -> Result<Dynamic> {
+    fold(call, call.closure("f")?, None, None)
 }
 
 fn aggregate(call: &Call) -> Result<Dynamic> {
-    let (add, merge) = (call.closure("add")?, call.closure("merge")?.into());
-    reduce(call, Reduction::Aggregate { zero: call.value("zero")?, add, merge })
+    let (add, merge) = (call.closure("add")?, call.closure("merge")?);
+    fold(call, add, Some(call.value("zero")?), Some(merge))
 }

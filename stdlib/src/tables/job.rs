@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rhai::{Dynamic, FuncRegistration, Module};
-use rhaisin_table::{Naming, WorkMode};
+use rhaisin_store::{Naming, Placement, WorkMode};
 use rhaisin_value::Result;
 
 use crate::registry::{Argument, Call};
@@ -46,24 +46,22 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn init(call: &Call) -> Result<Dynamic> {
     let (job_id, mode) = (call.get::<Option<String>>("job_id")?, call.get("mode")?);
-    call.library.catalog.start_job(
-        job_id.as_deref(),
-        call.get("naming_policy")?,
-        || match mode {
-            WorkMode::Cluster => cluster::start(call).map(Some),
-            WorkMode::Standalone => {
-                if call.dynamic("mode").is_unit()
-                    && call.library.catalog.scratch().cluster().is_some()
-                {
-                    call.library
-                        .context
-                        .notice("without `WorkMode::CLUSTER`, this job runs on one machine");
-                }
-                call.library.last_cluster.lock().take();
-                Ok(None)
+    let library = call.library;
+    library.catalog.start_job(job_id.as_deref(), call.get("naming_policy")?, || match mode {
+        WorkMode::Cluster => {
+            let cluster = cluster::start(call)?;
+            library.executor.switch_to(Some(cluster.clone()));
+            Ok(Placement::Cluster(cluster.tables()))
+        }
+        WorkMode::Standalone => {
+            if call.dynamic("mode").is_unit() && library.catalog.work_mode() == WorkMode::Cluster {
+                library.context.notice("without `WorkMode::CLUSTER`, this job runs on one machine");
             }
-        },
-    )?;
+            library.last_cluster.lock().take();
+            library.executor.switch_to(None);
+            Ok(Placement::DataFolder)
+        }
+    })?;
     Ok(Dynamic::UNIT)
 }
 

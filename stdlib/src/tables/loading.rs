@@ -1,8 +1,10 @@
 //! A script's data as a run of rows.
 
 use rhai::Dynamic;
-use rhaisin_table::{BLOCK_ROWS, Block, Repeats, Run, RunBuilder, Sorter};
-use rhaisin_value::{Abbreviated, Column, ColumnBuilder, Error, Result, thousands};
+use rhaisin_exec::operators::{Repeats, Sorter};
+use rhaisin_exec::{Input, Operator, Plan, Query, Step};
+use rhaisin_store::{Block, Run, RunBuilder};
+use rhaisin_value::{Abbreviated, BLOCK_ROWS, ColumnBuilder, Error, Result, thousands};
 
 use crate::items::Items;
 use crate::registry::Call;
@@ -18,11 +20,14 @@ pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usi
     let scratch = call.library.catalog.scratch();
     let mut run = RunBuilder::new(scratch);
     if let Some(rows) = Rows::of(given)? {
-        let values = rows.values();
-        if let Some(cluster) =
-            scratch.cluster().filter(|_| values.blocks().iter().any(Block::is_remote))
-        {
-            return cluster.number(values.blocks(), matches!(rows.held(), Held::Pairs(_)));
+        if let Held::Values(values) = rows.held() {
+            return scratch.number(values.blocks().to_vec());
+        } else if rows.run().blocks().iter().any(Block::is_remote) {
+            let (mut plan, inputs) = (Plan::default(), vec![Input::Rows(rows.run().clone())]);
+            let input = plan.push(Operator::Input(String::new()), Vec::new());
+            plan.push(Operator::Step(Step::Pairs), vec![input]);
+            return scratch
+                .number(Query { executor: &call.library.executor, plan: &plan, inputs }.rows()?);
         }
         rows.columns().try_for_each(|items| run.push(items?))?;
         return run.finish();
@@ -35,13 +40,7 @@ pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usi
         )));
     }
     if let Items::Integers(range) = &items {
-        if let Some(cluster) = scratch.cluster() {
-            return Ok(cluster.range(range.clone()));
-        }
-        for start in range.clone().step_by(chunk_rows) {
-            run.push(Column::from_ints((start..=*range.end()).take(chunk_rows).collect()))?;
-        }
-        return run.finish();
+        return call.library.executor.backend().range(range.clone());
     }
     let (mut edge, mut pending, mut position) =
         (call.library.host.edge(), ColumnBuilder::default(), 0);

@@ -1,16 +1,23 @@
+//! eggroll's tables.
+
+mod call_sites;
 mod catalog;
 mod computing;
 mod job;
 mod loading;
+mod operation;
 mod storage;
 
 use std::sync::Arc;
 
+pub use call_sites::CallSites;
+pub(crate) use call_sites::takes_deferred;
 pub(crate) use job::spell_setting;
 pub(crate) use loading::numbered;
+pub(crate) use operation::Deferred;
 use rhai::{Dynamic, Engine, FuncRegistration, Module};
 
-use rhaisin_table::Table;
+use rhaisin_store::Table;
 use rhaisin_value::Result;
 
 use crate::errors::to_rhai;

@@ -1,7 +1,8 @@
 //! Reading and writing a table's rows.
 
 use rhai::Dynamic;
-use rhaisin_table::{Contents, OpenOptions, Partitions, Table, TableName};
+use rhaisin_exec::operators::Repeats;
+use rhaisin_store::{Contents, OpenOptions, Partitions, Run, Table, TableName};
 use rhaisin_value::{Result, Value};
 
 use super::catalog::{MODE, namespace};
@@ -50,7 +51,7 @@ pub(super) fn functions() -> Vec<Function> {
                 table waits for the disk, so use `put_all` for many rows.",
             )
             .example("let t = parallelize([]);\nt.put(\"x\", 1);\nt.collect()", r#"[["x", 1]]"#),
-        method("put_all", |call| Ok(this(call)?.put_all(&keyed(call, "pairs")?)?.into()))
+        method("put_all", put_all)
             .takes(&["pairs"])
             .summary("Stores many pairs: all of them, or none.")
             .details("They come in an array, `Rows`, a table or a map.")
@@ -106,6 +107,14 @@ fn take(call: &Call, count: usize) -> Result<Vec<Dynamic>> {
         }
     }
     Ok(taken)
+}
+
+fn put_all(call: &Call) -> Result<Dynamic> {
+    let backend = call.library.executor.backend();
+    let overlay = |old: &Run, new: &Run| {
+        backend.merge(vec![old.clone(), new.clone()], Repeats::KeepLast).map(Run::new)
+    };
+    this(call)?.put_all(&keyed(call, "pairs")?, &overlay).map(Dynamic::from)
 }
 
 fn put_if_absent(call: &Call) -> Result<Dynamic> {

@@ -16,7 +16,7 @@ pub(crate) use parts::{field_of, has_own_method, item_of};
 use rhaisin_value::{Text, Value};
 pub(crate) use strings::{append_text, index_text};
 
-use crate::opaque::{Function, Head, Range, Streamed, opaque};
+use crate::opaque::{Function, Range, Streamed, opaque};
 
 /// A function that reads its first argument and the others.
 pub(crate) type Reader = fn(&Value, &[Value]) -> Option<Value>;
@@ -103,8 +103,7 @@ fn length(value: &Value) -> Option<usize> {
         Value::Array(items) => Some(items.len()),
         Value::Record(record) => Some(record.len()),
         Value::Blob(bytes) => Some(bytes.len()),
-        other if let Some(Streamed { length, .. }) = other.downcast() => Some(*length),
-        other => other.downcast::<Head>().map(|head| head.length),
+        other => other.downcast::<Streamed>().map(|streamed| streamed.length),
     }
 }
 

@@ -132,6 +132,18 @@ impl BinaryOp {
         }
     }
 
+    /// For a comparison, the one that holds with the sides swapped.
+    pub(crate) fn mirrored(self) -> Option<Self> {
+        Some(match self {
+            Self::Equal | Self::NotEqual => self,
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            _ => return None,
+        })
+    }
+
     /// For two values that are not both numbers.
     #[inline]
     pub(crate) fn compare(self, left: &Value, right: &Value) -> Option<bool> {

@@ -1,7 +1,6 @@
 use rhaisin_value::{FieldName, Value};
 
 use super::position_in;
-use crate::Head;
 
 static UNIT: Value = Value::Unit;
 
@@ -16,7 +15,6 @@ pub(crate) fn item_of<'v>(target: &'v Value, index: &Value) -> Option<&'v Value>
     match (target, index) {
         (Value::Array(items), Value::Int(index)) => items.get(position_in(items.len(), *index)?),
         (Value::Record(record), Value::Str(name)) => Some(record.get(name).unwrap_or(&UNIT)),
-        (Value::Opaque(_), Value::Int(0)) => target.downcast::<Head>().map(|head| &head.first),
         _ => None,
     }
 }

@@ -23,13 +23,13 @@ impl Target {
                 place.path.push(access);
                 Self::Place(place)
             }
-            Self::Value(value) => Self::Value(read(value, access)),
+            Self::Value(value) => Self::Value(access.read(value)),
         }
     }
 
     fn into_value(self) -> Expr {
         match self {
-            Self::Place(place) => place.path.into_iter().fold(Expr::Local(place.slot), read),
+            Self::Place(place) => place.into_value(),
             Self::Value(value) => value,
         }
     }
@@ -48,13 +48,6 @@ impl Target {
                 Ok(Expr::Block(vec![Expr::Let(slot, value.into()), result]))
             }
         }
-    }
-}
-
-fn read(target: Expr, access: Access) -> Expr {
-    match access {
-        Access::Field(property) => Expr::Field(target.into(), property),
-        Access::Index(index) => Expr::Index(Box::new([target, index])),
     }
 }
 
@@ -98,23 +91,7 @@ impl Lowering<'_> {
         }
 
         let target = match slot {
-            Some(slot) => {
-                match chain.steps.first().map(|step| step.kind) {
-                    Some(StepKind::Property(field)) => frame.note_field_read(slot, field),
-                    Some(StepKind::Index(rhai::Expr::IntegerConstant(0, _))) => {
-                        frame.note_head_read(slot)
-                    }
-                    Some(StepKind::Method(call))
-                        if call.name == "len"
-                            && call.args.is_empty()
-                            && self.environment(frame).function("len", 0).is_none() =>
-                    {
-                        frame.note_head_read(slot)
-                    }
-                    _ => drop(frame.read_whole(slot)),
-                }
-                Target::Place(Place { slot, path: Vec::new() })
-            }
+            Some(slot) => Target::Place(Place { slot, path: Vec::new() }),
             None => Target::Value(self.expr(frame, chain.root)?),
         };
         let result = self.steps(frame, target, &mut steps.into_iter(), chain.root.position())?;

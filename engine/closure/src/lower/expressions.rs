@@ -1,3 +1,5 @@
+//! Literals, variables and closures.
+
 use rhai::{ASTNode, Dynamic, Position};
 use rhaisin_value::Value;
 
@@ -49,7 +51,7 @@ impl Lowering<'_> {
 
     fn variable(&mut self, frame: &mut Frame, expr: &rhai::Expr) -> Lowered<Expr> {
         if let Some(slot) = variable_name(expr).and_then(|name| frame.find(name)) {
-            return Ok(frame.read_whole(slot));
+            return Ok(Expr::Local(slot));
         }
         match self.environment(frame).look_up(self.engine, expr) {
             Ok(value) => self.constant(frame, &value, expr.position()),

@@ -1,5 +1,6 @@
+//! The variables of the routine that is being lowered.
+
 use foldhash::{HashMap, HashSet};
-use rhaisin_value::Text;
 
 use crate::ir::{Expr, Parameter, Routine, Slot};
 use crate::syntax::Facts;
@@ -44,9 +45,6 @@ pub(super) struct Variable {
     mentioned_once: bool,
     loop_depth: usize,
     is_taken: bool,
-    is_used_whole: bool,
-    is_head_read: bool,
-    fields_read: Vec<Text>,
 }
 
 impl Frame {
@@ -80,19 +78,6 @@ impl Frame {
         &mut self.variables[slot]
     }
 
-    pub(super) fn read_whole(&mut self, slot: Slot) -> Expr {
-        self.variables[slot].is_used_whole = true;
-        Expr::Local(slot)
-    }
-
-    pub(super) fn note_field_read(&mut self, slot: Slot, field: &str) {
-        self.variables[slot].fields_read.push(field.into());
-    }
-
-    pub(super) fn note_head_read(&mut self, slot: Slot) {
-        self.variables[slot].is_head_read = true;
-    }
-
     /// Moves a variable that is never read again, so that `list + [x]` can append in place.
     pub(super) fn take_if_last(&mut self, expr: Expr) -> Expr {
         let Expr::Local(slot) = expr else { return expr };
@@ -107,16 +92,11 @@ impl Frame {
 
     pub(super) fn finish(self, parameters: usize, this: Option<Slot>, body: Expr) -> Routine {
         let slots = self.variables.len();
-        let parameter = |variable: Variable| {
-            let only_parts = !variable.is_used_whole && !variable.changes;
-            Parameter {
-                consumed: variable.changes || variable.is_taken,
-                only_head: only_parts && variable.fields_read.iter().all(|name| name == "len"),
-                fields: (only_parts && !variable.is_head_read).then_some(variable.fields_read),
-            }
-        };
+        let changes_this = this.is_some_and(|slot| self.variables[slot].changes);
+        let parameter =
+            |variable: Variable| Parameter { consumed: variable.changes || variable.is_taken };
         let parameters = self.variables.into_iter().take(parameters).map(parameter).collect();
-        Routine { parameters, this, slots, body }
+        Routine { parameters, this, changes_this, slots, body }
     }
 }
 

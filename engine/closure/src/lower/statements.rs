@@ -1,3 +1,5 @@
+//! Statements: declarations, assignments, branches and loops.
+
 use rhai::{ASTFlags, FlowControl, Ident, Stmt, SwitchCasesCollection};
 use rhaisin_value::Value;
 

@@ -11,7 +11,7 @@ use super::{Chain, ClosureLiteral, Facts, StepKind, body, function_call, literal
 use crate::Environment;
 use crate::opaque::Function;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Survey {
     /// Some function writes output.
     pub(crate) prints: bool,
@@ -19,6 +19,8 @@ pub(crate) struct Survey {
     pub(crate) may_change_captured: bool,
     /// The shapes of map literals.
     pub(crate) shapes: Vec<Shape>,
+    /// Those of them that another map is added to, as in `#{id: 1} + row`.
+    pub(crate) leading_shapes: Vec<Shape>,
     /// The fields that assignments name, in their order.
     pub(crate) assigned_fields: Shape,
     /// The closure's own code without its positions.
@@ -71,6 +73,8 @@ impl Survey {
             self.assigned_fields.push(name.into());
         }
         if let Some(call) = function_call(node) {
+            let left = call.args.first().filter(|_| call.name == "+");
+            self.leading_shapes.extend(left.and_then(|left| literal_shape(ASTNode::Expr(left))));
             self.visit_call(&call.name, environment);
         }
         let ASTNode::Expr(expr) = node else { return };

@@ -100,6 +100,7 @@ impl Fault {
         let cause = match error.into_cause() {
             Cause::Interrupted => Origin::Interrupted,
             Cause::Bailout => Origin::Bailout,
+            full @ Cause::MapFull => Origin::Message(Error::from(full).to_string()),
             Cause::Message(message) => Origin::Message(message),
             Cause::Script(error) => match error.downcast() {
                 Ok(error) => unwind(*error, host, &mut frames),

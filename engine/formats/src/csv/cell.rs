@@ -2,7 +2,7 @@
 
 use super::Decimal;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Cell {
     Empty,
     /// `NA` and its like: missing among numbers, and text among text.
@@ -17,7 +17,7 @@ pub(super) enum Cell {
     Text,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Number {
     Int(i64),
     Float(f64),
@@ -63,16 +63,63 @@ impl Cell {
     }
 }
 
-/// The commonest kind of cell: digits that cannot overflow, with at most a minus.
+/// The commonest kind of cell: digits that cannot overflow, with at most a minus. The cell is the end
+/// of `text` from `start` on.
 #[inline(always)]
-pub(super) fn short_integer(text: &str) -> Option<i64> {
-    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
-    if !(1..=18).contains(&digits.len()) || digits[0] == b'0' && digits.len() > 1 {
+pub(super) fn short_integer(text: &[u8], start: usize) -> Option<i64> {
+    let is_negative = *text.get(start)? == b'-';
+    let digits = &text[start + usize::from(is_negative)..];
+    if (*digits.first()? == b'0') & (digits.len() > 1) {
         return None;
     }
-    let add =
-        |n: i64, &digit: &u8| digit.is_ascii_digit().then(|| 10 * n + i64::from(digit - b'0'));
-    digits.iter().try_fold(0, add).map(|n| if digits.len() < text.len() { -n } else { n })
+    let number = match text.last_chunk() {
+        Some(word) if digits.len() <= 8 => last_digits(*word, digits.len())?,
+        _ if digits.len() <= 18 => digits.iter().try_fold(0, add_digit)?,
+        _ => return None,
+    };
+    Some(if is_negative { -number } else { number })
+}
+
+#[inline(always)]
+fn add_digit(number: i64, digit: &u8) -> Option<i64> {
+    digit.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')))
+}
+
+/// The number that the last few of eight bytes spell. A loop would be mispredicted at each length.
+#[inline(always)]
+fn last_digits(bytes: [u8; 8], count: usize) -> Option<i64> {
+    const EACH: u64 = u64::MAX / 255;
+    let digits = (u64::from_le_bytes(bytes) ^ (EACH * 0x30)) & (u64::MAX << (64 - 8 * count));
+    if (digits | digits.wrapping_add(EACH * 0x76)) & (EACH * 0x80) != 0 {
+        return None;
+    }
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64)
+}
+
+/// The next commonest: digits on both sides of a point. It gives what [`Cell::of`] would, with the
+/// number.
+#[inline(always)]
+pub(super) fn plain_fraction(cell: &[u8]) -> Option<(Cell, f64)> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let digits = cell.strip_prefix(b"-").unwrap_or(cell);
+    let (whole, fraction) = digits.split_at(digits.iter().position(|&byte| byte == b'.')?);
+    let (fraction, starts_with_zero) = (&fraction[1..], *whole.first()? == b'0');
+    if fraction.is_empty() || starts_with_zero && whole.len() > 1 {
+        return None;
+    }
+    let units = fraction.iter().try_fold(whole.iter().try_fold(0, add_digit)?, add_digit)?;
+    let sign = if digits.len() < cell.len() { -1 } else { 1 };
+    let number = match digits.len() <= POWERS.len() {
+        // Both are exact, so the quotient is rounded once.
+        true => sign as f64 * (units as f64 / POWERS[fraction.len()]),
+        false => str::from_utf8(cell).ok()?.parse().ok()?,
+    };
+    let may_group = fraction.len() == 3 && whole.len() <= 3 && !starts_with_zero;
+    let comma = may_group.then(|| Number::Int(sign * units));
+    Some((Cell::Number { point: Some(Number::Float(number)), comma }, number))
 }
 
 /// The signs that group thousands whatever starts the fraction. A plain space is none, as it also
@@ -131,4 +178,30 @@ fn is_grouped(whole: &str, sign: char) -> bool {
     let mut groups = whole.trim_start_matches(['-', '+']).split(sign);
     groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'))
         && groups.all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_ways_agree_with_the_general_one() {
+        let (mut rng, mut found) = (fastrand::Rng::with_seed(1), [0; 2]);
+        for _ in 0..50_000 {
+            let (start, alphabet) = (rng.usize(..10), b"00112345678901234567899..-/:,");
+            let text: Vec<u8> = (0..start + rng.usize(..22))
+                .map(|_| alphabet[rng.usize(..alphabet.len())])
+                .collect();
+            let general = Cell::of(str::from_utf8(&text[start..]).unwrap());
+            let quick = [
+                short_integer(&text, start).map(Cell::Int),
+                plain_fraction(&text[start..]).map(|f| f.0),
+            ];
+            for (quick, found) in quick.into_iter().zip(&mut found) {
+                *found += usize::from(quick.is_some());
+                assert!(quick.is_none_or(|quick| quick == general), "{quick:?} is {general:?}");
+            }
+        }
+        assert!(found.iter().all(|&count| count > 1000), "{found:?}");
+    }
 }

@@ -60,16 +60,21 @@ impl<'c> Grid<'c> {
 
     /// Without quotes, the cells can stay where they are.
     fn unquoted(text: &'c str, delimiter: u8) -> Self {
-        let mut ends_cell = [0; 256];
-        [delimiter, b'\n', b'\r'].into_iter().for_each(|byte| ends_cell[usize::from(byte)] = 1);
-        // With no branch on the byte, the processor has nothing to mispredict.
-        let (mut starts, mut count) = (vec![0; text.len() + 2], 1);
-        for (&byte, after) in text.as_bytes().iter().zip(1..) {
-            starts[count] = after;
-            count += ends_cell[usize::from(byte)];
+        let mut starts = Vec::with_capacity(text.len() / 4);
+        starts.push(0);
+        let (stripes, rest) = text.as_bytes().as_chunks::<64>();
+        let last =
+            std::array::from_fn(|place| rest.get(place).copied().unwrap_or(!delimiter | 0x80));
+        for (stripe, after) in stripes.iter().chain([&last]).zip((1..).step_by(64)) {
+            let mut ends = cell_ends(stripe, delimiter);
+            starts.extend((0..ends.count_ones()).map(|_| {
+                let place = ends.trailing_zeros();
+                ends &= ends - 1;
+                after + place
+            }));
         }
-        starts[count] = text.len() as u32 + 1;
-        starts.truncate(count + 1);
+        let count = starts.len();
+        starts.push(text.len() as u32 + 1);
         let (mut rows, mut first) = (Vec::new(), 0);
         for next in 1..=count {
             if text.as_bytes().get(starts[next] as usize - 1) != Some(&delimiter) {
@@ -111,10 +116,29 @@ impl<'c> Grid<'c> {
         self.rows[row].cells.clone().nth(column).map_or("", |cell| self.text_of(cell))
     }
 
+    /// The bytes up to the end of a cell, and where it starts in them.
+    #[inline(always)]
+    pub(super) fn bytes_through(&self, row: usize, column: usize) -> (&[u8], usize) {
+        let Some(cell) = self.rows[row].cells.clone().nth(column) else { return (&[], 0) };
+        (&self.text.as_bytes()[..self.starts[cell + 1] as usize - 1], self.starts[cell] as usize)
+    }
+
     #[inline(always)]
     fn text_of(&self, cell: usize) -> &str {
         &self.text[self.starts[cell] as usize..self.starts[cell + 1] as usize - 1]
     }
+}
+
+/// A bit for each byte that ends a cell. The comparisons become vector instructions.
+#[inline(always)]
+fn cell_ends(stripe: &[u8; 64], delimiter: u8) -> u64 {
+    let mut flags = [0; 64];
+    for (flag, &byte) in flags.iter_mut().zip(stripe) {
+        *flag = u8::from((byte == delimiter) | (byte == b'\n') | (byte == b'\r'));
+    }
+    let packed =
+        |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rfold(0, |ends, flags| ends << 8 | packed(flags))
 }
 
 /// A row may differ from the header only by empty cells at the end of either.

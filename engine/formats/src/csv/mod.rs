@@ -1,13 +1,16 @@
+//! CSV and its kin, as people really save them.
+
 mod cell;
 mod grid;
 mod layout;
+mod non_numeric;
 mod read;
 mod rows;
-mod strays;
 mod types;
 mod write;
 
-pub use read::{CsvSurvey, read_csv};
+pub use read::CsvSurvey;
+pub(crate) use read::morsels;
 use serde::{Deserialize, Serialize};
 
 pub use write::write_csv;

@@ -82,6 +82,13 @@ impl Evidence {
         self.allows(decimal) && self.point.fails != self.comma.fails
     }
 
+    /// Whether its cells could be read either way, and would then differ.
+    fn is_open(self) -> bool {
+        self.allows(Decimal::Comma)
+            && !self.point.fails
+            && (self.fraction_by_comma || self.fraction_by_point)
+    }
+
     fn reading(self, decimal: Decimal) -> Reading {
         if decimal == Decimal::Point { self.point } else { self.comma }
     }
@@ -129,8 +136,7 @@ impl Findings {
         if let Some(known) = options.decimal.or(signs.into_iter().find(|&sign| own.demands(sign))) {
             return Some(known);
         }
-        let is_open =
-            own.allows(Decimal::Comma) && (own.fraction_by_comma || own.fraction_by_point);
+        let is_open = own.is_open();
         match signs.map(|sign| self.columns.values().any(|column| column.demands(sign))) {
             [false, true] if is_open => Some(Decimal::Comma),
             [true, false] => Some(Decimal::Point),
@@ -164,6 +170,11 @@ impl Findings {
         }
     }
 
+    /// Whether the plan for some column depends on the cells of the others.
+    pub(super) fn has_open_column(&self) -> bool {
+        self.columns.values().any(|column| column.is_open())
+    }
+
     fn has(&self, name: &str) -> bool {
         self.columns.contains_key(name)
     }
@@ -175,8 +186,12 @@ impl Plan {
         matches!(self, Self::Found(ColumnType::Text, _) | Self::Given(ColumnType::Text, _))
     }
 
-    pub(super) fn is_int(self) -> bool {
-        matches!(self, Self::Found(ColumnType::Int, _) | Self::Given(ColumnType::Int, _))
+    /// The type of a column of numbers, and what starts their fractions.
+    pub(super) fn number(self) -> Option<(ColumnType, Decimal)> {
+        let (Self::Found(column_type, decimal) | Self::Given(column_type, decimal)) = self else {
+            return None;
+        };
+        matches!(column_type, ColumnType::Int | ColumnType::Float).then_some((column_type, decimal))
     }
 
     /// Gives `None` for a cell that does not fit. Not for columns of text.

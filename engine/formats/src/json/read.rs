@@ -1,30 +1,40 @@
+//! Reading JSON Lines in chunks, and any other JSON on a thread of its own.
+
 use std::fmt;
 use std::io::BufRead;
+use std::sync::mpsc::{SyncSender, sync_channel};
 
-use rhaisin_context::Context;
 use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Value};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, SeqAccess, Visitor};
 
 use super::parse::Parser;
 use crate::chunks::{Chunk, Chunks, not_utf8};
+use crate::files::morsel;
 use crate::lines::lines;
-use crate::{Sink, Source};
+use crate::{Input, Morsels};
 
-/// One row for each item of an array, or for each value of a file that has no enclosing array.
-pub fn read_json(context: &Context, source: &Source, sink: &mut dyn Sink) -> Result<()> {
-    source.each(context, |_, input| {
-        if source.lines.is_some() || is_json_lines(&input.sample) {
-            return context
-                .stream(Chunks::new(input.text_from(0), 1, None), parse_lines, |r| sink.push(r));
-        }
+pub(crate) fn morsels<'a>(input: Input, is_lines: bool) -> Result<Morsels<'a>> {
+    if is_lines || is_json_lines(&input.sample) {
+        let chunks = Chunks::new(input.text_from(0), 1, None);
+        let parse = |chunk| morsel(move || Ok(vec![parse_lines(&chunk)?]));
+        return Ok(Box::new(chunks.map(move |chunk| chunk.map(parse))));
+    }
+    // The parser cannot be paused, but its thread can.
+    let (sender, receiver) = sync_channel(1);
+    let parser = std::thread::Builder::new().spawn(move || {
         let is_array = input.sample.trim_ascii_start().starts_with(b"[");
         let mut rows =
-            Rows { sink, parser: Parser::default(), pending: Default::default(), failure: None };
+            Rows { sender, parser: Parser::default(), pending: Default::default(), failure: None };
         let parsed = rows.read(input.text_from(0), is_array);
         rows.failure.take().map_or(Ok(()), Err)?;
         parsed.map_err(|error| explain(&error, format!("line {}", error.line())))?;
         rows.flush()
-    })
+    })?;
+    let end = std::iter::once_with(|| {
+        parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    let morsels = receiver.into_iter().map(|rows| Ok(morsel(|| Ok(vec![rows]))));
+    Ok(Box::new(morsels.chain(end.filter_map(|end| end.err().map(Err)))))
 }
 
 /// Whether the first line is a whole value, and not the one array that is the file.
@@ -60,15 +70,15 @@ fn explain(error: &serde_json::Error, line: String) -> Error {
 }
 
 /// Passes rows on while a document of any size is parsed.
-struct Rows<'a> {
-    sink: &'a mut dyn Sink,
+struct Rows {
+    sender: SyncSender<Column>,
     parser: Parser,
     pending: ColumnBuilder,
     /// An error of our own, which cannot travel through the parser.
     failure: Option<Error>,
 }
 
-impl Rows<'_> {
+impl Rows {
     fn read(&mut self, text: impl BufRead, is_array: bool) -> serde_json::Result<()> {
         let mut json = serde_json::Deserializer::from_reader(text);
         if is_array {
@@ -89,11 +99,12 @@ impl Rows<'_> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.sink.push(std::mem::take(&mut self.pending).finish())
+        let rows = std::mem::take(&mut self.pending).finish();
+        self.sender.send(rows).map_err(|_| Error::new("no more rows are wanted"))
     }
 }
 
-impl<'de> Visitor<'de> for &mut Rows<'_> {
+impl<'de> Visitor<'de> for &mut Rows {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -1,36 +1,52 @@
 //! Arrow's arrays as columns. What scripts have no type for becomes text, never a rounded number.
 
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrowPrimitiveType, MapArray, OffsetSizeTrait};
-use arrow_schema::{DataType, TimeUnit};
-use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Timestamp};
-use rhaisin_value::{Column, Error, Record, Result, Shape, Value, check_value};
+use arrow_array::{
+    Array, ArrayRef, ArrowPrimitiveType, Float64Array, Int64Array, MapArray, OffsetSizeTrait,
+    StringViewArray,
+};
+use arrow_schema::DataType;
+use rhaisin_value::{Column, Error, Record, Result, Shape, TimeType, TimeUnit, Value, check_value};
 
 /// The most digits that any float keeps.
 const FLOAT_DIGITS: u8 = 15;
-const DAY_SECONDS: i64 = 86_400;
+const DAY_MILLISECONDS: i64 = 86_400_000;
 
-pub(super) fn column(array: &dyn Array) -> Result<Column> {
-    let column = convert(array)?;
-    column
-        .as_values()
-        .unwrap_or_default()
-        .iter()
-        .try_for_each(|value| check_value(value).map(drop))?;
-    Ok(column)
+/// Converts the arrays of one field, which as a rule share their dictionary.
+#[derive(Default)]
+pub(super) struct Converter(Option<(ArrayRef, Arc<StringViewArray>)>);
+
+impl Converter {
+    pub(super) fn column(&mut self, array: &ArrayRef) -> Result<Column> {
+        let column = self.dictionary(array).map_or_else(|| convert(array), Ok)?;
+        if !column.suits_values() {
+            column.iter().try_for_each(|value| check_value(&value).map(drop))?;
+        }
+        Ok(column)
+    }
+
+    fn dictionary(&mut self, array: &ArrayRef) -> Option<Column> {
+        let dictionary = array.as_dictionary_opt::<UInt32Type>()?;
+        let (values, texts) = (dictionary.values(), dictionary.values().as_string_opt::<i32>()?);
+        let known = self.0.take().filter(|(known, _)| known.to_data().ptr_eq(&values.to_data()));
+        let (_, entries) =
+            self.0.insert(known.unwrap_or_else(|| (values.clone(), Arc::new(texts.into()))));
+        Column::from_dictionary(dictionary.keys().clone(), entries.clone())
+    }
 }
 
 fn convert(array: &dyn Array) -> Result<Column> {
     let blob = |bytes: &[u8]| Value::Blob(bytes.into());
     Ok(match array.data_type() {
-        DataType::Null => std::iter::repeat_n(Value::Unit, array.len()).collect(),
-        DataType::Boolean => each(array.as_boolean(), Value::Bool),
+        DataType::Null => Column::nulls(array.len()),
+        DataType::Boolean => array.as_boolean().clone().into(),
         DataType::Int8 => integers::<Int8Type>(array),
         DataType::Int16 => integers::<Int16Type>(array),
         DataType::Int32 => integers::<Int32Type>(array),
-        DataType::Int64 => integers::<Int64Type>(array),
+        DataType::Int64 => array.as_primitive::<Int64Type>().clone().into(),
         DataType::UInt8 => integers::<UInt8Type>(array),
         DataType::UInt16 => integers::<UInt16Type>(array),
         DataType::UInt32 => integers::<UInt32Type>(array),
@@ -38,15 +54,22 @@ fn convert(array: &dyn Array) -> Result<Column> {
             i64::try_from(n).map_or_else(|_| n.to_string().into(), Value::Int)
         }),
         DataType::Float16 => each(array.as_primitive::<Float16Type>(), |x| x.to_f64().into()),
-        DataType::Float32 => each(array.as_primitive::<Float32Type>(), |x| f64::from(x).into()),
-        DataType::Float64 => each(array.as_primitive::<Float64Type>(), Value::Float),
+        DataType::Float32 => {
+            Column::from(array.as_primitive::<Float32Type>().unary::<_, Float64Type>(f64::from))
+        }
+        DataType::Float64 => array.as_primitive::<Float64Type>().clone().into(),
+        DataType::Decimal32(..) | DataType::Decimal64(..) | DataType::Decimal128(..)
+            if let Some(column) = short_decimals(array) =>
+        {
+            column
+        }
         DataType::Decimal32(..) => decimals::<Decimal32Type>(array),
         DataType::Decimal64(..) => decimals::<Decimal64Type>(array),
         DataType::Decimal128(..) => decimals::<Decimal128Type>(array),
         DataType::Decimal256(..) => decimals::<Decimal256Type>(array),
-        DataType::Utf8 => each(array.as_string::<i32>(), Value::from),
-        DataType::LargeUtf8 => each(array.as_string::<i64>(), Value::from),
-        DataType::Utf8View => each(array.as_string_view(), Value::from),
+        DataType::Utf8 => StringViewArray::from(array.as_string::<i32>()).into(),
+        DataType::LargeUtf8 => StringViewArray::from(array.as_string::<i64>()).into(),
+        DataType::Utf8View => array.as_string_view().clone().into(),
         DataType::Binary => each(array.as_binary::<i32>(), blob),
         DataType::LargeBinary => each(array.as_binary::<i64>(), blob),
         DataType::BinaryView => each(array.as_binary_view(), blob),
@@ -90,7 +113,28 @@ fn by_row(array: &dyn Array, value_at: impl Fn(usize) -> Value) -> Column {
 }
 
 fn integers<T: ArrowPrimitiveType<Native: Into<i64>>>(array: &dyn Array) -> Column {
-    each(array.as_primitive::<T>(), |n| Value::Int(n.into()))
+    array.as_primitive::<T>().unary::<_, Int64Type>(Into::into).into()
+}
+
+/// Gives `None` unless a float keeps every digit.
+fn short_decimals(array: &dyn Array) -> Option<Column> {
+    let (units, scale) = match *array.data_type() {
+        DataType::Decimal32(_, scale) => {
+            (array.as_primitive::<Decimal32Type>().unary(i64::from), scale)
+        }
+        DataType::Decimal64(_, scale) => {
+            (array.as_primitive::<Decimal64Type>().reinterpret_cast(), scale)
+        }
+        DataType::Decimal128(_, scale) => {
+            (array.as_primitive::<Decimal128Type>().try_unary(i64::try_from).ok()?, scale)
+        }
+        _ => return None,
+    };
+    if scale == 0 {
+        Some(units.into())
+    } else {
+        Column::from_decimals(units, scale.try_into().ok()?)
+    }
 }
 
 fn decimals<T: DecimalType>(array: &dyn Array) -> Column {
@@ -135,50 +179,38 @@ fn maps(maps: &MapArray) -> Result<Column> {
     }))
 }
 
-/// Dates and times become ISO 8601 text, as they are in CSV, and durations seconds.
+/// To a script, dates and times are ISO 8601 text, as they are in CSV, and durations are seconds.
 fn times(array: &dyn Array) -> Result<Column> {
-    let in_unit = |unit: &TimeUnit| match unit {
-        TimeUnit::Second => SignedDuration::from_secs,
-        TimeUnit::Millisecond => SignedDuration::from_millis,
-        TimeUnit::Microsecond => SignedDuration::from_micros,
-        TimeUnit::Nanosecond => SignedDuration::from_nanos,
+    let ours = |unit: &arrow_schema::TimeUnit| TimeUnit::ALL[*unit as usize];
+    let ticks = || {
+        let (data, nulls) = (array.to_data(), array.nulls().cloned());
+        let ticks: Vec<i64> = match array.data_type().primitive_width() {
+            Some(4) => {
+                data.buffer::<i32>(0)[..array.len()].iter().map(|&tick| tick.into()).collect()
+            }
+            _ => data.buffer::<i64>(0)[..array.len()].to_vec(),
+        };
+        Int64Array::new(ticks.into(), nulls)
     };
-    let in_days: fn(i64) -> SignedDuration = |days| SignedDuration::from_secs(days * DAY_SECONDS);
-    let (duration_of, zone) = match array.data_type() {
-        DataType::Date32 => (in_days, None),
-        DataType::Date64 => (in_unit(&TimeUnit::Millisecond), None),
-        DataType::Time32(unit) | DataType::Time64(unit) | DataType::Duration(unit) => {
-            (in_unit(unit), None)
+    let (ticks, time) = match array.data_type() {
+        DataType::Date32 => (ticks(), TimeType::Date),
+        DataType::Date64 => {
+            (ticks().unary(|tick| tick.div_euclid(DAY_MILLISECONDS)), TimeType::Date)
         }
-        DataType::Timestamp(unit, zone) => (in_unit(unit), zone.as_deref().map(time_zone)),
+        DataType::Time32(unit) | DataType::Time64(unit) => (ticks(), TimeType::Time(ours(unit))),
+        DataType::Timestamp(unit, None) => (ticks(), TimeType::DateTime(ours(unit))),
+        DataType::Timestamp(unit, Some(zone)) => (ticks(), TimeType::instant(ours(unit), zone)),
+        DataType::Duration(unit) => {
+            let seconds: Float64Array =
+                ticks().unary(|tick| ours(unit).duration(tick).as_secs_f64());
+            return Ok(seconds.into());
+        }
         other => return Err(Error::new(format!("its type, {other}, cannot be read"))),
     };
-    let data = array.to_data();
-    let ticks = |row: usize| match array.data_type().primitive_width() {
-        Some(4) => data.buffer::<i32>(0)[row].into(),
-        _ => data.buffer::<i64>(0)[row],
-    };
-    let value_at = |row| {
-        let duration = duration_of(ticks(row));
-        let civil = Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH).checked_add(duration);
-        Ok(match (array.data_type(), &zone) {
-            _ if array.is_null(row) => Value::Unit,
-            (DataType::Duration(_), _) => duration.as_secs_f64().into(),
-            (DataType::Date32 | DataType::Date64, _) => civil?.date().to_string().into(),
-            (DataType::Time32(_) | DataType::Time64(_), _) => civil?.time().to_string().into(),
-            (_, None) => civil?.to_string().into(),
-            (_, Some(zone)) => {
-                match Timestamp::from_duration(duration).map(|at| (at, zone.to_offset(at)))? {
-                    (instant, Offset::UTC) => instant.to_string().into(),
-                    (instant, offset) => instant.display_with_offset(offset).to_string().into(),
-                }
-            }
-        })
-    };
-    (0..array.len()).map(value_at).collect::<Result<_, jiff::Error>>().map_err(super::failure)
-}
-
-/// An unknown zone leaves the same instant, written in UTC.
-fn time_zone(name: &str) -> TimeZone {
-    jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name).unwrap_or(TimeZone::UTC)
+    if let Some(column) = Column::from_times(ticks.clone(), time.clone()) {
+        return Ok(column);
+    }
+    let texts =
+        ticks.iter().map(|tick| tick.map(|tick| time.try_text(tick)).transpose().map(Value::from));
+    texts.collect::<Result<_, _>>().map_err(super::failure)
 }

@@ -1,10 +1,13 @@
+//! Parquet, by way of Arrow's arrays.
+
 mod from_arrow;
 mod read;
 mod schema;
+mod statistics;
 mod to_arrow;
 mod write;
 
-pub use read::read_parquet;
+pub(crate) use read::ParquetFile;
 pub use write::write_parquet;
 
 fn failure(error: impl std::fmt::Display) -> rhaisin_value::Error {

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use rhaisin_closure::Closure;
 use rhaisin_context::Context;
-use rhaisin_formats::{
-    CsvOptions, Input, Restartable, Sink, Source, read_csv, read_json, read_parquet,
-};
-use rhaisin_value::{Batch, Column, Error, Result, Value};
+use rhaisin_formats::{CsvOptions, Files, Input, InputFormat, Pushdown, Source};
+use rhaisin_value::{Batch, Error, Result, Value};
 
 use super::columns::Columns;
 use super::heading::Heading;
@@ -42,12 +40,11 @@ pub fn read_whole(context: &Context, source: &Source) -> Result<Option<Graph>> {
 }
 
 pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Builder> {
-    let mut rows = Gathered(Vec::new());
     let csv = CsvOptions { header: reading.has_header, ..CsvOptions::default() };
-    match (&reading.format, ending(&source.paths()[0]).as_str()) {
-        (Some(Format::Csv), _) => read_csv(context, source, &csv, &mut rows)?,
-        (None, "json" | "jsonl" | "ndjson") => read_json(context, source, &mut rows)?,
-        (None, "parquet" | "pq") => read_parquet(context, source, &mut rows)?,
+    let format = match (&reading.format, ending(&source.paths()[0]).as_str()) {
+        (Some(Format::Csv), _) => InputFormat::Csv(csv),
+        (None, "json" | "jsonl" | "ndjson") => InputFormat::Json,
+        (None, "parquet" | "pq") => InputFormat::Parquet,
         _ => {
             let mut all = Builder::default();
             source.each(context, |path, input| {
@@ -55,8 +52,13 @@ pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Bui
             })?;
             return Ok(all);
         }
-    }
-    let batches = rows.0.into_iter().map(|rows| Ok(Batch::numbered(0, rows)));
+    };
+    let batches =
+        Files::new(source.clone(), format).read(context, Pushdown::default(), |rows, all| {
+            all.push(Ok(Batch::numbered(0, rows)));
+            Ok(())
+        })?;
+    let batches = batches.into_iter();
     reading.rows(context, batches, false).map_err(|error| error.within(source))
 }
 
@@ -163,20 +165,5 @@ impl Reading<'_> {
             }
             row => add(&row),
         })
-    }
-}
-
-struct Gathered(Vec<Column>);
-
-impl Sink for Gathered {
-    fn push(&mut self, rows: Column) -> Result<()> {
-        self.0.push(rows);
-        Ok(())
-    }
-}
-
-impl Restartable for Gathered {
-    fn clear(&mut self) {
-        self.0.clear();
     }
 }

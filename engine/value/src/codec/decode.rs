@@ -8,7 +8,6 @@ use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
 use super::bytes::{Packed, Reader, damaged};
 use super::encode::*;
 use super::value::Decoder;
-use crate::column::kept_fields;
 use crate::{Column, MAX_DEPTH, Record, Result, Scalar, Shape, Text, TimeType, TimeUnit, Value};
 
 pub(super) enum EncodedColumn<'a> {
@@ -95,7 +94,7 @@ impl<'a> EncodedColumn<'a> {
         }
     }
 
-    /// Records may lack all but the `wanted` fields.
+    /// Of records, all but the `wanted` fields are `()`.
     pub(super) fn decode(&self, rows: Range<usize>, wanted: Option<&[Text]>) -> Result<Column> {
         let part = |part: &Self| part.decode(rows.clone(), None);
         Ok(match self {
@@ -108,13 +107,12 @@ impl<'a> EncodedColumn<'a> {
                 scalars.decode(rows, validity).ok_or_else(damaged)?
             }
             Self::Records(shape, fields) => {
-                let Some(kept) = wanted.map(|wanted| kept_fields(shape, wanted)) else {
-                    let fields = fields.iter().map(part).collect::<Result<_>>()?;
-                    return Ok(Column::from_fields(shape.clone(), fields));
+                let field = |(name, field)| match wanted {
+                    Some(wanted) if !wanted.contains(name) => Ok(Column::nulls(rows.len())),
+                    _ => part(field),
                 };
-                let fields = kept.iter().map(|&(index, _)| part(&fields[index]));
-                let shape = kept.iter().map(|&(_, name)| name.clone()).collect();
-                Column::from_fields(shape, fields.collect::<Result<_>>()?)
+                let fields = shape.names().zip(fields).map(field).collect::<Result<_>>()?;
+                Column::from_fields(shape.clone(), fields)
             }
             Self::Arrays(items) => {
                 Column::from_items(items.iter().map(part).collect::<Result<_>>()?)

@@ -66,8 +66,6 @@ pub fn decode_value(bytes: &[u8]) -> Result<Value> {
 #[derive(Default)]
 pub(super) struct Decoder<'a> {
     recent_shapes: Vec<(&'a [u8], Shape)>,
-    /// Shapes, each with its fields that are wanted.
-    recent_parts: Vec<(Shape, Shape)>,
 }
 
 const RECENT_SHAPES: usize = 8;
@@ -101,8 +99,7 @@ impl<'a> Decoder<'a> {
         })
     }
 
-    /// A value which, if it is a record, has only the `wanted` fields. They are the same in every
-    /// call.
+    /// A value which, if it is a record, has `()` in all but the `wanted` fields.
     pub(super) fn fields(&mut self, mut reader: Reader<'a>, wanted: &[Text]) -> Result<Value> {
         if reader.0.first() != Some(&RECORD) {
             return self.value(&mut reader, 0);
@@ -110,23 +107,13 @@ impl<'a> Decoder<'a> {
         reader.byte()?;
         let shape = self.shape(&mut reader)?;
         let mut names = shape.names();
-        let record = Record::try_from_fn(self.part_of(&shape, wanted), |_| {
-            for _ in names.by_ref().take_while(|name| !wanted.contains(name)) {
-                self.skip(&mut reader, 1)?;
+        let record = Record::try_from_fn(shape.clone(), |_| {
+            match names.next().is_some_and(|name| wanted.contains(name)) {
+                true => self.value(&mut reader, 1),
+                false => self.skip(&mut reader, 1).map(|()| Value::Unit),
             }
-            self.value(&mut reader, 1)
         });
         Ok(record?.into())
-    }
-
-    fn part_of(&mut self, shape: &Shape, wanted: &[Text]) -> Shape {
-        if let Some((_, part)) = self.recent_parts.iter().find(|(whole, _)| whole.is(shape)) {
-            return part.clone();
-        }
-        let part: Shape = shape.names().filter(|name| wanted.contains(name)).cloned().collect();
-        self.recent_parts.truncate(RECENT_SHAPES - 1);
-        self.recent_parts.insert(0, (shape.clone(), part.clone()));
-        part
     }
 
     fn skip(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {

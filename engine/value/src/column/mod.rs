@@ -352,7 +352,7 @@ fn all_valid(numbers: &Int64Array, holds: impl Fn(i64) -> bool) -> bool {
 }
 
 /// The wanted fields with their indexes. One is always kept, as a column of records needs one.
-pub(crate) fn kept_fields<'a>(shape: &'a Shape, wanted: &[Text]) -> Vec<(usize, &'a Text)> {
+fn kept_fields<'a>(shape: &'a Shape, wanted: &[Text]) -> Vec<(usize, &'a Text)> {
     let fields = shape.names().enumerate();
     let kept: Vec<_> = fields.clone().filter(|(_, name)| wanted.contains(name)).collect();
     if kept.is_empty() { fields.take(1).collect() } else { kept }

@@ -109,13 +109,25 @@ impl TimeType {
         !matches!(self, Self::Instant(..))
     }
 
+    /// Texts that bound those of all ticks from one to another.
+    pub fn text_bounds(&self, [least, greatest]: [i64; 2]) -> Option<[Text; 2]> {
+        let (clock, margin) = self.without_zone();
+        let ends = [least.checked_sub(margin)?, greatest.checked_add(margin)?];
+        ends.iter().all(|end| clock.range().contains(end)).then(|| ends.map(|end| clock.text(end)))
+    }
+
+    /// A type that orders as its text, and by how many ticks it may differ from this one.
+    fn without_zone(&self) -> (Self, i64) {
+        let Self::Instant(unit, zone) = self else { return (self.clone(), 0) };
+        let is_utc = zone.1.to_fixed_offset().is_ok_and(|offset| offset.is_zero());
+        (Self::DateTime(*unit), unit.ticks(if is_utc { 2 } else { 2 + MAX_OFFSET_SECONDS }))
+    }
+
     /// The texts of all ticks below this range are less than `text`, and those of all above it are
     /// greater. So a comparison has to write out only the few ticks within it.
     pub fn ticks_near(&self, text: &str) -> Range<i64> {
-        if let Self::Instant(unit, zone) = self {
-            let is_utc = zone.1.to_fixed_offset().is_ok_and(|offset| offset.is_zero());
-            let margin = unit.ticks(if is_utc { 2 } else { 2 + MAX_OFFSET_SECONDS });
-            let near = Self::DateTime(*unit).ticks_near(text);
+        if let (clock, margin @ 1..) = self.without_zone() {
+            let near = clock.ticks_near(text);
             return near.start.saturating_sub(margin)..near.end.saturating_add(margin);
         }
         let Range { start: mut low, end: mut high } = self.range();

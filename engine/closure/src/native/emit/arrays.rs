@@ -19,7 +19,7 @@ struct Walk<'w> {
 impl Emitter<'_, '_> {
     pub(super) fn each(&mut self, each: &Each) -> Option<Operand> {
         use EachMethod::*;
-        if matches!(each.method, ForEach | Retain | Sort) {
+        if each.method.changes_array() {
             return self.obstacle(format!("`{}`", each.otherwise.name));
         }
         let (walk, initial) = self.walk(each)?;

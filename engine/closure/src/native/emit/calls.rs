@@ -32,6 +32,11 @@ impl Emitter<'_, '_> {
         if function.reader.is_none() && function.shortcut.is_none() {
             return self.obstacle(format!("`{name}`"));
         }
+        if function.shortcut.is_some()
+            && let Some(result) = self.summarise(name, arguments)
+        {
+            return result;
+        }
         if let Some(result) = self.read_in_place(function, arguments, is_method) {
             return result;
         }

@@ -82,7 +82,7 @@ impl Emitter<'_, '_> {
     fn call_closure(&mut self, arguments: &[Operand], delivers: bool) -> Option<Operand> {
         let leading = &self.pass.spec.closure.function.leading;
         let leading = leading.iter().map(|value| Operand::known(value, false, ALL_PARTS));
-        self.call(0, leading.chain(arguments.iter().cloned()).collect(), delivers)
+        self.call(self.program.root, leading.chain(arguments.iter().cloned()).collect(), delivers)
     }
 
     /// The entries of [`Entry::Starts`] from this row's on.

@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
+use rhaisin_summary::Summary;
 use rhaisin_value::Value;
 
 use super::Emitter;
@@ -46,6 +47,36 @@ impl Emitter<'_, '_> {
         let is_there = self.compare_ints(IntCC::SignedGreaterThan, list.length, position);
         let position = self.int(position);
         self.fork(is_there, false, |e| Some(e.list_item(list, position)), |_| Some(Operand::unit()))
+    }
+
+    /// A summary of a list, or of one field of its maps, which is read where it lies. Gives `None`,
+    /// having emitted nothing, for any other call.
+    pub(super) fn summarise(
+        &mut self,
+        name: &str,
+        arguments: &[Operand],
+    ) -> Option<Option<Operand>> {
+        let (summary, [Operand::List(list), given @ ..]) = (Summary::named(name)?, arguments)
+        else {
+            return None;
+        };
+        let form = match (&list.items, given) {
+            (form, []) => form,
+            (Form::Record(shape, fields), [field])
+                if let Some(Value::Str(name)) = field.constant() =>
+            {
+                &fields[shape.index_of(&name)?]
+            }
+            _ => return None,
+        };
+        let &Form::Leaf(leaf) = form else { return None };
+        self.pass.blueprint.reads_columns = true;
+        let span = [list.start, list.length].map(|number| self.of_int(number));
+        let result = self.serve(&span, Kinds::ANY, move |request| {
+            let (start, length) = (request.index(0)?, request.index(1)?);
+            summary.of_rows(&request.leaves[leaf], start..start + length).ok().map(Answer::New)
+        });
+        Some(result.map(Operand::from))
     }
 
     /// What `for` goes through: the characters of a string, or else an array as it is.

@@ -1,0 +1,439 @@
+//! Reads a reducer as an aggregation, so that its group's rows need never be gathered.
+//!
+//! Each summary of the group, such as `rows.filter(..).sum("x")`, becomes an aggregate of a view of
+//! the rows. What is left of the reducer is the finisher, which gets an array of those results in
+//! place of the rows. Every expression that stood for a view then gives that same array, and a
+//! summary becomes an index into it.
+//!
+//! None of the new closures has an interpreter behind it. Where one would need it, it bails out, and
+//! the reducer must be given its rows after all.
+
+use foldhash::{HashMap, HashSet};
+use rhaisin_summary::{Aggregate, Summary};
+use rhaisin_value::{Text, Value};
+
+use super::callbacks::changed_slots;
+use super::constants::Constants;
+use crate::Closure;
+use crate::builtins::BinaryOp;
+use crate::ir::*;
+use crate::opaque::Function;
+
+pub struct Aggregation<'a> {
+    /// The group's own rows are view 0, and so these count from 1.
+    pub views: Vec<View<Closure<'a>>>,
+    pub aggregates: Vec<Aggregated>,
+    /// Takes an array with the result of each aggregate, and returns as the reducer would.
+    pub finisher: Closure<'a>,
+}
+
+/// What `filter` or `map` makes of an earlier view.
+pub struct View<F> {
+    pub parent: usize,
+    pub is_filter: bool,
+    pub closure: F,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Aggregated {
+    pub view: usize,
+    /// Without one, the view's items are taken as they are.
+    pub field: Option<Text>,
+    pub aggregate: Aggregate,
+}
+
+impl<'a> Closure<'a> {
+    /// Fails with what stands in the way.
+    pub fn aggregation(&self) -> Result<Aggregation<'a>, String> {
+        let program = self.program.clone().map_err(|_| "it is interpreted")?;
+        if !self.is_pure() {
+            return Err("it prints, or has another effect".to_owned());
+        }
+        let (root, leading) = (program.root, &self.function.leading);
+        let mut rewriter =
+            Rewriter { program, views: Vec::new(), aggregates: Vec::new(), depth: 0 };
+        let mut arguments: Vec<_> = leading.iter().cloned().map(Argument::Constant).collect();
+        arguments.push(Argument::Group(Group::View(0)));
+        let (finisher, result) = rewriter.specialise(root, arguments.into_iter().enumerate())?;
+        let mut body = call(finisher, leading.iter().cloned().map(Expr::Const), Expr::Local(0));
+        rewriter.settle(&mut body, result)?;
+        // A column of arrays needs an item.
+        if rewriter.aggregates.is_empty() {
+            rewriter.aggregate(0, None, Aggregate::Len);
+        }
+        let Rewriter { program, views, aggregates, .. } = rewriter;
+        let view = |View { parent, is_filter, closure }| View {
+            parent,
+            is_filter,
+            closure: self.derive(&program, closure),
+        };
+        let views = views.into_iter().map(view).collect();
+        Ok(Aggregation { views, aggregates, finisher: self.derive(&program, body) })
+    }
+}
+
+impl Aggregation<'_> {
+    /// The aggregates as a script would write them.
+    pub fn describe(&self) -> String {
+        let describe = |Aggregated { view, field, aggregate }: &Aggregated| {
+            let (mut steps, mut view) = (String::new(), *view);
+            while let Some(step) = view.checked_sub(1).map(|index| &self.views[index]) {
+                steps.insert_str(0, if step.is_filter { ".filter(..)" } else { ".map(..)" });
+                view = step.parent;
+            }
+            let quoted =
+                |field: &Option<Text>| field.as_ref().map(|name| format!("{:?}", name.as_str()));
+            let member = field.as_ref().map(|name| format!(".{name}")).unwrap_or_default();
+            let last = match aggregate {
+                Aggregate::Len => ".len()".to_owned(),
+                Aggregate::First => format!("[0]{member}"),
+                Aggregate::Last => format!("[-1]{member}"),
+                Aggregate::Top { count, field } => {
+                    format!(
+                        ".top({count}{})",
+                        quoted(field).map(|f| format!(", {f}")).unwrap_or_default()
+                    )
+                }
+                Aggregate::Summary(summary) => {
+                    let name = format!("{summary:?}").to_lowercase();
+                    format!(".{name}({})", quoted(field).unwrap_or_default())
+                }
+            };
+            format!("rows{steps}{last}")
+        };
+        Vec::from_iter(self.aggregates.iter().map(describe)).join(", ")
+    }
+}
+
+/// A value that the finisher does not have. Its expression gives the array of results.
+#[derive(Clone, Copy)]
+pub(super) enum Group {
+    View(usize),
+    /// The first item of a view that is not empty, or else the last.
+    Item {
+        view: usize,
+        is_first: bool,
+    },
+}
+
+enum Argument {
+    Group(Group),
+    Constant(Value),
+    Other,
+}
+
+pub(super) type Rewritten<T = Option<Group>> = Result<T, String>;
+
+pub(super) struct Rewriter {
+    pub(super) program: Program,
+    /// Each with the body of a closure whose argument is in slot 0.
+    pub(super) views: Vec<View<Expr>>,
+    aggregates: Vec<Aggregated>,
+    depth: usize,
+}
+
+/// What is known within one routine.
+pub(super) struct Frame {
+    pub(super) constants: Constants,
+    groups: HashMap<Slot, Group>,
+    changed: HashSet<Slot>,
+    pub(super) slots: usize,
+    has_return: bool,
+}
+
+const MAX_CALL_DEPTH: usize = 8;
+const MAX_AGGREGATES: usize = 1024;
+
+impl Rewriter {
+    /// Adds a copy of a routine for some arguments, and tells what it gives.
+    fn specialise(
+        &mut self,
+        id: RoutineId,
+        arguments: impl Iterator<Item = (Slot, Argument)>,
+    ) -> Rewritten<(RoutineId, Option<Group>)> {
+        if self.depth == MAX_CALL_DEPTH || self.aggregates.len() > MAX_AGGREGATES {
+            return Err("it passes its rows through too many calls".to_owned());
+        }
+        let mut routine = self.program.routines[id].clone();
+        let changed = changed_slots(&mut routine.body, &self.program);
+        let (constants, groups) = Default::default();
+        let mut frame =
+            Frame { constants, groups, changed, slots: routine.slots, has_return: false };
+        for (slot, argument) in arguments {
+            frame.bind(slot, argument)?;
+        }
+        self.depth += 1;
+        let mut result = self.rewrite(&mut frame, &mut routine.body)?;
+        self.depth -= 1;
+        if frame.has_return {
+            self.settle(&mut routine.body, result.take())?;
+        }
+        self.program.routines.push(Routine { slots: frame.slots, ..routine });
+        Ok((self.program.routines.len() - 1, result))
+    }
+
+    fn rewrite(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten {
+        frame.read_places_first(expr);
+        match expr {
+            Expr::Local(slot) | Expr::Take(slot) => Ok(frame.groups.get(slot).copied()),
+            Expr::Let(slot, value) => {
+                let argument = self.argument(frame, value)?;
+                frame.bind(*slot, argument).map(|()| None)
+            }
+            Expr::Block(statements) => {
+                statements.iter_mut().try_fold(None, |_, s| self.rewrite(frame, s))
+            }
+            Expr::Field(..) | Expr::Index(_) | Expr::Read(_) => self.member(frame, expr),
+            Expr::Each(each)
+                if let Some(&Group::View(view)) = frame.groups.get(&each.array.slot) =>
+            {
+                let (rows, method) = (Expr::Local(each.array.slot), each.method);
+                let made = self.add_view(frame, view, each)?;
+                *expr = self.searched(rows, method, [view, made]);
+                Ok(matches!(method, EachMethod::Map | EachMethod::Filter)
+                    .then_some(Group::View(made)))
+            }
+            Expr::Routine(call) => self.routine_call(frame, call),
+            Expr::Call(operands) if let Some(direct) = self.direct_call(frame, operands) => {
+                *expr = direct;
+                self.rewrite(frame, expr)
+            }
+            Expr::For(each)
+                if each.source.operands().iter().any(|source| frame.is_group(source)) =>
+            {
+                Err("it loops over its rows".to_owned())
+            }
+            _ => {
+                frame.has_return |= matches!(expr, Expr::Jump(Jump::Return, _));
+                expr.operands_mut()
+                    .into_iter()
+                    .try_for_each(|operand| self.plain(frame, operand))?;
+                Ok(None)
+            }
+        }
+    }
+
+    /// Rewrites an expression whose own value is needed.
+    fn plain(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten<()> {
+        let group = self.rewrite(frame, expr)?;
+        self.settle(expr, group)
+    }
+
+    fn settle(&mut self, expr: &mut Expr, group: Option<Group>) -> Rewritten<()> {
+        match group {
+            None => {}
+            Some(Group::View(_)) => return Err("it uses its rows as an array".to_owned()),
+            Some(Group::Item { view, is_first }) => {
+                *expr = self.result(std::mem::take(expr), view, None, pick(is_first));
+            }
+        }
+        Ok(())
+    }
+
+    fn argument(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten<Argument> {
+        Ok(match frame.constants.of(expr) {
+            Some(value) => Argument::Constant(value),
+            None => self.rewrite(frame, expr)?.map_or(Argument::Other, Argument::Group),
+        })
+    }
+
+    /// A property, an index or a call of a function, whose first operand may be a group.
+    fn member(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten {
+        let name: Text = match &*expr {
+            Expr::Field(_, property) => format!(".{}", property.name.text()).into(),
+            Expr::Read(call) => call.function.name.clone(),
+            _ => "[]".into(),
+        };
+        let mut operands = expr.operands_mut();
+        let Some((target, others)) = operands.split_first_mut() else { return Ok(None) };
+        let given: Option<Vec<_>> = others.iter().map(|other| frame.constants.of(other)).collect();
+        others.iter_mut().try_for_each(|other| self.plain(frame, other))?;
+        let (view, field, aggregate) = match (self.rewrite(frame, target)?, given.as_deref()) {
+            (Some(Group::Item { view, is_first }), Some(given))
+                if let Some(field) =
+                    named_field(&name, given).filter(|_| self.has_own_rows(view)) =>
+            {
+                (view, Some(field), pick(is_first))
+            }
+            (Some(Group::View(view)), Some(&[Value::Int(index @ (0 | -1))])) if name == "[]" => {
+                *expr = self.unless_empty(frame, std::mem::take(*target), view);
+                return Ok(Some(Group::Item { view, is_first: index == 0 }));
+            }
+            (Some(Group::View(view)), given) => {
+                let (field, aggregate) = summary(&name, given)?;
+                (view, field, aggregate)
+            }
+            (group, _) => return self.settle(target, group).map(|()| None),
+        };
+        let is_test = aggregate == Aggregate::Len && name.ends_with("is_empty");
+        *expr = self.result(std::mem::take(*target), view, field, aggregate);
+        if is_test {
+            *expr = binary(BinaryOp::Equal, std::mem::take(expr), Expr::Const(Value::Int(0)));
+        }
+        Ok(None)
+    }
+
+    fn routine_call(&mut self, frame: &mut Frame, call: &mut RoutineCall) -> Rewritten {
+        let mut arguments = Vec::new();
+        for (slot, argument) in call.arguments.iter_mut().enumerate() {
+            arguments.push((slot, self.argument(frame, argument)?));
+        }
+        if let Some((place, _)) = &mut call.this {
+            place.indexes_mut().try_for_each(|index| self.plain(frame, index))?;
+            let this = self.program.routines[call.routine].this.zip(frame.groups.get(&place.slot));
+            arguments.extend(this.map(|(slot, &group)| (slot, Argument::Group(group))));
+        }
+        if !arguments.iter().any(|(_, argument)| matches!(argument, Argument::Group(_))) {
+            return Ok(None);
+        }
+        let result;
+        (call.routine, result) = self.specialise(call.routine, arguments.into_iter())?;
+        Ok(result)
+    }
+
+    /// `f.call(..)` as a call of its routine, if `f` is known.
+    fn direct_call(&self, frame: &Frame, operands: &[Expr]) -> Option<Expr> {
+        let function = frame.constants.of(&operands[0])?;
+        let Function { pointer, leading, .. } = function.downcast()?;
+        let arguments: Vec<_> =
+            leading.iter().cloned().map(Expr::Const).chain(operands[1..].to_vec()).collect();
+        let overloads = &self.program.by_name.get(pointer.fn_name())?.routines;
+        let takes_them =
+            |id: &&RoutineId| self.program.routines[**id].parameters.len() == arguments.len();
+        let routine = *overloads.iter().find(takes_them)?;
+        Some(Expr::Routine(RoutineCall { routine, this: None, arguments }.into()))
+    }
+
+    /// What an array method gives, from the view that it was called on and the one that it made.
+    fn searched(&mut self, results: Expr, method: EachMethod, [whole, made]: [usize; 2]) -> Expr {
+        let mut length = |view| self.result(results.clone(), view, None, Aggregate::Len);
+        match method {
+            EachMethod::Some => binary(BinaryOp::Greater, length(made), Expr::Const(Value::Int(0))),
+            EachMethod::All => binary(BinaryOp::Equal, length(made), length(whole)),
+            EachMethod::Find => self.result(results, made, None, Aggregate::First),
+            _ => results,
+        }
+    }
+
+    /// An index into an empty array is an error, which is the interpreter's to report.
+    fn unless_empty(&mut self, frame: &mut Frame, results: Expr, view: usize) -> Expr {
+        if view == 0 {
+            return results;
+        }
+        let slot = frame.temporary();
+        let length = self.result(Expr::Local(slot), view, None, Aggregate::Len);
+        let is_empty = binary(BinaryOp::Equal, length, Expr::Const(Value::Int(0)));
+        let checked = Expr::If([is_empty, Expr::Defer, Expr::Local(slot)].into());
+        Expr::Block(vec![Expr::Let(slot, results.into()), checked])
+    }
+
+    /// Whether a view's items are rows of the group, and so maps.
+    fn has_own_rows(&self, view: usize) -> bool {
+        view.checked_sub(1)
+            .map(|index| &self.views[index])
+            .is_none_or(|v| v.is_filter && self.has_own_rows(v.parent))
+    }
+
+    /// Reads an aggregate from the array of results.
+    fn result(
+        &mut self,
+        results: Expr,
+        view: usize,
+        field: Option<Text>,
+        aggregate: Aggregate,
+    ) -> Expr {
+        Expr::Index([results, Expr::Const(self.aggregate(view, field, aggregate).into())].into())
+    }
+
+    fn aggregate(&mut self, view: usize, field: Option<Text>, aggregate: Aggregate) -> usize {
+        let wanted = Aggregated { view, field, aggregate };
+        self.aggregates.iter().position(|known| *known == wanted).unwrap_or_else(|| {
+            self.aggregates.push(wanted);
+            self.aggregates.len() - 1
+        })
+    }
+}
+
+impl Frame {
+    fn bind(&mut self, slot: Slot, argument: Argument) -> Rewritten<()> {
+        match (argument, self.changed.contains(&slot)) {
+            (Argument::Group(_), true) => return Err("it changes its rows".to_owned()),
+            (Argument::Group(group), false) => drop(self.groups.insert(slot, group)),
+            (Argument::Constant(value), false) => drop(self.constants.0.insert(slot, value)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn is_group(&self, expr: &Expr) -> bool {
+        expr.slot().is_some_and(|slot| self.groups.contains_key(&slot))
+    }
+
+    fn temporary(&mut self) -> Slot {
+        self.slots += 1;
+        self.slots - 1
+    }
+
+    /// Turns a method call on a part of a group, as in `rows[0].tags.map(..)`, into one on a variable.
+    fn read_places_first(&mut self, expr: &mut Expr) {
+        let is_each = matches!(expr, Expr::Each(_));
+        let Some(place) = expr.place_mut() else { return };
+        match self.groups.get(&place.slot) {
+            Some(Group::View(_)) if place.path.is_empty() => return,
+            Some(Group::Item { .. }) if place.path.is_empty() && !is_each => return,
+            Some(_) => {}
+            None => return,
+        }
+        let slot = self.temporary();
+        let value = std::mem::replace(place, Place { slot, path: Vec::new() }).into_value();
+        // A coalescing needs the value itself, which keeps the variable from being a group.
+        let value = Expr::Coalesce(vec![value]);
+        *expr = Expr::Block(vec![Expr::Let(slot, value.into()), std::mem::take(expr)]);
+    }
+}
+
+/// The field of a row that `.name` or `["name"]` reads.
+fn named_field(member: &str, given: &[Value]) -> Option<Text> {
+    match (member, given) {
+        ("[]", [Value::Str(name)]) => Some(name.clone()),
+        _ => member.strip_prefix('.').map(Text::from),
+    }
+}
+
+/// The field and the aggregate that a member of a view is, with its arguments if they are constant.
+fn summary(member: &str, given: Option<&[Value]>) -> Rewritten<(Option<Text>, Aggregate)> {
+    let field = |given: &[Value]| match given {
+        [] => Some(None),
+        [Value::Str(name)] => Some(Some(name.clone())),
+        _ => None,
+    };
+    let name = member.trim_start_matches('.');
+    let found = given.and_then(|given| match (name, given) {
+        ("len" | "is_empty", []) => Some((None, Aggregate::Len)),
+        _ if name != member => None,
+        ("get", [Value::Int(0)]) => Some((None, Aggregate::First)),
+        ("top", [Value::Int(count @ 0..), rest @ ..]) => {
+            Some((None, Aggregate::Top { count: *count as usize, field: field(rest)? }))
+        }
+        _ => Some((field(given)?, Aggregate::Summary(Summary::named(name)?))),
+    });
+    found.ok_or_else(|| match (name, given) {
+        ("[]", _) => "it reads a row other than the first or the last".to_owned(),
+        (_, None) => format!("the arguments of `{name}` may differ from group to group"),
+        _ => format!("it calls `{name}` on its rows"),
+    })
+}
+
+fn pick(is_first: bool) -> Aggregate {
+    if is_first { Aggregate::First } else { Aggregate::Last }
+}
+
+pub(super) fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
+    Expr::Binary(op, [left, right].into())
+}
+
+pub(super) fn call(routine: RoutineId, leading: impl Iterator<Item = Expr>, last: Expr) -> Expr {
+    Expr::Routine(
+        RoutineCall { routine, this: None, arguments: leading.chain([last]).collect() }.into(),
+    )
+}

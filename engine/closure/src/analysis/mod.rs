@@ -1,0 +1,14 @@
+//! What a lowered closure tells the plan: which fields it reads, which rows it can keep, and which
+//! summaries it takes of a group.
+
+mod aggregation;
+mod callbacks;
+mod conditions;
+mod constants;
+mod folds;
+mod usage;
+
+pub use aggregation::{Aggregated, Aggregation, View};
+pub use conditions::Condition;
+pub use usage::Usage;
+pub(crate) use usage::usage;

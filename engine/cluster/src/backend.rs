@@ -1,0 +1,221 @@
+//! Each operator as one or more stages.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rhaisin_closure::{Closure, Host};
+use rhaisin_exec::operators::{
+    Description, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Totals,
+};
+use rhaisin_exec::{Backend, Flow, Local, Needs, Order, Pipeline, Source, Stop, generate};
+use rhaisin_formats::{Files, Pushdown};
+use rhaisin_store::persistent::TableStore;
+use rhaisin_store::{Block, Partitions, Run, Scratch};
+use rhaisin_value::{BLOCK_ROWS, Result, Shape};
+
+use crate::shards::{FEW_ROWS, Shard};
+use crate::stage::Stage;
+use crate::store::{Store, Tables};
+use crate::tasks::{Collect, Describe, Fold, Names, Sort};
+use crate::{Printed, Spark};
+
+/// How much of what a generator makes is sent at a time.
+const SENT_BYTES: usize = 32 << 20;
+
+/// Where a few rows may be enough, each stage is sent this many times as much as the last.
+const GROWTH: usize = 16;
+
+/// Each task gets the whole right side of a join that streams.
+const MAX_BROADCAST_JOIN_BYTES: usize = 64 << 20;
+
+/// Looking at fewer rows where they lie takes longer than fetching them.
+const MAX_FETCHED_BYTES: usize = 256 << 10;
+
+/// A job's means to run tasks.
+pub struct Cluster {
+    pub spark: Arc<Spark>,
+    pub(crate) scratch: Arc<Scratch>,
+    pub(crate) host: Arc<Host>,
+    pub(crate) print: Box<dyn Fn(&Printed) + Send + Sync>,
+    store: Option<Arc<Store>>,
+}
+
+impl Cluster {
+    /// `store` is the location of its persistent tables. `print` gets what closures printed.
+    pub fn new(
+        spark: Arc<Spark>,
+        store: Option<&str>,
+        scratch: Arc<Scratch>,
+        host: Arc<Host>,
+        print: impl Fn(&Printed) + Send + Sync + 'static,
+    ) -> Self {
+        let store = store.map(|root| Store::new(spark.clone(), root).into());
+        Self { spark, scratch, host, print: Box::new(print), store }
+    }
+
+    pub fn has_store(&self, root: Option<&str>) -> bool {
+        self.store.as_ref().map(|store| store.root.as_str()) == root
+    }
+
+    pub fn tables(self: &Arc<Self>) -> Option<Arc<dyn TableStore>> {
+        Some(Arc::new(Tables { cluster: self.clone(), store: self.store.clone()? }))
+    }
+
+    /// Hands on a pipeline's source as rows at rest: a generator's in parts, and any other whole.
+    pub(crate) fn each_part(
+        &self,
+        pipeline: &Pipeline,
+        is_limited: bool,
+        mut consume: impl FnMut(Run) -> Flow,
+    ) -> Result<()> {
+        let outcome = match &pipeline.source {
+            Source::Rows(rows) => consume(rows.clone()),
+            Source::Files(files, _) => {
+                let pushdown =
+                    Pushdown { fields: pipeline.needs.fields.as_deref(), predicates: &[] };
+                consume(Run::new(self.read(files, pushdown)?))
+            }
+            Source::Generator(next) => {
+                generate(&self.scratch, next, (SENT_BYTES, is_limited.then_some(GROWTH)), consume)
+            }
+        };
+        pipeline.judge(&self.scratch, outcome)
+    }
+
+    /// The same rows, in blocks whose bytes have their true keys.
+    pub(crate) fn copy(&self, blocks: &[Block]) -> Result<Vec<Block>> {
+        let pipeline = Pipeline::of(Run::default(), Needs::ALL);
+        self.blocks(&Stage::of(&pipeline, []), self.each_shard(blocks, |_| Collect(None))?)
+    }
+}
+
+impl Backend for Cluster {
+    fn read(&self, files: &Files, pushdown: Pushdown) -> Result<Vec<Block>> {
+        crate::files::read(self, files, pushdown.fields)
+    }
+
+    /// Each task makes the integers that it needs.
+    fn range(&self, range: RangeInclusive<i64>) -> Result<Run> {
+        let rows = range.size_hint().0;
+        let block = |start| {
+            Block::counting(range.start() + start as i64, start..rows.min(start + BLOCK_ROWS))
+        };
+        Ok(Run::new((0..rows).step_by(BLOCK_ROWS).map(block).collect()))
+    }
+
+    fn collect(&self, pipeline: &Pipeline) -> Result<Vec<Block>> {
+        let mut all = Vec::new();
+        self.stream(pipeline, None, &mut |blocks| {
+            all.extend(blocks);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    fn stream(
+        &self,
+        pipeline: &Pipeline,
+        limit: Option<usize>,
+        consume: &mut dyn FnMut(Vec<Block>) -> Flow,
+    ) -> Result<()> {
+        self.each_part(pipeline, limit.is_some(), |rows| {
+            if rows.is_empty() || pipeline.links.is_empty() {
+                return consume(rows.blocks().to_vec());
+            }
+            let tasks = self.each_shard(rows.blocks(), |_| Collect(limit))?;
+            // The rows before a failure may be all that is wanted.
+            let (done, outcome) = self.attempt(&Stage::of(pipeline, []), tasks, limit.is_some())?;
+            if outcome.is_ok() || limit.is_some() {
+                consume(done.into_iter().flat_map(|done| done.outputs).flatten().collect())?;
+            }
+            outcome.map_err(Stop::from)
+        })
+    }
+
+    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<()> {
+        crate::files::write(self, &self.collect(pipeline)?, file)
+    }
+
+    fn aggregate(
+        &self,
+        pipeline: &Pipeline,
+        by: &GroupBy,
+        reducer: Option<&Closure>,
+    ) -> Result<Vec<Block>> {
+        crate::exchange::aggregate(self, pipeline, by, reducer)
+    }
+
+    fn group(
+        &self,
+        grouping: &Grouping,
+        reducer: Option<&Closure>,
+        sides: Vec<Run>,
+    ) -> Result<Vec<Block>> {
+        crate::exchange::group(self, grouping, reducer, &sides)
+    }
+
+    fn max_join_table_bytes(&self) -> usize {
+        Local(self.scratch.clone()).max_join_table_bytes().min(MAX_BROADCAST_JOIN_BYTES)
+    }
+
+    fn sort(&self, rows: &Run, order: &Order, needs: &Needs) -> Result<Vec<Block>> {
+        let task = |is_whole| Sort { order: order.clone(), needs: needs.clone(), is_whole };
+        if self.task_count(rows.blocks(), FEW_ROWS)? == 1 {
+            return self
+                .blocks(&Stage::default(), [(task(true), vec![Shard::whole(rows.blocks())])]);
+        }
+        self.merge_values(
+            self.runs(&Stage::default(), self.each_shard(rows.blocks(), |_| task(false))?)?,
+        )
+    }
+
+    fn fold(
+        &self,
+        pipeline: &Pipeline,
+        folding: &Folding,
+        add: &Closure,
+        consume: &mut dyn FnMut(Totals),
+    ) -> Result<()> {
+        let Some(rows) = pipeline.counted_rows() else {
+            let rows = Run::new(self.collect(pipeline)?);
+            return self.fold(&Pipeline::of(rows, Needs::ALL), folding, add, consume);
+        };
+        let (stage, task) = (Stage::of(pipeline, [add]), Fold(folding.clone()));
+        let done = match folding.morsel_rows {
+            Some(morsel_rows) => self.by_morsels(&stage, &task, rows, morsel_rows)?,
+            None => self.run(&stage, [(task, vec![Shard::whole(rows.blocks())])])?,
+        };
+        done.into_iter().flat_map(|done| done.answer).for_each(consume);
+        Ok(())
+    }
+
+    fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>> {
+        crate::rekey::rekey(self, pipeline, rekeying)
+    }
+
+    fn merge(&self, runs: Vec<Run>, repeats: Repeats<&Closure>) -> Result<Vec<Block>> {
+        self.merge_runs(runs, repeats)
+    }
+
+    fn map_partitions(
+        &self,
+        rows: &Run,
+        partitions: Partitions,
+        closure: Option<&Closure>,
+    ) -> Result<Vec<Block>> {
+        crate::partitions::map(self, rows.blocks(), partitions, closure)
+    }
+
+    fn describe(&self, rows: &Run) -> Result<Vec<Description>> {
+        let tasks = self.each_shard(rows.blocks(), |shard| Describe { start: shard.start })?;
+        Ok(self.run(&Stage::default(), tasks)?.into_iter().flat_map(|done| done.answer).collect())
+    }
+
+    fn names(&self, rows: &Run) -> Result<Shape> {
+        if rows.bytes() <= MAX_FETCHED_BYTES || !rows.blocks().iter().any(Block::is_remote) {
+            return Local(self.scratch.clone()).names(rows);
+        }
+        let done = self.run(&Stage::default(), self.each_shard(rows.blocks(), |_| Names)?)?;
+        Ok(done.iter().flat_map(|done| done.answer.names()).cloned().collect())
+    }
+}

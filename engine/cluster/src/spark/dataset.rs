@@ -1,0 +1,142 @@
+//! Blocks that Spark holds, and fetching some of them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use foldhash::HashMap;
+use rhaisin_store::RemoteBlock;
+use rhaisin_value::{Error, Result};
+use serde_json::json;
+
+use super::Spark;
+
+pub(crate) type BlockId = u64;
+
+pub(crate) fn block_id(block: &[u8]) -> BlockId {
+    block.first_chunk().map_or(0, |checksum| u64::from_le_bytes(*checksum))
+}
+
+/// An RDD of blocks. Spark lets go of it with its last handle.
+pub(crate) struct Dataset {
+    pub(super) spark: Arc<Spark>,
+    pub(super) number: u64,
+    /// The blocks of each partition in order, with their lengths.
+    pub(super) partitions: Vec<Vec<(BlockId, usize)>>,
+    /// The folder that it was saved to or is read from.
+    pub(super) folder: Option<String>,
+    /// How many stages Spark would run within one task to make it again.
+    pub(super) depth: usize,
+    /// The saved datasets that it would be made again from.
+    pub(super) roots: Vec<Arc<Dataset>>,
+    fetches: AtomicU32,
+}
+
+/// One block of a dataset.
+#[derive(Clone)]
+pub(crate) struct Remote {
+    pub(crate) dataset: Arc<Dataset>,
+    pub(crate) partition: usize,
+    pub(crate) id: BlockId,
+    pub(crate) length: usize,
+}
+
+/// A preview needs the two ends. Whoever needs more is likely to go on.
+const SINGLE_FETCHES: u32 = 2;
+const MOST_FETCHED_BYTES: usize = 32 << 20;
+const KEPT_BYTES: usize = 2 * MOST_FETCHED_BYTES;
+
+impl Dataset {
+    pub(super) fn new(spark: &Arc<Spark>) -> Self {
+        Self {
+            spark: spark.clone(),
+            number: spark.datasets_made.fetch_add(1, Relaxed),
+            partitions: Vec::new(),
+            folder: None,
+            depth: 0,
+            roots: Vec::new(),
+            fetches: 0.into(),
+        }
+    }
+
+    pub(crate) fn partitions(&self) -> usize {
+        self.partitions.len()
+    }
+
+    pub(crate) fn folder(&self) -> Option<&str> {
+        self.folder.as_deref()
+    }
+
+    pub(crate) fn is_in(&self, spark: &Arc<Spark>) -> bool {
+        Arc::ptr_eq(&self.spark, spark)
+    }
+
+    /// Has its folder removed once nothing in this process needs it.
+    pub(crate) fn condemn(&self) {
+        self.spark.channel.tell(json!({"do": "condemn", "dataset": self.number}));
+    }
+}
+
+impl Drop for Dataset {
+    fn drop(&mut self) {
+        self.spark.channel.tell(json!({"do": "release", "dataset": self.number}));
+    }
+}
+
+impl RemoteBlock for Remote {
+    fn fetch(&self) -> Result<Arc<[u8]>> {
+        let Dataset { spark, number, partitions, fetches, .. } = &*self.dataset;
+        // Threads that read neighbouring blocks wait here for the one fetch that serves them all.
+        let mut fetched = spark.fetched.lock();
+        if let Some(block) = fetched.blocks.get(&self.id) {
+            return Ok(block.clone());
+        }
+        let rounds = fetches.fetch_add(1, Relaxed).checked_sub(SINGLE_FETCHES);
+        let mut room = rounds.map_or(0, |n| MOST_FETCHED_BYTES.min(512 << 10 << (3 * n.min(2))));
+        let from_here = partitions[self.partition].iter().skip_while(|(id, _)| *id != self.id);
+        let later = from_here.skip(1).map_while(|&(id, length)| {
+            room = room.checked_sub(length)?;
+            Some(id)
+        });
+        let blocks: Vec<BlockId> = later.chain([self.id]).collect();
+        let request = json!({"do": "fetch", "dataset": number, "partition": self.partition, "blocks": blocks});
+        let mut wanted = None;
+        for block in spark.ask(request, &[])?.blobs {
+            let block = fetched.keep(block);
+            wanted = wanted.or((block_id(&block) == self.id).then_some(block));
+        }
+        wanted.ok_or_else(Self::lost)
+    }
+}
+
+impl Remote {
+    /// The error for a block that is not where it was.
+    pub(crate) fn lost() -> Error {
+        Error::new("some rows were lost, and came out differently when Spark made them again")
+            .with_help("has a file changed, or does a closure read the clock? Make the table again")
+    }
+}
+
+/// The blocks that have reached this process last.
+#[derive(Default)]
+pub(super) struct Fetched {
+    blocks: HashMap<BlockId, Arc<[u8]>>,
+    oldest_first: VecDeque<BlockId>,
+    bytes: usize,
+}
+
+impl Fetched {
+    pub(super) fn keep(&mut self, block: Vec<u8>) -> Arc<[u8]> {
+        let (id, block) = (block_id(&block), Arc::<[u8]>::from(block));
+        if self.blocks.insert(id, block.clone()).is_none() {
+            self.oldest_first.push_back(id);
+            self.bytes += block.len();
+        }
+        while self.bytes > KEPT_BYTES
+            && let Some(oldest) = self.oldest_first.pop_front()
+        {
+            self.bytes -= self.blocks.remove(&oldest).map_or(0, |block| block.len());
+        }
+        block
+    }
+}

@@ -1,0 +1,119 @@
+//! Where plans run.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use rhaisin_closure::Closure;
+use rhaisin_formats::{Files, Pushdown};
+use rhaisin_store::{Block, Partitions, Run, Scratch};
+use rhaisin_summary::Summary;
+use rhaisin_value::{Result, Shape, Value};
+
+use crate::operators::{
+    Description, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Totals, describe,
+};
+use crate::{Flow, Local, Needs, Order, Pipeline};
+
+/// The operators that need more than one morsel. Every back end gives the same rows, and the same
+/// error.
+pub trait Backend: Send + Sync {
+    /// The rows of some files, without keys.
+    fn read(&self, files: &Files, pushdown: Pushdown) -> Result<Vec<Block>>;
+
+    /// The integers of a range, keyed by position.
+    fn range(&self, range: RangeInclusive<i64>) -> Result<Run>;
+
+    fn collect(&self, pipeline: &Pipeline) -> Result<Vec<Block>>;
+
+    /// Hands the rows on in order, a few blocks at a time. With a `limit`, little more than so many
+    /// are made.
+    fn stream(
+        &self,
+        pipeline: &Pipeline,
+        limit: Option<usize>,
+        consume: &mut dyn FnMut(Vec<Block>) -> Flow,
+    ) -> Result<()>;
+
+    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<()>;
+
+    /// A hash aggregate. `reducer` must have an [aggregation](Closure::aggregation).
+    fn aggregate(
+        &self,
+        pipeline: &Pipeline,
+        by: &GroupBy,
+        reducer: Option<&Closure>,
+    ) -> Result<Vec<Block>>;
+
+    /// Brings the rows of each key together, from one side or from the two of a join.
+    fn group(
+        &self,
+        grouping: &Grouping,
+        reducer: Option<&Closure>,
+        sides: Vec<Run>,
+    ) -> Result<Vec<Block>>;
+
+    /// The most memory that the right side of a join may take, if the left is to stream past it.
+    fn max_join_table_bytes(&self) -> usize;
+
+    fn sort(&self, rows: &Run, order: &Order, needs: &Needs) -> Result<Vec<Block>>;
+
+    /// Hands on what each morsel comes to, in order.
+    fn fold(
+        &self,
+        pipeline: &Pipeline,
+        folding: &Folding,
+        add: &Closure,
+        consume: &mut dyn FnMut(Totals),
+    ) -> Result<()>;
+
+    /// What folding with a summary's operator gives, if there is a quick way to be sure of it.
+    fn summarise(&self, _: &Pipeline, _: Summary) -> Option<Value> {
+        None
+    }
+
+    /// The pipeline's source must be rows at rest.
+    fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>>;
+
+    /// Values from earlier runs count as earlier.
+    fn merge(&self, runs: Vec<Run>, repeats: Repeats<&Closure>) -> Result<Vec<Block>>;
+
+    fn map_partitions(
+        &self,
+        rows: &Run,
+        partitions: Partitions,
+        closure: Option<&Closure>,
+    ) -> Result<Vec<Block>>;
+
+    /// One for each morsel or shard, in order.
+    fn describe(&self, rows: &Run) -> Result<Vec<Description>>;
+
+    /// The names that any of the rows has.
+    fn names(&self, rows: &Run) -> Result<Shape>;
+}
+
+/// Runs plans on the back end of the present job. No other place chooses one.
+pub struct Executor {
+    pub(crate) scratch: Arc<Scratch>,
+    backend: RwLock<Arc<dyn Backend>>,
+}
+
+impl Executor {
+    pub fn new(scratch: Arc<Scratch>) -> Self {
+        Self { backend: RwLock::new(Arc::new(Local(scratch.clone()))), scratch }
+    }
+
+    /// Without another, plans run on this machine.
+    pub fn switch_to(&self, backend: Option<Arc<dyn Backend>>) {
+        *self.backend.write() = backend.unwrap_or_else(|| Arc::new(Local(self.scratch.clone())));
+    }
+
+    pub fn backend(&self) -> Arc<dyn Backend> {
+        self.backend.read().clone()
+    }
+
+    /// One record for each field of the values. Values that are no maps are the column `value`.
+    pub fn describe(&self, rows: &Run) -> Result<Vec<Value>> {
+        describe::finish(self.backend().describe(rows)?, rows.len())
+    }
+}

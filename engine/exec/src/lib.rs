@@ -1,0 +1,21 @@
+//! Plans over rows, and running them. Table operations and `Graph` both build a [`Plan`].
+//!
+//! The operators that take a batch at a time are strung into a [`Pipeline`], which ends at one that
+//! needs all its rows. A [`Backend`] runs each of those: [`Local`] cuts the pipeline's source into
+//! morsels for its threads, and a cluster cuts it into shards for workers that each run [`Local`].
+
+mod backend;
+mod execute;
+mod local;
+pub mod operators;
+mod pipeline;
+mod plan;
+mod scheduler;
+mod steps;
+
+pub use backend::{Backend, Executor};
+pub use execute::{Input, Query};
+pub use local::Local;
+pub use pipeline::{Flow, Link, Needs, Pipeline, Source, Stop, generate};
+pub use plan::{Fold, Join, NewKeys, Node, Operator, Order, Plan, Step, Strategy, Top};
+pub use scheduler::morsel_rows;

@@ -1,0 +1,86 @@
+//! The folds whose result does not depend on the order: a sum of integers that cannot overflow, and
+//! the least or the greatest number. They use vector instructions, and pay no heed to partitions.
+
+use rhaisin_store::Scratch;
+use rhaisin_summary::{Summary, extreme_float, extreme_int};
+use rhaisin_value::{Column, Error, Value, with_simd};
+
+use crate::Pipeline;
+use crate::scheduler::{Schedule, Stream, drive};
+
+#[derive(Clone, Copy)]
+enum Partial {
+    /// No sum of some of its terms, in any order, is further from 0 than `bound`.
+    Sum {
+        sum: i64,
+        bound: i64,
+    },
+    Int(i64),
+    Float(f64),
+}
+
+/// Gives `None` for any other values, and if a step fails.
+pub(crate) fn exact_fold(
+    scratch: &Scratch,
+    pipeline: &Pipeline,
+    summary: Summary,
+) -> Option<Value> {
+    let add = |total: &mut Option<Partial>, more: Option<Partial>| {
+        let sum = more.and_then(|more| total.map_or(Some(more), |total| total.with(more, summary)));
+        *total = Some(sum.ok_or_else(Error::bailout)?);
+        Ok(())
+    };
+    let work = |(): &mut (), mut stream: Stream| {
+        let mut total = None;
+        stream.each(|batch| add(&mut total, Partial::of(&batch.values, summary))).map(|()| total)
+    };
+    let mut total = None;
+    let consume = |more: Option<Partial>| more.map_or(Ok(()), |more| add(&mut total, Some(more)));
+    drive(scratch, pipeline, Schedule::ANY, || (), work, consume).ok()?;
+    Some(match total {
+        Some(Partial::Sum { sum: n, .. } | Partial::Int(n)) => n.into(),
+        Some(Partial::Float(x)) => x.into(),
+        None => Value::Unit,
+    })
+}
+
+impl Partial {
+    fn of(values: &Column, summary: Summary) -> Option<Self> {
+        let (values, is_max) = (values.without_decimals(), summary == Summary::Max);
+        match (summary, values.as_ints(), values.as_floats()) {
+            (Summary::Sum, Some(ints), _) => {
+                let add = |(sum, bits): (i64, i64), n: &i64| {
+                    (sum.wrapping_add(*n), bits | (n ^ (n >> 63)))
+                };
+                let (sum, bits) = with_simd(|| ints.iter().fold((0, 0), add));
+                Some(Self::Sum { sum, bound: bits.checked_add(1)?.checked_mul(ints.len() as i64)? })
+            }
+            (Summary::Min | Summary::Max, Some(ints), _) => {
+                extreme_int(ints, is_max).map(Self::Int)
+            }
+            (Summary::Min | Summary::Max, _, Some(floats)) => {
+                // The two zeros are equal and still differ, so their order would matter.
+                let has_negative_zero =
+                    || floats.iter().any(|x| x.to_bits() == (-0.0_f64).to_bits());
+                let best = extreme_float(floats, is_max)
+                    .filter(|&best| best != 0.0 || !has_negative_zero())?;
+                Some(Self::Float(best + 0.0))
+            }
+            _ => None,
+        }
+    }
+
+    fn with(self, other: Self, summary: Summary) -> Option<Self> {
+        let is_max = summary == Summary::Max;
+        Some(match (self, other) {
+            (Self::Sum { sum, bound }, Self::Sum { sum: more, bound: other }) => {
+                Self::Sum { bound: bound.checked_add(other)?, sum: sum + more }
+            }
+            (Self::Int(a), Self::Int(b)) => Self::Int(if is_max { a.max(b) } else { a.min(b) }),
+            (Self::Float(a), Self::Float(b)) => {
+                Self::Float(if is_max { a.max(b) } else { a.min(b) })
+            }
+            _ => return None,
+        })
+    }
+}

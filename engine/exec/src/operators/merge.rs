@@ -1,0 +1,194 @@
+//! Merging runs, in parallel by ranges of keys and in bounded memory.
+
+use rhaisin_closure::{Closure, Runner, Step};
+use rhaisin_store::{Block, Run, Scratch};
+use rhaisin_value::{
+    Abbreviated, Batch, Column, ColumnBuilder, Error, Groups, Result, Value, compare_keys,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Caller, blame_values};
+
+/// What becomes of the values that share a key. `F` is a closure.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Repeats<F> {
+    KeepFirst,
+    KeepLast,
+    /// The keys serve only to order the rows, and may also repeat within a run.
+    KeepAll,
+    Refuse,
+    Fold(F),
+}
+
+impl<F> Repeats<F> {
+    pub fn convert<G>(self, convert: impl FnOnce(F) -> G) -> Repeats<G> {
+        match self {
+            Self::KeepFirst => Repeats::KeepFirst,
+            Self::KeepLast => Repeats::KeepLast,
+            Self::KeepAll => Repeats::KeepAll,
+            Self::Refuse => Repeats::Refuse,
+            Self::Fold(closure) => Repeats::Fold(convert(closure)),
+        }
+    }
+
+    pub fn closure(self) -> Option<F> {
+        if let Self::Fold(closure) = self { Some(closure) } else { None }
+    }
+}
+
+/// The most runs in one merge. Each range of keys decodes only its own rows of each, so this can be
+/// so large that a hundred million rows need only one pass.
+pub const FAN_IN: usize = 1024;
+
+/// About how many blocks' worth of rows one thread merges at a time, if there are many runs.
+const BLOCKS_PER_RANGE: usize = 64;
+
+/// Values from earlier runs count as earlier.
+pub fn merge_runs(
+    scratch: &Scratch,
+    runs: Vec<Run>,
+    repeats: Repeats<&Closure>,
+) -> Result<Vec<Block>> {
+    match &narrow(scratch, runs, repeats)?[..] {
+        [only] => Ok(only.blocks().to_vec()),
+        runs => merge_at_once(scratch, runs, repeats, true),
+    }
+}
+
+/// As [`merge_runs`] with [`Repeats::KeepAll`], and the result has no keys.
+pub fn merge_values(scratch: &Scratch, mut runs: Vec<Run>) -> Result<Vec<Block>> {
+    runs.retain(|run| !run.is_empty());
+    merge_at_once(scratch, &narrow(scratch, runs, Repeats::KeepAll)?, Repeats::KeepAll, false)
+}
+
+/// Merges neighbouring runs until one more merge is enough.
+fn narrow(scratch: &Scratch, mut runs: Vec<Run>, repeats: Repeats<&Closure>) -> Result<Vec<Run>> {
+    while runs.len() > FAN_IN {
+        let (mut merged, mut rest) = (Vec::new(), runs.into_iter().peekable());
+        while rest.peek().is_some() {
+            let group: Vec<Run> = rest.by_ref().take(FAN_IN).collect();
+            merged.push(Run::new(merge_runs(scratch, group, repeats)?));
+        }
+        runs = merged;
+    }
+    Ok(runs)
+}
+
+fn merge_at_once(
+    scratch: &Scratch,
+    runs: &[Run],
+    repeats: Repeats<&Closure>,
+    keeps_keys: bool,
+) -> Result<Vec<Block>> {
+    let mut ends: Vec<&Value> = runs.iter().flat_map(Run::blocks).map(Block::last_key).collect();
+    ends.sort_by(|a, b| compare_keys(a, b));
+    let ends_per_range = runs.len().clamp(1, BLOCKS_PER_RANGE.max(runs.len() / 8));
+    let bounds: Vec<&Value> =
+        ends.chunks(ends_per_range).map(|ends| ends[ends.len() - 1]).collect();
+    let lower_bounds = std::iter::once(None).chain(bounds.iter().copied().map(Some));
+    let ranges: Vec<_> = lower_bounds.zip(bounds.iter().copied()).collect();
+    let new_resolver = || repeats.convert(Caller::new);
+    let blocks =
+        scratch.context().run_with(&ranges, new_resolver, |resolver, &(above, through)| {
+            let mut parts = Vec::new();
+            for run in runs {
+                for block in run.blocks_between(above, through, matches!(repeats, Repeats::KeepAll))
+                {
+                    parts.extend(
+                        Some(block.between(above, through)?).filter(|part| !part.is_empty()),
+                    );
+                }
+            }
+            let (all, mut blocks) = (Batch::concat(&parts), Vec::new());
+            drop(parts);
+            if matches!(repeats, Repeats::KeepAll) && !keeps_keys {
+                // Gathering a block at a time spares a copy of the whole.
+                for rows in all.keys.key_order().chunks(rhaisin_value::BLOCK_ROWS) {
+                    scratch.keep(&Batch::keyless(all.values.take(rows)), &mut blocks)?;
+                }
+            } else {
+                scratch.keep(&resolver.sort(&all)?, &mut blocks)?;
+            }
+            Ok(blocks)
+        })?;
+    Ok(blocks.concat())
+}
+
+impl Repeats<Caller<'_>> {
+    /// Sorts rows by key, and deals with those that share one.
+    pub(super) fn sort(&mut self, batch: &Batch) -> Result<Batch> {
+        let groups = match self {
+            Self::KeepAll => return Ok(batch.take(&batch.keys.key_order())),
+            Self::KeepLast => return Ok(batch.take(&Groups::by_key(&batch.keys).lasts())),
+            Self::Fold(_) => Groups::by_common_key(&batch.keys),
+            _ => Groups::by_key(&batch.keys),
+        };
+        let firsts = groups.firsts();
+        match (self, (0..groups.len()).find(|&group| groups.members(group).len() > 1)) {
+            (Self::Refuse, Some(group)) => {
+                let key = Abbreviated(batch.keys.get(firsts[group] as usize), 80);
+                Err(Error::new(format!("more than one row has the key {key}")))
+            }
+            (Self::Fold(Caller { closure, runner }), Some(_)) => Ok(Batch {
+                keys: batch.keys.take(&firsts),
+                values: closure.arrange(totals(runner, batch, &groups)?),
+            }),
+            _ => Ok(batch.take(&firsts)),
+        }
+    }
+}
+
+fn totals(runner: &mut Runner, batch: &Batch, groups: &Groups) -> Result<Column> {
+    if runner.prints() {
+        return totals_row_by_row(runner, batch, groups);
+    }
+    let (mut totals, mut wanted) = (ColumnBuilder::with_capacity(groups.len()), 0..groups.len());
+    while let Some(step) = runner.totals(&batch.values, groups, &mut wanted) {
+        match step {
+            Step::Done(all) if all.len() == groups.len() => return Ok(all),
+            Step::Done(some) => totals.append_checked(&some),
+            Step::Left(mut left) => {
+                left.try_for_each(|group| {
+                    add_total(runner, batch, groups.members(group), &mut totals)
+                })?;
+            }
+        }
+    }
+    Ok(totals.finish())
+}
+
+/// Output should come in the order of the rows, and not of the keys.
+fn totals_row_by_row(runner: &mut Runner, batch: &Batch, groups: &Groups) -> Result<Column> {
+    let mut totals: Vec<Value> = batch.values.take(&groups.firsts()).iter().collect();
+    let later_rows =
+        |group| groups.members(group)[1..].iter().map(move |&row| (row as usize, group));
+    let mut steps: Vec<_> = (0..groups.len()).flat_map(later_rows).collect();
+    steps.sort_unstable();
+    for (row, group) in steps {
+        let ((key, value), total) = (batch.row(row), &mut totals[group]);
+        let next = runner.call_portably(|slots| *slots = [total.clone(), value.clone()]);
+        *total = next.map_err(|error| blame_values(error, &key, total, &value))?;
+    }
+    let mut column = ColumnBuilder::with_capacity(totals.len());
+    totals.into_iter().try_for_each(|total| column.push_checked(total))?;
+    Ok(column.finish())
+}
+
+/// Folds the values of one key's rows.
+fn add_total(
+    runner: &mut Runner,
+    batch: &Batch,
+    rows: &[u32],
+    totals: &mut ColumnBuilder,
+) -> Result<()> {
+    let (key, value) = (|| batch.keys.get(rows[0] as usize), |row| batch.values.get(row as usize));
+    let total = runner.fold(|fold| {
+        let mut total = value(rows[0]);
+        for &row in &rows[1..] {
+            let step = fold.step(&mut total, |slot| batch.values.load(row as usize, slot));
+            step.map_err(|error| blame_values(error, &key(), &total, &value(row)))?;
+        }
+        Ok(total)
+    })?;
+    totals.push_checked(total).map_err(|e| e.on_row(format_args!("key {}", Abbreviated(key(), 80))))
+}

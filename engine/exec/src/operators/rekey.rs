@@ -1,0 +1,225 @@
+//! Rows under new keys: each task sorts what it makes into runs, and the runs are merged.
+
+use rhaisin_closure::{Closure, Step};
+use rhaisin_store::{Run, Scratch};
+use rhaisin_value::{
+    Abbreviated, Batch, BatchBuilder, Column, Data, Error, Result, Value, nearest,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Caller, Repeats, blame_pair, merge_runs};
+use crate::scheduler::{Schedule, Stream, drive};
+use crate::{NewKeys, Pipeline, Source, morsel_rows};
+
+/// How much one thread sorts at a time.
+const SORTED_BYTES: usize = 8 << 20;
+
+const MIN_FOLDED_ROWS: usize = 64;
+
+/// Makes a run of rows that come in any order.
+pub struct Sorter<'a> {
+    scratch: &'a Scratch,
+    repeats: Repeats<&'a Closure<'a>>,
+    /// The closure that gives the rows, if one does.
+    maker: Option<&'a Closure<'a>>,
+    pending: BatchBuilder,
+    runs: Vec<Run>,
+}
+
+impl<'a> Sorter<'a> {
+    pub fn new(scratch: &'a Scratch, repeats: Repeats<&'a Closure<'a>>) -> Self {
+        Self { scratch, repeats, maker: None, pending: BatchBuilder::default(), runs: Vec::new() }
+    }
+
+    #[inline]
+    pub fn push(&mut self, key: Value, value: Value) -> Result<()> {
+        self.pending.push(key, value)?;
+        self.flush_if_full()
+    }
+
+    /// A sum of floats depends on where runs end, so they end just where [`Self::push`] would end
+    /// them.
+    fn append(&mut self, batch: &Batch) -> Result<()> {
+        if batch.len() > 1 && self.pending.bytes_with(batch) > SORTED_BYTES {
+            let halves = [0..batch.len() / 2, batch.len() / 2..batch.len()];
+            return halves.into_iter().try_for_each(|half| self.append(&batch.slice(half)));
+        }
+        self.pending.append(batch);
+        self.flush_if_full()
+    }
+
+    #[inline]
+    fn flush_if_full(&mut self) -> Result<()> {
+        if self.pending.bytes() > SORTED_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    pub fn finish(self) -> Result<Run> {
+        let (scratch, repeats) = (self.scratch, self.repeats);
+        scratch.coalesce(merge_runs(scratch, self.into_runs()?, repeats)?)
+    }
+
+    fn into_runs(mut self) -> Result<Vec<Run>> {
+        self.flush()?;
+        Ok(self.runs)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.scratch.context().interrupt().check()?;
+        let Batch { keys, values } = self.pending.finish();
+        let arrange = |column| match self.maker {
+            Some(closure) => closure.arrange(column),
+            None => column,
+        };
+        let batch = Batch { keys: arrange(keys), values: arrange(values) };
+        let sorted = self.repeats.convert(Caller::new).sort(&batch)?;
+        let mut blocks = Vec::new();
+        self.scratch.keep_unmerged(&sorted, &mut blocks)?;
+        self.runs.extend((!blocks.is_empty()).then(|| Run::new(blocks)));
+        Ok(())
+    }
+}
+
+/// How the rows of a table get new keys, whichever of its morsels a process has.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Rekeying<F> {
+    pub keys: NewKeys<F>,
+    pub repeats: Repeats<F>,
+    pub morsel_rows: usize,
+}
+
+impl<'a> Rekeying<&'a Closure<'a>> {
+    pub(crate) fn new(
+        pipeline: &Pipeline,
+        keys: &'a NewKeys<Closure<'a>>,
+        reduce: Option<&'a Closure<'a>>,
+    ) -> Result<Self> {
+        let Source::Rows(rows) = &pipeline.source else { return Err(Error::bailout()) };
+        let least = match reduce {
+            _ if keys.closure().into_iter().chain(reduce).any(Closure::prints) => rows.len().max(1),
+            Some(_) => MIN_FOLDED_ROWS,
+            None => 1,
+        };
+        let repeats = match keys {
+            NewKeys::Field(_) => Repeats::Refuse,
+            _ => reduce.map_or(Repeats::KeepLast, Repeats::Fold),
+        };
+        Ok(Self {
+            keys: keys.convert(|closure, _| Ok(closure))?,
+            repeats,
+            morsel_rows: morsel_rows(rows, least),
+        })
+    }
+
+    pub fn closures(&self) -> impl Iterator<Item = &'a Closure<'a>> {
+        self.keys.closure().copied().into_iter().chain(self.repeats.closure())
+    }
+
+    /// Sorted runs, in none of which a key repeats.
+    pub fn runs(&self, scratch: &Scratch, pipeline: &Pipeline) -> Result<Vec<Run>> {
+        let rows = if let Source::Rows(rows) = &pipeline.source { rows.len() } else { 0 };
+        self.closures().for_each(|closure| closure.expect_calls(rows));
+        let new_keys = || {
+            self.keys
+                .convert(|closure, _| Ok(Caller::new(closure)))
+                .expect("a caller is always made")
+        };
+        let work = |keys: &mut NewKeys<Caller>, mut stream: Stream| {
+            let (pending, maker) = (
+                BatchBuilder::with_capacity(rows.min(self.morsel_rows)),
+                self.keys.closure().copied(),
+            );
+            let mut sorter = Sorter { pending, maker, ..Sorter::new(scratch, self.repeats) };
+            stream.each(|batch| {
+                Ok(match keys {
+                    NewKeys::Pair(caller) => add_pairs(caller, &batch, false, &mut sorter),
+                    NewKeys::Pairs(caller) => add_pairs(caller, &batch, true, &mut sorter),
+                    NewKeys::Field(name) => add_by_field(name, batch.values, &mut sorter),
+                }?)
+            })?;
+            sorter.into_runs()
+        };
+        let (schedule, mut all) =
+            (Schedule { rows: Some(self.morsel_rows), ..Schedule::ANY }, Vec::new());
+        drive(scratch, pipeline, schedule, new_keys, work, |runs| {
+            all.extend(runs);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+}
+
+fn add_pairs(
+    caller: &mut Caller,
+    batch: &Batch,
+    gives_many: bool,
+    sorter: &mut Sorter,
+) -> Result<()> {
+    let (arguments, mut waiting) = (caller.arguments([&batch.keys, &batch.values]), 0..batch.len());
+    let [keys, values] = arguments.clone();
+    let scanned = Batch { keys, values };
+    while let Some(step) = caller.runner.pairs(&scanned, gives_many, &mut waiting) {
+        match step {
+            Step::Done(pairs) => sorter.append(&pairs)?,
+            Step::Left(left) => {
+                for row in left {
+                    let blame = |error| blame_pair(error, batch, row);
+                    let result = caller.call(&arguments, row).map_err(blame)?;
+                    let pairs = match &result {
+                        pair if !gives_many => std::slice::from_ref(pair),
+                        Value::Array(pairs) => pairs,
+                        Value::Unit => &[],
+                        _ => return Err(blame(wrong_shape(&result, gives_many))),
+                    };
+                    for pair in pairs {
+                        let (key, value) = pair
+                            .as_pair()
+                            .ok_or_else(|| blame(wrong_shape(&result, gives_many)))?;
+                        sorter.pending.push(key.clone(), value.clone()).map_err(blame)?;
+                        sorter.flush_if_full()?;
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cold]
+fn wrong_shape(result: &Value, gives_many: bool) -> Error {
+    let (expected, help) = match gives_many {
+        false => ("a pair `[key, value]`", "to keep the keys, use `map_values`"),
+        true => ("an array of pairs", "a single pair is written `[[key, value]]`"),
+    };
+    let result = Abbreviated(result, 80);
+    Error::new(format!("the closure must return {expected}, but returned {result}")).with_help(help)
+}
+
+fn add_by_field(name: &str, values: Column, sorter: &mut Sorter) -> Result<()> {
+    match values.field(name) {
+        Ok(keys)
+            if keys.suits_keys()
+                && keys.validity().is_none()
+                && !matches!(keys.data(), Data::Nulls(_) | Data::Mixed(_)) =>
+        {
+            sorter.append(&Batch { keys, values })
+        }
+        _ => values.iter().try_for_each(|row| sorter.push(key_of(&row, name)?, row)),
+    }
+}
+
+fn key_of(row: &Value, column: &str) -> Result<Value> {
+    let missing =
+        || Error::new(format!("the row {} has no {column:?} to be its key", Abbreviated(row, 80)));
+    let Value::Record(record) = row else { return Err(missing()) };
+    match record.get(column) {
+        Some(Value::Unit) => Err(missing()),
+        Some(key) => Ok(key.clone()),
+        None => {
+            let names: Vec<&str> = record.iter().map(|(name, _)| name.as_str()).collect();
+            Err(missing().with_help(match nearest(column, names.iter().copied()) {
+                Some(nearest) => format!("did you mean {nearest:?}?"),
+                None => format!("its columns are {}", names.join(", ")),
+            }))
+        }
+    }
+}

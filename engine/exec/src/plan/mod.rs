@@ -1,0 +1,122 @@
+//! What is to be computed: operators, and which reads which.
+
+mod explain;
+mod operator;
+mod optimiser;
+
+use std::sync::Arc;
+
+pub(crate) use explain::quoted;
+use foldhash::HashMap;
+pub use operator::{Fold, Join, NewKeys, Operator, Order, Step, Strategy, Top};
+pub(crate) use optimiser::{Hints, needs_of_pairs};
+use rhaisin_value::{Error, Result, thousands};
+
+/// An operator with all that leads to it. It never changes, so branches share their beginning.
+pub struct Node<F> {
+    operator: Operator<F>,
+    inputs: Vec<Arc<Self>>,
+    depth: usize,
+}
+
+/// Planning and running recurse from node to node.
+const MAX_DEPTH: usize = 1000;
+
+impl<F> Node<F> {
+    pub fn new(operator: Operator<F>, inputs: Vec<Arc<Self>>) -> Result<Arc<Self>> {
+        let depth = inputs.iter().map(|input| input.depth + 1).max().unwrap_or(0);
+        if depth > MAX_DEPTH {
+            return Err(Error::new(format!(
+                "a graph has at most {} steps in a row",
+                thousands(MAX_DEPTH)
+            ))
+            .with_help("run it, and give the result to another graph"));
+        }
+        Ok(Arc::new(Self { operator, inputs, depth }))
+    }
+}
+
+/// Each operator once, after those that it reads. The last one gives the result.
+pub struct Plan<F> {
+    pub(crate) entries: Vec<Entry<F>>,
+}
+
+pub(crate) struct Entry<F> {
+    pub(crate) operator: Operator<F>,
+    pub(crate) inputs: Vec<usize>,
+    pub(crate) readers: Vec<usize>,
+}
+
+/// Two branches that start from one name share that input.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'n> {
+    Input(&'n str),
+    Address(usize),
+}
+
+impl<F> Default for Plan<F> {
+    fn default() -> Self {
+        Self { entries: Vec::new() }
+    }
+}
+
+impl<F> Plan<F> {
+    /// `convert` gets each closure with the names of its parameters.
+    pub fn of<G>(node: &Node<G>, convert: impl Fn(&G, &[&str]) -> Result<F>) -> Result<Self> {
+        let mut plan = Self::default();
+        plan.add(node, &convert, &mut HashMap::default())?;
+        Ok(plan)
+    }
+
+    /// Adds an operator that reads some earlier ones, and gives its number.
+    pub fn push(&mut self, operator: Operator<F>, inputs: Vec<usize>) -> usize {
+        let id = self.entries.len();
+        inputs.iter().for_each(|&input| self.entries[input].readers.push(id));
+        self.entries.push(Entry { operator, inputs, readers: Vec::new() });
+        id
+    }
+
+    fn add<'n, G>(
+        &mut self,
+        node: &'n Node<G>,
+        convert: &impl Fn(&G, &[&str]) -> Result<F>,
+        added: &mut HashMap<Identity<'n>, usize>,
+    ) -> Result<usize> {
+        let identity = match &node.operator {
+            Operator::Input(name) => Identity::Input(name),
+            _ => Identity::Address(std::ptr::from_ref(node).addr()),
+        };
+        if let Some(&id) = added.get(&identity) {
+            return Ok(id);
+        }
+        let inputs = node.inputs.iter().map(|input| self.add(input, convert, added));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let id = self.push(node.operator.convert(convert)?, inputs);
+        added.insert(identity, id);
+        Ok(id)
+    }
+
+    pub fn input_names(&self) -> impl Iterator<Item = &str> {
+        self.operators().filter_map(|operator| match operator {
+            Operator::Input(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn operators(&self) -> impl Iterator<Item = &Operator<F>> {
+        self.entries.iter().map(|entry| &entry.operator)
+    }
+
+    /// The order of a sort that only a reduce by the same columns reads. Ordering that reduce's
+    /// groups gives the same rows as sorting, for far less.
+    pub(crate) fn absorbed_sort(&self, id: usize) -> Option<&Order> {
+        let Entry { operator: Operator::Sort(order), readers, .. } = &self.entries[id] else {
+            return None;
+        };
+        let [reader] = readers[..] else { return None };
+        let Operator::Reduce { key, .. } = &self.entries[reader].operator else { return None };
+        let are_same = key.iter().all(|name| order.columns.contains(name))
+            && order.columns.iter().all(|name| key.contains(name));
+        are_same.then_some(order)
+    }
+}

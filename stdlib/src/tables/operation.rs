@@ -1,0 +1,226 @@
+//! Table operations as plans. Neighbours in a chain of method calls become one plan.
+
+use rhai::{Dynamic, EvalAltResult, NativeCallContext, Position};
+use rhaisin_closure::{Closure, Snapshot};
+use rhaisin_exec::{Fold, Input, Operator, Plan, Query, Step};
+use rhaisin_store::{Contents, Table, TableName};
+use rhaisin_value::{Error, Result, Value};
+
+use crate::Library;
+use crate::errors::to_rhai;
+use crate::registry::{Argument, Call};
+
+/// What one method does to a table. `F` is a closure.
+#[derive(Clone)]
+struct Operation<F> {
+    name: &'static str,
+    operator: Operator<F>,
+    other: Option<Contents>,
+}
+
+/// What an operation gives in place of a table if the very next call takes it, and can be fused with
+/// it. No script ever holds one.
+#[derive(Clone)]
+pub(crate) struct Deferred {
+    source: TableName,
+    contents: Contents,
+    /// Each with the place of its call.
+    operations: Vec<(Operation<Snapshot>, Position)>,
+}
+
+/// Runs an operator that makes a table of the receiver, and of `other` if it takes two.
+pub(super) fn apply<'a>(
+    call: &Call<'a>,
+    operator: Operator<Closure<'a>>,
+    other: Option<Table>,
+) -> Result<Dynamic> {
+    let other = other.map(|table| table.contents()).transpose()?;
+    let operation = Operation { name: call.name(), operator, other };
+    if let Some(table) =
+        call.receiver::<Table>().ok().filter(|table| table.in_place && operation.can_run_in_place())
+    {
+        let update = |contents: &Contents| {
+            Chain::of(table.name(), contents).then(operation).contents(call.library)
+        };
+        return table.update(update).map(|()| Dynamic::from(table));
+    }
+    let mut deferred = Deferred::of(call)?;
+    deferred.check_fusion(&operation)?;
+    if matches!(operation.operator, Operator::Step(_))
+        && operation.is_pure()
+        && call.library.call_sites.is_fused(call)
+    {
+        let snapshot = operation.convert(|closure| Ok(closure.snapshot()))?;
+        deferred.operations.push((snapshot, call.rhai.call_position()));
+        return Ok(Dynamic::from(deferred));
+    }
+    deferred.chain(call)?.then(operation).table(call.library).map(Dynamic::from)
+}
+
+/// Folds the receiver's values. See [`Fold`] for the arguments.
+pub(super) fn fold<'a>(
+    call: &Call<'a>,
+    add: Closure<'a>,
+    initial: Option<Value>,
+    merge: Option<Closure<'a>>,
+) -> Result<Dynamic> {
+    let deferred = Deferred::of(call)?;
+    let operator = Operator::Fold(Fold {
+        add,
+        initial,
+        merge,
+        partitions: Some(deferred.contents.partitions),
+    });
+    let operation = Operation { name: call.name(), operator, other: None };
+    deferred.check_fusion(&operation)?;
+    let (plan, inputs) = deferred.chain(call)?.then(operation).plan();
+    call.result(Query { executor: &call.library.executor, plan: &plan, inputs }.value()?)
+}
+
+impl Deferred {
+    /// The receiver, which may also be a table.
+    fn of(call: &Call) -> Result<Self> {
+        call.receiver::<Self>().or_else(|_| {
+            let table = call.receiver::<Table>()?;
+            Ok(Self {
+                source: table.name().clone(),
+                contents: table.contents()?,
+                operations: Vec::new(),
+            })
+        })
+    }
+
+    /// An effect must not happen before the earlier operations are known to succeed.
+    fn check_fusion(&self, next: &Operation<Closure>) -> Result<()> {
+        if self.operations.is_empty() || next.is_pure() { Ok(()) } else { Err(Error::bailout()) }
+    }
+
+    fn chain<'a>(&self, call: &Call<'a>) -> Result<Chain<'a>> {
+        let compile =
+            |snapshot: &Snapshot| snapshot.compile(&call.library.host, call.rhai.engine());
+        let mut operations =
+            self.operations.iter().map(|(operation, _)| operation.convert(compile));
+        operations
+            .try_fold(Chain::of(&self.source, &self.contents), |chain, next| Ok(chain.then(next?)))
+    }
+
+    /// The table that the operations give one by one, or the error of the first that fails, as its own
+    /// call would have raised it.
+    pub(crate) fn run_unfused(
+        self,
+        library: &Library,
+        rhai: &NativeCallContext,
+    ) -> Result<Dynamic, Box<EvalAltResult>> {
+        let Self { mut source, mut contents, operations } = self;
+        let mut last = Dynamic::UNIT;
+        for (operation, position) in operations {
+            let run = || {
+                let compiled =
+                    operation.convert(|snapshot| snapshot.compile(&library.host, rhai.engine()))?;
+                let table = Chain::of(&source, &contents).then(compiled).table(library)?;
+                Ok((table.name().clone(), table.contents()?, Dynamic::from(table)))
+            };
+            (source, contents, last) = run().map_err(|error| {
+                let mut error = to_rhai(error, operation.name);
+                if error.position().is_none() {
+                    error.set_position(position);
+                }
+                error
+            })?;
+        }
+        Ok(last)
+    }
+}
+
+impl Argument for Deferred {
+    const EXPECTED: &'static str = "a table";
+
+    fn read(given: &Dynamic) -> Option<Self> {
+        given.read_lock::<Self>().map(|deferred| deferred.clone())
+    }
+}
+
+/// Operations that each take the result of the one before.
+struct Chain<'a> {
+    source: TableName,
+    contents: Contents,
+    operations: Vec<Operation<Closure<'a>>>,
+}
+
+impl<'a> Chain<'a> {
+    fn of(source: &TableName, contents: &Contents) -> Self {
+        Self { source: source.clone(), contents: contents.clone(), operations: Vec::new() }
+    }
+
+    fn then(mut self, operation: Operation<Closure<'a>>) -> Self {
+        self.operations.push(operation);
+        self
+    }
+
+    fn plan(self) -> (Plan<Closure<'a>>, Vec<Input<'a>>) {
+        let (mut plan, mut inputs) = (Plan::default(), Vec::new());
+        let mut add_input = |plan: &mut Plan<_>, contents: Contents| {
+            inputs.push(Input::Rows(contents.rows));
+            plan.push(Operator::Input(String::new()), Vec::new())
+        };
+        let mut last = add_input(&mut plan, self.contents);
+        for Operation { operator, other, .. } in self.operations {
+            let other = other.map(|other| add_input(&mut plan, other));
+            last = plan.push(operator, std::iter::once(last).chain(other).collect());
+        }
+        (plan, inputs)
+    }
+
+    fn contents(self, library: &Library) -> Result<Contents> {
+        let Contents { partitions, numbered, .. } = self.contents;
+        let numbered = numbered && self.operations.iter().all(Operation::keeps_numbering);
+        let (plan, inputs) = self.plan();
+        let blocks = Query { executor: &library.executor, plan: &plan, inputs }.rows()?;
+        Ok(Contents { rows: library.catalog.scratch().coalesce(blocks)?, partitions, numbered })
+    }
+
+    /// It has the name that it would have if each operation had made a table.
+    fn table(self, library: &Library) -> Result<Table> {
+        let steps =
+            Vec::from_iter(self.operations.iter().map(|step| (step.name, step.fingerprint())));
+        let (source, catalog) = (self.source.clone(), &library.catalog);
+        let contents = self.contents(library)?;
+        let name = steps
+            .into_iter()
+            .try_fold(source, |name, (step, code)| catalog.name_result(&name, step, code))?;
+        Ok(catalog.register(name, contents))
+    }
+}
+
+impl<F> Operation<F> {
+    fn convert<G>(&self, convert: impl Fn(&F) -> Result<G>) -> Result<Operation<G>> {
+        let operator = self.operator.convert(|closure, _| convert(closure))?;
+        Ok(Operation { name: self.name, operator, other: self.other.clone() })
+    }
+}
+
+impl Operation<Closure<'_>> {
+    fn is_pure(&self) -> bool {
+        self.operator.closures().into_iter().all(Closure::is_pure)
+    }
+
+    fn can_run_in_place(&self) -> bool {
+        matches!(self.operator, Operator::Step(Step::MapValues(_))) || self.other.is_some()
+    }
+
+    fn keeps_numbering(&self) -> bool {
+        match (&self.operator, &self.other) {
+            (Operator::Union(_), Some(other)) => other.numbered,
+            (operator, _) => !matches!(operator, Operator::Rekey { .. }),
+        }
+    }
+
+    /// Stands for the code that it runs, and is the same in every process.
+    fn fingerprint(&self) -> u64 {
+        match self.operator.closures()[..] {
+            [only] => only.fingerprint(),
+            [map, reduce] => map.fingerprint() ^ reduce.fingerprint().reverse_bits(),
+            _ => 0,
+        }
+    }
+}
