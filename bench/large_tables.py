@@ -8,9 +8,11 @@ from memory import watch
 
 ROWS = 10_000_000
 FOLDER = DATA / "tables/large"
-OPEN = 'let t = table("t", "large");'
+# A function of its own keeps the sum from being fused with the operation that is measured.
+OPEN = """let t = table("t", "large");
+    fn total() { this.aggregate(0, |s, v| s + v.n, |a, b| a + b) }"""
 CHANGING = 'table("copy", "large", #{in_place_computing: true})'
-SUM = "aggregate(0, |s, v| s + v.n, |a, b| a + b)"
+SUM = "total()"
 
 
 def cases(rows: int) -> dict[str, tuple[str, Any]]:

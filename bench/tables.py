@@ -232,6 +232,7 @@ LOOPS = {
         rounds
     }""",
 }
+GETS = ["t.get(i).n", "t.get(i + 100_000).n"]
 LOOP_ROWS = 1_000_000
 SUM = "reduce(|a, b| a + b)"
 
@@ -246,6 +247,13 @@ def scan() -> Timing:
     return rhaisin("", f'table("scanned", "bench").{SUM}', rounds=ROUNDS)
 
 
+def look_ups() -> None:
+    setup = "let t = parallelize(0..200_000).map_values(|n| #{n: n}); let r = t.collect();"
+    far = "let s = 0; for i in 0..100_000 {{ s += {} + {}; }} s"
+    indexed = rhaisin(setup, far.format("r[i][1].n", "r[i + 100_000][1].n"))
+    compare("`r[i] + r[i + 100000]`", indexed, "`get`", rhaisin(setup, far.format(*GETS)))
+
+
 def run() -> None:
     columns = ["Work", "Rhaisin", "Peer", "Its time", "Rhaisin ÷ peer"]
     heading("Tables", *columns)
@@ -254,6 +262,7 @@ def run() -> None:
     for name in LOOPS:
         compare(name, loop(name), "Rust", rust(name, LOOP_ROWS))
     compare("sum of a persistent table", scan(), "heed", rust("scan", INTS))
+    look_ups()
 
     heading("Variations", *columns)
     for case in VARIATIONS:

@@ -1,3 +1,5 @@
+"""The fixtures that run the built program."""
+
 import json
 import os
 import subprocess
@@ -19,6 +21,17 @@ MODES = {
     "one-thread": ["--threads=1"],
     "no-memory": ["--memory=1KB", "--threads=3"],
 }
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """If `MAY_SKIP` is set, a test fails unless that names its reason for being skipped."""
+    report = yield
+    if report.skipped and "MAY_SKIP" in os.environ:
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if reason not in os.environ["MAY_SKIP"].split(";"):
+            report.outcome, report.longrepr = "failed", f"the test was skipped: {reason}"
+    return report
 
 
 class Rhaisin(Scripts):

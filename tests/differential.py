@@ -38,4 +38,6 @@ def compare_all_ways(rhaisin, setup, cases):
             same = lines == expected
             assert same, f"{way}: {case}\n{first_difference(lines, expected)}"
     assert calls(judge, "native code") == calls(portable, "native code") == 0
+    # Otherwise portable code would only be compared with itself.
+    assert calls(native, "native code") > 0
     return calls(native, "the interpreter"), calls(native, "native code")

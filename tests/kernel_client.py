@@ -1,3 +1,5 @@
+"""A Jupyter client on real sockets."""
+
 from dataclasses import dataclass
 
 import psutil

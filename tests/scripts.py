@@ -1,3 +1,5 @@
+"""Running scripts, and reading their results."""
+
 import json
 
 

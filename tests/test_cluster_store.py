@@ -4,6 +4,7 @@ import os
 import shutil
 
 from conftest import ROOT
+from fixtures.format_2 import typed_rows
 from spark import wait_until
 
 
@@ -88,3 +89,8 @@ def test_a_store_of_format_1_opens(cluster):
         3,
         [[0, {"n": 0}], [1, {"n": 1}], [2, {"n": 2}], ["put", [1.5, "later"]]],
     ]
+
+
+def test_a_store_of_format_2_opens(cluster):
+    shutil.copytree(ROOT / "tests/fixtures/format-2/cluster", cluster.store)
+    assert cluster.value('list(table("typed", "fixture").map_values(|v| v))') == typed_rows()

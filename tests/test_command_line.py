@@ -1,3 +1,5 @@
+"""The options and the subcommands of the program."""
+
 import json
 import subprocess
 

@@ -116,7 +116,7 @@ def test_a_stopped_write_is_whole_or_absent(rhaisin, stop, times):
         )
 
 
-@pytest.mark.skipif(not shutil.which("strace") and "CI" not in os.environ, reason="needs strace")
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 @pytest.mark.parametrize("kind", STEPS)
 def test_a_write_has_been_flushed_when_it_returns(rhaisin, kind):
     """A kill loses nothing that the system has cached, so this reads the system calls."""

@@ -1,3 +1,5 @@
+"""Reading and writing data files, against other programs."""
+
 import gzip
 import importlib.util
 import json

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from conftest import ROOT, literal
+from conftest import literal
 
-DATA = Path(os.environ.get("GRAPH_REFERENCES", ROOT.parent / "shared" / "data"))
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="GRAPH_REFERENCES names no folder")
+DATA = Path(os.environ.get("GRAPH_REFERENCES", ""))
+pytestmark = pytest.mark.skipif(
+    "GRAPH_REFERENCES" not in os.environ, reason="needs GRAPH_REFERENCES"
+)
 UNREACHED = {"9223372036854775807", "infinity"}
 APPS = {
     "bfs": "bfs({source})",

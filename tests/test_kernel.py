@@ -1,3 +1,5 @@
+"""The kernel, as a conversation with a client."""
+
 import re
 import signal
 import subprocess

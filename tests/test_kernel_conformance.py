@@ -1,3 +1,5 @@
+"""Jupyter's own test suite for kernels."""
+
 import jupyter_kernel_test
 import pytest
 
@@ -20,3 +22,5 @@ class TestConformance(jupyter_kernel_test.KernelTests):
     supported_history_operations = ("tail", "range", "search")
     code_inspect_sample = "parallelize"
     code_clear_output = "clear_output()"
+    # Help is printed, so there is no pager to test.
+    test_pager = None

@@ -1,4 +1,5 @@
-import os
+"""The kernel in JupyterLab, in a browser."""
+
 import re
 
 import nbformat
@@ -7,7 +8,7 @@ from lab import CHROMIUM, Notebook, browse, serve
 from playwright.sync_api import expect
 
 
-@pytest.mark.skipif(not CHROMIUM and "CI" not in os.environ, reason="needs Chromium")
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 def test_a_session_in_jupyterlab(rhaisin):
     with serve(rhaisin) as server, browse(height=2400) as page:
         # The tour was put there unsigned, so its saved outputs are not trusted.

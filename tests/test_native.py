@@ -14,6 +14,8 @@ INTS = ["0", "1", "-1", "2", "5", "-7", "64", "4294967296", "9223372036854775807
 FLOATS = ["0.0", "-0.0", "0.5", "-2.5", "3.0", "1e-320", "1e18", "1e300", "INF", "-INF", "NAN"]
 NUMBERS = "const LEAST = -9223372036854775807 - 1; const NAN = 0.0 / 0.0;"
 
+PAIRS = [("n", "v.m"), ("x", "v.y"), ("x", "c"), ("n", "2.0"), ("x", "0")]
+
 # A table is cut into 64 tasks, so this many rows make batches of several.
 ROWS = 330
 
@@ -310,3 +312,32 @@ def test_a_native_loop_can_be_interrupted(rhaisin, body):
         assert "interrupted" in process.communicate(timeout=30)[1]
     finally:
         process.kill()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_vector_instructions_on_edge_cases_in_any_lane(rhaisin, seed):
+    """A morsel has enough rows here for several rounds of the vector loop, and a few more."""
+    rng, count = random.Random(seed), 64 * 19
+
+    def column(usual, rare):
+        return [rng.choice(rare if rng.random() < 0.03 else usual) for _ in range(count)]
+
+    ints = [*INTS, "2251799813685247", "2251799813685248", "-2251799813685249", "9007199254740993"]
+    columns = [column(INTS[:7], ints) for _ in "nm"] + [column(FLOATS, FLOATS) for _ in "xy"]
+    rows = [f"#{{n: {n}, m: {m}, x: {x}, y: {y}}}" for n, m, x, y in zip(*columns, strict=True)]
+    numbers = ["v.n + v.m", "v.n - v.m", "-v.n", "v.n & v.m ^ 5", "v.n + 0.5", "v.x / v.n"]
+    numbers += ["sqrt(v.x) * v.y - c", "-abs(v.x)", "max(v.x, v.y)", "min(v.n, v.m)"]
+    tests = [f"v.{a} {op} {b}" for op in "< <= == != >= >".split() for a, b in PAIRS]
+    tests += ["v.n > 0 && v.x < 1.0 || !(v.m == 2)", "if v.n > 0 { v.x > 0.0 } else { flag }"]
+    bodies = [
+        *numbers,
+        *tests,
+        "if v.x > v.y { v.n + 1 } else { v.m }",
+        "#{a: v.n + 1, b: v.x < c}",
+    ]
+    cases = [shown(f"list(t.map_values(|v| {forgiving(body)}))") for body in bodies]
+    cases += [shown(f"t.filter(|k, v| {test}).take(9999, true)") for test in tests]
+    cases += [shown('list(Graph("t").map(|v| #{sum: v.x + v.y, n: v.n}).run(t))')]
+    setup = f"{NUMBERS} let c = 0.5; let flag = true; let t = parallelize([{', '.join(rows)}]);"
+    _, native = compare_all_ways(rhaisin, setup, cases)
+    assert native > 0.8 * count * len(cases)

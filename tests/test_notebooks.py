@@ -1,3 +1,5 @@
+"""The notebooks run, and show what they have saved."""
+
 import os
 import shutil
 import subprocess

@@ -6,8 +6,10 @@ import struct
 
 import pytest
 from conftest import ROOT
+from fixtures.format_2 import typed_rows
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
+FORMAT_2 = ROOT / "tests/fixtures/format-2"
 OPEN = 'let t = table("t", "n");'
 PAGE = 4096
 
@@ -28,6 +30,26 @@ def test_tables_of_format_1_open(rhaisin):
         let keys = [(), true, -2, 0.5, "é", blob(2, 7), [1, "a"], #{k: 1}];
         assert_eq(list(t), keys.map(|key, index| [key, [key, index, 'c', false]]));
         for (key, index) in keys { assert_eq(t.delete(key)[1], index); }""")
+
+
+@pytest.mark.parametrize("memory", ["1GB", "1KB"])
+def test_a_table_of_format_1_takes_rows_of_format_2(rhaisin, memory):
+    shutil.copytree(FORMAT_1 / "tables", rhaisin.folder / "data/tables")
+    rhaisin.run('table("records", "fixture").put(5000, #{n: "text", inner: true});')
+    code = 'let t = table("records", "fixture"); [t.count(), t.get(1), t.get(5000)]'
+    expected = [5001, {"n": 1, "inner": {"flag": 1}}, {"n": "text", "inner": True}]
+    assert rhaisin.value(code, f"--memory={memory}") == expected
+
+
+def test_a_table_of_format_2_opens(rhaisin):
+    shutil.copytree(FORMAT_2 / "tables", rhaisin.folder / "data/tables")
+    assert rhaisin.value('list(table("typed", "fixture"))') == typed_rows()
+
+
+def test_a_graph_of_format_2_opens(rhaisin):
+    found = rhaisin.value(f"""let g = load_from("{FORMAT_2}/people.graph");
+        ["v.id", "v:person.name", "v:person.adult", "e.dst"].map(|name| g.to_numpy(name))""")
+    assert found == [["a", "b"], ["Ada", "Bo"], [True, False], ["b"]]
 
 
 def test_a_graph_of_format_1_opens(rhaisin):

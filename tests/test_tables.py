@@ -1,3 +1,5 @@
+"""Tables, against models in Python."""
+
 import random
 import signal
 import time

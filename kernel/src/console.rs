@@ -1,3 +1,5 @@
+//! The console of a cell that a Jupyter client runs.
+
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};

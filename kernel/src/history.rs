@@ -1,3 +1,5 @@
+//! Answers to `history_request`.
+
 use std::collections::HashSet;
 
 use jupyter_protocol::HistoryEntry;

@@ -1,3 +1,5 @@
+//! Progress bars.
+
 use std::time::Duration;
 
 use serde_json::json;

@@ -1,3 +1,5 @@
+//! One cell of a drawn table.
+
 use std::fmt::Write;
 
 use rhaisin_value::{Abbreviated, Value};

@@ -1,3 +1,5 @@
+//! The rows and the columns of a table that are shown, whether as text or as HTML.
+
 use std::ops::Range;
 
 use indexmap::IndexSet;

@@ -1,3 +1,5 @@
+//! Drawing a preview as a table of text.
+
 use comfy_table::{CellAlignment, Table, presets};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;

@@ -1,3 +1,5 @@
+//! Colour in the terminal, where it is wanted.
+
 use anstyle::{AnsiColor, Style};
 use rhaisin_session::{TokenKind, scan};
 

@@ -1,3 +1,5 @@
+//! The console of a terminal or a pipe.
+
 use std::io::{ErrorKind, IsTerminal, Write, stdout};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};

@@ -1,3 +1,5 @@
+//! The interactive prompt.
+
 use std::sync::Arc;
 
 use rhaisin_session::{

@@ -1,3 +1,5 @@
+//! The console of a notebook that is run from the command line.
+
 use parking_lot::Mutex;
 use rhaisin_session::{Bar, Bundle, Console, Result, Shown, Stream};
 use serde_json::{Value, json};

@@ -1,3 +1,5 @@
+//! Running a script or a notebook from start to end.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -143,7 +143,7 @@ impl Session {
     fn list(&self, if_empty: &str, rows: Value) -> Result<Shown, Error> {
         match &rows {
             Value::Array(items) if !items.is_empty() => self.library.show(
-                &self.library.host.edge().dynamic(&rows),
+                &self.library.host.converter().dynamic(&rows),
                 Extent { rows: Some(items.len()), columns: None },
             ),
             _ => Ok(Shown::Text(if_empty.to_owned())),

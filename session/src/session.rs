@@ -1,3 +1,5 @@
+//! Runs cells, for every front end.
+
 use std::path::Path;
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! A session's settings and their defaults.
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 

@@ -1,3 +1,5 @@
+//! The texts that cells and scripts came from.
+
 use std::ops::Range;
 use std::path::Path;
 

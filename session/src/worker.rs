@@ -15,7 +15,7 @@ use rhaisin_value::{Error, Result};
 use crate::{Session, Settings};
 
 /// What a task prints travels with its report, through the memory of Spark's driver.
-const MOST_PRINTED_BYTES: usize = 4 << 20;
+const MAX_PRINTED_BYTES: usize = 4 << 20;
 
 const PIPE_BYTES: usize = 256 << 10;
 
@@ -72,8 +72,8 @@ impl Console for Transcript {
         let ((printed, bytes), is_error) = (&mut *self.0.lock(), stream == Stream::Err);
         let before = std::mem::replace(bytes, *bytes + text.len());
         match printed.last_mut() {
-            _ if before > MOST_PRINTED_BYTES => {}
-            _ if *bytes > MOST_PRINTED_BYTES => {
+            _ if before > MAX_PRINTED_BYTES => {}
+            _ if *bytes > MAX_PRINTED_BYTES => {
                 let text = "note: a task printed more than 4 MB, and the rest is left out\n".into();
                 printed.push(Printed { is_error: true, text });
             }

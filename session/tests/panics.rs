@@ -1,3 +1,5 @@
+//! A panic ends its cell, and not the session.
+
 mod common;
 
 use common::{on_large_stack, run, session};

@@ -1,3 +1,5 @@
+//! Closures that a handle keeps.
+
 use rhai::{Dynamic, FnPtr};
 use rhaisin_closure::{Closure, Environment};
 use rhaisin_value::Result;

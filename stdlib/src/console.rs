@@ -1,3 +1,5 @@
+//! Where output goes, and input comes from.
+
 use rhaisin_render::{Bar, Shown};
 use rhaisin_value::Result;
 

@@ -1,3 +1,5 @@
+//! The list of the library's own types.
+
 use std::any::TypeId;
 
 use rhai::Dynamic;

@@ -1,3 +1,5 @@
+//! Putting the library together, and installing it in an engine.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! The modules that are built in.
+
 use std::sync::Arc;
 
 use rhai::{Engine, Module};

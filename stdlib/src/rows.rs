@@ -100,9 +100,9 @@ impl Rows {
             while fetched.is_empty() || (1..self.0.fetched_bytes).contains(&bytes) {
                 match columns.next().map(|items| library.context.interrupt().check().and(items)) {
                     Some(Ok(items)) => {
-                        let mut edge = library.host.edge();
+                        let mut converter = library.host.converter();
                         bytes += items.bytes();
-                        fetched.extend(items.iter().map(|item| edge.dynamic(&item)));
+                        fetched.extend(items.iter().map(|item| converter.dynamic(&item)));
                     }
                     Some(Err(error)) => return Some(Err(error)),
                     None => break,
@@ -153,7 +153,8 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
     FuncRegistration::new_index_getter().set_into_module(
         module,
         move |rows: &mut Rows, index: i64| {
-            let row = rows.get(index, &shared.context).map(|row| shared.host.edge().dynamic(&row));
+            let row =
+                rows.get(index, &shared.context).map(|row| shared.host.converter().dynamic(&row));
             shared.context.interrupt().check().and(row).map_err(|e| to_rhai(e, "[]"))
         },
     );

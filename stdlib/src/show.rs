@@ -54,7 +54,7 @@ impl Library {
             _ => value
                 .as_array_ref()
                 .ok()
-                .and_then(|items| self.host.edge().value(items.first()?).ok()),
+                .and_then(|items| self.host.converter().value(items.first()?).ok()),
         };
         let Some(Value::Record(record)) = first else { return Vec::new() };
         record.shape().names().map(ToString::to_string).collect()
@@ -69,9 +69,9 @@ impl Library {
         if items.is_empty() || !(are_pairs || ends().all(Dynamic::is_map)) {
             return Ok(None);
         }
-        let mut edge = self.host.edge();
+        let mut converter = self.host.converter();
         let mut row = |item: &Dynamic| {
-            let value = edge.value(item)?;
+            let value = converter.value(item)?;
             Ok(match value.as_pair().filter(|_| are_pairs) {
                 Some((key, value)) => Row { key: Some(key.clone()), value: value.clone() },
                 None => Row { key: None, value },
@@ -90,7 +90,7 @@ impl Library {
             let (head, rest) = (head.trim_end_matches(']'), thousands(items.len() - SHOWN_ITEMS));
             return Ok(format!("{head}, … {rest} more]"));
         }
-        Ok(match self.host.edge().value(value)? {
+        Ok(match self.host.converter().value(value)? {
             Value::Opaque(_) => printable(&spell_handle(value)),
             plain => Abbreviated(plain, SHOWN_CHARS).to_string(),
         })

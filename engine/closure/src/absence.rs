@@ -23,9 +23,9 @@ const KEPT_NAMES: usize = 2000;
 
 /// One for each of the first two arguments.
 #[derive(Default)]
-pub(crate) struct Lookouts([OnceLock<Lookout>; 2]);
+pub(crate) struct FieldChecks([OnceLock<FieldCheck>; 2]);
 
-struct Lookout {
+struct FieldCheck {
     subject: Subject,
     is_content: AtomicBool,
     /// The fields that are yet to be seen, and the names that have been.
@@ -34,7 +34,7 @@ struct Lookout {
 
 /// What a copy of a closure in another process has seen of an argument.
 #[derive(Serialize, Deserialize)]
-pub struct Sighting {
+pub struct FieldsSeen {
     argument: usize,
     subject: Subject,
     is_content: bool,
@@ -44,44 +44,44 @@ pub struct Sighting {
 
 impl Closure<'_> {
     /// Ends a copy that has seen only a share of the rows, and so must not judge them.
-    pub fn into_sightings(mut self) -> Vec<Sighting> {
-        let lookouts = self.lookouts.0.iter_mut().map(OnceLock::take).enumerate();
-        let sighting = |(argument, lookout): (usize, Option<Lookout>)| {
-            let Lookout { subject, is_content, names } = lookout?;
+    pub fn into_fields_seen(mut self) -> Vec<FieldsSeen> {
+        let field_checks = self.field_checks.0.iter_mut().map(OnceLock::take).enumerate();
+        let other = |(argument, field_check): (usize, Option<FieldCheck>)| {
+            let FieldCheck { subject, is_content, names } = field_check?;
             let (awaited, seen) = names.into_inner().unwrap_or_else(PoisonError::into_inner);
-            Some(Sighting { argument, subject, is_content: is_content.into_inner(), awaited, seen })
+            Some(FieldsSeen {
+                argument,
+                subject,
+                is_content: is_content.into_inner(),
+                awaited,
+                seen,
+            })
         };
-        lookouts.filter_map(sighting).collect()
+        field_checks.filter_map(other).collect()
     }
 
-    pub fn add_sighting(&self, sighting: &Sighting) {
-        let lookout = self.lookout(sighting.argument, sighting.subject);
-        let (awaited, seen) = &mut *lookout.names.lock().unwrap_or_else(PoisonError::into_inner);
-        awaited.retain(|name| sighting.awaited.contains(name));
-        let new_names = sighting.seen.names().take(KEPT_NAMES.saturating_sub(seen.len()));
+    pub fn add_fields_seen(&self, other: &FieldsSeen) {
+        let field_check = self.field_check(other.argument, other.subject);
+        let (awaited, seen) =
+            &mut *field_check.names.lock().unwrap_or_else(PoisonError::into_inner);
+        awaited.retain(|name| other.awaited.contains(name));
+        let new_names = other.seen.names().take(KEPT_NAMES.saturating_sub(seen.len()));
         new_names.for_each(|name| seen.push(name.clone()));
-        lookout.is_content.fetch_or(sighting.is_content || awaited.is_empty(), Relaxed);
-    }
-
-    /// Whether the rows shown so far would give a note.
-    pub fn has_absent_fields(&self) -> bool {
-        self.lookouts.0.iter().filter_map(OnceLock::get).any(|lookout| {
-            let (_, seen) = &*lookout.names.lock().unwrap_or_else(PoisonError::into_inner);
-            !lookout.is_content.load(Relaxed) && !seen.is_empty()
-        })
+        field_check.is_content.fetch_or(other.is_content || awaited.is_empty(), Relaxed);
     }
 
     /// Whether the closure names a field that no row shown so far has had.
-    pub fn lacks_fields(&self, argument: usize, subject: Subject) -> bool {
-        !self.lookout(argument, subject).is_content.load(Relaxed)
+    fn lacks_fields(&self, argument: usize, subject: Subject) -> bool {
+        !self.field_check(argument, subject).is_content.load(Relaxed)
     }
 
     pub fn show_rows(&self, argument: usize, subject: Subject, rows: &Column) {
         if !self.lacks_fields(argument, subject) {
             return;
         }
-        let lookout = self.lookout(argument, subject);
-        let (awaited, seen) = &mut *lookout.names.lock().unwrap_or_else(PoisonError::into_inner);
+        let field_check = self.field_check(argument, subject);
+        let (awaited, seen) =
+            &mut *field_check.names.lock().unwrap_or_else(PoisonError::into_inner);
         let mut see = |shape: &Shape| {
             awaited.retain(|name| !shape.contains(name));
             shape
@@ -98,18 +98,18 @@ impl Closure<'_> {
                 other => !other.is_unit(),
             }),
         };
-        lookout.is_content.fetch_or(is_content, Relaxed);
+        field_check.is_content.fetch_or(is_content, Relaxed);
     }
 
-    fn lookout(&self, argument: usize, subject: Subject) -> &Lookout {
-        self.lookouts.0[argument].get_or_init(|| {
+    fn field_check(&self, argument: usize, subject: Subject) -> &FieldCheck {
+        self.field_checks.0[argument].get_or_init(|| {
             let parameter = self.function.leading.len() + argument;
             let named = self
                 .definition
                 .iter()
                 .flat_map(|f| named_fields(f, parameter, subject, &self.environment));
             let named: Vec<Text> = named.collect::<Shape>().names().cloned().collect();
-            Lookout {
+            FieldCheck {
                 subject,
                 is_content: named.is_empty().into(),
                 names: Mutex::new((named, Shape::default())),
@@ -121,10 +121,10 @@ impl Closure<'_> {
 /// The operation is over, and if it failed, an absent field is the likely cause.
 impl Drop for Closure<'_> {
     fn drop(&mut self) {
-        for lookout in self.lookouts.0.iter_mut().filter_map(OnceLock::take) {
+        for field_check in self.field_checks.0.iter_mut().filter_map(OnceLock::take) {
             let (awaited, seen) =
-                lookout.names.into_inner().unwrap_or_else(PoisonError::into_inner);
-            if !lookout.is_content.into_inner()
+                field_check.names.into_inner().unwrap_or_else(PoisonError::into_inner);
+            if !field_check.is_content.into_inner()
                 && !seen.is_empty()
                 && !self.host.interrupt.is_raised()
             {

@@ -5,16 +5,16 @@ use std::sync::{Arc, OnceLock};
 use rhai::{Engine, FnPtr, ScriptFuncDef};
 use rhaisin_value::{Error, Result, Shape, Text, counted};
 
-use crate::absence::Lookouts;
+use crate::absence::FieldChecks;
 use crate::analysis::usage;
 use crate::ir::{Expr, Member, Program, Routine};
 use crate::lower::{Obstacle, lower};
 use crate::native::{Plans, obstacles};
 use crate::opaque::Function;
 use crate::syntax::Survey;
-use crate::{Edge, Environment, Host, Mode, Runner, Subject, Usage};
+use crate::{Converter, Environment, Host, Mode, Runner, Subject, Usage};
 
-const LEAST_BATCH: usize = 16;
+const MIN_BATCH: usize = 16;
 
 /// A closure as plain data: its code, the functions that it reaches, and a read-only copy of what
 /// it captured. Any number of threads can run it.
@@ -27,7 +27,7 @@ pub struct Closure<'a> {
     pub(crate) arguments: usize,
     pub(crate) definition: Option<Arc<ScriptFuncDef>>,
     pub(crate) survey: Survey,
-    pub(crate) lookouts: Lookouts,
+    pub(crate) field_checks: FieldChecks,
     pub(crate) program: Result<Program, String>,
     pub(crate) plans: Plans,
     /// It is a part of another closure, and has no text for the interpreter to run.
@@ -59,7 +59,7 @@ impl<'a> Closure<'a> {
         pointer: &FnPtr,
         parameters: &[&str],
     ) -> Result<Self> {
-        let function = Edge::freezing(host).function(pointer, 0)?;
+        let function = Converter::freezing(host).function(pointer, 0)?;
         let name = pointer.fn_name();
         let is_defined = environment.has_function(name, function.leading.len() + parameters.len());
         if !is_defined && !host.native_names(engine).contains(name) {
@@ -82,7 +82,7 @@ impl<'a> Closure<'a> {
                 lower(host, engine, &environment, definition, &function.leading).map_err(describe)
             }
         };
-        let (lookouts, plans, usages) = Default::default();
+        let (field_checks, plans, usages) = Default::default();
         Ok(Self {
             host,
             engine,
@@ -91,7 +91,7 @@ impl<'a> Closure<'a> {
             arguments,
             definition,
             survey,
-            lookouts,
+            field_checks,
             program,
             plans,
             is_derived: false,
@@ -104,14 +104,14 @@ impl<'a> Closure<'a> {
         let mut program = Program { root: program.routines.len(), ..program.clone() };
         program.routines.push(Routine::of_one_argument(1, body));
         program.rounds = if program.has_loops { program.rounds } else { 1 };
-        let (lookouts, plans, usages) = Default::default();
+        let (field_checks, plans, usages) = Default::default();
         Self {
             environment: self.environment.clone(),
             function: Function { leading: Vec::new(), captured: 0, ..self.function.clone() },
             arguments: 1,
             definition: None,
             survey: self.survey.clone(),
-            lookouts,
+            field_checks,
             program: Ok(program),
             plans,
             is_derived: true,
@@ -143,7 +143,7 @@ impl<'a> Closure<'a> {
 
     /// Whether a batch of so many calls is worth making columns for.
     pub fn wants_columns(&self, calls: usize) -> bool {
-        self.plans.expect(self, calls) && (calls >= LEAST_BATCH || self.host.mode == Mode::Native)
+        self.plans.expect(self, calls) && (calls >= MIN_BATCH || self.host.mode == Mode::Native)
     }
 
     /// The properties and the functions that it names, if it is compiled.

@@ -1,3 +1,5 @@
+//! What is in scope for a closure, beside its captured variables.
+
 use std::sync::Arc;
 
 use rhai::{

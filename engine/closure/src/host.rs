@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::native::Compiler;
 use crate::order::ColumnOrders;
 use crate::travel::{Sources, functions_of};
-use crate::{Edge, syntax};
+use crate::{Converter, syntax};
 
 /// A function of the library, given its first argument and the others.
 pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
@@ -93,8 +93,8 @@ impl Host {
         self.effects.insert(name);
     }
 
-    pub fn edge(&self) -> Edge<'_> {
-        Edge::new(self)
+    pub fn converter(&self) -> Converter<'_> {
+        Converter::new(self)
     }
 
     /// Remembers the order in which a script's map literals name their fields.

@@ -52,7 +52,7 @@ pub(crate) fn hand_back(fault: Fault) {
     });
 }
 
-/// A stretch of work that may be run again from its start.
+/// A piece of work that may be run again from its start.
 pub(crate) struct Section {
     start: usize,
 }

@@ -9,7 +9,7 @@ use crate::interpreter::Interpreter;
 use crate::ir::Routine;
 use crate::journal::Section;
 use crate::machine::{Machine, Spread, Stop};
-use crate::native::{Driver, Goal, Made, Method, Step};
+use crate::native::{Driver, Goal, Items, Method, Step};
 
 /// Calls a [`Closure`] on one thread: compiled where it can, in the interpreter where it must.
 ///
@@ -75,7 +75,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The maps from a closure that gives one, an array of them or `()`.
-    pub fn rows(&mut self, argument: &Column, rows: &mut Range<usize>) -> Option<Step<Made>> {
+    pub fn rows(&mut self, argument: &Column, rows: &mut Range<usize>) -> Option<Step<Items>> {
         self.driver.columns(Goal::Rows, &[argument], rows, |made| {
             made.items.suits_values().then_some(made)
         })
@@ -107,7 +107,7 @@ impl<'a> Runner<'a> {
         methods: &'static [Method],
         arguments: &[&Column],
         rows: &mut Range<usize>,
-    ) -> Option<Step<Made>> {
+    ) -> Option<Step<Items>> {
         self.driver.columns(Goal::Acts(methods), arguments, rows, Some)
     }
 

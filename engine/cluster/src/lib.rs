@@ -3,6 +3,9 @@
 //! This process knows the size and the last key of every block, and plans by those alone. It cuts an
 //! operator's rows into shards, one for each task of a stage. A task is one run of this program's
 //! `worker` command, which runs the local back end on its shard.
+//!
+//! So the driver in Python has one kind of stage, which routes blocks by their checksums. The same
+//! checksums catch a block that Spark made again and that came out differently.
 
 mod backend;
 mod exchange;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_closure::{Closure, Fault, Mode, Packed, Sighting};
+use rhaisin_closure::{Closure, Fault, FieldsSeen, Mode, Packed};
 use rhaisin_exec::{Link, Needs, Pipeline, Step};
 use rhaisin_store::{Block, IndexEntry, Run};
 use rhaisin_value::{Error, Result, Shape, from_wire, to_wire};
@@ -22,7 +22,7 @@ use crate::worker::TaskContext;
 const WORKER_BYTES: usize = 256 << 20;
 
 /// Spark's driver holds what it is sent for as long as any result stems from it.
-const MOST_SENT_BYTES: usize = 256 << 20;
+const MAX_SENT_BYTES: usize = 256 << 20;
 
 /// Work for one worker. Spark may run it again, and it must then give the same blocks.
 pub(crate) trait Task: Serialize + DeserializeOwned {
@@ -116,7 +116,7 @@ pub(crate) struct Report {
     pub(crate) answer: Option<ByteBuf>,
     pub(crate) fault: Option<Fault>,
     /// For each closure.
-    pub(crate) sightings: Vec<Vec<Sighting>>,
+    pub(crate) fields_seen: Vec<Vec<FieldsSeen>>,
     /// For each step, the names in its rows if it requires some.
     pub(crate) names_seen: Vec<Option<Shape>>,
     pub(crate) printed: Vec<Printed>,
@@ -208,8 +208,8 @@ impl Cluster {
         })?;
 
         for report in reports.iter().chain(waiting.iter().flatten()) {
-            for (closure, sightings) in stage.all_closures().zip(&report.sightings) {
-                sightings.iter().for_each(|sighting| closure.add_sighting(sighting));
+            for (closure, fields_seen) in stage.all_closures().zip(&report.fields_seen) {
+                fields_seen.iter().for_each(|other| closure.add_fields_seen(other));
             }
             for (link, names) in stage.links.iter().zip(&report.names_seen) {
                 if let (Step::Require(requirement), Some(names)) = (&link.step, names) {
@@ -288,7 +288,7 @@ impl Sent {
         cluster.scratch.context().interrupt().check()?;
         let encoded = block.encoded()?;
         self.bytes += encoded.len();
-        if self.bytes > MOST_SENT_BYTES {
+        if self.bytes > MAX_SENT_BYTES {
             return Err(Error::new(
                 "an operation can send 256 MB of this machine's rows to the cluster",
             )

@@ -194,7 +194,7 @@ impl Assignment {
                 if let Step::Require(required) = step { required.names_seen() } else { None }
             };
             report.names_seen = steps.iter().map(names).collect();
-            report.sightings = closures.into_iter().map(Closure::into_sightings).collect();
+            report.fields_seen = closures.into_iter().map(Closure::into_fields_seen).collect();
             outcome
         };
         let outcome = perform();

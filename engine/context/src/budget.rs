@@ -1,3 +1,5 @@
+//! The memory budget.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

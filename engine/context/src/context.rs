@@ -1,3 +1,5 @@
+//! The threads, the memory and the signals that work runs under.
+
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 

@@ -1,3 +1,5 @@
+//! Stopping work from outside.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

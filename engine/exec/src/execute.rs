@@ -65,9 +65,8 @@ impl Query<'_> {
                 Execution { query: self, backend: &*backend, scratch, hints, shared };
             finish(&mut execution, self.plan.entries.len() - 1)
         };
-        if self.plan.is_pure()
-            && !self.inputs.iter().any(|input| matches!(input, Input::Generator(_)))
-        {
+        let has_generator = self.inputs.iter().any(|input| matches!(input, Input::Generator(_)));
+        if self.plan.is_pure() && !has_generator && !self.is_trivial() {
             let hints = self.plan.optimise();
             loop {
                 let corrections = self.corrections();
@@ -80,6 +79,15 @@ impl Query<'_> {
             }
         }
         attempt(&self.plan.as_written())
+    }
+
+    /// Whether it is one closure on rows in memory, which reads only its own fields in any case.
+    fn is_trivial(&self) -> bool {
+        let ([Input::Rows(rows)], [_, only]) = (&self.inputs[..], &self.plan.entries[..]) else {
+            return false;
+        };
+        matches!(only.operator, Operator::Step(_) | Operator::Rekey { .. })
+            && rows.blocks().iter().all(|block| block.resident().is_some())
     }
 
     /// How often the types that were guessed for a file's columns have proved wrong.
@@ -221,9 +229,8 @@ impl<'a> Execution<'a> {
             Input::Files(files) => {
                 let predicates =
                     Vec::from_iter(hints.predicates[id].iter().map(|p| p as &dyn Predicate));
-                let is_limited =
-                    plan.operators().any(|operator| matches!(operator, Operator::Limit(_)));
-                let is_small = files.source.bytes() < MIN_STREAMED_BYTES && !is_limited;
+
+                let is_small = files.source.bytes() < MIN_STREAMED_BYTES && !plan.is_limited(id);
                 // Rows of the wrong type may only reach a plan that can run again.
                 if is_small || files.guesses_types() && !hints.is_optimised {
                     let pushdown = Pushdown {
@@ -308,7 +315,9 @@ impl<'a> Execution<'a> {
         let inputs = &self.query.plan.entries[id].inputs;
         let mut left = self.input(id, 0)?.requiring(&join.keys[0], "the left side of `join`");
         // The names of the result depend on those that any left row has.
-        let may_stream = self.hints.is_optimised
+        // A limit after a left side that streams would hide the failure of a later row.
+        let may_stream = !self.query.plan.is_limited(id)
+            && self.hints.is_optimised
             && join.strategy != Strategy::Cross
             && !join.strategy.keeps_right();
         let left_names = match left.names().filter(|_| may_stream) {

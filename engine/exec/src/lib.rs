@@ -12,6 +12,8 @@ mod pipeline;
 mod plan;
 mod scheduler;
 mod steps;
+#[cfg(test)]
+mod testing;
 
 pub use backend::{Backend, Executor};
 pub use execute::{Input, Query};

@@ -165,7 +165,8 @@ pub fn generate(
         let rows = match next() {
             Some(Ok(rows)) => rows,
             end => {
-                return consume(Run::new(blocks)).and(end.transpose().map(drop).map_err(Stop::from));
+                return consume(Run::new(blocks))
+                    .and(end.transpose().map(drop).map_err(Stop::from));
             }
         };
         let before = blocks.len();

@@ -66,6 +66,11 @@ pub(crate) struct Stream<'s, 'a, 'm> {
 }
 
 impl Stream<'_, '_, '_> {
+    /// The position of its first row in its run.
+    pub(crate) fn start(&self) -> Option<usize> {
+        if let Morsel::Rows(_, positions) = &self.morsel { Some(positions.start) } else { None }
+    }
+
     /// The rows before one that fails still come, so the error is the one that taking the rows one
     /// by one through all steps would meet first.
     pub(crate) fn each(&mut self, mut sink: impl FnMut(Batch) -> Flow) -> Result<()> {
@@ -217,4 +222,21 @@ pub(crate) fn by_block(run: &Run, rows: usize) -> Vec<Range<usize>> {
         (start, room) = (start + length, room.saturating_sub(block.bytes()));
     }
     morsels
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{run, scratch};
+
+    #[test]
+    fn morsels_cover_a_run_in_order_and_keep_to_their_size() {
+        let (scratch, mut rng) = (scratch(1 << 20), fastrand::Rng::with_seed(1));
+        for (longest, rows) in [(1, 7), (50, 7), (50, 120), (400, 1)] {
+            let morsels = by_block(&run(&scratch, &mut rng, &[(0, 0); 1000], longest), rows);
+            assert!(morsels.iter().all(|morsel| (1..=rows).contains(&morsel.len())));
+            assert!(morsels.len() <= 3 * 1000 / rows);
+            assert!(morsels.into_iter().flatten().eq(0..1000));
+        }
+    }
 }

@@ -1,3 +1,5 @@
+//! Running a Giraph computation on a graph.
+
 use std::io::sink;
 
 use rhaisin_graph::Graph;

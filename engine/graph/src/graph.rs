@@ -1,3 +1,8 @@
+//! A property graph in memory.
+//!
+//! Vertices are numbered in the order of their ids, and each edge is held once from each end, in
+//! compressed sparse rows.
+
 use std::sync::Arc;
 
 use rhaisin_context::Context;

@@ -2,7 +2,8 @@
 //!
 //! A table's rows are one [`Run`]: blocks in key order, each in memory, spilled, stored or
 //! on a cluster. Partitions are a function of the key and no part of that layout, so any two tables
-//! merge without a shuffle.
+//! merge without a shuffle, and an ordered read is a plain scan. LMDB holds whole blocks by column, so
+//! a scan decodes only the fields that it needs.
 
 mod catalog;
 mod disk;

@@ -27,7 +27,9 @@ pub use column::{
 pub use display::{Abbreviated, counted, nearest, thousands};
 pub use error::{Cause, Error, Result};
 pub use groups::Groups;
-pub use hash::{GroupTable, IntMap, NO_KEY, Numbering, first_rows, hash_rows};
+pub use hash::{
+    GroupTable, IntMap, NO_KEY, Numbering, first_rows, hash_rows, number_mostly_unique,
+};
 pub use key::{Key, check_key, compare_keys, key_hash};
 pub use projection::Projection;
 pub use record::{FieldName, Record, Shape};

@@ -1,3 +1,5 @@
+//! Heat maps.
+
 use rhaisin_value::{Error, Result, thousands};
 
 use super::colouring::shades;

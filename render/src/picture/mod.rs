@@ -1,5 +1,5 @@
 //! Plots and drawings of graphs. Each becomes a [`Picture`] of a bounded number of marks, which is
-//! drawn as SVG, as PNG made from that, or as text.
+//! drawn as SVG, as PNG made from that, or as text, which the plotting crates cannot do.
 
 mod bars;
 mod colouring;

@@ -1,3 +1,5 @@
+//! Drawing a graph's vertices and edges.
+
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Result, counted};
 

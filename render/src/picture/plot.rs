@@ -1,3 +1,5 @@
+//! Turning columns into a chart of some kind.
+
 use rhaisin_value::{Error, Result, counted};
 
 use super::variable::Sort;

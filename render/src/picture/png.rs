@@ -1,3 +1,5 @@
+//! A picture as pixels.
+
 use std::sync::LazyLock;
 
 use resvg::tiny_skia::{Pixmap, Transform};

@@ -1,3 +1,5 @@
+//! The scales of a chart's axes.
+
 use super::variable::{Sort, Variable};
 use super::{Axis, ticks};
 

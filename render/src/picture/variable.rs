@@ -1,3 +1,5 @@
+//! The columns that a picture shows.
+
 use std::collections::HashMap;
 
 use indexmap::IndexSet;

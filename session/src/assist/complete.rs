@@ -1,3 +1,5 @@
+//! Completion of names, methods and options.
+
 use std::any::TypeId;
 
 use rhai::Dynamic;

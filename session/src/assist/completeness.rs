@@ -1,3 +1,5 @@
+//! Whether some input is ready to run, or needs more lines.
+
 use crate::Session;
 use crate::commands::Cell;
 use crate::scan::{open_brackets, scan, significant};

@@ -1,3 +1,5 @@
+//! Help on the name under the cursor.
+
 use rhaisin_value::Result;
 
 use super::open_call;

@@ -1,3 +1,5 @@
+//! A session for tests.
+
 use std::sync::Arc;
 
 use rhaisin_session::{

@@ -13,7 +13,7 @@ use crate::registry::Argument;
 use crate::rows::{Held, Rows};
 
 /// Every task gets all of it, by way of Spark's driver.
-const MOST_BROADCAST_BYTES: usize = 100_000_000;
+const MAX_BROADCAST_BYTES: usize = 100_000_000;
 
 #[derive(Serialize, Deserialize)]
 enum Packed {
@@ -57,8 +57,8 @@ pub(crate) fn pack_handle(handle: &Dynamic) -> Result<Vec<u8>> {
 
 fn bundle(blocks: &[Block], what: &str) -> Result<Bundle> {
     let bytes: usize = blocks.iter().map(Block::bytes).sum();
-    if bytes > MOST_BROADCAST_BYTES {
-        let [size, limit] = [bytes, MOST_BROADCAST_BYTES].map(|n| thousands(n.div_ceil(1_000_000)));
+    if bytes > MAX_BROADCAST_BYTES {
+        let [size, limit] = [bytes, MAX_BROADCAST_BYTES].map(|n| thousands(n.div_ceil(1_000_000)));
         return Err(Error::new(format!(
             "the closure captures {what} of {size} MB, and the limit on a cluster is {limit} MB"
         ))

@@ -1,3 +1,5 @@
+//! Starting a cluster from the options of `init`.
+
 use std::sync::Arc;
 
 use rhaisin_cluster::{Cluster, Printed, Settings, Spark};

@@ -1,3 +1,5 @@
+//! The functions that read files into tables.
+
 use rhai::Dynamic;
 use rhaisin_exec::{Input, NewKeys, Operator, Plan, Query};
 use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Files, InputFormat, Pushdown, Source};

@@ -1,3 +1,5 @@
+//! The functions that write rows to a file.
+
 use rhai::Dynamic;
 use rhaisin_exec::operators::FileSink;
 use rhaisin_exec::{Needs, Pipeline};

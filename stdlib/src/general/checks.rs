@@ -1,3 +1,5 @@
+//! Assertions.
+
 use rhai::Dynamic;
 use rhaisin_value::{Abbreviated, Error, Result, Value, compare_keys};
 

@@ -1,3 +1,5 @@
+//! The functions that take rows of any kind, and `random`.
+
 use rhai::Dynamic;
 use rhaisin_formats::FieldOrder;
 use rhaisin_value::BLOCK_ROWS;
@@ -44,10 +46,10 @@ fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
             .with_help("a table holds more: use `parallelize`")),
     };
     if let Some(rows) = Rows::of(call.dynamic(name))? {
-        let mut edge = call.library.host.edge();
+        let mut converter = call.library.host.converter();
         for items in rows.columns() {
             check_length(rows.len())?;
-            listed.extend(items?.iter().map(|item| edge.dynamic(&item)));
+            listed.extend(items?.iter().map(|item| converter.dynamic(&item)));
         }
         return Ok(listed);
     }
@@ -63,7 +65,7 @@ fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
 /// The argument, with `Rows` and tables as arrays.
 pub(super) fn plain(call: &Call, name: &str) -> Result<rhaisin_value::Value> {
     match Rows::of(call.dynamic(name))? {
-        Some(_) => call.library.host.edge().value(&list(call, name)?.into()),
+        Some(_) => call.library.host.converter().value(&list(call, name)?.into()),
         None => call.value(name),
     }
 }

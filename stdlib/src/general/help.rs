@@ -1,3 +1,5 @@
+//! `help` and `explain`.
+
 use rhai::{Dynamic, FnPtr};
 use rhaisin_closure::{Closure, Environment};
 use rhaisin_value::{Error, Result};

@@ -1,3 +1,5 @@
+//! The functions that belong to no one kind of data.
+
 mod checks;
 mod data;
 pub(crate) mod growing;

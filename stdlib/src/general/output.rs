@@ -1,3 +1,5 @@
+//! The functions that talk to the console.
+
 use std::time::{Duration, Instant};
 
 use rhai::Dynamic;

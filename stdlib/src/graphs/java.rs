@@ -25,7 +25,7 @@ const KEYS: [(&str, &str); 4] = [
 pub(super) fn class<'a>(call: &Call<'a>, class: &str, options: &Map) -> Result<Java<'a>> {
     let library = call.library;
     let option = |(name, given): (&str, &Dynamic)| {
-        let text = spell(&library.host.edge().value(given)?).ok_or_else(|| {
+        let text = spell(&library.host.converter().value(given)?).ok_or_else(|| {
             invalid(
                 library,
                 &format!("the option `{name}`"),

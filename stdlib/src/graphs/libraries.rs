@@ -20,7 +20,7 @@ use crate::{Library, module_members};
 const MANIFEST: &str = "manifest.json";
 const FORMAT_VERSION: i64 = 1;
 /// The most text in one library, which also bounds what an archive can expand to.
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Default)]
 pub(crate) struct Libraries {
@@ -152,7 +152,7 @@ fn read(path: &Path) -> Result<String> {
     match ending.as_str() {
         "jar" => Err(Error::new("a jar's classes are named `\"giraph:CLASS\"`")),
         "rhai" | "gar" if !path.metadata()?.is_file() => Err(Error::new("this is not a file")),
-        "rhai" => text_of(File::open(path)?, MOST_BYTES),
+        "rhai" => text_of(File::open(path)?, MAX_BYTES),
         "gar" => read_archive(File::open(path)?),
         _ => Err(Error::new("a library ends in `.rhai`, `.gar` or `.jar`")),
     }
@@ -178,7 +178,7 @@ fn read_archive(file: File) -> Result<String> {
     let help = format!(
         r#"it has a `{MANIFEST}` such as {{"format": {FORMAT_VERSION}, "sources": ["apps.rhai"]}}"#
     );
-    let manifest = entry(MANIFEST, MOST_BYTES).map_err(|error| error.with_help(&help))?;
+    let manifest = entry(MANIFEST, MAX_BYTES).map_err(|error| error.with_help(&help))?;
     let refuse = |cause: String| Error::new(format!("{MANIFEST}: {cause}")).with_help(&help);
     let Value::Record(manifest) =
         parse_json(&manifest).map_err(|error| refuse(error.to_string()))?
@@ -201,7 +201,7 @@ fn read_archive(file: File) -> Result<String> {
         let Value::Str(name) = source else {
             return Err(refuse(format!("{source} is no file name")));
         };
-        text += &(entry(name, MOST_BYTES.saturating_sub(text.len() as u64))? + "\n");
+        text += &(entry(name, MAX_BYTES.saturating_sub(text.len() as u64))? + "\n");
     }
     Ok(text)
 }

@@ -129,7 +129,7 @@ fn load_from(call: &Call) -> Result<Dynamic> {
         (false, true, false) => part("vertices", "vformat", Some(Role::Vertices))?,
         (false, _, true) => {
             let vertices = part("vertices", "vformat", Some(Role::Vertices))?;
-            let mut builder = vertices.settle_lists(context, is_directed)?;
+            let mut builder = vertices.deduplicate_lists(context, is_directed)?;
             builder.add(part("edges", "eformat", Some(Role::Edges))?);
             builder
         }
@@ -237,7 +237,7 @@ fn add(call: &Call, role: Role, vertex_label: &str, edge_labels: [&str; 3]) -> R
     let mut labelled = Builder::default();
     labelled.add_labelled(read_data(call, role)?, vertex_label, edge_labels);
     let mut builder = Builder::of(&graph);
-    builder.add(labelled.settle_lists(context, Some(graph.is_directed()))?);
+    builder.add(labelled.deduplicate_lists(context, Some(graph.is_directed()))?);
     builder.finish(context, Some(graph.is_directed())).map(Dynamic::from)
 }
 

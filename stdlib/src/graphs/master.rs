@@ -78,7 +78,7 @@ pub(super) fn install(library: &Arc<Library>, module: &mut Module) {
     getter("num_vertices").set_into_module(module, |m: &mut Master| m.graph.num_vertices() as i64);
     getter("num_edges").set_into_module(module, |m: &mut Master| m.graph.num_edges() as i64);
     getter("params")
-        .set_into_module(module, move |m: &mut Master| library.host.edge().dynamic(&m.params));
+        .set_into_module(module, move |m: &mut Master| library.host.converter().dynamic(&m.params));
 }
 
 impl Argument for Master {

@@ -72,7 +72,7 @@ pub(crate) fn install(
     ];
     for (name, read) in properties {
         let library = library.clone();
-        let get = move |graph: &mut Graph| library.host.edge().dynamic(&read(graph));
+        let get = move |graph: &mut Graph| library.host.converter().dynamic(&read(graph));
         FuncRegistration::new_getter(name).set_into_module(module, get);
     }
     vertex::install(library, module);

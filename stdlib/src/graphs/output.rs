@@ -73,8 +73,9 @@ pub(super) fn array(call: &Call, column: &Column) -> Result<Dynamic> {
         write_npy(&column.iter().collect::<Vec<_>>(), &mut file)?;
         file.commit()?;
     }
-    let (mut edge, interrupt) = (call.library.host.edge(), call.library.context.interrupt());
-    let items = column.iter().map(|value| interrupt.check().map(|()| edge.dynamic(&value)));
+    let (mut converter, interrupt) =
+        (call.library.host.converter(), call.library.context.interrupt());
+    let items = column.iter().map(|value| interrupt.check().map(|()| converter.dynamic(&value)));
     items.collect::<Result<_>>().map(Dynamic::from_array)
 }
 

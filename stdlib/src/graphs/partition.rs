@@ -1,6 +1,8 @@
+//! The partitioners of a graph.
+
 use rhai::{Dynamic, FnPtr};
 use rhaisin_graph::Graph;
-use rhaisin_graph::apps::{self, MOST_PARTS, Partitioner};
+use rhaisin_graph::apps::{self, MAX_PARTS, Partitioner};
 use rhaisin_value::{Error, Result, thousands};
 
 use super::{INTO, column_name};
@@ -44,10 +46,10 @@ pub(super) fn built_in<'a>(name: &str) -> Option<Partitioner<'a>> {
 
 fn partition(call: &Call) -> Result<Dynamic> {
     let parts = call.get::<usize>("parts")?;
-    if !(1..=MOST_PARTS).contains(&parts) {
+    if !(1..=MAX_PARTS).contains(&parts) {
         return Err(Error::new(format!(
             "`parts` must be from 1 to {}, but is {parts}",
-            thousands(MOST_PARTS)
+            thousands(MAX_PARTS)
         )));
     }
     let run = |partitioner: &Partitioner| {

@@ -98,7 +98,7 @@ pub(super) fn install(library: &Arc<Library>, module: &mut Module) {
         FuncRegistration::new(name).set_into_module(module, move |vertex: &mut Vertex| {
             let value = get(&Foreign::value(Dynamic::from(vertex.clone())), &[]);
             value
-                .map(|value| library.host.edge().dynamic(&value))
+                .map(|value| library.host.converter().dynamic(&value))
                 .map_err(|error| to_rhai(error, name))
         });
     }
@@ -107,7 +107,8 @@ pub(super) fn install(library: &Arc<Library>, module: &mut Module) {
     FuncRegistration::new("set$value").with_purity(true).with_volatility(true).set_into_module(
         module,
         move |vertex: &mut Vertex, value: Dynamic| {
-            let set = library.host.edge().value(&value).and_then(|value| vertex.set_value(&value));
+            let set =
+                library.host.converter().value(&value).and_then(|value| vertex.set_value(&value));
             set.map_err(|error| to_rhai(error, "value"))
         },
     );

@@ -102,7 +102,7 @@ impl VertexApp {
         params.extend(options);
         let name = option::<String>(call, &params, "into")?.map_or(self.name.clone(), Text::from);
         let most_supersteps = option(call, &params, "max_round")?.or(self.most_supersteps);
-        let params = call.library.host.edge().value(&params.into())?;
+        let params = call.library.host.converter().value(&params.into())?;
         let program = Program { most_supersteps, ..self.compile(call, params.clone())? };
         let (values, report) = program.run(&call.library.context, graph, |control| {
             self.master
@@ -185,7 +185,7 @@ impl Aggregating {
             combine: Combining::of(call, &subject, map.get("combine").unwrap_or(&Dynamic::UNIT))?,
             initial: map
                 .get("initial")
-                .map(|initial| call.library.host.edge().value(initial))
+                .map(|initial| call.library.host.converter().value(initial))
                 .transpose()?,
             is_persistent: option(call, &map, "persistent")?.unwrap_or(false),
         })

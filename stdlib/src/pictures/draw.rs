@@ -1,3 +1,5 @@
+//! `draw`, which makes a picture of a graph.
+
 use std::sync::Arc;
 
 use rhai::Dynamic;

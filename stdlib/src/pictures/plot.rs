@@ -1,3 +1,5 @@
+//! `plot`, which makes a chart of rows.
+
 use std::sync::Arc;
 
 use rhai::Dynamic;

@@ -1,3 +1,5 @@
+//! The step `join`.
+
 use rhai::Dynamic;
 use rhaisin_exec::{Join, Operator, Strategy};
 use rhaisin_value::{Error, Result, Text};

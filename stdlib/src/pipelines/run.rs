@@ -96,13 +96,13 @@ fn input<'a>(call: &'a Call, name: &str, given: &Dynamic) -> Result<Input<'a>> {
 /// Gives the first rows in small numbers, as a `limit` may need no more. Those before a failure come
 /// before it.
 fn generate<'a>(call: &'a Call, generator: FnPtr) -> impl Iterator<Item = Result<Column>> + 'a {
-    let (mut edge, mut wanted) = (call.library.host.edge(), Some(1));
+    let (mut converter, mut wanted) = (call.library.host.converter(), Some(1));
     let next = move || {
         let (enough, mut rows) = (wanted.take()?, ColumnBuilder::default());
         while rows.len() < enough && rows.heap_bytes() <= BLOCK_BYTES {
             let pushed = match generator.call_raw(call.rhai, None, []) {
                 Ok(row) if row.is_unit() => return Some(vec![Ok(rows.finish())]),
-                Ok(row) => edge.value(&row).and_then(|row| rows.push_checked(row)),
+                Ok(row) => converter.value(&row).and_then(|row| rows.push_checked(row)),
                 Err(error) => Err(Cause::Script(error).into()),
             };
             if let Err(error) = pushed {

@@ -1,3 +1,5 @@
+//! The steps of a `Graph` that have one input.
+
 use rhai::Dynamic;
 use rhaisin_exec::{Fold, Operator, Order, Step, Top};
 use rhaisin_value::{Error, Result, Text, counted};

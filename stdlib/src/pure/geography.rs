@@ -1,3 +1,5 @@
+//! Distances on the Earth.
+
 use rhaisin_value::{Result, Value};
 
 use super::expected;

@@ -1,3 +1,5 @@
+//! Rounding to some decimals.
+
 use rhaisin_value::{Result, Value};
 
 use super::expected;

@@ -1,3 +1,5 @@
+//! Words and regular expressions.
+
 use std::cell::RefCell;
 use std::sync::Arc;
 

@@ -17,7 +17,7 @@ pub(crate) trait Argument: Sized {
 pub(crate) type Options = Vec<(String, String)>;
 
 pub(crate) fn invalid(library: &Library, subject: &str, expected: &str, given: &Dynamic) -> Error {
-    let given = match library.host.edge().value(given) {
+    let given = match library.host.converter().value(given) {
         Ok(value) => Abbreviated(value, 60).to_string(),
         Err(_) => given.type_name().to_owned(),
     };

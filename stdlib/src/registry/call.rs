@@ -1,3 +1,5 @@
+//! What a function's code sees of its call.
+
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
@@ -54,10 +56,11 @@ impl<'a> Call<'a> {
         match self.function.code {
             Code::General(run) => run(self),
             Code::Pure(run) => {
-                let mut edge = self.library.host.edge();
+                let mut converter = self.library.host.converter();
                 let given = self.receiver.into_iter().chain(self.arguments.iter().map(|a| &**a));
-                let values = given.map(|given| edge.value(given)).collect::<Result<Vec<_>>>()?;
-                Ok(edge.dynamic(&run(&values[0], &values[1..])?))
+                let values =
+                    given.map(|given| converter.value(given)).collect::<Result<Vec<_>>>()?;
+                Ok(converter.dynamic(&run(&values[0], &values[1..])?))
             }
         }
     }
@@ -102,11 +105,11 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn value(&self, name: &str) -> Result<Value> {
-        self.library.host.edge().value(self.dynamic(name))
+        self.library.host.converter().value(self.dynamic(name))
     }
 
     pub(crate) fn result(&self, value: impl Into<Value>) -> Result<Dynamic> {
-        Ok(self.library.host.edge().dynamic(&value.into()))
+        Ok(self.library.host.converter().dynamic(&value.into()))
     }
 
     /// Takes the snapshot of a closure argument.

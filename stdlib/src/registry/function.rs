@@ -1,3 +1,5 @@
+//! Declaring a function.
+
 use std::any::TypeId;
 use std::ops::RangeInclusive;
 

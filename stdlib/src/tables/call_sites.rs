@@ -44,10 +44,13 @@ pub struct CallSites {
     of_modules: Mutex<Sites>,
 }
 
+/// A name and a number of arguments.
+type Method = (&'static str, usize);
+
 #[derive(Default)]
 struct Sites {
     /// For each call of a streaming operation, the method that follows it if that can be fused.
-    next: HashMap<(Position, String), Vec<Option<(&'static str, usize)>>>,
+    next: HashMap<(Position, String), Vec<Option<Method>>>,
     /// Whether `eval` or `Fn` may make calls that are not listed.
     is_incomplete: bool,
 }
@@ -110,12 +113,7 @@ impl Sites {
         });
     }
 
-    fn add_call(
-        &mut self,
-        call: &FnCallExpr,
-        position: Position,
-        next: Option<(&'static str, usize)>,
-    ) {
+    fn add_call(&mut self, call: &FnCallExpr, position: Position, next: Option<Method>) {
         self.is_incomplete |= matches!(call.name.as_str(), "eval" | "Fn");
         if STREAMING.iter().any(|(name, _)| *name == call.name.as_str()) {
             let known = self.next.entry((position, call.name.to_string())).or_default();
@@ -125,7 +123,7 @@ impl Sites {
 }
 
 /// The method that the rest of a chain starts with, if it can take a deferred operation's result.
-fn fusable(rest: &Expr) -> Option<(&'static str, usize)> {
+fn fusable(rest: &Expr) -> Option<Method> {
     match rest {
         Expr::Dot(link, ..) | Expr::Index(link, ..) => fusable(&link.lhs),
         Expr::MethodCall(call, _) => STREAMING

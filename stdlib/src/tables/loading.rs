@@ -42,10 +42,11 @@ pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usi
     if let Items::Integers(range) = &items {
         return call.library.executor.backend().range(range.clone());
     }
-    let (mut edge, mut pending, mut position) =
-        (call.library.host.edge(), ColumnBuilder::default(), 0);
+    let (mut converter, mut pending, mut position) =
+        (call.library.host.converter(), ColumnBuilder::default(), 0);
     items.each(|item| {
-        edge.value(item)
+        converter
+            .value(item)
             .and_then(|value| pending.push_checked(value))
             .map_err(|e| at(position, e))?;
         position += 1;
@@ -64,15 +65,16 @@ pub(super) fn keyed(call: &Call, name: &str) -> Result<Run> {
         return Ok(contents.rows.clone());
     }
     let mut sorter = Sorter::new(call.library.catalog.scratch(), Repeats::KeepLast);
-    let mut edge = call.library.host.edge();
+    let mut converter = call.library.host.converter();
     if let Ok(map) = call.dynamic(name).as_map_ref() {
-        map.iter()
-            .try_for_each(|(key, value)| sorter.push(key.as_str().into(), edge.value(value)?))?;
+        map.iter().try_for_each(|(key, value)| {
+            sorter.push(key.as_str().into(), converter.value(value)?)
+        })?;
         return sorter.finish();
     }
     let mut position = 0;
     Items::of(call, name, call.dynamic(name))?.each(|item| {
-        let pushed = edge.value(item).and_then(|item| match item.as_pair() {
+        let pushed = converter.value(item).and_then(|item| match item.as_pair() {
             Some((key, value)) => sorter.push(key.clone(), value.clone()),
             None => {
                 Err(Error::new(format!("{} is not a pair `[key, value]`", Abbreviated(item, 60))))

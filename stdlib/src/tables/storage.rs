@@ -89,7 +89,7 @@ fn collect(call: &Call) -> Result<Dynamic> {
 }
 
 fn take(call: &Call, count: usize) -> Result<Vec<Dynamic>> {
-    let (keys_only, mut edge) = (call.get("keys_only")?, call.library.host.edge());
+    let (keys_only, mut converter) = (call.get("keys_only")?, call.library.host.converter());
     let (mut batches, mut taken) = (this(call)?.contents()?.rows.batches(), Vec::new());
     while taken.len() < count
         && let Some(batch) = batches.next()
@@ -97,12 +97,12 @@ fn take(call: &Call, count: usize) -> Result<Vec<Dynamic>> {
         call.library.context.interrupt().check()?;
         let (batch, wanted) = (batch?, count - taken.len());
         if keys_only {
-            taken.extend(batch.keys.iter().take(wanted).map(|key| edge.dynamic(&key)));
+            taken.extend(batch.keys.iter().take(wanted).map(|key| converter.dynamic(&key)));
         } else {
             taken.extend(
                 pairs(&batch.slice(0..wanted.min(batch.len())))
                     .iter()
-                    .map(|pair| edge.dynamic(&pair)),
+                    .map(|pair| converter.dynamic(&pair)),
             );
         }
     }

@@ -56,7 +56,7 @@ impl<'a> Closure<'a> {
         arguments.push(Argument::Group(Group::View(0)));
         let (finisher, result) = rewriter.specialise(root, arguments.into_iter().enumerate())?;
         let mut body = call(finisher, leading.iter().cloned().map(Expr::Const), Expr::Local(0));
-        rewriter.settle(&mut body, result)?;
+        rewriter.materialise(&mut body, result)?;
         // A column of arrays needs an item.
         if rewriter.aggregates.is_empty() {
             rewriter.aggregate(0, None, Aggregate::Len);
@@ -166,7 +166,7 @@ impl Rewriter {
         let mut result = self.rewrite(&mut frame, &mut routine.body)?;
         self.depth -= 1;
         if frame.has_return {
-            self.settle(&mut routine.body, result.take())?;
+            self.materialise(&mut routine.body, result.take())?;
         }
         self.program.routines.push(Routine { slots: frame.slots, ..routine });
         Ok((self.program.routines.len() - 1, result))
@@ -216,10 +216,10 @@ impl Rewriter {
     /// Rewrites an expression whose own value is needed.
     fn plain(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten<()> {
         let group = self.rewrite(frame, expr)?;
-        self.settle(expr, group)
+        self.materialise(expr, group)
     }
 
-    fn settle(&mut self, expr: &mut Expr, group: Option<Group>) -> Rewritten<()> {
+    fn materialise(&mut self, expr: &mut Expr, group: Option<Group>) -> Rewritten<()> {
         match group {
             None => {}
             Some(Group::View(_)) => return Err("it uses its rows as an array".to_owned()),
@@ -263,7 +263,7 @@ impl Rewriter {
                 let (field, aggregate) = summary(&name, given)?;
                 (view, field, aggregate)
             }
-            (group, _) => return self.settle(target, group).map(|()| None),
+            (group, _) => return self.materialise(target, group).map(|()| None),
         };
         let is_test = aggregate == Aggregate::Len && name.ends_with("is_empty");
         *expr = self.result(std::mem::take(*target), view, field, aggregate);

@@ -1,3 +1,5 @@
+//! Rhai's functions on arrays.
+
 use rhaisin_value::{Array, Value, compare_keys};
 
 use super::operators::equals;

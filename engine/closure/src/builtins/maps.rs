@@ -1,3 +1,5 @@
+//! Rhai's functions on maps.
+
 use rhaisin_value::{Record, Value};
 
 use super::{Mutator, Reader};

@@ -1,3 +1,5 @@
+//! Rhai's functions on numbers.
+
 use rhaisin_value::Value;
 
 use super::{Reader, int};

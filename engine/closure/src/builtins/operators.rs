@@ -1,3 +1,5 @@
+//! Rhai's unary and binary operators.
+
 use std::cmp::Ordering;
 
 use rhaisin_value::{Record, Text, Value};
@@ -200,10 +202,10 @@ fn add(left: Value, right: Value) -> Option<Value> {
 }
 
 /// Arrays that share their items may take for ever to compare, and this cannot be interrupted.
-const MOST_COMPARED_PARTS: usize = 1 << 24;
+const MAX_COMPARED_PARTS: usize = 1 << 24;
 
 pub(super) fn equals(left: &Value, right: &Value) -> Option<bool> {
-    equals_within(left, right, &mut { MOST_COMPARED_PARTS })
+    equals_within(left, right, &mut { MAX_COMPARED_PARTS })
 }
 
 fn equals_within(left: &Value, right: &Value, steps: &mut usize) -> Option<bool> {

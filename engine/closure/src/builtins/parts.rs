@@ -1,3 +1,5 @@
+//! Reading and changing a field or an item.
+
 use rhaisin_value::{FieldName, Value};
 
 use super::position_in;

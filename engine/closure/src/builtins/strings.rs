@@ -1,3 +1,5 @@
+//! Rhai's functions on strings and characters.
+
 use std::fmt::Write;
 
 use rhaisin_value::{MAX_TEXT_BYTES, Text, Value};

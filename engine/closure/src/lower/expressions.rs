@@ -5,7 +5,7 @@ use rhaisin_value::Value;
 
 use super::frame::Frame;
 use super::{Lowered, Lowering, obstacle};
-use crate::edge::Edge;
+use crate::converter::Converter;
 use crate::ir::Expr;
 use crate::syntax::{Chain, ClosureLiteral, literal_shape, variable_name};
 
@@ -65,7 +65,7 @@ impl Lowering<'_> {
         value: &Dynamic,
         position: Position,
     ) -> Lowered<Expr> {
-        let Ok(value) = Edge::new(self.host).value(value) else {
+        let Ok(value) = Converter::new(self.host).value(value) else {
             return obstacle("a constant that nests too deeply", position);
         };
         self.make_callable_within(&value, frame.environment)?;

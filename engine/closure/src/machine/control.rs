@@ -105,7 +105,7 @@ impl Machine<'_> {
         let subject = self.value(frame, &switch.subject)?;
         // What Rhai cannot hash, it cannot store either.
         rhaisin_value::check_value(&subject).map_err(|_| Stop::Defer)?;
-        let subject = self.edge.dynamic(&subject);
+        let subject = self.converter.dynamic(&subject);
         let by_literal = switch.cases.get(&Switch::hash(&subject)).into_iter().flatten().copied();
         let by_range = switch.ranges.iter().filter(|range| range.contains(&subject));
         for arm in by_literal.chain(by_range.map(|range| range.index())) {

@@ -16,7 +16,7 @@ use rhaisin_value::{Array, Record, Shape, Text, Value};
 use crate::builtins;
 use crate::ir::{Expr, Jump, Program, Routine};
 use crate::opaque::{Function, opaque};
-use crate::{Edge, Host};
+use crate::{Converter, Host};
 use rhai_calls::RhaiState;
 use scalars::Kind;
 
@@ -50,7 +50,7 @@ pub(crate) struct Machine<'a> {
     program: &'a Program,
     host: &'a Host,
     engine: &'a Engine,
-    edge: Edge<'a>,
+    converter: Converter<'a>,
     carried: Value,
     held: Flow,
     /// The fields of maps that were not built.
@@ -71,7 +71,7 @@ impl<'a> Machine<'a> {
             program,
             host,
             engine,
-            edge: host.edge(),
+            converter: host.converter(),
             carried: Value::Unit,
             held: Ok(Value::Unit),
             fields: Vec::new(),

@@ -21,7 +21,8 @@ impl Machine<'_> {
         name: &str,
         arguments: impl IntoIterator<Item = &'v Value>,
     ) -> Flow {
-        let mut arguments: Dynamics = arguments.into_iter().map(|v| self.edge.dynamic(v)).collect();
+        let mut arguments: Dynamics =
+            arguments.into_iter().map(|v| self.converter.dynamic(v)).collect();
         self.dispatch(environment, name, &mut arguments)
     }
 
@@ -32,9 +33,9 @@ impl Machine<'_> {
         others: &[Value],
     ) -> Flow {
         let arguments = std::iter::once(&*receiver).chain(others);
-        let mut arguments: Dynamics = arguments.map(|v| self.edge.dynamic(v)).collect();
+        let mut arguments: Dynamics = arguments.map(|v| self.converter.dynamic(v)).collect();
         let result = self.dispatch(function.environment, &function.name, &mut arguments)?;
-        *receiver = self.edge.value(&arguments[0]).map_err(|_| Stop::Defer)?;
+        *receiver = self.converter.value(&arguments[0]).map_err(|_| Stop::Defer)?;
         Ok(result)
     }
 
@@ -53,6 +54,6 @@ impl Machine<'_> {
         )
         .call_native_fn_raw(name, true, &mut arguments);
         let result = result.map_err(crate::journal::hand_back);
-        result.ok().and_then(|result| self.edge.value(&result).ok()).ok_or(Stop::Defer)
+        result.ok().and_then(|result| self.converter.value(&result).ok()).ok_or(Stop::Defer)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value};
 
-use super::emit::{ALL_PARTS, MOST_PARTS};
+use super::emit::{ALL_PARTS, MAX_PARTS};
 use super::launch::{Input, Launch, Workspace};
 use super::plan::{Arguments, Goal, Plan};
 use crate::Closure;
@@ -20,7 +20,7 @@ pub enum Step<T> {
 }
 
 /// What some rows have given, where each may give any number of items.
-pub struct Made {
+pub struct Items {
     pub rows: Range<usize>,
     pub items: Column,
     /// The row that gave each item.
@@ -44,7 +44,7 @@ pub(crate) struct Driver<'a> {
     /// How many single calls are still to be left.
     waiting: usize,
     /// How many rows a fold tries at once. One that fails undoes the others.
-    stretch: usize,
+    fold_rows: usize,
     calls: usize,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Driver<'a> {
             pause: 0,
             streak: 0,
             waiting: 0,
-            stretch: BLOCK_ROWS,
+            fold_rows: BLOCK_ROWS,
             calls: 0,
         }
     }
@@ -71,10 +71,10 @@ impl<'a> Driver<'a> {
         goal: Goal,
         arguments: &[&Column],
         rows: &mut Range<usize>,
-        accept: impl FnOnce(Made) -> Option<T>,
+        accept: impl FnOnce(Items) -> Option<T>,
     ) -> Option<Step<T>> {
         self.step(goal, arguments, None, rows, |launch| {
-            accept(Made {
+            accept(Items {
                 items: launch.column(),
                 sources: launch.sources(),
                 rows: launch.done.clone(),
@@ -156,7 +156,7 @@ impl<'a> Driver<'a> {
             return Some(left(rows, self.fail() * stride));
         }
         loop {
-            let count = self.stretch.min(rows.len().div_ceil(stride));
+            let count = self.fold_rows.min(rows.len().div_ceil(stride));
             let end = rows.end.min(rows.start + count * stride);
             let range = [rows.start, end, stride].map(|n| n as u32);
             let input = Input::Fold(&arguments, &range);
@@ -164,11 +164,11 @@ impl<'a> Driver<'a> {
             match launch.map(|launch| launch.value()) {
                 Some(result) => {
                     (*total, rows.start) = (result, end);
-                    self.stretch = (2 * self.stretch).min(BLOCK_ROWS);
+                    self.fold_rows = (2 * self.fold_rows).min(BLOCK_ROWS);
                     self.succeed(count);
                     return Some(Step::Done(()));
                 }
-                None if count > 1 => self.stretch = count.div_ceil(4),
+                None if count > 1 => self.fold_rows = count.div_ceil(4),
                 None => return Some(left(rows, self.fail() * stride)),
             }
         }
@@ -262,7 +262,7 @@ fn by_parts(value: &Value, room: usize) -> Column {
     let parts = |values: &[Value]| {
         values.iter().map(|part| by_parts(part, (room - 1) / values.len())).collect()
     };
-    let is_small = |count| (1..=MOST_PARTS.min(room)).contains(&count);
+    let is_small = |count| (1..=MAX_PARTS.min(room)).contains(&count);
     match value {
         Value::Array(items) if is_small(items.len()) => Column::from_items(parts(items)),
         Value::Record(record) if is_small(record.len()) => {

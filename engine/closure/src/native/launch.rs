@@ -164,7 +164,7 @@ impl Workspace {
             (Entry::Starts, Input::Fold(.., range)) => address(range.as_ptr()),
             (Entry::Starts, Input::Groups(_, groups)) => address(groups.starts().as_ptr()),
             (Entry::Order, Input::Groups(_, groups)) => address(groups.order().as_ptr()),
-            (Entry::Made | Entry::Starts | Entry::Order, _) => 0,
+            (Entry::ItemCount | Entry::Starts | Entry::Order, _) => 0,
         }));
     }
 }

@@ -24,8 +24,10 @@ pub(super) enum Function {
     /// Gives a byte for each row. With it comes the byte of a `()`.
     Test(TextTest, u8),
     /// Gives a tag and bits for each row. It has no effects.
-    Any(Box<dyn Fn(&Value) -> Option<Value> + Send + Sync>),
+    Any(Box<OfValue>),
 }
+
+type OfValue = dyn Fn(&Value) -> Option<Value> + Send + Sync;
 
 pub(super) enum TextTest {
     /// With the result if the row is less than the text, equal and greater.
@@ -105,7 +107,7 @@ impl Results {
         // The ticks near a date are one day, which many rows may have.
         let is_single = end.abs_diff(start) == 1 && time.range().contains(&start);
         let within = if is_single { exact(start) } else { NO_RESULT };
-        let rough = |&tick: &i64| {
+        let rough = move |&tick: &i64| {
             if tick < start {
                 less
             } else if tick >= end {
@@ -114,7 +116,16 @@ impl Results {
                 within
             }
         };
-        with_simd(|| self.tags.extend(ticks.values().iter().map(rough)));
+        self.tags.resize(ticks.len(), 0);
+        let (tags, all) = (&mut self.tags[..], &ticks.values()[..]);
+        with_simd(
+            #[inline(always)]
+            || {
+                for row in 0..tags.len().min(all.len()) {
+                    tags[row] = rough(&all[row]);
+                }
+            },
+        );
         if !is_single && self.tags.contains(&NO_RESULT) {
             let rows = self.tags.iter_mut().zip(ticks).filter(|(tag, _)| **tag == NO_RESULT);
             rows.for_each(|(tag, tick)| *tag = tick.map_or(0, exact));

@@ -3,6 +3,9 @@
 //! The code is a loop over rows that returns at the first one that it is not sure of. That row has
 //! then had no effect, and portable code runs it. So anything may be left out of native code: the
 //! path that reaches it simply gives its row up.
+//!
+//! Code is looked up by its Cranelift text. Captured values reach it through a table, so they are no
+//! part of that text.
 
 mod code;
 mod driver;
@@ -14,9 +17,10 @@ mod lookup;
 mod output;
 mod plan;
 mod services;
+mod vectorise;
 
 pub(crate) use code::Compiler;
 pub(crate) use driver::Driver;
-pub use driver::{Made, Step};
+pub use driver::{Items, Step};
 pub use plan::Method;
 pub(crate) use plan::{Goal, Plans, obstacles};

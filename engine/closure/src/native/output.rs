@@ -1,7 +1,7 @@
 //! From what a kernel has written to columns and values.
 
-use arrow_array::BooleanArray;
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_array::{BooleanArray, Float64Array, Int64Array};
+use arrow_buffer::{BooleanBuffer, Buffer as Bytes, NullBuffer};
 use rhaisin_value::{Column, ColumnBuilder, Record, Scalar, Shape, Value};
 
 use super::kinds::Kinds;
@@ -86,11 +86,12 @@ impl Buffer {
         let is_valid = |item| self.bytes[item] != Kinds::UNIT.tag();
         let validity = || NullBuffer::new(BooleanBuffer::collect_bool(self.bytes.len(), is_valid));
         let validity = found.meets(Kinds::UNIT).then(validity);
-        let bits = std::mem::take(&mut self.bits).into_iter();
+        let mut bits = std::mem::take(&mut self.bits);
+        bits.shrink_to_fit();
         match present {
-            Kinds::BOOL => Scalar::column(bits.map(|b| b as u8 != 0).collect(), validity),
-            Kinds::INT => Scalar::column(bits.map(|b| b as i64).collect(), validity),
-            _ => Scalar::column(bits.map(f64::from_bits).collect(), validity),
+            Kinds::BOOL => Scalar::column(bits.iter().map(|&b| b as u8 != 0).collect(), validity),
+            Kinds::INT => Int64Array::new(Bytes::from_vec(bits).into(), validity).into(),
+            _ => Float64Array::new(Bytes::from_vec(bits).into(), validity).into(),
         }
     }
 
@@ -125,7 +126,10 @@ impl Buffer {
         // Eight rows are written at a time, and those that are not selected get overwritten.
         for (mask, base) in masks(&self.bytes).zip((first..).step_by(8)) {
             let (places, selected) = &SET_BITS[usize::from(mask)];
-            rows[count..count + 8].copy_from_slice(&places.map(|place| base + place));
+            let next = &mut rows[count..count + 8];
+            for lane in 0..8 {
+                next[lane] = base + places[lane];
+            }
             count += selected;
         }
         rows.truncate(count);

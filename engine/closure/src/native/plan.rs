@@ -13,6 +13,7 @@ use super::kinds::Kinds;
 use super::leaf::LeafType;
 use super::lookup::Lookup;
 use super::output::Output;
+use super::vectorise::vectorise;
 use crate::{Closure, Mode};
 
 /// What a kernel makes of the closure's results.
@@ -120,7 +121,7 @@ impl<'c> Arguments<'c> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Entry {
     /// The first word. The kernel writes there how many items it has made.
-    Made,
+    ItemCount,
     Constant(u64),
     Arena,
     Interrupt,
@@ -188,7 +189,12 @@ impl Plan {
             leaves: &arguments.leaves,
             is_trial: false,
         };
-        let (blueprint, functions) = emit(&spec);
+        let (blueprint, mut functions) = emit(&spec);
+        if let Some(kernel) = functions.first_mut()
+            && let Some(vectorised) = vectorise(kernel)
+        {
+            *kernel = vectorised;
+        }
         let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
         Self {
             goal,
@@ -215,7 +221,7 @@ impl Plan {
 const WORTHWHILE_WORK: usize = 10_000;
 
 /// Rows of ever new forms run portably.
-const MOST_PLANS: usize = 64;
+const MAX_PLANS: usize = 64;
 
 /// A closure's plans, which all threads share.
 #[derive(Default)]
@@ -248,7 +254,7 @@ impl Plans {
     ) -> Option<Arc<Plan>> {
         let mut made = self.made.lock();
         let known = made.iter().position(|plan| plan.suits(goal, arguments));
-        if known.is_none() && made.len() < MOST_PLANS {
+        if known.is_none() && made.len() < MAX_PLANS {
             made.push(Plan::new(closure, goal, arguments).into());
             return made.last().cloned();
         }

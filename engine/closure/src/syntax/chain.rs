@@ -1,3 +1,5 @@
+//! Chains of fields, indexes and method calls.
+
 use rhai::{ASTFlags, Expr, FnCallExpr};
 
 /// `root.a[i].f(x)` as a flat list. The parser nests it to the right.

@@ -1,3 +1,5 @@
+//! Errors on their way from a worker.
+
 use rhai::{Dynamic, EvalAltResult, Position};
 use rhaisin_value::{Cause, Error, Value, check_value};
 use serde::{Deserialize, Serialize};
@@ -55,7 +57,7 @@ macro_rules! kinds {
             }
 
             fn at(self, position: Position, host: &Host) -> EvalAltResult {
-                let dynamic = |value| host.edge().dynamic(&value);
+                let dynamic = |value| host.converter().dynamic(&value);
                 match self {
                     Self::Thrown(value) => EvalAltResult::ErrorRuntime(dynamic(value), position),
                     Self::NoIndex(index) => EvalAltResult::ErrorIndexNotFound(dynamic(index), position),
@@ -89,7 +91,7 @@ kinds! {
 }
 
 fn plain(value: &Dynamic, host: &Host) -> Value {
-    let plain = host.edge().value(value).ok().filter(|value| check_value(value).is_ok());
+    let plain = host.converter().value(value).ok().filter(|value| check_value(value).is_ok());
     plain.unwrap_or_else(|| value.to_string().into())
 }
 

@@ -1,6 +1,7 @@
 //! Closures and their errors, on their way to another process of this build.
 //!
-//! Rhai's syntax tree cannot be written out, so code travels as the text that it was compiled from.
+//! Rhai's syntax tree cannot be written out, so code travels as the text that it was compiled from,
+//! with its captured values and the constants that it can reach. A module's statements do not run again.
 
 mod fault;
 mod pack;

@@ -1,3 +1,5 @@
+//! Turning a closure, and all that it reaches, into plain data.
+
 use std::sync::Arc;
 
 use rhai::{Dynamic, ImmutableString, Module, ScriptFuncDef};
@@ -6,7 +8,7 @@ use rhaisin_value::{Error, Result, Value, check_value};
 use super::reach::{Reach, functions_of, inside, script_functions};
 use super::{Definition, Import, Layer, Packed, Parcel, Variables};
 use crate::opaque::{Foreign, Function, Range};
-use crate::{Closure, Edge, Environment};
+use crate::{Closure, Converter, Environment};
 
 impl Closure<'_> {
     pub fn pack(&self) -> Result<Packed> {
@@ -97,7 +99,7 @@ impl Packer<'_> {
         while let Some(index) = waiting.iter().position(|(n, _)| self.reach.constants.contains(*n))
         {
             let (name, value) = waiting.swap_remove(index);
-            let value = Edge::freezing(self.closure.host).value(value)?;
+            let value = Converter::freezing(self.closure.host).value(value)?;
             packed.push((name.to_owned(), self.parcel(&value)?));
         }
         Ok(packed)

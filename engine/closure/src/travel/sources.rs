@@ -1,3 +1,5 @@
+//! The texts that functions were compiled from.
+
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;

@@ -1,3 +1,5 @@
+//! Making a closure again from its packed form.
+
 use std::fmt::Write;
 use std::sync::{Arc, RwLock};
 
@@ -107,7 +109,7 @@ impl Unpacker<'_> {
     }
 
     fn dynamic(&self, parcel: &Parcel) -> Result<Dynamic> {
-        Ok(self.host.edge().dynamic(&self.value(parcel)?))
+        Ok(self.host.converter().dynamic(&self.value(parcel)?))
     }
 
     fn value(&self, parcel: &Parcel) -> Result<Value> {

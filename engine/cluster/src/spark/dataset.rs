@@ -43,8 +43,8 @@ pub(crate) struct Remote {
 
 /// A preview needs the two ends. Whoever needs more is likely to go on.
 const SINGLE_FETCHES: u32 = 2;
-const MOST_FETCHED_BYTES: usize = 32 << 20;
-const KEPT_BYTES: usize = 2 * MOST_FETCHED_BYTES;
+const MAX_FETCHED_BYTES: usize = 32 << 20;
+const KEPT_BYTES: usize = 2 * MAX_FETCHED_BYTES;
 
 impl Dataset {
     pub(super) fn new(spark: &Arc<Spark>) -> Self {
@@ -92,7 +92,7 @@ impl RemoteBlock for Remote {
             return Ok(block.clone());
         }
         let rounds = fetches.fetch_add(1, Relaxed).checked_sub(SINGLE_FETCHES);
-        let mut room = rounds.map_or(0, |n| MOST_FETCHED_BYTES.min(512 << 10 << (3 * n.min(2))));
+        let mut room = rounds.map_or(0, |n| MAX_FETCHED_BYTES.min(512 << 10 << (3 * n.min(2))));
         let from_here = partitions[self.partition].iter().skip_while(|(id, _)| *id != self.id);
         let later = from_here.skip(1).map_while(|&(id, length)| {
             room = room.checked_sub(length)?;

@@ -38,7 +38,7 @@ impl Piece {
 }
 
 /// Spark sends a task with all stages back to the last shuffle, by a recursion that overflows.
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 /// A result this small comes with the reports, as fetching it would take as long as making it.
 const ENCLOSED_BYTES: usize = 64 << 10;
@@ -146,7 +146,7 @@ impl<'a> Routes<'a> {
             Piece::There(Remote { dataset, partition, id, .. }) => {
                 self.sources.insert(dataset.number, dataset);
                 if (*partition, dataset.partitions()) == (task, self.tasks)
-                    && dataset.depth < MOST_DEPTH
+                    && dataset.depth < MAX_DEPTH
                 {
                     self.staying.insert(dataset.number, dataset);
                     return;

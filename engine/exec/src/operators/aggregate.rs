@@ -9,13 +9,14 @@ use rhaisin_store::{Block, Scratch};
 use rhaisin_summary::{Accumulator, Aggregate, Rows};
 use rhaisin_value::{
     BLOCK_BYTES, BLOCK_ROWS, Batch, Column, Error, GroupTable, Projection, Result, first_rows,
+    number_mostly_unique,
 };
 
 use super::exchange::{self, CACHED_BYTES, GroupOperator, MAX_PARTS};
 use super::reduce::GroupCalls;
 use super::{Caller, GroupBy, Part, Pick};
 use crate::scheduler::{Schedule, Stream, drive};
-use crate::{Pipeline, Stop};
+use crate::{Link, Pipeline, Source, Step, Stop};
 
 /// A row's position is the number of its morsel, and then in this many bits its own within that.
 const POSITION_BITS: u32 = 36;
@@ -25,6 +26,9 @@ const PROBED_GROUPS: usize = 1 << 17;
 
 /// How many times it then passes so many rows on as they are, before it tries again.
 const UNPROBED_ROUNDS: usize = 15;
+
+/// With so many columns, a hash of each row costs little beside looking it up.
+const WIDE_KEY: usize = 3;
 
 /// What a hash table takes for each column of a key.
 const KEY_BYTES: usize = 32;
@@ -114,6 +118,10 @@ impl<'a> HashAggregate<'a> {
             exchange::room_per_thread(context).max(BLOCK_BYTES),
             share.map_or((MAX_PARTS, 0), |share| share.parts),
         );
+        // Positions that lie close together are quicker to sort.
+        let adds_rows = |link: &Link| matches!(link.step, Step::Map(_) | Step::Probe(_));
+        let has_source_positions =
+            matches!(pipeline.source, Source::Rows(_)) && !pipeline.links.iter().any(adds_rows);
         let new_state = || {
             let table = Arc::new(Mutex::new(Partial::new(self)));
             tables.lock().push(table.clone());
@@ -125,7 +133,9 @@ impl<'a> HashAggregate<'a> {
             let (table, mut flushed) = (&mut *table.lock(), Vec::new());
             // A worker has one thread, and so simply counts on.
             if share.is_none() {
-                *position = (stream.number as i64) << POSITION_BITS;
+                let start = stream.start().filter(|_| has_source_positions);
+                *position =
+                    start.map_or((stream.number as i64) << POSITION_BITS, |start| start as i64);
             }
             stream.each(|Batch { values, .. }| {
                 self.update(table, callers, &values, *position)?;
@@ -305,9 +315,14 @@ impl GroupOperator for HashAggregate<'_> {
             return if batch.is_empty() { Ok(Vec::new()) } else { Err(Error::bailout()) };
         };
         let (keys, states) = items.split_at(self.key_count);
-        let mut table = GroupTable::new(self.key_count);
-        table.expect(batch.len());
-        let (groups, group_count) = (&table.number(keys, batch.len()), table.len());
+        let (groups, group_count) = &if self.key_count >= WIDE_KEY {
+            number_mostly_unique(keys, batch.len())
+        } else {
+            let mut table = GroupTable::new(self.key_count);
+            table.expect(batch.len());
+            (table.number(keys, batch.len()), table.len())
+        };
+        let group_count = *group_count;
         let mut firsts = first_rows(groups, 0);
         for (&group, row) in groups.iter().zip(0..) {
             let first = &mut firsts[group as usize];

@@ -84,3 +84,20 @@ impl Partial {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_whose_order_could_show_are_left_to_the_closure() {
+        let takes = |summary, column| Partial::of(&column, summary).is_some();
+        assert!(takes(Summary::Sum, Column::from_ints(vec![1 << 60, -5])));
+        assert!(!takes(Summary::Sum, Column::from_ints(vec![i64::MAX, 1, -1])));
+        assert!(!takes(Summary::Sum, Column::from_floats(vec![1.0])));
+        assert!(takes(Summary::Min, Column::from_floats(vec![0.0, 1.0])));
+        assert!(takes(Summary::Max, Column::from_floats(vec![-0.0, 1.0])));
+        assert!(!takes(Summary::Min, Column::from_floats(vec![0.0, -0.0])));
+        assert!(!takes(Summary::Max, Column::from_floats(vec![1.0, f64::NAN])));
+    }
+}

@@ -1,6 +1,7 @@
 //! The hash exchange. It splits rows by their key into parts that each fit in memory, and are worked
 //! on side by side. Each result has a place, such as the position of its key's first row, and a merge
-//! by places gives the order that one part would have given.
+//! by places gives the order that one part would have given. That order is by first appearance, so
+//! grouping by a sort would cost a second sort.
 
 use std::ops::Range;
 
@@ -327,5 +328,42 @@ pub(super) fn keep(
     match places {
         Some(places) => scratch.keep(&Batch { keys: places.take(sources), values }, blocks),
         None => scratch.keep(&Batch::keyless(values), blocks),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{pairs, run, scratch};
+
+    /// Keeps the first row of each value.
+    struct Distinct;
+
+    impl GroupOperator for Distinct {
+        fn keys(&self, _: usize, rows: &Column) -> Result<Vec<Column>> {
+            Ok(vec![rows.clone()])
+        }
+
+        fn work(&self, scratch: &Scratch, sides: &[Part], is_placed: bool) -> Result<Vec<Block>> {
+            let Batch { keys, values } =
+                sides[0].load(scratch.context(), 0..sides[0].rows.len(), Projection::ALL)?;
+            let numbers = rhaisin_value::GroupTable::new(1)
+                .number(std::slice::from_ref(&values), values.len());
+            let (firsts, mut blocks) = (rhaisin_value::first_rows(&numbers, 0), Vec::new());
+            keep(scratch, values.take(&firsts), &firsts, is_placed.then_some(&keys), &mut blocks)
+                .map(|()| blocks)
+        }
+    }
+
+    #[test]
+    fn parts_give_what_the_whole_would_even_if_one_key_has_most_rows() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let rows =
+            Vec::from_iter((0..20_000).map(|_| (0, if rng.bool() { 7 } else { rng.i64(0..5000) })));
+        let [whole, split] = [1 << 30, 0].map(scratch).map(|scratch| {
+            let sides = vec![Part::starting_at(0, run(&scratch, &mut rng, &rows, 900))];
+            pairs(&Run::new(finish(&scratch, &Distinct, vec![sides]).unwrap()))
+        });
+        assert!(whole.len() > 4000 && whole == split);
     }
 }

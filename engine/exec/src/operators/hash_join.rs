@@ -100,7 +100,7 @@ impl HashJoin {
         &self,
         table: &JoinTable,
         left: &Column,
-        emit: &mut dyn FnMut(&[u32], &[u32], Column) -> Flow,
+        emit: &mut impl FnMut(&[u32], &[u32], Column) -> Flow,
     ) -> Flow {
         let keys = self.keys(0, left)?;
         let mut found = table.keys.find(&keys, left.len());

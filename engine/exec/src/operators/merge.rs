@@ -192,3 +192,32 @@ fn add_total(
     })?;
     totals.push_checked(total).map_err(|e| e.on_row(format_args!("key {}", Abbreviated(key(), 80))))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{pairs, run, scratch};
+
+    #[test]
+    fn a_merge_is_a_stable_sort_however_its_runs_are_cut_and_kept() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (count, memory) in [(2, 0), (9, 1 << 20), (FAN_IN + 3, 1 << 20)] {
+            for repeats in [Repeats::KeepAll, Repeats::KeepFirst] {
+                let (scratch, mut all) = (scratch(memory), Vec::<(i64, i64)>::new());
+                let keeps_all = matches!(repeats, Repeats::KeepAll);
+                let mut one = || {
+                    let mut keys = Vec::from_iter((0..2000 / count).map(|_| rng.i64(0..90)));
+                    keys.sort_unstable();
+                    keys.dedup_by(|a, b| a == b && !keeps_all);
+                    let own = Vec::from_iter(keys.into_iter().zip(all.len() as i64..));
+                    all.extend(&own);
+                    run(&scratch, &mut rng, &own, 9)
+                };
+                let merged = merge_runs(&scratch, (0..count).map(|_| one()).collect(), repeats);
+                all.sort_unstable();
+                all.dedup_by(|a, b| a.0 == b.0 && !keeps_all);
+                assert_eq!(pairs(&Run::new(merged.unwrap())), all);
+            }
+        }
+    }
+}

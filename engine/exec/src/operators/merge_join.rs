@@ -86,3 +86,23 @@ fn matches(
     other_rows.truncate(count);
     [rows, other_rows]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{pairs, run, scratch};
+
+    #[test]
+    fn keys_are_found_across_the_blocks_of_the_other_table() {
+        let (scratch, mut rng) = (scratch(0), fastrand::Rng::with_seed(1));
+        let multiples =
+            |step: usize, end| Vec::from_iter((0..end).step_by(step).map(|key| (key, -key)));
+        let right = run(&scratch, &mut rng, &multiples(3, 400), 7);
+        let left = run(&scratch, &mut rng, &multiples(2, 500), 60);
+        let kept = left.batches().map(|batch| subtract(&batch?, &right));
+        let kept = kept.map(Result::unwrap).filter(|batch| !batch.is_empty());
+        let kept = Run::new(kept.map(|batch| scratch.block(batch).unwrap()).collect());
+        let expected = multiples(2, 500).into_iter().filter(|(key, _)| key % 3 != 0 || *key >= 400);
+        assert_eq!(pairs(&kept), Vec::from_iter(expected));
+    }
+}

@@ -107,6 +107,15 @@ impl<F> Plan<F> {
         self.entries.iter().map(|entry| &entry.operator)
     }
 
+    /// Whether a limit may stop an operator before it has given all its rows.
+    pub(crate) fn is_limited(&self, id: usize) -> bool {
+        let [reader] = self.entries[id].readers[..] else { return false };
+        match self.entries[reader].operator {
+            Operator::Step(_) => self.is_limited(reader),
+            ref operator => matches!(operator, Operator::Limit(_)),
+        }
+    }
+
     /// The order of a sort that only a reduce by the same columns reads. Ordering that reduce's
     /// groups gives the same rows as sorting, for far less.
     pub(crate) fn absorbed_sort(&self, id: usize) -> Option<&Order> {

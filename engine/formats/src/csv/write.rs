@@ -1,3 +1,5 @@
+//! Writing CSV.
+
 use std::io::Write;
 
 use rhaisin_context::Context;

@@ -1,3 +1,5 @@
+//! Writing JSON and JSON Lines.
+
 use std::io::Write;
 
 use rhaisin_context::Context;

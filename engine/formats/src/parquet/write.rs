@@ -1,3 +1,5 @@
+//! Writing Parquet.
+
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;

@@ -93,7 +93,7 @@ pub fn betweenness_centrality(
 
 struct Counter<'a> {
     paths: Paths<'a>,
-    tallies: Vec<Tally>,
+    counts: Vec<PathCounts>,
     /// The vertices with a score.
     scored: Vec<usize>,
     /// Counts the visits to vertices, so that parallel edges can be told from the first.
@@ -101,7 +101,7 @@ struct Counter<'a> {
 }
 
 #[derive(Clone, Default)]
-struct Tally {
+struct PathCounts {
     paths: f64,
     /// What each path to the vertex is worth to the one before it.
     worth: f64,
@@ -114,39 +114,40 @@ impl<'a> Counter<'a> {
         let paths = Paths::new(graph.num_vertices(), graph.outward(), weights);
         Self {
             paths,
-            tallies: vec![Tally::default(); graph.num_vertices()],
+            counts: vec![PathCounts::default(); graph.num_vertices()],
             scored: Vec::new(),
             visit: 0,
         }
     }
 
     fn add(&mut self, source: usize) {
-        let Self { paths, tallies, scored, visit } = self;
+        let Self { paths, counts, scored, visit } = self;
         paths.search(source);
-        let mut successors = |tallies: &mut [Tally], vertex, with: &mut dyn FnMut(&mut Tally)| {
-            *visit += 1;
-            paths.each_successor(vertex, |next| {
-                if std::mem::replace(&mut tallies[next].last_visit, *visit) != *visit {
-                    with(&mut tallies[next]);
-                }
-            });
-        };
-        paths.order.iter().for_each(|&vertex| tallies[vertex].paths = f64::from(vertex == source));
+        let mut successors =
+            |counts: &mut [PathCounts], vertex, with: &mut dyn FnMut(&mut PathCounts)| {
+                *visit += 1;
+                paths.each_successor(vertex, |next| {
+                    if std::mem::replace(&mut counts[next].last_visit, *visit) != *visit {
+                        with(&mut counts[next]);
+                    }
+                });
+            };
+        paths.order.iter().for_each(|&vertex| counts[vertex].paths = f64::from(vertex == source));
         for &vertex in &paths.order {
-            let ways = tallies[vertex].paths;
-            successors(tallies, vertex, &mut |next| next.paths += ways);
+            let ways = counts[vertex].paths;
+            successors(counts, vertex, &mut |next| next.paths += ways);
         }
         for &vertex in paths.order[1..].iter().rev() {
             let mut worth = 0.0;
-            successors(tallies, vertex, &mut |next| worth += next.worth);
-            let tally = &mut tallies[vertex];
-            scored.extend((tally.score == 0.0 && worth > 0.0).then_some(vertex));
-            tally.score += tally.paths * worth;
-            tally.worth = worth + 1.0 / tally.paths;
+            successors(counts, vertex, &mut |next| worth += next.worth);
+            let own = &mut counts[vertex];
+            scored.extend((own.score == 0.0 && worth > 0.0).then_some(vertex));
+            own.score += own.paths * worth;
+            own.worth = worth + 1.0 / own.paths;
         }
     }
 
     fn take_scores(&mut self) -> Vec<(usize, f64)> {
-        self.scored.drain(..).map(|v| (v, std::mem::take(&mut self.tallies[v].score))).collect()
+        self.scored.drain(..).map(|v| (v, std::mem::take(&mut self.counts[v].score))).collect()
     }
 }

@@ -10,7 +10,7 @@ use crate::parallel::{STRIDE, each_range, ranges};
 use crate::{Graph, Weights};
 
 /// A sweep or a level that gains less modularity is the last.
-const LEAST_GAIN: f64 = 1e-7;
+const MIN_GAIN: f64 = 1e-7;
 
 /// The communities, each named by its least member, and their modularity.
 pub fn louvain(
@@ -54,7 +54,7 @@ pub(super) fn communities(
             expectation: resolution / total,
         };
         let mut gain = 0.0;
-        while let gained @ LEAST_GAIN.. = grouping.sweep(context, &level, &mut random)? / total {
+        while let gained @ MIN_GAIN.. = grouping.sweep(context, &level, &mut random)? / total {
             gain += gained;
         }
         let (merged, numbers) = level.merge(context, &grouping.communities)?;

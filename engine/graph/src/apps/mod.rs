@@ -20,7 +20,7 @@ pub use cdlp::cdlp;
 pub use centrality::{betweenness_centrality, closeness_centrality, degree_centrality};
 pub use cores::{core_number, k_core};
 pub use louvain::louvain;
-pub use partition::{MOST_PARTS, Partitioner, partition};
+pub use partition::{MAX_PARTS, Partitioner, partition};
 pub use power::{Convergence, eigenvector_centrality, hits, katz_centrality, pagerank};
 pub use scc::scc;
 pub use sssp::sssp;

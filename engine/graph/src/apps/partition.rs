@@ -10,7 +10,7 @@ use super::louvain::communities;
 use crate::Graph;
 use crate::parallel::{STRIDE, each_range, ranges, tabulate};
 
-pub const MOST_PARTS: usize = 10_000;
+pub const MAX_PARTS: usize = 10_000;
 /// How far above an even share [`Partitioner::MinCut`] may fill a part.
 const SLACK: f64 = 1.03;
 const REFINEMENTS: usize = 20;

@@ -42,8 +42,8 @@ impl Convergence {
         format!("the scores have not settled after {}", counted(self.most_rounds, "round"))
     }
 
-    fn warn_unless(self, context: &Context, has_settled: bool) {
-        if !has_settled {
+    fn warn_unless(self, context: &Context, has_converged: bool) {
+        if !has_converged {
             context.notice(&format!("{}; `max_round` allows more", self.shortfall()));
         }
     }
@@ -66,7 +66,7 @@ pub fn pagerank(
     })?;
     let (mut ranks, mut shares) = (vec![1.0 / count as f64; count], vec![0.0; count]);
     let mut matrix = Matrix::new(context, [inward, outward], count, weights)?;
-    let has_settled = convergence.run(context, count, || {
+    let has_converged = convergence.run(context, count, || {
         let stranded = update(context, &mut shares, |vertex, share| {
             *share = if totals[vertex] > 0.0 { ranks[vertex] / totals[vertex] } else { 0.0 };
             if totals[vertex] > 0.0 { 0.0 } else { ranks[vertex] }
@@ -75,7 +75,7 @@ pub fn pagerank(
         matrix.load(context, &shares)?;
         matrix.multiply(context, &mut ranks, |_, rank, sum| replace(rank, base + damping * sum))
     })?;
-    convergence.warn_unless(context, has_settled);
+    convergence.warn_unless(context, has_converged);
     Ok(Column::from_floats(ranks))
 }
 
@@ -100,11 +100,11 @@ pub fn hits(
         update(context, scores, |v, score| replace(score, share_of(sums[v], total)))
     };
     // As in NetworkX, this tolerance is for the total change.
-    let has_settled = convergence.run(context, 1, || {
+    let has_converged = convergence.run(context, 1, || {
         step(&mut inward, &hubs, &mut authorities)?;
         step(&mut outward, &authorities, &mut hubs)
     })?;
-    convergence.warn_unless(context, has_settled);
+    convergence.warn_unless(context, has_converged);
     Ok([hubs, authorities].map(Column::from_floats))
 }
 
@@ -117,7 +117,7 @@ pub fn eigenvector_centrality(
     let count = graph.num_vertices();
     let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let (mut scores, mut sums) = (vec![1.0 / count as f64; count], vec![0.0; count]);
-    let has_settled = convergence.run(context, count, || {
+    let has_converged = convergence.run(context, count, || {
         matrix.load(context, &scores)?;
         // A vertex counts itself too, or the scores of a bipartite graph would swing for ever.
         let squares = matrix.multiply(context, &mut sums, |vertex, kept, sum| {
@@ -126,7 +126,7 @@ pub fn eigenvector_centrality(
         })?;
         update(context, &mut scores, |v, score| replace(score, share_of(sums[v], squares.sqrt())))
     })?;
-    if !has_settled {
+    if !has_converged {
         return Err(
             Error::new(convergence.shortfall()).with_help("raise `max_round` or `tolerance`")
         );
@@ -145,11 +145,11 @@ pub fn katz_centrality(
     let count = graph.num_vertices();
     let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let mut scores = vec![0.0; count];
-    let has_settled = convergence.run(context, count, || {
+    let has_converged = convergence.run(context, count, || {
         matrix.load(context, &scores)?;
         matrix.multiply(context, &mut scores, |_, score, sum| replace(score, alpha * sum + beta))
     })?;
-    if !has_settled {
+    if !has_converged {
         return Err(Error::new(convergence.shortfall()).with_help(
             "`alpha` must be less than 1 over the graph's largest eigenvalue; lower it",
         ));

@@ -70,9 +70,9 @@ fn credit(
         Adjacency::build(context, count, ranges(count, STRIDE), upward, is_directed)?;
 
     // Each thread adds to totals of its own, and leaves them here between tasks.
-    let tallies = Mutex::new(Vec::new());
+    let partials = Mutex::new(Vec::new());
     let search = |sides: &mut Vec<u8>, ranks: std::ops::Range<usize>| {
-        let totals = tallies.lock().pop();
+        let totals = partials.lock().pop();
         let mut totals = totals.unwrap_or_else(|| vec![0; count]);
         for lowest in ranks {
             match is_directed {
@@ -82,12 +82,12 @@ fn credit(
                 false => search(&lists, lowest, sides, &mut totals, &shares, |_| 2),
             }
         }
-        tallies.lock().push(totals);
+        partials.lock().push(totals);
         Ok(())
     };
     context.outcomes(ranges(count, SEARCHED), || vec![0; count], search).collect::<Result<()>>()?;
-    let tallies = tallies.into_inner();
-    tabulate(context, count, |v| tallies.iter().map(|totals| totals[ranks[v] as usize]).sum())
+    let partials = partials.into_inner();
+    tabulate(context, count, |v| partials.iter().map(|totals| totals[ranks[v] as usize]).sum())
 }
 
 /// Finds the triangles whose corner of lowest degree is given. `sides` is all 0 between calls.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rhaisin_context::Context;
 use rhaisin_value::{Abbreviated, Column, Numbering, Result, Text, Value, first_rows};
 
-use super::{Builder, MOST_ITEMS, MOST_LABELS, check_count};
+use super::{Builder, MAX_ITEMS, MAX_LABELS, check_count};
 use crate::parallel::each_task;
 use crate::vertices::{Labels, Vertices};
 
@@ -29,13 +29,13 @@ pub(super) fn number(context: &Context, builder: &mut Builder) -> Result<Numbere
             by_label.entry(label.clone()).or_default().push(ids);
         }
     }
-    check_count(by_label.len(), MOST_LABELS, "vertex labels")?;
+    check_count(by_label.len(), MAX_LABELS, "vertex labels")?;
     let mut sets = IndexMap::new();
     for (label, mut columns) in by_label {
         give_one_type(context, &mut columns)?;
         sets.insert(label, IdSet::of(context, &columns)?);
     }
-    check_count(sets.values().map(|set| set.ids.len()).sum(), MOST_ITEMS, "vertices")?;
+    check_count(sets.values().map(|set| set.ids.len()).sum(), MAX_ITEMS, "vertices")?;
     let vertices = interleave(&mut sets);
 
     let listed =
@@ -91,7 +91,7 @@ enum Ranks {
         least: i64,
         ranks: Vec<u32>,
     },
-    Hashed(Numbering),
+    Hashed(Box<Numbering>),
 }
 
 impl IdSet {
@@ -122,7 +122,7 @@ impl IdSet {
             (all.take(&all.key_order()), Numbering::default(), Vec::new());
         ranks.number_all(&sorted, &mut numbers);
         let ids = sorted.take(&first_rows(&numbers, 0)).compact();
-        Ok(Self { ids, ranks: Ranks::Hashed(ranks), vertices: Vec::new() })
+        Ok(Self { ids, ranks: Ranks::Hashed(Box::new(ranks)), vertices: Vec::new() })
     }
 
     fn by_table(context: &Context, columns: &[&[i64]], least: i64, span: usize) -> Result<Self> {

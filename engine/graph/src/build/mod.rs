@@ -18,8 +18,8 @@ use crate::vertices::Labels;
 use crate::{Graph, Properties, UNLABELLED, Weight};
 
 /// Vertices and edges are numbered in 32 bits.
-const MOST_ITEMS: usize = u32::MAX as usize - 1;
-const MOST_LABELS: usize = u16::MAX as usize;
+const MAX_ITEMS: usize = u32::MAX as usize - 1;
+const MAX_LABELS: usize = u16::MAX as usize;
 
 pub(crate) struct VertexBlock {
     pub(crate) label: Text,
@@ -117,7 +117,7 @@ impl Builder {
     }
 
     /// Keeps one edge for each pair that an undirected list of neighbours names from both ends.
-    pub fn settle_lists(self, context: &Context, is_directed: Option<bool>) -> Result<Self> {
+    pub fn deduplicate_lists(self, context: &Context, is_directed: Option<bool>) -> Result<Self> {
         match self.has_lists && is_directed == Some(false) {
             true => self.finish(context, is_directed).map(|graph| Self::of(&graph)),
             false => Ok(self),
@@ -129,12 +129,12 @@ impl Builder {
         let is_directed = is_directed.or(self.is_directed).unwrap_or(true);
         self.vertices.retain(|block| !block.ids.is_empty());
         self.edges.retain(|block| !block.ends[0].is_empty());
-        check_count(self.edges.iter().map(|block| block.ends[0].len()).sum(), MOST_ITEMS, "edges")?;
+        check_count(self.edges.iter().map(|block| block.ends[0].len()).sum(), MAX_ITEMS, "edges")?;
         let Numbered { vertices, listed, ends } = ids::number(context, &mut self)?;
         let count = vertices.ids.len();
 
         let labels: IndexSet<&Text> = self.edges.iter().map(|block| &block.labels[0]).collect();
-        check_count(labels.len(), MOST_LABELS, "edge labels")?;
+        check_count(labels.len(), MAX_LABELS, "edge labels")?;
         let has_columns = self.edges.iter().any(|block| !block.properties.is_empty());
         let (sizes, mut next) = (ends.iter().map(Vec::len).collect::<Vec<_>>(), 0);
         let groups = ends.into_iter().map(|ends| {

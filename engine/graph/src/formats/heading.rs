@@ -10,7 +10,7 @@ use crate::build::{EDGE_ENDS, VERTEX_IDS, is_one_of};
 
 /// How many lines are looked at, and how far down a header may stand.
 const SAMPLED: usize = 50;
-const MOST_ABOVE: usize = 10;
+const MAX_ABOVE: usize = 10;
 
 pub(super) struct Heading {
     pub(super) names: Vec<String>,
@@ -111,7 +111,7 @@ fn usual_header(lines: &[Line]) -> Option<usize> {
         (EDGE_ENDS.iter().all(|known| has(known)) || is_one_of(&line.cells[0], VERTEX_IDS))
             && !line.cells.iter().any(|cell| is_number(cell))
     };
-    let index = lines.iter().take(MOST_ABOVE).position(is_header)?;
+    let index = lines.iter().take(MAX_ABOVE).position(is_header)?;
     let is_title = |line: &Line| {
         line.cells.len() != lines[index].cells.len()
             || line.text.contains(' ') != lines[index].text.contains(' ')
@@ -126,7 +126,7 @@ fn text_above_numbers(lines: &[Line]) -> Option<(usize, bool, bool)> {
     let lower = lines.get(lines.len() / 2..)?;
     let column =
         (0..lower.last()?.cells.len()).find(|&c| lower.iter().all(|line| has_number(line, c)))?;
-    let above = lines.iter().take(MOST_ABOVE).position(|line| has_number(line, column))?;
+    let above = lines.iter().take(MAX_ABOVE).position(|line| has_number(line, column))?;
     let last = &lines[above.checked_sub(1)?];
     let has_header =
         last.cells.len() == lines[above].cells.len() && !last.cells.iter().any(|c| is_number(c));

@@ -15,7 +15,7 @@ use crate::{Builder, WEIGHT, Weight};
 
 const BANNER: &str = "%%matrixmarket";
 /// One short line asks for this many vertices, so it is held to what a machine may have room for.
-const MOST_ROWS: usize = 300_000_000;
+const MAX_ROWS: usize = 300_000_000;
 
 pub(super) fn has_banner(sample: &str) -> bool {
     sample.trim_start().get(..BANNER.len()).is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
@@ -49,11 +49,11 @@ pub(super) fn read(context: &Context, input: Input) -> Result<Builder> {
                 "the matrix is {rows} by {columns}, and a graph's is square"
             )));
         }
-        Ok(&[rows @ ..=MOST_ROWS, _, entries]) => (rows as i64, entries),
+        Ok(&[rows @ ..=MAX_ROWS, _, entries]) => (rows as i64, entries),
         Ok([_, _, _]) => {
             return Err(Error::new(format!(
                 "the matrix has more than {} rows",
-                thousands(MOST_ROWS)
+                thousands(MAX_ROWS)
             )));
         }
         _ => return Err(expected("the numbers of rows, columns and entries", sizes)),

@@ -29,7 +29,7 @@ pub(super) struct Field {
 }
 
 const SKIPPED: &str = "_";
-const MOST_DECIMALS: usize = 100;
+const MAX_DECIMALS: usize = 100;
 
 impl Template {
     pub(super) fn parse(text: &str, style: Style) -> Result<Self> {
@@ -229,7 +229,7 @@ fn conversion(rest: &mut &str) -> Result<Field> {
     Ok(Field {
         name: name.into(),
         kind,
-        decimals: decimals.filter(|&n| kind == Kind::Float && n <= MOST_DECIMALS),
+        decimals: decimals.filter(|&n| kind == Kind::Float && n <= MAX_DECIMALS),
         after: String::new(),
     })
 }

@@ -1,8 +1,10 @@
+//! Parsing the text of a pattern.
+
 use rhaisin_value::{Abbreviated, Error, Result, Text};
 
 use super::{Link, Node, Pattern};
 
-const MOST_VARIABLES: usize = 64;
+const MAX_VARIABLES: usize = 64;
 
 pub(super) fn parse(text: &str) -> Result<Pattern> {
     let mut parser =
@@ -35,8 +37,8 @@ impl Parser<'_> {
         let nodes = &mut self.pattern.nodes;
         let index = nodes.iter().position(|node| node.name == name).unwrap_or(nodes.len());
         match nodes.get_mut(index) {
-            None if index == MOST_VARIABLES => {
-                return Err(Error::new(format!("a pattern can have {MOST_VARIABLES} variables")));
+            None if index == MAX_VARIABLES => {
+                return Err(Error::new(format!("a pattern can have {MAX_VARIABLES} variables")));
             }
             None => nodes.push(Node { name, labels }),
             Some(node) if node.labels.is_empty() => node.labels = labels,

@@ -12,7 +12,7 @@ use crate::parallel::ranges;
 use crate::vertices::Labels;
 
 /// The most vertices in all matches together.
-const MOST_FOUND: usize = 200_000_000;
+const MAX_FOUND: usize = 200_000_000;
 /// The candidates for the first variable in a task.
 const ROOTS: usize = 256;
 const TASKS_PER_THREAD: usize = 4;
@@ -43,7 +43,7 @@ pub(super) fn search(
     limit: Option<usize>,
 ) -> Result<Vec<Vec<u32>>> {
     let steps = plan(graph, pattern)?;
-    let most = MOST_FOUND / steps.len();
+    let most = MAX_FOUND / steps.len();
     let wanted = limit.unwrap_or(usize::MAX).min(most + 1) * steps.len();
     let (mut found, mut tasks) = (Vec::new(), ranges(graph.num_vertices(), ROOTS).peekable());
     while found.len() < wanted && tasks.peek().is_some() {

@@ -1,7 +1,8 @@
-//! Many vertices at once, for native code: their properties as columns, and replaying what they
-//! did.
+//! Many vertices at once, for native code: their properties as columns, and their messages and edges
+//! as lists within columns. That code has no handles, so it lists what each vertex would do, and this
+//! replays it.
 
-use rhaisin_closure::{Closure, Made, Member, Method};
+use rhaisin_closure::{Closure, Items, Member, Method};
 use rhaisin_value::{Column, Error, Result, Shape, Value};
 
 use super::Vertex;
@@ -57,7 +58,7 @@ impl Vertex {
 
     /// Does one of the acts that native code has listed.
     #[inline]
-    pub(super) fn replay(&self, acts: &Made, act: usize) -> Result<()> {
+    pub(super) fn replay(&self, acts: &Items, act: usize) -> Result<()> {
         let Some([methods, subjects, objects]) = acts.items.as_items() else { return Ok(()) };
         match methods.as_ints().map(|methods| methods[act]) {
             Some(0) => self.set_value(&objects.get(act)),

@@ -23,8 +23,8 @@ pub use self::vertex::Vertex;
 use self::vertex::World;
 use crate::Graph;
 
-const MOST_SHARDS: usize = 256;
-const LEAST_SHARD: usize = 64;
+const MAX_SHARDS: usize = 256;
+const MIN_SHARD: usize = 64;
 
 pub struct Program<'a> {
     pub init: Option<Closure<'a>>,
@@ -81,7 +81,7 @@ impl Program<'_> {
         mut master: impl FnMut(&mut Control) -> Result<()>,
     ) -> Result<(Column, Record)> {
         let count = graph.num_vertices();
-        let size = count.div_ceil(MOST_SHARDS).max(LEAST_SHARD);
+        let size = count.div_ceil(MAX_SHARDS).max(MIN_SHARD);
         let mut shards: Vec<Shard> = crate::parallel::ranges(count, size).map(Shard::new).collect();
         let initial = self.aggregators.iter().map(|a| (a.name.clone(), a.initial.clone()));
         let mut control = Control { superstep: 0, is_halted: false, aggregated: initial.collect() };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_closure::{Made, Runner, Step};
+use rhaisin_closure::{Items, Runner, Step};
 use rhaisin_context::Context;
 use rhaisin_value::{Abbreviated, Array, Column, Error, Groups, Result, Value, check_value};
 
@@ -58,7 +58,7 @@ impl Round<'_> {
     }
 
     #[inline]
-    fn settle(&mut self, place: usize, (value, is_halted): (Value, bool)) {
+    fn commit(&mut self, place: usize, (value, is_halted): (Value, bool)) {
         *self.value(place) = value;
         self.shard.awake.extend((!is_halted).then_some(self.vertices[place]));
     }
@@ -208,7 +208,7 @@ impl<'a> Worker<'a> {
             *second = messages.clone().into();
         });
         result.map_err(|error| self.blame(error, vertex))?;
-        round.settle(place, self.vertex.end());
+        round.commit(place, self.vertex.end());
         Ok(())
     }
 
@@ -270,7 +270,7 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn replay(&mut self, round: &mut Round, acts: &Made) -> Result<()> {
+    fn replay(&mut self, round: &mut Round, acts: &Items) -> Result<()> {
         self.context.interrupt().check()?;
         let mut end = 0;
         for place in acts.rows.clone() {
@@ -278,7 +278,7 @@ impl<'a> Worker<'a> {
             end += acts.sources[start..].iter().take_while(|&&row| row as usize == place).count();
             self.vertex.begin(round.vertices[place] as usize, round.value(place));
             match (start..end).try_for_each(|act| self.vertex.replay(acts, act)) {
-                Ok(()) => round.settle(place, self.vertex.end()),
+                Ok(()) => round.commit(place, self.vertex.end()),
                 // The closure may catch the error, and otherwise must say where it arose.
                 Err(_) => self.compute(round, place)?,
             }

@@ -59,7 +59,7 @@ struct Visit {
     sent: Sent,
     contributions: Vec<(usize, Value)>,
     /// How many letters and contributions belong to visits that have ended.
-    settled: [usize; 2],
+    committed: [usize; 2],
 }
 
 impl Vertex {
@@ -73,8 +73,8 @@ impl Vertex {
         let visit = &mut *self.0.visit.lock();
         self.0.vertex.store(vertex, Relaxed);
         (visit.value, visit.is_halted, visit.circular) = (value.copy(), false, None);
-        visit.sent.letters.truncate(visit.settled[0]);
-        visit.contributions.truncate(visit.settled[1]);
+        visit.sent.letters.truncate(visit.committed[0]);
+        visit.contributions.truncate(visit.committed[1]);
     }
 
     /// The vertex's value, and whether it has voted to halt.
@@ -83,7 +83,7 @@ impl Vertex {
         if let Some(message) = visit.circular.take() {
             visit.sent.circulars.push((self.number() as u32, message));
         }
-        visit.settled = [visit.sent.letters.len(), visit.contributions.len()];
+        visit.committed = [visit.sent.letters.len(), visit.contributions.len()];
         (visit.value.take(), visit.is_halted)
     }
 

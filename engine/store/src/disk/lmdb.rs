@@ -29,7 +29,7 @@ pub(super) struct Lmdb {
 pub(super) struct Stamp(u64, SystemTime);
 
 /// A map costs only address space, but that bounds all maps together.
-const LEAST_MAP_BYTES: u64 = 64 << 20;
+const MIN_MAP_BYTES: u64 = 64 << 20;
 
 /// LMDB's lock file has room for 510 readers.
 const LOCK_BYTES: usize = 32 << 10;
@@ -42,7 +42,7 @@ impl Lmdb {
     /// Writes a file with no entries.
     pub(super) fn create(path: &Path) -> Result<()> {
         File::create(path)?;
-        open_env(path, EnvFlags::NO_LOCK, LEAST_MAP_BYTES)?.force_sync().lmdb()
+        open_env(path, EnvFlags::NO_LOCK, MIN_MAP_BYTES)?.force_sync().lmdb()
     }
 
     /// The pages are not checked again if the file still has the stamp `when_sound`.
@@ -187,7 +187,7 @@ fn open_env(path: &Path, flags: EnvFlags, file_bytes: u64) -> Result<Env<Without
 
 /// Leaves room to write everything anew, and for the table to double.
 fn map_size(file_bytes: u64) -> Result<usize> {
-    let size = file_bytes.saturating_mul(4).max(1).checked_next_multiple_of(LEAST_MAP_BYTES);
+    let size = file_bytes.saturating_mul(4).max(1).checked_next_multiple_of(MIN_MAP_BYTES);
     let size = size.and_then(|size| usize::try_from(size).ok());
     size.ok_or_else(too_large)
 }

@@ -10,7 +10,7 @@ use rhaisin_value::Result;
 use super::lmdb::{Lmdb, Stamp};
 
 /// Each costs four descriptors, and users often have only 256. More stay open while in use.
-const MOST_OPEN: usize = 16;
+const MAX_OPEN: usize = 16;
 
 #[derive(Default)]
 pub(super) struct OpenFiles {
@@ -28,7 +28,7 @@ impl OpenFiles {
     }
 
     pub(super) fn open(&mut self, path: &Path) -> Result<Arc<Lmdb>> {
-        self.close_idle(MOST_OPEN - 1);
+        self.close_idle(MAX_OPEN - 1);
         let lmdb = Arc::new(Lmdb::open(path, self.closed.remove(path))?);
         self.open.insert(path.to_owned(), lmdb.clone());
         Ok(lmdb)

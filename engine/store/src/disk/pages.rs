@@ -28,8 +28,8 @@ const IN_OVERFLOW: u16 = 1;
 const FREE_TREE_FLAGS: u16 = 0x4008;
 
 /// Bounds on what a header may claim: LMDB's own depth, and more pages than a transaction holds.
-const MOST_LEVELS: u16 = 32;
-const MOST_UNWRITTEN_PAGES: usize = 1 << 20;
+const MAX_LEVELS: u16 = 32;
+const MAX_UNWRITTEN_PAGES: usize = 1 << 20;
 
 pub(super) struct Pages {
     pub(super) file: File,
@@ -69,7 +69,7 @@ impl Pages {
         require(other.transaction.abs_diff(transaction) == 1 || is_blank)?;
         require(meta.main.flags == 0 && meta.free.flags == FREE_TREE_FLAGS)?;
         let written = (self.file.metadata()?.len() / self.size as u64) as usize;
-        if meta.last_page >= written + MOST_UNWRITTEN_PAGES {
+        if meta.last_page >= written + MAX_UNWRITTEN_PAGES {
             return Err(cut_short());
         }
         let is_used = (0..=meta.last_page).map(|page| page < META_PAGES).collect();
@@ -164,7 +164,7 @@ impl Walk<'_> {
         self.previous = None;
         require(match tree.levels {
             0 => tree.root == NO_PAGE && tree.entries == 0,
-            1..=MOST_LEVELS => self.page(tree.root, tree.levels, visit)? == tree.entries,
+            1..=MAX_LEVELS => self.page(tree.root, tree.levels, visit)? == tree.entries,
             _ => false,
         })
     }

@@ -21,7 +21,7 @@ use super::stored::in_table;
 use super::{Spill, Spilled};
 use crate::TableName;
 
-const MOST_TRANSACTIONS: usize = 24;
+const MAX_TRANSACTIONS: usize = 24;
 
 /// A file may grow by this much, and by its size, for the sake of a snapshot.
 const TOLERATED_GROWTH: u64 = 1 << 20;
@@ -61,7 +61,7 @@ impl Snapshots {
         let (others, version) = (self.in_files(), txn.id());
         if let Some(same) = others.iter().find(|old| old.version == version && old.is_in(lmdb)) {
             return Ok(same.clone());
-        } else if others.len() >= MOST_TRANSACTIONS
+        } else if others.len() >= MAX_TRANSACTIONS
             && let Some(smallest) = others.iter().min_by_key(|old| old.file_bytes)
         {
             self.copy_out(smallest, interrupt)?;

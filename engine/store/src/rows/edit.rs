@@ -11,7 +11,7 @@ const EDITED_ROWS: usize = 64;
 const EDITED_BYTES: usize = 16 << 10;
 
 /// To change more of a cluster's blocks, a job is quicker than fetching each.
-const MOST_FETCHED_BLOCKS: usize = 4;
+const MAX_FETCHED_BLOCKS: usize = 4;
 
 /// One write to a table.
 pub enum Edit<'a> {
@@ -46,8 +46,8 @@ impl Edit<'_> {
             Self::PutAll(rows, overlay) => {
                 let remote =
                     |run: &Run| run.blocks().iter().filter(|block| block.is_remote()).count();
-                let is_large = remote(rows) > 0
-                    || remote(&contents.rows).min(rows.len()) > MOST_FETCHED_BLOCKS;
+                let is_large =
+                    remote(rows) > 0 || remote(&contents.rows).min(rows.len()) > MAX_FETCHED_BLOCKS;
                 let mut draft = contents.rows.clone();
                 match is_large {
                     true => draft = overlay(&draft, rows)?,

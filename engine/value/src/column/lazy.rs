@@ -1,4 +1,5 @@
 //! Late materialisation: filtering records without copying the fields that nobody goes on to read.
+//! Until a field is read, it counts against the budget at its old size.
 
 use std::sync::{Arc, LazyLock};
 

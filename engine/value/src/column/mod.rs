@@ -346,9 +346,17 @@ pub fn power_of_ten(scale: u8) -> f64 {
 
 /// Whether every number that is not null passes a test.
 fn all_valid(numbers: &Int64Array, holds: impl Fn(i64) -> bool) -> bool {
-    // The first pass has no branch, and as a rule settles it.
-    numbers.values().iter().fold(true, |all, &n| all & holds(n))
-        || numbers.iter().flatten().all(holds)
+    // The first pass has no branch, and is enough as a rule.
+    crate::with_simd(
+        #[inline(always)]
+        || {
+            let mut failures = 0_u64;
+            for &n in &numbers.values()[..] {
+                failures |= u64::from(!holds(n));
+            }
+            failures == 0
+        },
+    ) || numbers.iter().flatten().all(holds)
 }
 
 /// The wanted fields with their indexes. One is always kept, as a column of records needs one.

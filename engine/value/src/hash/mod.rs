@@ -8,4 +8,4 @@ mod table;
 pub use int_map::IntMap;
 pub use keys::hash_rows;
 pub use numbering::{NO_KEY, Numbering, first_rows};
-pub use table::GroupTable;
+pub use table::{GroupTable, number_mostly_unique};

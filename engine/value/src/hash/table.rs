@@ -1,7 +1,7 @@
 //! Numbering keys of any number of columns.
 
 use super::keys::KeyMap;
-use super::{NO_KEY, Numbering};
+use super::{NO_KEY, Numbering, hash_rows};
 use crate::Column;
 
 /// Gives each different combination of keys the next number.
@@ -68,6 +68,38 @@ impl GroupTable {
     }
 }
 
+/// What [`GroupTable::number`] gives for one batch, and how many groups that is. It is quicker if the
+/// keys are wide and most are unique: a row that shares its hash with no other needs no look-up.
+pub fn number_mostly_unique(keys: &[Column], rows: usize) -> (Vec<u32>, usize) {
+    const SEED: u64 = 0x5eed;
+    let mask = (16 * rows).next_power_of_two().min(1 << 32) - 1;
+    // Two bits for each hash: whether it has been met, and whether again.
+    let (hashes, mut met) = (hash_rows(keys, rows, SEED), vec![0_u8; mask / 4 + 1]);
+    let place = |hash: u32| ((hash as usize & mask) / 4, 2 * (hash % 4));
+    for (byte, bit) in hashes.iter().copied().map(place) {
+        met[byte] |= (met[byte] & 1 << bit) << 1 | 1 << bit;
+    }
+    let is_shared = |&row: &u32| {
+        let (byte, bit) = place(hashes[row as usize]);
+        met[byte] >> bit & 2 != 0
+    };
+    let shared = Vec::from_iter((0..rows as u32).filter(is_shared));
+    let keys = Vec::from_iter(keys.iter().map(|column| column.take(&shared)));
+    let among_shared = GroupTable::new(keys.len()).number(&keys, shared.len());
+    let (mut shared, mut known, mut count) =
+        (shared.iter().zip(among_shared).peekable(), Vec::new(), 0);
+    let number = |row: u32| {
+        match shared.next_if(|(next, _)| **next == row) {
+            Some((_, group)) if (group as usize) < known.len() => return known[group as usize],
+            Some(_) => known.push(count),
+            None => {}
+        }
+        count += 1;
+        count - 1
+    };
+    ((0..rows as u32).map(number).collect(), count as usize)
+}
+
 fn combine(
     mut numbers: Vec<Vec<u32>>,
     rows: usize,
@@ -112,7 +144,7 @@ mod tests {
                 .with_dictionary(),
             4 => Column::from_times(numbers.into(), TimeType::Date).unwrap(),
             5 => Column::from_decimals(numbers.into(), 0).unwrap(),
-            _ => of(|n| ['a'.into(), 1.0.into(), true.into()][n as usize].clone()).collect(),
+            _ => of(|n| ['a'.into(), Value::from(1.0), true.into()][n as usize].clone()).collect(),
         }
     }
 
@@ -125,6 +157,8 @@ mod tests {
             for _ in 0..40 {
                 let keys: Vec<_> = (0..width).map(|_| column(&mut rng, 50)).collect();
                 let (found, numbers) = (table.find(&keys, 50), table.number(&keys, 50));
+                let mut fresh = GroupTable::new(width);
+                assert_eq!(number_mostly_unique(&keys, 50), (fresh.number(&keys, 50), fresh.len()));
                 let known = expected.len() as u32;
                 for (row, hash) in hash_rows(&keys, 50, 7).into_iter().enumerate() {
                     let key = Key(keys.iter().map(|column| column.get(row)).collect());

@@ -1,3 +1,5 @@
+//! The dots, lines, bars and cells of a picture, in SVG.
+
 use super::{FONT_SIZE, INK, LINE, Sheet, fit, text_width};
 use crate::picture::{Dot, Marks, Paint, Patch, Point};
 

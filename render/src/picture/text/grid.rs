@@ -1,3 +1,5 @@
+//! A canvas of characters, for pictures in a terminal.
+
 use anstyle::{Ansi256Color, Style};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;

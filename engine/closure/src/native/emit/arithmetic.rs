@@ -14,7 +14,7 @@ use crate::builtins::{BinaryOp, UnaryOp};
 use crate::native::kinds::Kinds;
 
 /// Up to this power, a product takes the place of a call.
-const MOST_FACTORS: i64 = 8;
+const MAX_FACTORS: i64 = 8;
 
 type Case<'c, E> = &'c dyn Fn(&mut E, Kinds, [Word; 2]) -> Option<Operand>;
 type Otherwise<'c, E> = &'c dyn Fn(&mut E) -> Option<Operand>;
@@ -164,7 +164,7 @@ impl Emitter<'_, '_> {
                     _ => self.cursor.ins().srem(a, b),
                 });
             }
-            (BinaryOp::Power, Some(factors @ 1..=MOST_FACTORS)) => {
+            (BinaryOp::Power, Some(factors @ 1..=MAX_FACTORS)) => {
                 return (1..factors)
                     .try_fold(a, |so_far, _| self.on_ints(BinaryOp::Multiply, so_far, a, None));
             }
@@ -197,8 +197,8 @@ impl Emitter<'_, '_> {
         Some(self.cursor.ins().select(traps, one, b))
     }
 
-    /// Rhai calls `pow`, which takes twenty times as long as a product. Linux's is right to 0.54 of
-    /// the last place, so the two agree unless the exact square lies almost midway between two
+    /// Rhai calls `pow`, which takes twenty times as long as a product. For a result between 1e-40 and
+    /// 1e40, Linux's is right to 0.516 of the last place. So the two agree unless the exact square lies almost midway between two
     /// floats.
     fn square(&mut self, base: Word, two: Word) -> Option<Operand> {
         if !cfg!(target_os = "linux") {
@@ -208,11 +208,13 @@ impl Emitter<'_, '_> {
         let product = self.cursor.ins().fmul(x, x);
         let opposite = self.cursor.ins().fneg(product);
         let error = self.cursor.ins().fma(x, x, opposite);
-        let [margin, least] = [1.1, 1e-280].map(|x| self.cursor.ins().f64const(x));
+        let [margin, least, most] = [1.04, 1e-40, 1e40].map(|x| self.cursor.ins().f64const(x));
         let nudged = self.cursor.ins().fma(error, margin, product);
         let is_close = Test::Flag(self.cursor.ins().fcmp(FloatCC::NotEqual, nudged, product));
         let is_tiny = Test::Flag(self.cursor.ins().fcmp(FloatCC::LessThan, product, least));
-        let is_unsure = self.either(is_close, is_tiny);
+        let is_huge = Test::Flag(self.cursor.ins().fcmp(FloatCC::GreaterThan, product, most));
+        let is_extreme = self.either(is_tiny, is_huge);
+        let is_unsure = self.either(is_close, is_extreme);
         let power = |e: &mut Self| Some(e.on_floats(BinaryOp::Power, base, two));
         self.fork(is_unsure, false, power, |e| Some(e.of_float(product)))
     }
@@ -241,7 +243,7 @@ impl Emitter<'_, '_> {
 pub(super) fn join_parts(left: &Operand, right: &Operand) -> Option<Operand> {
     match (left, right) {
         (Operand::Array(ours), Operand::Array(theirs))
-            if ours.len() + theirs.len() <= super::MOST_PARTS =>
+            if ours.len() + theirs.len() <= super::MAX_PARTS =>
         {
             Some(Operand::Array(ours.iter().chain(&**theirs).cloned().collect::<Rc<_>>()))
         }

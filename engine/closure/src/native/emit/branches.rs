@@ -38,7 +38,7 @@ struct Meeting {
 }
 
 /// Working out both sides costs less than a wrong guess at a branch, up to about this size.
-const MOST_SPECULATED: usize = 80;
+const MAX_SPECULATED: usize = 80;
 
 impl Emitter<'_, '_> {
     pub(super) fn new_block(&mut self) -> Block {
@@ -242,7 +242,7 @@ impl Emitter<'_, '_> {
         // Floats are selected in integer registers. If the next round waits for them, that is slow.
         let has_floats = registers.iter().any(|&register| function.dfg.value_type(register) == F64);
         [*first, *second] == sides
-            && instructions().count() <= MOST_SPECULATED
+            && instructions().count() <= MAX_SPECULATED
             && instructions().all(is_harmless)
             && (self.loops.is_empty() || !has_floats)
     }

@@ -1,6 +1,7 @@
 //! Comparisons, with Rhai's tolerance for floats.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::F64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use rhaisin_value::{Value, short_view};
 
@@ -9,6 +10,7 @@ use super::operand::{Operand, Word};
 use super::words::Test;
 use crate::builtins::BinaryOp;
 use crate::native::kinds::Kinds;
+use crate::native::plan::Entry;
 use crate::native::services::Answer;
 
 /// With a side in this range, a product is zero only if the sides are far apart by any measure.
@@ -42,10 +44,26 @@ impl Emitter<'_, '_> {
             side.constant().and_then(|n| n.as_number()).is_some_and(|x| MODERATE.contains(&x.abs()))
         };
         let has_moderate_side = is_moderate(left) || is_moderate(right);
+        let range = match op.mirrored() {
+            Some(_) if is_moderate(right) => true_range(op, right).map(|range| (0, range)),
+            Some(mirrored) if is_moderate(left) => {
+                true_range(mirrored, left).map(|range| (1, range))
+            }
+            _ => None,
+        };
         let sides = [self.word(left)?, self.word(right)?];
         let case = |e: &mut Self, kinds, [a, b]: [Word; 2]| {
             let test = match kinds {
                 Kinds::UNIT => Test::Fixed(op == BinaryOp::Equal),
+                Kinds::NUMBER if let Some((side, range)) = range => {
+                    let x = e.float([a, b][side]);
+                    let [least, most] =
+                        range.map(|end| e.entry_as(F64, Entry::Constant(end.to_bits())));
+                    let [above, below] = [(least, x), (x, most)].map(|(a, b)| {
+                        Test::Flag(e.cursor.ins().fcmp(FloatCC::LessThanOrEqual, a, b))
+                    });
+                    e.both(above, below)
+                }
                 Kinds::NUMBER => {
                     let sides = [e.float(a), e.float(b)];
                     e.compare_floats(op, sides, has_moderate_side)
@@ -151,6 +169,21 @@ impl Emitter<'_, '_> {
         let is_less = self.cursor.ins().fcmp(FloatCC::LessThan, a, b);
         self.cursor.ins().select(is_less, b, a)
     }
+}
+
+/// The least and the greatest float for which `x op constant` holds, as it then does for all between.
+/// The constant is moderate, so the tolerance spans only a few floats on each side of it.
+fn true_range(op: BinaryOp, constant: &Operand) -> Option<[f64; 2]> {
+    let constant = constant.constant().filter(|_| op != BinaryOp::NotEqual)?;
+    let bits = constant.as_number()?.to_bits();
+    let near = (-8..=8).map(|step| f64::from_bits(bits.wrapping_add_signed(step)));
+    let far = [f64::NEG_INFINITY, f64::MIN, f64::MAX, f64::INFINITY];
+    let holding = near
+        .chain(far)
+        .filter(|&x| matches!(op.apply(x.into(), constant.clone()), Some(Value::Bool(true))));
+    let (least, most) = (holding.clone().reduce(f64::min)?, holding.reduce(f64::max)?);
+    // Far from a large constant the difference overflows, and the ends say nothing of the rest.
+    (f64::from_bits(bits).abs() < 1e200).then_some([least, most])
 }
 
 pub(super) fn relation(op: BinaryOp) -> IntCC {

@@ -17,7 +17,7 @@ use crate::native::kinds::Kinds;
 use crate::native::services::Answer;
 
 /// How deeply calls are inlined.
-pub(super) const MOST_INLINED: usize = 16;
+pub(super) const MAX_INLINED: usize = 16;
 
 /// A function returns a tag and bits, and with this tag it gives the row up.
 const RESULT: [Type; 2] = [I8, I64];
@@ -157,8 +157,8 @@ impl Emitter<'_, '_> {
 
     fn run_frame(&mut self, routine: RoutineId, frame: usize, delivers: bool) -> Option<Operand> {
         self.check_size()?;
-        if self.inlined.len() == MOST_INLINED {
-            return self.obstacle(format!("calls more than {MOST_INLINED} deep"));
+        if self.inlined.len() == MAX_INLINED {
+            return self.obstacle(format!("calls more than {MAX_INLINED} deep"));
         }
         let outer = std::mem::replace(&mut self.frame, frame);
         self.inlined.push(routine);

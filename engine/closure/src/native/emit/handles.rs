@@ -9,7 +9,7 @@ use crate::Member;
 use crate::native::plan::Goal;
 
 /// The slot with a map of what can be read. It is no variable's, as all copies of a handle are one.
-const MEMBERS: usize = super::results::MADE + 1;
+const MEMBERS: usize = super::results::ITEM_COUNT + 1;
 
 impl Emitter<'_, '_> {
     pub(super) fn member(&mut self, field: &str) -> Option<Operand> {

@@ -5,11 +5,11 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder};
 
 use super::Emitter;
-use super::functions::MOST_INLINED;
+use super::functions::MAX_INLINED;
 use super::loops::Count;
 use super::memory::{FIXED, PLAIN};
 use super::operand::{ALL_PARTS, Operand};
-use super::results::MADE;
+use super::results::ITEM_COUNT;
 use crate::native::plan::{Entry, Form, Goal};
 
 const ROWS_A_ROUND: i64 = 4;
@@ -26,7 +26,7 @@ impl Emitter<'_, '_> {
         self.enter(header);
         self.row = at_header[0];
         self.path.slots = vec![Some(self.of_int(at_header[1]))];
-        if let Some(made) = self.one_row().and_then(|_| self.demand_int(&self.slot(MADE))) {
+        if let Some(made) = self.one_row().and_then(|_| self.demand_int(&self.slot(ITEM_COUNT))) {
             self.commit();
             let next = self.cursor.ins().iadd_imm_s(at_header[0], 1);
             let goes_on = self.cursor.ins().icmp(IntCC::UnsignedLessThan, next, end);
@@ -47,7 +47,7 @@ impl Emitter<'_, '_> {
         let spec = self.pass.spec;
         // Whatever comes near Rhai's limit on the depth of calls is left for Rhai to judge.
         let Some(calls_left) =
-            self.program.calls_left(spec.closure.engine).checked_sub(MOST_INLINED)
+            self.program.calls_left(spec.closure.engine).checked_sub(MAX_INLINED)
         else {
             return self.fail();
         };

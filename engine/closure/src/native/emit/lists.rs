@@ -18,7 +18,7 @@ pub(super) type Round<'r, E> = &'r mut dyn FnMut(&mut E, Operand, [Operand; 2]) 
 type Fill<'f, E> = &'f mut dyn FnMut(&mut E, [Operand; 2]) -> Option<Operand>;
 
 /// How many times unrolling may repeat any piece of code.
-const MOST_COPIES: usize = 16;
+const MAX_COPIES: usize = 16;
 
 impl Emitter<'_, '_> {
     /// A row of an argument's column.
@@ -105,7 +105,7 @@ impl Emitter<'_, '_> {
         let is_known = |item: &Operand| matches!(item, Operand::Known(_));
         match array {
             Operand::Array(items)
-                if self.copies * items.len() <= MOST_COPIES && !items.iter().all(is_known) =>
+                if self.copies * items.len() <= MAX_COPIES && !items.iter().all(is_known) =>
             {
                 self.unroll(items, total, round)
             }

@@ -1,3 +1,5 @@
+//! Loops, and the variables that they carry from round to round.
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 

@@ -37,7 +37,7 @@ use self::branches::{Edge, Path};
 use self::functions::Recursion;
 use self::layout::Layout;
 use self::operand::Operand;
-pub(super) use self::operand::{ALL_PARTS, MOST_PARTS};
+pub(super) use self::operand::{ALL_PARTS, MAX_PARTS};
 use self::results::Site;
 use self::words::Test;
 use super::plan::{Blueprint, Entry, Form, Goal};
@@ -55,9 +55,9 @@ pub(super) struct Specification<'b> {
 }
 
 /// Types only ever widen, so they settle, and in practice within a few passes.
-const MOST_PASSES: usize = 32;
-const MOST_INSTRUCTIONS: usize = 20_000;
-const MOST_BUILT_PARTS: usize = 2048;
+const MAX_PASSES: usize = 32;
+const MAX_INSTRUCTIONS: usize = 20_000;
+const MAX_BUILT_PARTS: usize = 2048;
 
 /// The kernel, and then the functions that call themselves.
 pub(super) fn emit(spec: &Specification) -> (Blueprint, Vec<Function>) {
@@ -67,8 +67,8 @@ pub(super) fn emit(spec: &Specification) -> (Blueprint, Vec<Function>) {
         return Default::default();
     };
     let mut findings = Findings::default();
-    for _ in 0..MOST_PASSES {
-        let blueprint = Blueprint { table: vec![Entry::Made], ..Blueprint::default() };
+    for _ in 0..MAX_PASSES {
+        let blueprint = Blueprint { table: vec![Entry::ItemCount], ..Blueprint::default() };
         let mut pass = Pass { spec, program, convention, findings: &mut findings, blueprint };
         let mut functions = vec![pass.function(convention, &[I64; 3], &[I64], |e| e.kernel())];
         while functions.len() <= pass.findings.recursions.len() {
@@ -184,7 +184,7 @@ impl Emitter<'_, '_> {
 
     /// Parts may be shared, so a few steps could make more of them than can ever be walked.
     fn bounded(&mut self, value: Operand) -> Option<Operand> {
-        match value.is_within(MOST_BUILT_PARTS) {
+        match value.is_within(MAX_BUILT_PARTS) {
             true => Some(value),
             false => self.obstacle("so large a map or array"),
         }
@@ -295,7 +295,7 @@ impl Emitter<'_, '_> {
     }
 
     fn check_size(&mut self) -> Option<()> {
-        match self.cursor.func.dfg.num_insts() > MOST_INSTRUCTIONS {
+        match self.cursor.func.dfg.num_insts() > MAX_INSTRUCTIONS {
             true => self.obstacle("so long a closure"),
             false => Some(()),
         }

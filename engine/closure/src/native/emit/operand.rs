@@ -1,3 +1,5 @@
+//! What the emitter has in place of a value.
+
 use std::rc::Rc;
 
 use cranelift_codegen::ir;
@@ -8,7 +10,7 @@ use crate::native::plan::Form;
 use crate::opaque::{Function, Range};
 
 /// A known array or map is taken apart if it has no more parts than this.
-pub(in crate::native) const MOST_PARTS: usize = 32;
+pub(in crate::native) const MAX_PARTS: usize = 32;
 
 /// How many parts its parts may have in turn, in all. They share that equally.
 pub(in crate::native) const ALL_PARTS: usize = 256;
@@ -79,7 +81,7 @@ impl Operand {
                 .map(|part| Self::known(part, is_literal, (room - 1) / parts.len()))
                 .collect()
         };
-        let is_small = |count| count <= MOST_PARTS.min(room);
+        let is_small = |count| count <= MAX_PARTS.min(room);
         match value {
             Value::Array(items) if is_small(items.len()) => Self::Array(parts(items)),
             Value::Record(record) if is_small(record.len()) => {

@@ -7,7 +7,7 @@ use rhaisin_value::{FieldName, Value};
 use super::Emitter;
 use super::arithmetic::join_parts;
 use super::memory::FIXED;
-use super::operand::{ALL_PARTS, Known, MOST_PARTS, Operand};
+use super::operand::{ALL_PARTS, Known, MAX_PARTS, Operand};
 use super::words::Test;
 use crate::builtins::{self, BinaryOp, field_of, item_of, position_in};
 use crate::ir::{Access, Assign, Place, Property};
@@ -120,10 +120,10 @@ impl Emitter<'_, '_> {
 
     /// An index that is worked out selects among all the parts of an array that is in registers.
     fn check_selectable(&mut self, array: &Operand) -> Option<()> {
-        match array.is_within(MOST_PARTS) {
+        match array.is_within(MAX_PARTS) {
             true => Some(()),
             false => self.obstacle(format!(
-                "an index into a changing array of more than {MOST_PARTS} values"
+                "an index into a changing array of more than {MAX_PARTS} values"
             )),
         }
     }

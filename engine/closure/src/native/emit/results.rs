@@ -15,7 +15,7 @@ use crate::native::output::{Buffer, Output};
 use crate::native::plan::{Entry, Goal};
 
 /// The slot that counts the items that have been made.
-pub(super) const MADE: usize = 0;
+pub(super) const ITEM_COUNT: usize = 0;
 
 /// A gap in the code for storing an item. It is filled once the types of all items are known.
 pub(super) struct Site {
@@ -71,7 +71,7 @@ impl Emitter<'_, '_> {
         if !is_fit || !is_plain(item) {
             return self.fail();
         }
-        let index = self.demand_int(&self.slot(MADE))?;
+        let index = self.demand_int(&self.slot(ITEM_COUNT))?;
         if goal.makes_many() {
             let capacity = self.entry(Entry::Capacity);
             let is_full =
@@ -83,7 +83,7 @@ impl Emitter<'_, '_> {
         self.sites.push(Site { gap, next, item: item.clone(), index });
         self.enter(next);
         let made = self.cursor.ins().iadd_imm_s(index, 1);
-        self.path.slots[MADE] = Some(self.of_int(made));
+        self.path.slots[ITEM_COUNT] = Some(self.of_int(made));
         Some(Operand::unit())
     }
 

@@ -1,3 +1,5 @@
+//! `switch`, as a chain of tests or as a look-up.
+
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -7,7 +9,7 @@ use rhaisin_value::Value;
 use super::Emitter;
 use super::operand::{Operand, Word};
 use super::words::Test;
-use crate::edge::simple_dynamic;
+use crate::converter::simple_dynamic;
 use crate::ir::{Expr, Switch};
 use crate::native::kinds::Kinds;
 use crate::native::plan::Entry;
@@ -17,14 +19,14 @@ use crate::native::services::Answer;
 const LIKELY_LITERALS: std::ops::RangeInclusive<i64> = -16..=1024;
 
 /// Arms are tried in turn, so among more than this a look-up by hash is quicker.
-const MOST_ARMS: usize = 128;
+const MAX_ARMS: usize = 128;
 
 type Arm<E> = fn(&mut E, &Expr) -> Option<Operand>;
 
 impl Emitter<'_, '_> {
     pub(super) fn switch(&mut self, switch: &Switch, arm: Arm<Self>) -> Option<Operand> {
-        if switch.arms.len() > MOST_ARMS {
-            return self.obstacle(format!("a `switch` of more than {MOST_ARMS} arms"));
+        if switch.arms.len() > MAX_ARMS {
+            return self.obstacle(format!("a `switch` of more than {MAX_ARMS} arms"));
         }
         let subject = self.value(&switch.subject)?;
         let subject = self.word(&subject)?;

@@ -23,7 +23,7 @@ import org.apache.hadoop.io.Writable;
 /** The loop of supersteps. Shards go by the graph alone, so no result depends on the threads. */
 @SuppressWarnings({"rawtypes", "unchecked"})
 public final class Run {
-  private static final int MOST_SHARDS = 64;
+  private static final int MAX_SHARDS = 64;
   private static Run current;
 
   public final Aggregators aggregators = new Aggregators();
@@ -46,7 +46,7 @@ public final class Run {
       places.put(vertex.getId(), places.size());
       edges += vertex.getNumEdges();
     }
-    shardSize = graph.vertices.length / MOST_SHARDS + 1;
+    shardSize = graph.vertices.length / MAX_SHARDS + 1;
     shards = (graph.vertices.length + shardSize - 1) / shardSize;
   }
 

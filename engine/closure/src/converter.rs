@@ -10,7 +10,7 @@ use crate::syntax::Survey;
 use crate::{Closure, Host};
 
 /// Use one for a whole series of rows, so that they share their shapes.
-pub struct Edge<'h> {
+pub struct Converter<'h> {
     host: &'h Host,
     /// Shapes made for maps, with the place in the shape of each key in sorted order.
     made: Vec<(Shape, Vec<usize>)>,
@@ -24,7 +24,7 @@ pub struct Edge<'h> {
 
 const CACHED_SHAPES: usize = 8;
 
-impl<'h> Edge<'h> {
+impl<'h> Converter<'h> {
     pub(crate) fn new(host: &'h Host) -> Self {
         Self { host, made: Vec::new(), remembered: Vec::new(), survey: None, freezes: false }
     }
