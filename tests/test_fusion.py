@@ -73,7 +73,7 @@ def test_an_error_comes_from_the_first_operation_that_fails(anywhere):
     ("code", "expected"),
     [
         ("fn filter(f) { type_of(this) } t.map_values(|v| v).filter(|k, v| true)", "Table"),
-        ('t.map_values(|v| v).filter(|k, v| true); eval("type_of(t.map_values(|v| v))")', "Table"),
+        ('let f = |v| v; t.map_values(f).map_values(f); eval("type_of(t.map_values(f))")', "Table"),
         (
             "let own = table(`t`, #{in_place_computing: true}); own.put(0, 1);"
             "own.map_values(|v| v + 1).filter(|k, v| true); own.get(0)",

@@ -3,7 +3,7 @@
 use rhai::{Dynamic, EvalAltResult, NativeCallContext, Position};
 use rhaisin_closure::{Closure, Snapshot};
 use rhaisin_exec::{Fold, Input, Operator, Plan, Query, Step};
-use rhaisin_store::{Contents, Table, TableName};
+use rhaisin_store::{Catalog, Contents, Table, TableName};
 use rhaisin_value::{Error, Result, Value};
 
 use crate::Library;
@@ -73,8 +73,12 @@ pub(super) fn fold<'a>(
     });
     let operation = Operation { name: call.name(), operator, other: None };
     deferred.check_fusion(&operation)?;
-    let (plan, inputs) = deferred.chain(call)?.then(operation).plan();
-    call.result(Query { executor: &call.library.executor, plan: &plan, inputs }.value()?)
+    let chain = deferred.chain(call)?;
+    let name = chain.name();
+    let (plan, inputs) = chain.then(operation).plan();
+    let total = Query { executor: &call.library.executor, plan: &plan, inputs }.value()?;
+    name(&call.library.catalog)?;
+    call.result(total)
 }
 
 impl Deferred {
@@ -179,16 +183,21 @@ impl<'a> Chain<'a> {
         Ok(Contents { rows: library.catalog.scratch().coalesce(blocks)?, partitions, numbered })
     }
 
-    /// It has the name that it would have if each operation had made a table.
     fn table(self, library: &Library) -> Result<Table> {
+        let name = self.name();
+        let contents = self.contents(library)?;
+        Ok(library.catalog.register(name(&library.catalog)?, contents))
+    }
+
+    /// Takes a name for each operation, as if it had made a table, so that fusion changes no name.
+    fn name(&self) -> impl FnOnce(&Catalog) -> Result<TableName> + use<> {
         let steps =
             Vec::from_iter(self.operations.iter().map(|step| (step.name, step.fingerprint())));
-        let (source, catalog) = (self.source.clone(), &library.catalog);
-        let contents = self.contents(library)?;
-        let name = steps
-            .into_iter()
-            .try_fold(source, |name, (step, code)| catalog.name_result(&name, step, code))?;
-        Ok(catalog.register(name, contents))
+        let source = self.source.clone();
+        move |catalog| {
+            let next = |name, (step, code)| catalog.name_result(&name, step, code);
+            steps.into_iter().try_fold(source, next)
+        }
     }
 }
 

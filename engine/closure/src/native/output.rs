@@ -124,14 +124,16 @@ impl Buffer {
     pub(super) fn selection(&self, first: u32) -> Vec<u32> {
         let (mut rows, mut count) = (vec![0; self.bytes.len() + 8], 0);
         // Eight rows are written at a time, and those that are not selected get overwritten.
-        for (mask, base) in masks(&self.bytes).zip((first..).step_by(8)) {
-            let (places, selected) = &SET_BITS[usize::from(mask)];
-            let next = &mut rows[count..count + 8];
-            for lane in 0..8 {
-                next[lane] = base + places[lane];
+        rhaisin_value::with_simd(|| {
+            for (mask, base) in masks(&self.bytes).zip((first..).step_by(8)) {
+                let (places, selected) = &SET_BITS[usize::from(mask)];
+                let next = &mut rows[count..count + 8];
+                for lane in 0..8 {
+                    next[lane] = base + places[lane];
+                }
+                count += selected;
             }
-            count += selected;
-        }
+        });
         rows.truncate(count);
         rows
     }

@@ -73,6 +73,7 @@ impl HashJoin {
         let mut keys = GroupTable::new(self.join.keys[1].len());
         keys.expect(len);
         let numbers = keys.number(&self.keys(1, &rows.slice(0..len))?, len);
+        keys.add_filter();
         let groups = (keys.len() < len)
             .then(|| Groups::by_number(numbers.iter().map(|&n| n as usize), keys.len()));
         Ok(JoinTable { rows, len, keys, groups })

@@ -21,6 +21,8 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use rhaisin_context::Stage;
 use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Column, Error, Result, Shape};
+use rustix::buffer::spare_capacity;
+use rustix::io::pread;
 
 use super::from_arrow::Converter;
 use super::statistics::may_match;
@@ -218,11 +220,19 @@ impl ChunkReader for SharedFile {
     }
 
     fn get_bytes(&self, offset: u64, length: usize) -> Result<Bytes, ParquetError> {
+        let cut_short = || ParquetError::EOF("a page lies past the end of the file".to_owned());
         if offset.saturating_add(length as u64) > self.length {
-            return Err(ParquetError::EOF("a page lies past the end of the file".to_owned()));
+            return Err(cut_short());
         }
-        let mut bytes = vec![0; length];
-        self.file.read_exact_at(&mut bytes, offset)?;
+        // Zeroing the buffer first would cost about as much as reading into it.
+        let mut bytes = Vec::with_capacity(length);
+        while bytes.len() < length {
+            let at = offset + bytes.len() as u64;
+            if pread(&self.file, spare_capacity(&mut bytes), at).map_err(std::io::Error::from)? == 0
+            {
+                return Err(cut_short());
+            }
+        }
         Ok(bytes.into())
     }
 }

@@ -15,6 +15,8 @@ pub struct IntMap {
     /// A key is in two halves, which saves a quarter of the room.
     sparse: HashTable<([u32; 2], u32)>,
     hasher: RandomState,
+    /// A bit for each integer from the least key on, which spares most misses the hash table.
+    filter: Vec<u64>,
     len: usize,
     /// The least and the greatest key.
     bounds: Option<(i64, i64)>,
@@ -24,6 +26,7 @@ pub struct IntMap {
 /// An array with more slots than this for each key would take more room than a hash table.
 const MAX_SLOTS_PER_KEY: u64 = 8;
 const FREE_SLOTS: u64 = 256;
+const MAX_FILTER_BITS_PER_KEY: u64 = 256;
 
 impl IntMap {
     /// Allows for about so many keys, so that an array that they will fill is used from the start.
@@ -31,10 +34,26 @@ impl IntMap {
         self.expected = keys;
     }
 
+    /// Makes it quicker to look for keys that are absent, until the next one is inserted.
+    pub fn add_filter(&mut self) {
+        let (least, most) = self.bounds.unwrap_or_default();
+        let span = most.abs_diff(least);
+        if span < MAX_FILTER_BITS_PER_KEY * self.sparse.len() as u64 {
+            self.filter = vec![0; span as usize / 64 + 1];
+            for bit in self.sparse.iter().map(|entry| joined(entry.0).abs_diff(least)) {
+                self.filter[bit as usize / 64] |= 1 << (bit % 64);
+            }
+            self.first = least;
+        }
+    }
+
     #[inline(always)]
     pub fn get(&self, key: i64) -> u32 {
-        match self.dense.get(key.wrapping_sub(self.first) as usize) {
+        let slot = key.wrapping_sub(self.first) as usize;
+        let is_absent = |word: &u64| word >> (slot % 64) & 1 == 0;
+        match self.dense.get(slot) {
             Some(&number) => number,
+            None if self.filter.get(slot / 64).is_some_and(is_absent) => NO_KEY,
             None => self.get_sparse(key),
         }
     }
@@ -54,6 +73,7 @@ impl IntMap {
 
     #[inline(never)]
     fn insert(&mut self, key: i64, number: u32) -> u32 {
+        self.filter.clear();
         let (least, most) = self.bounds.unwrap_or((key, key));
         (self.bounds, self.len) = (Some((least.min(key), most.max(key))), self.len + 1);
         let is_outside = key.wrapping_sub(self.first) as usize >= self.dense.len();
@@ -117,6 +137,10 @@ mod tests {
                         ours.get_or_insert(key, || next),
                         *theirs.entry(key).or_insert(next)
                     );
+                }
+                ours.add_filter();
+                for key in (-30_000..30_000).map(|offset| centre.wrapping_add(offset)) {
+                    assert_eq!(ours.get(key), theirs.get(&key).copied().unwrap_or(NO_KEY));
                 }
             }
             assert!(theirs.iter().all(|(&key, &number)| ours.get(key) == number));

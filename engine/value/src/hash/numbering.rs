@@ -41,6 +41,10 @@ impl Numbering {
         self.ints.expect(keys);
     }
 
+    pub(super) fn add_filter(&mut self) {
+        self.ints.add_filter();
+    }
+
     #[inline]
     pub fn number(&mut self, key: &Value) -> u32 {
         self.value(key)

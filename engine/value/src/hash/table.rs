@@ -36,6 +36,11 @@ impl GroupTable {
         self.tuples.iter_mut().chain(&mut self.columns).take(1).for_each(|all| all.expect(groups));
     }
 
+    /// Prepares for [`Self::find`] to be given many rows that are in no group.
+    pub fn add_filter(&mut self) {
+        self.columns.iter_mut().for_each(Numbering::add_filter);
+    }
+
     /// The group of each of so many rows.
     pub fn number(&mut self, keys: &[Column], rows: usize) -> Vec<u32> {
         self.has_rows |= rows > 0;
