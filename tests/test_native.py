@@ -324,11 +324,17 @@ def test_vector_instructions_on_edge_cases_in_any_lane(rhaisin, seed):
 
     ints = [*INTS, "2251799813685247", "2251799813685248", "-2251799813685249", "9007199254740993"]
     columns = [column(INTS[:7], ints) for _ in "nm"] + [column(FLOATS, FLOATS) for _ in "xy"]
-    rows = [f"#{{n: {n}, m: {m}, x: {x}, y: {y}}}" for n, m, x, y in zip(*columns, strict=True)]
+    columns += [column(["()", "3", "-4"], ints), column(["true", "false"], ["true"])]
+    rows = [
+        f"#{{n: {n}, m: {m}, x: {x}, y: {y}, gaps: {gaps}, on: {on}}}"
+        for n, m, x, y, gaps, on in zip(*columns, strict=True)
+    ]
     numbers = ["v.n + v.m", "v.n - v.m", "-v.n", "v.n & v.m ^ 5", "v.n + 0.5", "v.x / v.n"]
     numbers += ["sqrt(v.x) * v.y - c", "-abs(v.x)", "max(v.x, v.y)", "min(v.n, v.m)"]
+    numbers += ["v.x * (v.gaps ?? 1)", "if v.on { v.n } else { v.m }", "v.on"]
     tests = [f"v.{a} {op} {b}" for op in "< <= == != >= >".split() for a, b in PAIRS]
     tests += ["v.n > 0 && v.x < 1.0 || !(v.m == 2)", "if v.n > 0 { v.x > 0.0 } else { flag }"]
+    tests += ["v.gaps == ()", "v.on && v.gaps != ()", "!v.on || v.x > 0.0", "v.on == (v.n > 0)"]
     bodies = [
         *numbers,
         *tests,

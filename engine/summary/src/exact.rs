@@ -112,17 +112,20 @@ fn added(high: f64, low: f64, x: f64) -> (f64, f64, bool) {
 }
 
 fn sum_lanes(rounds: &[[f64; LANES]]) -> Option<[(f64, f64); LANES]> {
-    with_simd(|| {
-        let (mut high, mut low, mut failed) = ([-0.0; LANES], [0.0; LANES], [0_u64; LANES]);
-        for round in rounds {
-            for lane in 0..LANES {
-                let is_exact;
-                (high[lane], low[lane], is_exact) = added(high[lane], low[lane], round[lane]);
-                failed[lane] |= u64::from(!is_exact);
+    with_simd(
+        #[inline(always)]
+        || {
+            let (mut high, mut low, mut failed) = ([-0.0; LANES], [0.0; LANES], [0_u64; LANES]);
+            for round in rounds {
+                for lane in 0..LANES {
+                    let is_exact;
+                    (high[lane], low[lane], is_exact) = added(high[lane], low[lane], round[lane]);
+                    failed[lane] |= u64::from(!is_exact);
+                }
             }
-        }
-        (failed == [0; LANES]).then(|| std::array::from_fn(|lane| (high[lane], low[lane])))
-    })
+            (failed == [0; LANES]).then(|| std::array::from_fn(|lane| (high[lane], low[lane])))
+        },
+    )
 }
 
 const DIGIT_BITS: usize = 32;

@@ -1,6 +1,8 @@
 //! Letting the compiler use the widest vector instructions that the processor has.
 
 /// Runs `work`, which is compiled a second time for AVX2. A build for any x86-64 has only SSE2.
+///
+/// That takes inlining, so a closure of any length needs `#[inline(always)]`.
 #[inline(always)]
 pub fn with_simd<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]

@@ -107,22 +107,16 @@ impl Results {
         // The ticks near a date are one day, which many rows may have.
         let is_single = end.abs_diff(start) == 1 && time.range().contains(&start);
         let within = if is_single { exact(start) } else { NO_RESULT };
-        let rough = move |&tick: &i64| {
-            if tick < start {
-                less
-            } else if tick >= end {
-                greater
-            } else {
-                within
-            }
-        };
+        // A shift picks the tag, as the compiler makes no vector loop of two branches.
+        let choices = u32::from_le_bytes([less, within, greater, 0]);
         self.tags.resize(ticks.len(), 0);
         let (tags, all) = (&mut self.tags[..], &ticks.values()[..]);
         with_simd(
             #[inline(always)]
-            || {
-                for row in 0..tags.len().min(all.len()) {
-                    tags[row] = rough(&all[row]);
+            move || {
+                for (tag, &tick) in tags.iter_mut().zip(all) {
+                    let place = u32::from(tick >= start) + u32::from(tick >= end);
+                    *tag = (choices >> (8 * place)) as u8;
                 }
             },
         );

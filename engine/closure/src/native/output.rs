@@ -122,18 +122,24 @@ impl Buffer {
 
     /// The selection vector of plain booleans, whose first is for the row `first`.
     pub(super) fn selection(&self, first: u32) -> Vec<u32> {
-        let (mut rows, mut count) = (vec![0; self.bytes.len() + 8], 0);
+        let (mut rows, (whole, rest)) = (vec![0; self.bytes.len() + 8], self.bytes.as_chunks());
         // Eight rows are written at a time, and those that are not selected get overwritten.
-        rhaisin_value::with_simd(|| {
-            for (mask, base) in masks(&self.bytes).zip((first..).step_by(8)) {
-                let (places, selected) = &SET_BITS[usize::from(mask)];
-                let next = &mut rows[count..count + 8];
-                for lane in 0..8 {
-                    next[lane] = base + places[lane];
+        let mut count = rhaisin_value::with_simd(
+            #[inline(always)]
+            || {
+                let (rows, mut base, mut count) = (&mut rows[..], first, 0);
+                for eight in whole {
+                    let (places, selected) = &SET_BITS[usize::from(mask(eight))];
+                    rows[count..count + 8].copy_from_slice(&places.map(|place| base + place));
+                    (base, count) = (base + 8, count + selected);
                 }
-                count += selected;
-            }
-        });
+                count
+            },
+        );
+        for (&is_selected, row) in rest.iter().zip(first + 8 * whole.len() as u32..) {
+            rows[count] = row;
+            count += usize::from(is_selected);
+        }
         rows.truncate(count);
         rows
     }
@@ -153,19 +159,17 @@ static SET_BITS: [([u32; 8], usize); 256] = {
     table
 };
 
-/// A bit for each of some bytes that are 0 or 1, eight at a time.
-fn masks(bytes: &[u8]) -> impl Iterator<Item = u8> {
+/// A bit for each of some bytes that are 0 or 1.
+#[inline(always)]
+fn mask(bytes: &[u8; 8]) -> u8 {
     // The product gathers the low bit of each byte in the top byte.
-    let pack = |bytes: &[u8; 8]| {
-        (u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
-    };
-    let (whole, rest) = bytes.as_chunks();
-    let last = (!rest.is_empty()).then(|| rest.iter().rfold(0, |mask, &bit| mask << 1 | bit));
-    whole.iter().map(pack).chain(last)
+    (u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
 fn bitmap(bytes: &[u8]) -> BooleanBuffer {
-    BooleanBuffer::new(Vec::from_iter(masks(bytes)).into(), 0, bytes.len())
+    let (whole, rest) = bytes.as_chunks();
+    let last = (!rest.is_empty()).then(|| rest.iter().rfold(0, |mask, &bit| mask << 1 | bit));
+    BooleanBuffer::new(Vec::from_iter(whole.iter().map(mask).chain(last)).into(), 0, bytes.len())
 }
 
 #[cfg(test)]

@@ -83,6 +83,25 @@ fn constant(function: &Function, value: Value) -> Option<i64> {
     }
 }
 
+/// The address of a bitmap and a place in it, if `inst` ends `bytes[place >> 3] >> place & 1`.
+fn bitmap_read(function: &Function, inst: Inst) -> Option<[Value; 2]> {
+    let dfg = &function.dfg;
+    let operands = |value, wanted| match dfg.insts[dfg.value_def(value).inst()?] {
+        InstructionData::Binary { opcode, args } if opcode == wanted => Some(args),
+        _ => None,
+    };
+    let [shifted, one] = operands(dfg.first_result(inst), Opcode::Band)?;
+    let [byte, place] = operands(shifted, Opcode::Ushr)?;
+    let load = dfg.insts[dfg.value_def(byte).inst()?];
+    let InstructionData::Load { arg: address, .. } = load else { return None };
+    let [bytes, offset] = operands(address, Opcode::Iadd)?;
+    let [same, three] = operands(offset, Opcode::Ushr)?;
+    let is_plain = load.load_store_offset() == Some(0) && load.memflags_data(dfg)?.can_move();
+    let constants = [one, three].map(|value| constant(function, value));
+    (is_plain && dfg.value_type(byte) == I8 && same == place && constants == [Some(1), Some(3)])
+        .then_some([bytes, place])
+}
+
 impl Trace {
     /// With the block that follows the loop.
     fn of(function: &Function, header: Block) -> Option<(Self, Block)> {
@@ -149,6 +168,10 @@ struct Lifter<'l, 'f> {
     cursor: &'l mut FuncCursor<'f>,
     trace: &'l Trace,
     lifted: HashMap<Value, Lifted>,
+    /// Where the rows of this vector start in the round.
+    first_row: i64,
+    /// For each read of a bitmap, the bits of the whole round in every lane.
+    bitmaps: HashMap<Inst, Value>,
     /// Set in the lanes that the scalar loop must look at.
     doubts: Vec<Value>,
 }
@@ -161,10 +184,12 @@ impl<'l, 'f> Lifter<'l, 'f> {
         trace: &'l Trace,
         counters: Vec<(Value, Value)>,
     ) -> Option<Value> {
-        let mut lifter = Self { cursor, trace, lifted: HashMap::default(), doubts: Vec::new() };
+        let (lifted, bitmaps, doubts) = Default::default();
+        let mut lifter = Self { cursor, trace, lifted, first_row: 0, bitmaps, doubts };
         let mut flags = HashMap::<Inst, Vec<(Value, Value)>>::default();
         for first in (0..ROUND).step_by(LANES as usize) {
             lifter.lifted.clear();
+            lifter.first_row = first;
             for &(old, new) in &counters {
                 let count = lifter.cursor.ins().iadd_imm_s(new, first);
                 lifter.lifted.insert(old, Linear(count, 1));
@@ -238,6 +263,9 @@ impl<'l, 'f> Lifter<'l, 'f> {
     }
 
     fn lift_inst(&mut self, inst: Inst) -> Option<Vec<Lifted>> {
+        if let Some(read) = bitmap_read(self.cursor.func, inst) {
+            return Some(vec![Mask(self.load_bits(inst, read)?)]);
+        }
         let dfg = &self.cursor.func.dfg;
         let (data, ty, given) =
             (dfg.insts[inst], dfg.value_type(dfg.first_result(inst)), dfg.inst_args(inst).to_vec());
@@ -330,6 +358,31 @@ impl<'l, 'f> Lifter<'l, 'f> {
         let pair = self.cursor.ins().scalar_to_vector(I16X8, pair);
         let bytes = self.cast(I8X16, pair);
         Some((0..3).fold(bytes, |narrow, _| self.cursor.ins().uwiden_low(narrow)))
+    }
+
+    fn load_bits(&mut self, read: Inst, [bytes, place]: [Value; 2]) -> Option<Value> {
+        let (Uniform(bytes), Linear(place, 1)) = (self.lift(bytes)?, self.lift(place)?) else {
+            return None;
+        };
+        if self.first_row == 0 {
+            // The bytes of the first row and of the last may be the same, and both exist.
+            let [low, high] = [0, ROUND - 1].map(|row| {
+                let place = self.cursor.ins().iadd_imm_s(place, row);
+                let offset = self.cursor.ins().ushr_imm_s(place, 3);
+                let address = self.cursor.ins().iadd(bytes, offset);
+                self.cursor.ins().uload8(I64, UNALIGNED, address, 0)
+            });
+            let (high, skipped) =
+                (self.cursor.ins().ishl_imm_s(high, 8), self.cursor.ins().band_imm_s(place, 7));
+            let both = self.cursor.ins().bor(low, high);
+            let bits = self.cursor.ins().ushr(both, skipped);
+            self.bitmaps.insert(read, self.cursor.ins().splat(I64X2, bits));
+        }
+        let own: u128 = (1 | 2 << 64) << self.first_row;
+        let own = self.cursor.func.dfg.constants.insert(own.to_le_bytes()[..].into());
+        let own = self.cursor.ins().vconst(I64X2, own);
+        let set = self.cursor.ins().band(*self.bitmaps.get(&read)?, own);
+        Some(self.cursor.ins().icmp(IntCC::Equal, set, own))
     }
 
     fn with_overflow(&mut self, is_sum: bool, a: Value, b: Value) -> Option<Vec<Lifted>> {

@@ -49,16 +49,17 @@ pub fn merge_runs(
     runs: Vec<Run>,
     repeats: Repeats<&Closure>,
 ) -> Result<Vec<Block>> {
-    match &narrow(scratch, runs, repeats)?[..] {
+    let runs = narrow(scratch, runs, repeats)?;
+    match &runs[..] {
         [only] => Ok(only.blocks().to_vec()),
-        runs => merge_at_once(scratch, runs, repeats, true),
+        _ => merge_at_once(scratch, runs, repeats, true),
     }
 }
 
 /// As [`merge_runs`] with [`Repeats::KeepAll`], and the result has no keys.
 pub fn merge_values(scratch: &Scratch, mut runs: Vec<Run>) -> Result<Vec<Block>> {
     runs.retain(|run| !run.is_empty());
-    merge_at_once(scratch, &narrow(scratch, runs, Repeats::KeepAll)?, Repeats::KeepAll, false)
+    merge_at_once(scratch, narrow(scratch, runs, Repeats::KeepAll)?, Repeats::KeepAll, false)
 }
 
 /// Merges neighbouring runs until one more merge is enough.
@@ -74,44 +75,57 @@ fn narrow(scratch: &Scratch, mut runs: Vec<Run>, repeats: Repeats<&Closure>) -> 
     Ok(runs)
 }
 
-fn merge_at_once(
-    scratch: &Scratch,
-    runs: &[Run],
-    repeats: Repeats<&Closure>,
-    keeps_keys: bool,
-) -> Result<Vec<Block>> {
+/// The keys above one and up to another, with the blocks that may have some.
+struct KeyRange {
+    above: Option<Value>,
+    through: Value,
+    blocks: Vec<Block>,
+}
+
+/// The ranges alone hold the blocks, so each is freed once it is merged, and the result takes its
+/// room in memory or on disk.
+fn key_ranges(runs: Vec<Run>, keys_repeat: bool) -> Vec<KeyRange> {
     let mut ends: Vec<&Value> = runs.iter().flat_map(Run::blocks).map(Block::last_key).collect();
     ends.sort_by(|a, b| compare_keys(a, b));
     let ends_per_range = runs.len().clamp(1, BLOCKS_PER_RANGE.max(runs.len() / 8));
-    let bounds: Vec<&Value> =
-        ends.chunks(ends_per_range).map(|ends| ends[ends.len() - 1]).collect();
-    let lower_bounds = std::iter::once(None).chain(bounds.iter().copied().map(Some));
-    let ranges: Vec<_> = lower_bounds.zip(bounds.iter().copied()).collect();
+    let mut previous = None;
+    let range = |ends: &[&Value]| {
+        let through = ends[ends.len() - 1].clone();
+        let above = previous.replace(through.clone());
+        let blocks =
+            runs.iter().flat_map(|run| run.blocks_between(above.as_ref(), &through, keys_repeat));
+        KeyRange { blocks: blocks.cloned().collect(), above, through }
+    };
+    ends.chunks(ends_per_range).map(range).collect()
+}
+
+fn merge_at_once(
+    scratch: &Scratch,
+    runs: Vec<Run>,
+    repeats: Repeats<&Closure>,
+    keeps_keys: bool,
+) -> Result<Vec<Block>> {
+    let ranges = key_ranges(runs, matches!(repeats, Repeats::KeepAll)).into_iter();
     let new_resolver = || repeats.convert(Caller::new);
-    let blocks =
-        scratch.context().run_with(&ranges, new_resolver, |resolver, &(above, through)| {
-            let mut parts = Vec::new();
-            for run in runs {
-                for block in run.blocks_between(above, through, matches!(repeats, Repeats::KeepAll))
-                {
-                    parts.extend(
-                        Some(block.between(above, through)?).filter(|part| !part.is_empty()),
-                    );
-                }
+    let blocks = scratch.context().outcomes(ranges, new_resolver, |resolver, range| {
+        let mut parts = Vec::new();
+        for block in range.blocks {
+            let part = block.between(range.above.as_ref(), &range.through)?;
+            parts.extend(Some(part).filter(|part| !part.is_empty()));
+        }
+        let (all, mut blocks) = (Batch::concat(&parts), Vec::new());
+        drop(parts);
+        if matches!(repeats, Repeats::KeepAll) && !keeps_keys {
+            // Gathering a block at a time spares a copy of the whole.
+            for rows in all.keys.key_order().chunks(rhaisin_value::BLOCK_ROWS) {
+                scratch.keep(&Batch::keyless(all.values.take(rows)), &mut blocks)?;
             }
-            let (all, mut blocks) = (Batch::concat(&parts), Vec::new());
-            drop(parts);
-            if matches!(repeats, Repeats::KeepAll) && !keeps_keys {
-                // Gathering a block at a time spares a copy of the whole.
-                for rows in all.keys.key_order().chunks(rhaisin_value::BLOCK_ROWS) {
-                    scratch.keep(&Batch::keyless(all.values.take(rows)), &mut blocks)?;
-                }
-            } else {
-                scratch.keep(&resolver.sort(&all)?, &mut blocks)?;
-            }
-            Ok(blocks)
-        })?;
-    Ok(blocks.concat())
+        } else {
+            scratch.keep(&resolver.sort(&all)?, &mut blocks)?;
+        }
+        Ok(blocks)
+    });
+    Ok(blocks.collect::<Result<Vec<_>>>()?.concat())
 }
 
 impl Repeats<Caller<'_>> {

@@ -3,6 +3,7 @@
 mod claim;
 mod entries;
 mod folder;
+mod free_space;
 pub(crate) mod layout;
 mod lmdb;
 mod open_files;

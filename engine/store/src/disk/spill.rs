@@ -9,16 +9,20 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
-use foldhash::HashMap;
 use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::Mutex;
 use rhaisin_value::Result;
 
+use super::free_space::FreeSpace;
+
 /// How much of the file is mapped at a time.
 const SEGMENT_BYTES: usize = 256 << 20;
 
-/// A slot that needs half a page or more gets whole ones, whose disk can be given back.
-const PAGE_BYTES: usize = 4096;
+/// Lies unused between segments, so that no free extent spans two. It suits any size of page.
+const GAP_BYTES: u64 = 64 << 10;
+
+/// Slots are multiples of this, so that none leaves a useless sliver.
+const SECTOR_BYTES: usize = 512;
 
 /// Takes the blocks that do not fit in memory. Its file lasts as long as any of them.
 pub(crate) struct Spill {
@@ -33,16 +37,10 @@ struct SpillFile {
 
 #[derive(Default)]
 struct Room {
-    /// Slots that nothing needs any more, by their size.
-    used: HashMap<usize, Vec<Slot>>,
-    /// The same, once their disk has been given back.
-    hollow: HashMap<usize, Vec<Slot>>,
-    /// The part of the last segment that has never been used.
-    rest: Option<Slot>,
-    end: u64,
+    free: FreeSpace,
+    segments: Vec<Arc<Segment>>,
 }
 
-#[derive(Clone)]
 struct Slot {
     segment: Arc<Segment>,
     start: usize,
@@ -74,15 +72,7 @@ impl Spill {
     /// another use.
     pub(crate) fn rest(&self) {
         let Some(spill) = self.file.lock().upgrade() else { return };
-        let (mut room, mut holes) = (spill.room.lock(), Vec::new());
-        for (size, slots) in std::mem::take(&mut room.used) {
-            holes.extend(slots.iter().map(|slot| slot.offset()..slot.offset() + size as u64));
-            room.hollow.entry(size).or_default().extend(slots);
-        }
-        holes.sort_unstable_by_key(|hole| hole.start);
-        for run in holes.chunk_by(|a, b| a.end == b.start) {
-            punch_hole(&spill.file, run[0].start..run[run.len() - 1].end);
-        }
+        spill.room.lock().free.take_disk().for_each(|hole| punch_hole(&spill.file, hole));
     }
 
     fn file(&self) -> Result<Arc<SpillFile>> {
@@ -109,40 +99,36 @@ impl SpillFile {
 
     fn take_slot(&self, size: usize) -> Result<Slot> {
         let mut room = self.room.lock();
-        let take = |free: &mut HashMap<usize, Vec<Slot>>| free.get_mut(&size).and_then(Vec::pop);
-        if let Some(slot) = take(&mut room.used).or_else(|| take(&mut room.hollow)) {
-            return Ok(slot);
-        }
-        let fits = |rest: &Slot| rest.start + size <= rest.segment.bytes.len();
-        let alignment = if size < PAGE_BYTES { 1 } else { PAGE_BYTES };
-        let aligned = |rest: Slot| Slot { start: rest.start.next_multiple_of(alignment), ..rest };
-        let slot = match room.rest.take().map(aligned).filter(fits) {
-            Some(rest) => rest,
-            None => {
-                let (offset, length) = (room.end, size.next_multiple_of(SEGMENT_BYTES));
-                self.file.set_len(offset + length as u64)?;
-                let bytes =
-                    MmapOptions::new().offset(offset).len(length).map_raw_read_only(&self.file)?;
-                room.end += length as u64;
-                Slot { segment: Arc::new(Segment { offset, bytes }), start: 0 }
+        let offset = loop {
+            match room.free.take(size as u64) {
+                Some(offset) => break offset,
+                None => self.grow(&mut room, size.next_multiple_of(SEGMENT_BYTES))?,
             }
         };
-        room.rest = Some(Slot { start: slot.start + size, ..slot.clone() });
-        Ok(slot)
+        let segment = &room.segments[room.segments.partition_point(|s| s.offset <= offset) - 1];
+        Ok(Slot { start: (offset - segment.offset) as usize, segment: segment.clone() })
+    }
+
+    fn grow(&self, room: &mut Room, length: usize) -> Result<()> {
+        let after = |last: &Arc<Segment>| last.offset + last.bytes.len() as u64 + GAP_BYTES;
+        let offset = room.segments.last().map_or(0, after);
+        self.file.set_len(offset + length as u64)?;
+        let bytes = MmapOptions::new().offset(offset).len(length).map_raw_read_only(&self.file)?;
+        room.segments.push(Arc::new(Segment { offset, bytes }));
+        room.free.give(offset..offset + length as u64, false);
+        Ok(())
     }
 }
 
-/// Four sizes to each doubling, so that a freed slot soon finds a use and wastes little.
 fn slot_size(length: usize) -> usize {
-    let least_step = if length < PAGE_BYTES / 2 { 512 } else { PAGE_BYTES };
-    length.next_multiple_of((length.next_power_of_two() / 8).max(least_step))
+    length.max(1).next_multiple_of(SECTOR_BYTES)
 }
 
 /// Where there are no holes, the disk waits for the slot's next use.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 fn punch_hole(file: &File, bytes: Range<u64>) {
     #[cfg(target_os = "linux")]
-    if bytes.end - bytes.start >= PAGE_BYTES as u64 {
+    {
         use rustix::fs::{FallocateFlags, fallocate};
         let hole = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
         let _ = fallocate(file, hole, bytes.start, bytes.end - bytes.start);
@@ -171,7 +157,7 @@ impl Spilled {
 
 impl Drop for Spilled {
     fn drop(&mut self) {
-        let mut room = self.file.room.lock();
-        room.used.entry(slot_size(self.length)).or_default().push(self.slot.clone());
+        let start = self.slot.offset();
+        self.file.room.lock().free.give(start..start + slot_size(self.length) as u64, true);
     }
 }

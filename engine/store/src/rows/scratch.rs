@@ -41,16 +41,18 @@ impl Scratch {
     /// As [`Self::keep`], for rows that are still to be merged.
     pub fn keep_unmerged(&self, batch: &Batch, blocks: &mut Vec<Block>) -> Result<()> {
         let (length, parts) = (batch.len(), batch.bytes() / UNMERGED_BLOCK_BYTES + 1);
-        // A merge cuts its ranges where blocks end. Were the first ones equally long, those of all
-        // runs would end at about the same keys, and the ranges between would be large.
-        let first = match length.div_ceil(parts).min(BLOCK_ROWS) {
-            usual if usual < length => 1 + key_hash(&batch.keys.get(0), 0) as usize % usual,
-            _ => length,
+        let usual = length.div_ceil(parts).min(BLOCK_ROWS);
+        // A merge cuts its ranges where blocks end. Were the first ones equally long, or the rest cut
+        // evenly, those of all runs would end at about the same keys, with large ranges between.
+        let mut rows = match usual < length {
+            true => 0..1 + key_hash(&batch.keys.get(0), 0) as usize % usual,
+            false => 0..length,
         };
-        for part in [batch.slice(0..first), batch.slice(first..length)] {
-            for part in cut(&part, BLOCK_ROWS, UNMERGED_BLOCK_BYTES) {
+        while !rows.is_empty() {
+            for part in cut(&batch.slice(rows.clone()), BLOCK_ROWS, UNMERGED_BLOCK_BYTES) {
                 blocks.push(self.block(part)?);
             }
+            rows = rows.end..length.min(rows.end + usual);
         }
         Ok(())
     }
