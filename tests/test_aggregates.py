@@ -12,6 +12,7 @@ from differential import SEEDS, compare_all_ways, shown
 ROWS = 6000
 SETUP = f"""fn average(rows, name) {{ rows.sum(name) * 1.0 / rows.len() }}
     fn double(r) {{ 2 * r.n }}
+    fn share(r, rows) {{ r.n -= rows.sum("n"); r.n }}
     let t = parallelize(0..{ROWS}).map_values(|i| #{{
         k: `key ${{i * 7 % 13}}`, wide: i * 11 % 4001, n: i * 31 % 101 - 50,
         x: (i * 17 % 997) * 1e-3 * 10.0 ** (i % 9), gap: if i % 5 != 0 {{ i % 17 }},
@@ -64,6 +65,12 @@ AGGREGATED = {
         row["x"] * row["n"] for row in g if row["n"] > 0
     ),
     "rs.map(double).filter(|n| n % 3 == 0).len()": lambda g: sum(r["n"] % 3 == 0 for r in g),
+    '{ let first = rs[0]; first.n += rs.sum("n"); [first.n, first.k, rs[0].n] }': lambda g: [
+        g[0]["n"] + sum(cells(g, "n")),
+        g[0]["k"],
+        g[0]["n"],
+    ],
+    "share(rs[-1], rs)": lambda g: g[-1]["n"] - sum(cells(g, "n")),
     'rs.top(2, "n").map(|r| r.x)': lambda g: [
         row["x"] for row in sorted(g, key=lambda row: -row["n"])[:2]
     ],
@@ -162,6 +169,7 @@ def random_reducer(rng):
             return summary()
         a, b = expression(depth - 1), summary()
         forms = [f"({a}) + {b}", f"[{a}, {b}]", f"{{ let y = {a}; [{b}, y] }}", f"({a}) ?? {b}"]
+        forms.append(f"{{ let row = {view(1)}[0]; row.n = {a}; [row, {b}] }}")
         return rng.choice([*forms, f"if rs.len() % 2 == 0 {{ {a} }} else {{ {b} }}", a, a])
 
     return f"|rs| #{{k: rs[0].k, v: {expression(rng.randrange(3))}}}"

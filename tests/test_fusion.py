@@ -37,16 +37,15 @@ ENDS = [
 def test_a_chain_gives_the_results_errors_and_output_of_its_statements(rhaisin, seed):
     rng = random.Random(seed)
     chains = [(rng.choices(STEPS, k=rng.randint(1, 3)), rng.choice(ENDS)) for _ in range(150)]
-    fused = [".".join(["t", *steps, end]) for steps, end in chains]
-    apart = [
-        "{ let u = t; " + "".join(f"u = u.{step}; " for step in steps) + f"u.{end} }}"
-        for steps, end in chains
-    ]
     setup = """let t = parallelize(0..5000, #{partition: 3});
         let other = parallelize(0..5000).filter(|k, v| k % 2 == 0);"""
-    outputs = [rhaisin.run(setup + "\n".join(map(shown, cases))) for cases in (fused, apart)]
-    # A caught error tells its place, and the two scripts are laid out differently.
-    lines = [[line.split('"position"')[0] for line in text.splitlines()] for text in outputs]
+
+    def output(joint):
+        cases = (f"{{ let u = {joint.join(['t', *steps, end])}; u }}" for steps, end in chains)
+        return rhaisin.run(setup + "\n".join(map(shown, cases))).splitlines()
+
+    # The joints are equally long, so that each error has the same position in both scripts.
+    lines = [output("       ."), output("; u = u.")]
     assert lines[0] == lines[1]
 
 

@@ -29,7 +29,7 @@ pub(super) fn functions() -> Vec<Function> {
             .example("[9, 1, 2].median()", "2.0"),
         summary("min", |array, given| summarise(Summary::Min, array, given))
         .summary("The least value, or `()` for none.")
-        .details("Values order as in a pipeline's `sort`.")
+        .details("Values order as in a pipeline's `sort`, where NaN is the greatest number.")
         .example("[3, (), 2.5].min()", "2.5"),
         summary("max", |array, given| summarise(Summary::Max, array, given))
         .summary("The greatest value, or `()` for none.")

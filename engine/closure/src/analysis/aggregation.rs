@@ -177,7 +177,7 @@ impl Rewriter {
         match expr {
             Expr::Local(slot) | Expr::Take(slot) => Ok(frame.groups.get(slot).copied()),
             Expr::Let(slot, value) => {
-                let argument = self.argument(frame, value)?;
+                let argument = self.argument(frame, value, frame.changed.contains(slot))?;
                 frame.bind(*slot, argument).map(|()| None)
             }
             Expr::Block(statements) => {
@@ -230,11 +230,22 @@ impl Rewriter {
         Ok(())
     }
 
-    fn argument(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten<Argument> {
-        Ok(match frame.constants.of(expr) {
-            Some(value) => Argument::Constant(value),
-            None => self.rewrite(frame, expr)?.map_or(Argument::Other, Argument::Group),
-        })
+    /// The value of a variable. One that `changes` needs its own copy of a row.
+    fn argument(
+        &mut self,
+        frame: &mut Frame,
+        expr: &mut Expr,
+        changes: bool,
+    ) -> Rewritten<Argument> {
+        if let Some(value) = frame.constants.of(expr) {
+            return Ok(Argument::Constant(value));
+        }
+        match self.rewrite(frame, expr)? {
+            row @ Some(Group::Item { .. }) if changes => {
+                self.materialise(expr, row).map(|()| Argument::Other)
+            }
+            group => Ok(group.map_or(Argument::Other, Argument::Group)),
+        }
     }
 
     /// A property, an index or a call of a function, whose first operand may be a group.
@@ -274,9 +285,10 @@ impl Rewriter {
     }
 
     fn routine_call(&mut self, frame: &mut Frame, call: &mut RoutineCall) -> Rewritten {
-        let mut arguments = Vec::new();
+        let mut body = self.program.routines[call.routine].body.clone();
+        let (changed, mut arguments) = (changed_slots(&mut body, &self.program), Vec::new());
         for (slot, argument) in call.arguments.iter_mut().enumerate() {
-            arguments.push((slot, self.argument(frame, argument)?));
+            arguments.push((slot, self.argument(frame, argument, changed.contains(&slot))?));
         }
         if let Some((place, _)) = &mut call.this {
             place.indexes_mut().try_for_each(|index| self.plain(frame, index))?;
