@@ -149,14 +149,16 @@ impl Column {
         }
     }
 
-    /// Memory beyond [`Self::bytes`]. It depends on how the values were built, so no result may.
+    /// What a [compact](Self::compact) column holds beyond [`Self::bytes`]. It depends on how the
+    /// values were built, so no result may.
     pub fn spare_bytes(&self) -> usize {
         match &*self.0 {
             Held::Ready(Data::Records { fields: parts, .. } | Data::Arrays(parts)) => {
                 parts.iter().map(Self::spare_bytes).sum()
             }
             Held::Ready(Data::Mixed(mixed)) => mixed.extent().spare,
-            _ => 0,
+            Held::Ready(data) => data.array().and_then(|array| self.excess(array)).unwrap_or(0),
+            Held::Lazy(lazy) => lazy.spare_bytes,
         }
     }
 

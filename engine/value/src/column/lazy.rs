@@ -15,6 +15,7 @@ pub(crate) struct Lazy {
     pub(crate) rows: usize,
     /// Those of the other column, which is kept until then.
     pub(crate) bytes: usize,
+    pub(crate) spare_bytes: usize,
     pub(crate) bounds: Bounds,
     /// How many lazy columns lie behind this one.
     depth: usize,
@@ -75,6 +76,7 @@ impl Column {
         Self(Arc::new(Held::Lazy(Lazy {
             rows: rows.len(),
             bytes: self.bytes(),
+            spare_bytes: self.spare_bytes(),
             bounds: self.bounds(),
             depth,
             column: LazyLock::new(Box::new(move || source.gather(&own_rows))),

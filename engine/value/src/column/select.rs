@@ -92,17 +92,22 @@ impl Column {
             Data::Dictionary { codes, entries } if entries.len() > codes.len() => {
                 self.without_dictionary().compact()
             }
-            Data::Texts(texts) if texts.get_buffer_memory_size() > 2 * self.bytes() + SLACK => {
+            Data::Texts(texts) if self.excess(texts).is_none() => {
                 let copy = |array: &dyn Array| Arc::new(copy(array).as_string_view().gc()) as _;
                 self.map(copy, Self::clone)
             }
             _ => match data.array() {
-                Some(array) if array.get_buffer_memory_size() <= 2 * self.bytes() + SLACK => {
-                    self.clone()
-                }
+                Some(array) if self.excess(array).is_some() => self.clone(),
                 _ => self.map(copy, Self::compact),
             },
         }
+    }
+
+    /// What the buffers of this column's array hold beyond [`Self::bytes`], unless that is enough
+    /// to be worth a copy.
+    pub(crate) fn excess(&self, array: &dyn Array) -> Option<usize> {
+        let bytes = self.bytes();
+        Some(array.get_buffer_memory_size().saturating_sub(bytes)).filter(|&n| n <= bytes + SLACK)
     }
 }
 
@@ -211,4 +216,23 @@ fn concat_arrays(columns: &[Column]) -> Option<Column> {
     let arrays = columns.iter().map(array).collect::<Option<Vec<_>>>()?;
     let all = concat(&Vec::from_iter(arrays.iter().map(|array| &**array))).ok()?;
     Some(Column::new(model.with_array(&all)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compact_column_holds_no_more_than_it_counts() {
+        let texts: Column = (0..4000).map(|n| format!("{n:0100}").into()).collect();
+        for whole in [Column::from_ints((0..4000).collect()), texts] {
+            for kept in [10, 1900, 2100, 3000, 4000] {
+                for part in [whole.slice(0..kept), whole.take(&Vec::from_iter(0..kept as u32))] {
+                    let held = part.compact().data().array().unwrap().get_buffer_memory_size();
+                    // A copy of texts rounds its own buffers up.
+                    assert!(held <= part.bytes() + part.spare_bytes() + SLACK, "{kept}");
+                }
+            }
+        }
+    }
 }
