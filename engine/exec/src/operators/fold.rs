@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use rhaisin_closure::{Closure, Fold as Pass, Subject};
 use rhaisin_store::{Block, Partitions, Run, Scratch};
+use rhaisin_summary::Summary;
 use rhaisin_value::{Abbreviated, BLOCK_BYTES, Batch, Column, Error, Result, Value};
 use serde::{Deserialize, Serialize};
 
+use super::float_sum::float_sums;
 use super::{Caller, blame_pair, blame_row};
 use crate::scheduler::{Schedule, Stream, Waves, drive};
 use crate::{Fold, Pipeline, morsel_rows};
@@ -57,6 +59,14 @@ impl Folding {
         let Some(rows) = self.morsel_rows else {
             return self.in_order(scratch, pipeline, add).map(|total| consume(vec![total]));
         };
+        if add.folded_summary() == Some(Summary::Sum)
+            && (self.initial.is_none() && self.partitions.is_some_and(|all| all.count() == 1))
+            && let Some(all) = pipeline.unchanged_rows()
+            && let Some(sums) = float_sums(scratch.context(), all, rows)
+        {
+            sums.into_iter().for_each(|sum| consume(vec![Some(sum.into())]));
+            return Ok(());
+        }
         if let Some(all) = pipeline.counted_rows() {
             add.expect_calls(all.len());
             let schedule =

@@ -6,6 +6,7 @@ mod collect;
 pub mod describe;
 mod exact_fold;
 pub mod exchange;
+mod float_sum;
 mod fold;
 mod hash_join;
 mod join_layout;

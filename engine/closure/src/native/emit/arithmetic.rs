@@ -197,9 +197,9 @@ impl Emitter<'_, '_> {
         Some(self.cursor.ins().select(traps, one, b))
     }
 
-    /// Rhai calls `pow`, which takes twenty times as long as a product. For a result between 1e-40 and
-    /// 1e40, Linux's is right to 0.516 of the last place. So the two agree unless the exact square lies almost midway between two
-    /// floats.
+    /// Rhai calls `pow`, which takes twenty times as long as a product. For a result between 1e-40
+    /// and 1e40, Linux's is right to 0.516 of the last place. So the two agree unless the exact
+    /// square lies almost midway between two floats.
     fn square(&mut self, base: Word, two: Word) -> Option<Operand> {
         if !cfg!(target_os = "linux") {
             return Some(self.on_floats(BinaryOp::Power, base, two));
