@@ -31,6 +31,7 @@ pub(crate) struct Spill {
 }
 
 struct SpillFile {
+    /// It is closed first, so that the maps are the last to let go of it.
     file: File,
     room: Mutex<Room>,
 }
@@ -53,8 +54,9 @@ struct Segment {
 }
 
 pub(crate) struct Spilled {
-    file: Arc<SpillFile>,
+    /// It is dropped before its file, which then holds the last reference to each map.
     slot: Slot,
+    file: Arc<SpillFile>,
     length: usize,
 }
 
@@ -92,7 +94,7 @@ impl Spill {
 impl SpillFile {
     fn write(self: Arc<Self>, bytes: &[u8]) -> Result<Spilled> {
         let slot = self.take_slot(slot_size(bytes.len()))?;
-        let spilled = Spilled { file: self, slot, length: bytes.len() };
+        let spilled = Spilled { slot, file: self, length: bytes.len() };
         spilled.file.file.write_all_at(bytes, spilled.slot.offset())?;
         Ok(spilled)
     }
@@ -117,6 +119,17 @@ impl SpillFile {
         room.segments.push(Arc::new(Segment { offset, bytes }));
         room.free.give(offset..offset + length as u64, false);
         Ok(())
+    }
+}
+
+impl Drop for Room {
+    /// The system can take seconds to free a large file, and no result has to wait for that.
+    fn drop(&mut self) {
+        if self.segments.len() > 1 {
+            let segments = std::mem::take(&mut self.segments);
+            // If no thread starts, they are freed here.
+            let _ = std::thread::Builder::new().spawn(move || drop(segments));
+        }
     }
 }
 
