@@ -210,7 +210,7 @@ pub(crate) struct Size {
 }
 
 impl Size {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, value: &Value, depth: usize) -> Result<()> {
         match value {
             Value::Unit | Value::Bool(_) => self.content += 1,
@@ -245,6 +245,8 @@ impl Size {
         self.heap += heap_of(bytes);
     }
 
+    /// This is the call that recurses, so that a scalar costs none.
+    #[inline(never)]
     fn add_items(&mut self, items: &[Value], depth: usize) -> Result<()> {
         if depth >= MAX_DEPTH {
             return Err(Error::new(format!("the value nests more than {MAX_DEPTH} levels deep")));
@@ -256,7 +258,10 @@ impl Size {
         self.depth = self.depth.max(depth + 1);
         self.content += items.len();
         self.heap += ALLOCATION_HEADER + size_of_val(items);
-        items.iter().try_for_each(|item| self.add(item, depth + 1))
+        for item in items {
+            self.add(item, depth + 1)?;
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use heed::{RoTxn, WithoutTls};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rhaisin_context::Interrupt;
 use rhaisin_value::codec::EncodedBatch;
 use rhaisin_value::{Result, Value};
@@ -36,12 +36,12 @@ pub(crate) struct Snapshot {
     version: usize,
     /// How much of the file it may need.
     file_bytes: u64,
-    blocks: Mutex<Blocks>,
+    blocks: RwLock<Blocks>,
 }
 
 enum Blocks {
     /// The transaction comes first so that it ends before the file can be closed.
-    InFile(RoTxn<'static, WithoutTls>, Arc<Lmdb>),
+    InFile(Mutex<RoTxn<'static, WithoutTls>>, Arc<Lmdb>),
     Copied(HashMap<Vec<u8>, Spilled>),
 }
 
@@ -67,7 +67,7 @@ impl Snapshots {
             self.copy_out(smallest, interrupt)?;
         }
         let file_bytes = lmdb.committed_bytes().min(lmdb.file_bytes()?);
-        let blocks = Blocks::InFile(txn, lmdb.clone()).into();
+        let blocks = Blocks::InFile(txn.into(), lmdb.clone()).into();
         let snapshot = Arc::new(Snapshot { name: name.clone(), version, file_bytes, blocks });
         self.in_files.lock().push(Arc::downgrade(&snapshot));
         Ok(snapshot)
@@ -93,12 +93,12 @@ impl Snapshots {
     }
 
     fn copy_out(&self, snapshot: &Arc<Snapshot>, interrupt: &Interrupt) -> Result<()> {
-        let mut blocks = snapshot.blocks.lock();
-        let Blocks::InFile(txn, lmdb) = &*blocks else { return Ok(()) };
+        let mut blocks = snapshot.blocks.write();
+        let Blocks::InFile(txn, lmdb) = &mut *blocks else { return Ok(()) };
         let mut copies = HashMap::default();
         // A file that was cut short is for the snapshot's reader to hear of.
         if snapshot.check_length(lmdb).is_ok() {
-            for entry in lmdb.db.prefix_iter(txn, &[BLOCK]).lmdb()? {
+            for entry in lmdb.db.prefix_iter(txn.get_mut(), &[BLOCK]).lmdb()? {
                 let (key, bytes) = interrupt.check().and(entry.lmdb())?;
                 copies.insert(key.to_vec(), self.spill.write(bytes)?);
             }
@@ -137,14 +137,15 @@ impl Snapshot {
     }
 
     fn with_block<T>(&self, last_key: &Value, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        let (key, blocks) = (entry_key(BLOCK, last_key), self.blocks.lock());
-        let bytes = match &*blocks {
+        let (key, blocks) = (entry_key(BLOCK, last_key), self.blocks.read());
+        match &*blocks {
             Blocks::InFile(txn, lmdb) => {
-                self.check_length(lmdb).and_then(|()| lmdb.db.get(txn, &key).lmdb())?
+                // The system call comes first, so that other threads need not wait for it.
+                self.check_length(lmdb)?;
+                work(lmdb.db.get(&txn.lock(), &key).lmdb()?.ok_or_else(damaged)?)
             }
-            Blocks::Copied(copies) => copies.get(&key).map(Spilled::bytes),
-        };
-        work(bytes.ok_or_else(damaged)?)
+            Blocks::Copied(copies) => work(copies.get(&key).ok_or_else(damaged)?.bytes()),
+        }
     }
 
     fn check_length(&self, lmdb: &Lmdb) -> Result<()> {
@@ -152,6 +153,6 @@ impl Snapshot {
     }
 
     fn is_in(&self, lmdb: &Arc<Lmdb>) -> bool {
-        matches!(&*self.blocks.lock(), Blocks::InFile(_, own) if Arc::ptr_eq(own, lmdb))
+        matches!(&*self.blocks.read(), Blocks::InFile(_, own) if Arc::ptr_eq(own, lmdb))
     }
 }
