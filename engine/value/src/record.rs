@@ -148,9 +148,11 @@ struct Fields {
 impl Record {
     #[inline]
     pub fn new(shape: Shape, values: impl IntoIterator<Item = Value>) -> Self {
-        let values: SmallVec<_> = values.into_iter().collect();
-        assert_eq!(shape.len(), values.len(), "a record has one value for each name");
-        Self(Arc::new(Fields { shape, values }))
+        // `collect` would round the capacity up to a power of two.
+        let mut all = SmallVec::with_capacity(shape.len());
+        all.extend(values);
+        assert_eq!(shape.len(), all.len(), "a record has one value for each name");
+        Self(Arc::new(Fields { shape, values: all }))
     }
 
     /// Makes each value in turn from its index, and stops at the first failure.

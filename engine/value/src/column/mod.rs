@@ -367,9 +367,7 @@ fn kept_fields<'a>(shape: &'a Shape, wanted: &[Text]) -> Vec<(usize, &'a Text)> 
 }
 
 fn record_at(shape: &Shape, fields: &[Column], row: usize) -> Value {
-    let value_at = |index: usize| Ok::<_, std::convert::Infallible>(fields[index].get(row));
-    let Ok(record) = Record::try_from_fn(shape.clone(), value_at);
-    record.into()
+    Record::new(shape.clone(), fields.iter().map(|field| field.get(row))).into()
 }
 
 fn load_record(shape: &Shape, fields: &[Column], row: usize, slot: &mut Value) {
