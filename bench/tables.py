@@ -156,7 +156,19 @@ VARIATIONS = [
     ),
     Case("a sum of floats", floats, "t.reduce(|a, b| a + b)", lambda t: t["v"].sum()),
     Case(
-        "a sum over 4 partitions",
+        "a sum of floats over 4 partitions",
+        floats,
+        "t.repartition(4).reduce(|a, b| a + b)",
+        lambda t: t["v"].sum(),
+    ),
+    Case(
+        "a sum of a field of floats",
+        records,
+        "t.map_values(|r| r.price).reduce(|a, b| a + b)",
+        lambda t: t["price"].sum(),
+    ),
+    Case(
+        "a sum of integers over 4 partitions",
         ints,
         "t.repartition(4).reduce(|a, b| a + b)",
         lambda t: t["v"].sum(),
