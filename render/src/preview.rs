@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexSet;
-use rhaisin_value::{Result, Value, counted};
+use rhaisin_value::{Record, Result, Type, Value, counted};
 
 use crate::cell::{Cell, printable};
 
@@ -59,14 +59,42 @@ impl Preview {
         let mut rows = fetch(0..shown.div_ceil(2))?;
         let gap = (shown < total).then_some(rows.len());
         rows.extend(fetch(total - shown / 2..total)?);
+        Ok(Self::of(title, total, extent, &rows, gap))
+    }
 
-        let sources = sources(&rows);
+    /// For a table whose end is costly to reach. `fetch` gets the number of first rows to give.
+    pub fn of_start(
+        title: Option<&str>,
+        total: usize,
+        extent: Extent,
+        fetch: impl FnOnce(usize) -> Result<Vec<Row>>,
+    ) -> Result<Self> {
+        let rows = fetch(extent.rows.unwrap_or(SAMPLED_ROWS).min(total))?;
+        Ok(Self::of(title, total, extent, &rows, (rows.len() < total).then_some(rows.len())))
+    }
+
+    /// No rows, under the names and the types of an example.
+    pub fn empty(title: Option<&str>, extent: Extent, example: &Record) -> Self {
+        let row = (!example.is_empty()).then(|| Row { key: None, value: example.clone().into() });
+        let mut preview = Self::of(title, 0, extent, row.as_slice(), None);
+        preview.columns.iter_mut().for_each(|column| column.cells.clear());
+        preview
+    }
+
+    fn of(
+        title: Option<&str>,
+        total: usize,
+        extent: Extent,
+        rows: &[Row],
+        gap: Option<usize>,
+    ) -> Self {
+        let sources = sources(rows);
         let mut caption = counted(total, "row");
         if !sources.is_empty() {
             caption += &format!(" × {}", counted(sources.len(), "column"));
         }
         caption.extend(title.map(|title| format!(" · {}", printable(title))));
-        let column = |source: &Source| source.column(&rows, gap);
+        let column = |source: &Source| source.column(rows, gap);
         let most = extent.columns.unwrap_or(SHOWN_COLUMNS).max(1);
         let columns = if sources.len() <= most {
             sources.iter().map(column).collect()
@@ -76,7 +104,7 @@ impl Preview {
             let gap = Column::gap(rows.len() + usize::from(gap.is_some()));
             left.iter().map(column).chain([gap]).chain(right.iter().map(column)).collect()
         };
-        Ok(Self { caption: vec![caption], columns, keeps_columns: extent.columns.is_some() })
+        Self { caption: vec![caption], columns, keeps_columns: extent.columns.is_some() }
     }
 
     pub fn captioned(self, lines: impl IntoIterator<Item = String>) -> Self {
@@ -118,6 +146,9 @@ impl Source<'_> {
         let is_numeric = !types.is_empty() && present().all(|value| value.as_number().is_some());
         let type_name = match types.len() {
             0 => "()",
+            1 if types[0] == Type::Text.name() => {
+                present().map(|value| Type::of(value)).fold(Type::Null, Type::or).name()
+            }
             1 => types[0],
             _ if is_numeric => "number",
             _ => "mixed",

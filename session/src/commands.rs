@@ -17,11 +17,18 @@ pub(crate) const COMMANDS: [(&str, &str, &str); 7] = [
     (":help", "[NAME]", "Lists these commands, or explains a function. `?NAME` does that too."),
     (":vars", "", "Lists the variables and the functions that cells have defined."),
     (":tables", "", "Lists the tables."),
-    (":time", "[CODE]", "Times the code. Alone, it turns timing of every cell on or off."),
+    (
+        ":time",
+        "[CODE]",
+        "Times the code, step by step. Alone, it turns timing of every cell on or off.",
+    ),
     (":load", "FILE", "Runs a script in this session."),
     (":reset", "", "Forgets variables, functions, imports and temporary tables."),
     (":quit", "", "Ends the session."),
 ];
+
+/// `:time` shows the operators of no more plans than this.
+const MAX_REPORTS: usize = 10;
 
 /// A cell taken apart.
 pub(crate) struct Cell<'a> {
@@ -61,7 +68,9 @@ impl Session {
         };
         let calls = |host: &Host| [host.interpreted_calls(), host.native_calls()];
         let (start, before) = (Instant::now(), calls(&self.library.host));
-        let outcome = self.run_parts(&commands, source, &code)?;
+        self.library.executor.time_plans(is_timed);
+        let outcome = self.run_parts(&commands, source, &code);
+        let (reports, outcome) = (self.library.executor.time_plans(false), outcome?);
         if is_timed {
             let after = calls(&self.library.host);
             let calls = |count| counted(count, "closure call");
@@ -77,7 +86,11 @@ impl Session {
                     )
                 }
             };
-            self.console.write(Stream::Err, &format!("took {:.3?}{note}\n", start.elapsed()));
+            let (time, more) = (start.elapsed(), reports.len().saturating_sub(MAX_REPORTS));
+            let mut plans = Vec::from_iter(reports.into_iter().take(MAX_REPORTS));
+            plans.extend((more > 0).then(|| format!("and {}\n", counted(more, "further plan"))));
+            self.console
+                .write(Stream::Err, &format!("{}took {time:.3?}{note}\n", plans.join("\n")));
         }
         Ok(outcome)
     }

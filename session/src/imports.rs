@@ -1,9 +1,10 @@
 //! Finding the modules that a script imports.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rhai::module_resolvers::{FileModuleResolver, StaticModuleResolver};
 use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Shared};
 use rhaisin_closure::Host;
@@ -18,20 +19,22 @@ thread_local! {
 
 /// Modules are read anew at each `import`, so that an edit takes effect.
 pub(crate) struct Imports {
-    files: FileModuleResolver,
+    folder: Arc<Mutex<PathBuf>>,
     built_in: StaticModuleResolver,
     host: Arc<Host>,
     call_sites: Arc<CallSites>,
 }
 
 impl Imports {
-    pub(crate) fn new(folder: &Path, built_in: &[BuiltInModule], library: &Library) -> Self {
-        let mut files = FileModuleResolver::new_with_path(folder);
-        files.enable_cache(false);
+    pub(crate) fn new(
+        folder: Arc<Mutex<PathBuf>>,
+        built_in: &[BuiltInModule],
+        library: &Library,
+    ) -> Self {
         let mut known = StaticModuleResolver::new();
         built_in.iter().for_each(|module| known.insert(module.name, (*module.module).clone()));
         Self {
-            files,
+            folder,
             built_in: known,
             host: library.host.clone(),
             call_sites: library.call_sites.clone(),
@@ -59,12 +62,13 @@ impl ModuleResolver for Imports {
                 .with_help(format!("does `{path}` import itself, or a module that imports it?"));
             return Err(to_rhai(error, "import"));
         }
+        let files = FileModuleResolver::new_with_path(self.folder.lock().clone());
         // Its statements run as it is resolved.
-        let text = std::fs::read_to_string(self.files.get_file_path(path, None)).ok();
+        let text = std::fs::read_to_string(files.get_file_path(path, None)).ok();
         if let Some(ast) = text.as_ref().and_then(|text| engine.compile(text).ok()) {
             self.call_sites.add_module(&ast);
         }
-        let module = match self.files.resolve(engine, source, path, position) {
+        let module = match files.resolve(engine, source, path, position) {
             // A built-in module needs no `import`, but takes one unless a file has its name.
             Err(error) if matches!(*error, EvalAltResult::ErrorModuleNotFound(..)) => {
                 return self.built_in.resolve(engine, source, path, position);

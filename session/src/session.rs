@@ -1,8 +1,9 @@
 //! Runs cells, for every front end.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rhai::module_resolvers::FileModuleResolver;
 use rhai::{AST, Dynamic, Engine, OptimizationLevel};
 use rhaisin_context::{Context, Interrupt, Meter};
@@ -19,7 +20,7 @@ use crate::{Failure, Settings, guarded};
 
 /// Runs on a thread with a stack of [`crate::STACK_BYTES`], which these limits are sized for.
 pub struct Session {
-    pub(crate) engine: Engine,
+    pub(crate) engine: Arc<Engine>,
     pub(crate) library: Arc<Library>,
     pub(crate) built_in_modules: Vec<BuiltInModule>,
     pub(crate) state: State,
@@ -30,6 +31,7 @@ pub struct Session {
     runaway: Arc<Runaway>,
     /// Finds the file of a module, for an error that lies in it.
     pub(crate) modules: FileModuleResolver,
+    import_folder: Arc<Mutex<PathBuf>>,
     pub(crate) times_every_cell: bool,
     /// Whether each statement is shown before it runs.
     pub echoes: bool,
@@ -78,6 +80,13 @@ impl Session {
         let runaway = Arc::<Runaway>::default();
         let mut engine = new_engine(interrupt.clone(), runaway.clone());
         let built_in_modules = library.install(&mut engine);
+        let import_folder = Arc::<Mutex<PathBuf>>::default();
+        engine.set_module_resolver(Imports::new(
+            import_folder.clone(),
+            &built_in_modules,
+            &library,
+        ));
+        let engine = library.share(engine);
         let mut session = Self {
             state: State::new(&engine),
             engine,
@@ -89,6 +98,7 @@ impl Session {
             max_memory: settings.max_memory(),
             runaway,
             modules: FileModuleResolver::new(),
+            import_folder,
             times_every_cell: false,
             echoes: false,
             last_value: Dynamic::UNIT,
@@ -116,11 +126,7 @@ impl Session {
 
     pub fn import_from(&mut self, folder: &Path) {
         self.modules.set_base_path(folder);
-        self.engine.set_module_resolver(Imports::new(
-            folder,
-            &self.built_in_modules,
-            &self.library,
-        ));
+        *self.import_folder.lock() = folder.to_owned();
     }
 
     pub(crate) fn run_code(&mut self, mut source: Source, code: &str) -> Result<Outcome, Failure> {

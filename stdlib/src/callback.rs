@@ -1,7 +1,7 @@
 //! Closures that a handle keeps.
 
 use rhai::{Dynamic, FnPtr};
-use rhaisin_closure::{Closure, Environment};
+use rhaisin_closure::{Closure, Environment, Snapshot};
 use rhaisin_value::Result;
 
 use crate::registry::Call;
@@ -48,5 +48,27 @@ impl Callback {
     /// Runs it in Rhai itself, on this thread.
     pub(crate) fn call(&self, call: &Call, arguments: Vec<Dynamic>) -> Result<Dynamic> {
         self.environment.updated(call.rhai).call(call.rhai.engine(), &self.pointer, arguments)
+    }
+}
+
+/// A closure in a plan.
+#[derive(Clone)]
+pub(crate) enum Kept {
+    /// That of a `Graph`'s own step.
+    Late(Callback),
+    /// That of a verb.
+    Captured(Snapshot),
+}
+
+impl Kept {
+    pub(crate) fn of(call: &Call, name: &str) -> Result<Self> {
+        Callback::of(call, name).map(Self::Late)
+    }
+
+    pub(crate) fn compile<'a>(&self, call: &Call<'a>, parameters: &[&str]) -> Result<Closure<'a>> {
+        match self {
+            Self::Late(callback) => callback.compile(call, parameters),
+            Self::Captured(snapshot) => snapshot.compile(&call.library.host, call.rhai.engine()),
+        }
     }
 }

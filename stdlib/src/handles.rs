@@ -10,12 +10,14 @@ use crate::pictures::Picture;
 use crate::pipelines::Graph;
 use crate::pure::Regex;
 use crate::rows::Rows;
+use crate::verbs::Groups;
 
 /// The types that the library adds and gives methods. A copy of one refers to the same data.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Handle {
     Table,
     Rows,
+    Groups,
     Graph,
     Regex,
     Picture,
@@ -26,9 +28,10 @@ pub enum Handle {
 }
 
 impl Handle {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Table,
         Self::Rows,
+        Self::Groups,
         Self::Graph,
         Self::Regex,
         Self::Picture,
@@ -50,6 +53,7 @@ impl Handle {
         match self {
             Self::Table => TypeId::of::<Table>(),
             Self::Rows => TypeId::of::<Rows>(),
+            Self::Groups => TypeId::of::<Groups>(),
             Self::Graph => TypeId::of::<Graph>(),
             Self::Regex => TypeId::of::<Regex>(),
             Self::Picture => TypeId::of::<Picture>(),
@@ -65,6 +69,7 @@ impl Handle {
         match self {
             Self::Table => "table",
             Self::Rows => "rows",
+            Self::Groups => "groups",
             Self::Graph => "graph",
             Self::Regex => "regex",
             Self::Picture => "picture",

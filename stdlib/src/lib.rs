@@ -1,6 +1,7 @@
 //! All that a script can call. Each function is declared once, with its help and its examples, as
 //! a [`Function`].
 
+mod call_sites;
 mod callback;
 mod cluster;
 mod console;
@@ -19,7 +20,9 @@ mod registry;
 mod rows;
 mod show;
 mod tables;
+mod verbs;
 
+pub use call_sites::CallSites;
 pub use console::{Console, Stream};
 pub use errors::{HELP_PREFIX, INTERNAL, ROW_PREFIX, check_call_level, panic_message, to_rhai};
 pub use handles::Handle;
@@ -27,4 +30,3 @@ pub use library::{Library, Role, constant};
 pub use modules::{BuiltInModule, module_members};
 pub use pipelines::TASKS;
 pub use registry::{Example, Function, Group, Parameter, Registry, nearest, stock_examples};
-pub use tables::CallSites;

@@ -1,21 +1,21 @@
 //! Putting the library together, and installing it in an engine.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use rhai::{Dynamic, Engine, Module};
-use rhaisin_closure::{Host, Mode, journal};
+use rhaisin_closure::{Host, Mode, install_null_rules, journal};
 use rhaisin_cluster::Cluster;
 use rhaisin_context::Context;
 use rhaisin_exec::Executor;
 use rhaisin_store::Catalog;
 use rhaisin_value::{Abbreviated, Result, Shape, Text};
 
-use crate::registry::nearest;
+use crate::registry::{Argument, nearest};
 use crate::{
     BuiltInModule, CallSites, Console, Registry, Stream, cluster, files, general, graphs, pictures,
-    pipelines, pure, rows, tables,
+    pipelines, pure, rows, tables, verbs,
 };
 
 /// The functions, and the state that they share.
@@ -24,7 +24,10 @@ pub struct Library {
     pub host: Arc<Host>,
     pub catalog: Catalog,
     pub call_sites: Arc<CallSites>,
-    pub(crate) executor: Executor,
+    pub executor: Executor,
+    /// With these two, `Rows` can run their plan where Rhai gives no context, as in a `for`.
+    pub(crate) this: Weak<Self>,
+    pub(crate) engine: OnceLock<Weak<Engine>>,
     pub(crate) context: Arc<Context>,
     pub(crate) console: Arc<dyn Console>,
     pub(crate) libraries: graphs::Libraries,
@@ -62,19 +65,22 @@ impl Library {
         );
         let groups = [
             general::functions(),
+            verbs::functions(),
             pure::functions(),
             files::functions(),
             pictures::functions(),
             tables::functions(),
             pipelines::functions(),
-            rows::functions(),
             graphs::functions(),
         ];
         let registry = Registry::new(groups.into_iter().flatten().collect());
         registry.add_shortcuts(&mut host);
+        pure::add_column_forms(&mut host);
         graphs::add_shortcuts(&mut host);
         let catalog = Catalog::new(context.clone(), data_folder, role == Role::Session);
-        Arc::new(Self {
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            engine: OnceLock::new(),
             registry,
             host: host.into(),
             executor: Executor::new(catalog.scratch().clone()),
@@ -93,14 +99,16 @@ impl Library {
 
         self.registry.bind(self, &mut module, |_| true);
         rows::install(self, &mut module);
-        pure::install(&mut module);
-        general::sorting::install(&self.context, &mut module);
+        pure::install(self, &mut module);
+        general::sorting::install(self, &mut module);
+        verbs::install(&mut module);
         general::growing::install(&self.context, &mut module);
         pictures::install(&mut module);
         pipelines::install(&mut module);
         let mut modules = tables::install(self, &mut module, engine);
         modules.push(graphs::install(self, &mut module, engine));
         engine.register_global_module(module.into());
+        install_null_rules(engine);
         modules.push(pipelines::install_tasks(&self.host, engine));
 
         let console = self.console.clone();
@@ -114,6 +122,13 @@ impl Library {
         modules
     }
 
+    /// Takes the engine that it was installed in, once that is complete.
+    pub fn share(&self, engine: Engine) -> Arc<Engine> {
+        let engine = Arc::new(engine);
+        self.engine.get_or_init(|| Arc::downgrade(&engine));
+        engine
+    }
+
     /// Forgets what scripts have left in the library, but for persistent tables.
     pub fn reset(&self) {
         self.catalog.reset();
@@ -125,6 +140,8 @@ impl Library {
 
 /// A closure that runs in parallel gets read-only views of the handles that it captured.
 fn freeze(value: Dynamic) -> Result<Dynamic> {
+    // Threads must not each run the plan of the same `Rows`.
+    rows::Rows::read(&value).map(|rows| rows.held().map(drop)).transpose()?;
     tables::freeze(value).map(pipelines::freeze)
 }
 

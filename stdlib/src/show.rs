@@ -9,7 +9,9 @@ use crate::Library;
 use crate::pictures::Picture;
 use crate::pipelines::Graph;
 use crate::pure::Regex;
+use crate::registry::Argument;
 use crate::rows::{Held, Rows};
+use crate::verbs::Groups;
 
 /// The most that is shown of a value that is no table.
 const SHOWN_CHARS: usize = 10_000;
@@ -22,9 +24,11 @@ impl Library {
             let kind = if table.is_persistent() { "table" } else { "temporary table" };
             let partitions = counted(contents.partitions.count(), "partition");
             let title = format!("{kind} {} · {partitions}", table.name());
-            Rows::new(Held::Pairs(contents), 0).preview(Some(&title), extent)?
+            Held::Pairs(contents).preview(Some(&title), extent)?
         } else if let Some(collected) = value.read_lock::<Rows>() {
             collected.preview(None, extent)?
+        } else if let Some(groups) = value.read_lock::<Groups>() {
+            groups.preview(extent)?
         } else if let Some(preview) = crate::graphs::preview(value, extent)? {
             preview
         } else if let Some(picture) = value.read_lock::<Picture>() {
@@ -48,6 +52,10 @@ impl Library {
     pub fn column_names(&self, value: &Dynamic) -> Vec<String> {
         if let Some(graph) = value.read_lock::<rhaisin_graph::Graph>() {
             return graph.vertex_rows(0..0).iter().map(|(name, _)| name.to_string()).collect();
+        }
+        let rows = Rows::read(value).or_else(|| Groups::read(value).map(|groups| groups.rows));
+        if let Some(names) = rows.and_then(|rows| rows.relation(self).ok()?.names) {
+            return names.names().map(ToString::to_string).collect();
         }
         let first = match Rows::of(value) {
             Ok(Some(rows)) => rows.run().columns().next().and_then(|rows| rows.ok()?.iter().next()),
@@ -102,7 +110,10 @@ fn spell_handle(value: &Dynamic) -> String {
         let rows = table.count().map_or_else(|_| "destroyed".to_owned(), |n| counted(n, "row"));
         format!("<Table {}: {rows}>", table.name())
     } else if let Some(rows) = value.read_lock::<Rows>() {
-        format!("<Rows: {}>", counted(rows.len(), "row"))
+        rows.known_len()
+            .map_or("<Rows>".to_owned(), |length| format!("<Rows: {}>", counted(length, "row")))
+    } else if value.is::<Groups>() {
+        "<Groups>".to_owned()
     } else if value.is::<Graph>() {
         "<Graph>".to_owned()
     } else if value.is::<Picture>() {

@@ -4,11 +4,12 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rhaisin_value::{Column, Shape, Text, Value};
+use rhai::{EvalAltResult, Position};
+use rhaisin_value::{Cause, Column, Error, Result, Shape, Text, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::Closure;
-use crate::syntax::named_fields;
+use crate::syntax::{mention, named_fields};
 
 /// What a row is to an argument.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -68,6 +69,28 @@ impl Closure<'_> {
         let new_names = other.seen.names().take(KEPT_NAMES.saturating_sub(seen.len()));
         new_names.for_each(|name| seen.push(name.clone()));
         field_check.is_content.fetch_or(other.is_content || awaited.is_empty(), Relaxed);
+    }
+
+    /// Refuses a closure that names a field which the rows of an argument are known to lack.
+    pub fn require_fields(&self, argument: usize, subject: Subject, names: &Shape) -> Result<()> {
+        let Some(function) = &self.definition else { return Ok(()) };
+        let parameter = self.function.leading.len() + argument;
+        let named = named_fields(function, parameter, subject, &self.environment);
+        let Some(field) = named.iter().find(|field| !names.contains(field)) else { return Ok(()) };
+        let Some(position) = mention(function, field, &self.environment) else {
+            return names.require(field);
+        };
+        let message = format!("there is no column {:?}", field.as_str());
+        let (inner, source) =
+            (EvalAltResult::ErrorRuntime(message.into(), position), self.environment.0.source());
+        let source = source.unwrap_or_default().to_owned();
+        let call = EvalAltResult::ErrorInFunctionCall(
+            function.name.to_string(),
+            source,
+            inner.into(),
+            Position::NONE,
+        );
+        Err(Error::from(Cause::Script(Box::new(call))).with_help(names.advice(field)))
     }
 
     /// Whether the closure names a field that no row shown so far has had.

@@ -32,6 +32,8 @@ pub struct Closure<'a> {
     pub(crate) plans: Plans,
     /// It is a part of another closure, and has no text for the interpreter to run.
     pub(crate) is_derived: bool,
+    /// If it is some of the tests of a filter, which.
+    pub(crate) tests: Option<Vec<usize>>,
     /// For each of the first two arguments, as a row.
     usages: [OnceLock<Option<Usage>>; 2],
 }
@@ -95,34 +97,58 @@ impl<'a> Closure<'a> {
             program,
             plans,
             is_derived: false,
+            tests: None,
             usages,
         })
     }
 
-    /// A closure of one argument, which is in slot 0 of `body`, over the routines of `program`.
-    pub(crate) fn derive(&self, program: &Program, body: Expr) -> Self {
+    /// A closure whose arguments are the first slots of `body`, over the routines of `program`.
+    pub(crate) fn derive(&self, program: &Program, arguments: usize, body: Expr) -> Self {
         let mut program = Program { root: program.routines.len(), ..program.clone() };
-        program.routines.push(Routine::of_one_argument(1, body));
+        program.routines.push(Routine::of(arguments, arguments, body));
         program.rounds = if program.has_loops { program.rounds } else { 1 };
+        let mut derived = self.with_program(program);
+        derived.function = Function { leading: Vec::new(), captured: 0, ..self.function.clone() };
+        derived.arguments = arguments;
+        derived
+    }
+
+    pub(crate) fn with_program(&self, program: Program) -> Self {
         let (field_checks, plans, usages) = Default::default();
         Self {
             environment: self.environment.clone(),
-            function: Function { leading: Vec::new(), captured: 0, ..self.function.clone() },
-            arguments: 1,
+            function: self.function.clone(),
             definition: None,
             survey: self.survey.clone(),
             field_checks,
             program: Ok(program),
             plans,
             is_derived: true,
+            tests: None,
             usages,
             ..*self
         }
     }
 
+    /// How many arguments every call passes.
+    pub fn arguments(&self) -> usize {
+        self.arguments
+    }
+
+    /// The names of the map that it gives, if its text shows that it always gives one with those.
+    pub fn result_names(&self) -> Option<Shape> {
+        let names = crate::syntax::result_shape(self.definition.as_ref()?)?;
+        Some(self.literal_for(&names).cloned().unwrap_or(names))
+    }
+
     pub fn snapshot(&self) -> Snapshot {
         let (environment, function) = (self.environment.clone(), self.function.clone());
         Snapshot { environment, function, arguments: self.arguments }
+    }
+
+    /// A copy that has seen no rows.
+    pub fn again(&self) -> Result<Self> {
+        Self::of(self.host, self.engine, self.snapshot())
     }
 
     /// How many arguments a function pointer takes, beyond those that it carries.

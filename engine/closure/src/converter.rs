@@ -177,8 +177,10 @@ impl<'h> Converter<'h> {
 }
 
 fn in_use() -> Error {
-    Error::new("a captured variable is in use by the method call that this is part of")
-        .with_help("copy what the closure needs into a variable of its own first")
+    Error::new("a captured variable is in use by the method call that this is part of").with_help(
+        "copy what the closure needs into a variable of its own first; `derive` and `filter` can \
+             also take all the rows, as in `|r, g| r.x > g.mean(\"x\")`",
+    )
 }
 
 /// For a value that has no parts.

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashSet};
 use rhai::{AST, Dynamic, Engine, Module};
 use rhaisin_context::Interrupt;
-use rhaisin_value::{Result, Shape, Value};
+use rhaisin_value::{Column, Result, Shape, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::native::Compiler;
@@ -16,6 +16,30 @@ use crate::{Converter, syntax};
 
 /// A function of the library, given its first argument and the others.
 pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
+
+/// As a [`Shortcut`], for a call among whose arguments is a closure.
+pub type WithCallbacks = fn(&Value, &[Value], Invoke) -> Result<Value>;
+
+/// Calls a closure with one argument.
+pub type Invoke<'i> = &'i mut dyn FnMut(&Value, Value) -> Result<Value>;
+
+/// A function's result for each row, given a column for some of its arguments, and then all its
+/// arguments with `()` in the place of those. It gives `()` for a row that has one, and `None` if it
+/// would fail on any.
+pub type ColumnFunction = fn(&[&Column], &[Value]) -> Option<Column>;
+
+/// The ways in which compiled code can call a function of the library. None has any effects.
+#[derive(Clone, Copy, Default)]
+pub struct LibraryFunction {
+    pub shortcut: Option<Shortcut>,
+    /// That of another function of the same name, for another type of first argument.
+    pub overload: Option<Shortcut>,
+    pub with_callbacks: Option<WithCallbacks>,
+    /// With the places of the arguments that it takes as columns.
+    pub by_column: Option<(&'static [usize], ColumnFunction)>,
+    /// In a verb's closure, a `()` among so many leading arguments is the result.
+    pub null_places: usize,
+}
 
 /// Gets a field that a closure read and no row had, with the fields that they did have.
 type AbsenceHandler = Box<dyn Fn(&str, &Shape) + Send + Sync>;
@@ -40,13 +64,14 @@ pub struct Host {
     pub(crate) pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
     pub(crate) sources: Sources,
     pub(crate) on_absent_field: AbsenceHandler,
-    pub(crate) library: HashMap<(&'static str, usize), Shortcut>,
+    pub(crate) library: HashMap<(&'static str, usize), LibraryFunction>,
     /// The functions written in Rust that may have an effect, or give another result next time.
     pub(crate) effects: HashSet<&'static str>,
     pub(crate) orders: ColumnOrders,
     pub(crate) interpreted_calls: AtomicUsize,
     pub(crate) native_calls: AtomicUsize,
     native_names: OnceLock<HashSet<String>>,
+    pub(crate) null_overloads: OnceLock<Arc<Module>>,
 }
 
 /// `Fn` can name any function.
@@ -79,13 +104,24 @@ impl Host {
             orders: ColumnOrders::default(),
             interpreted_calls: AtomicUsize::new(0),
             native_names: OnceLock::new(),
+            null_overloads: OnceLock::new(),
         }
     }
 
     /// Lets compiled code call a function of the library without going through Rhai. It must have
     /// no effects, and stay out of the [`crate::journal`], which would miss these calls.
     pub fn add_shortcut(&mut self, name: &'static str, arity: usize, function: Shortcut) {
-        self.library.insert((name, arity), function);
+        self.add_function(
+            name,
+            arity,
+            LibraryFunction { shortcut: Some(function), ..Default::default() },
+        );
+    }
+
+    /// As [`Self::add_shortcut`].
+    pub fn add_function(&mut self, name: &'static str, arity: usize, function: LibraryFunction) {
+        let known = self.library.entry((name, arity));
+        known.and_modify(|known| known.overload = function.shortcut).or_insert(function);
     }
 
     /// Tells of a function of the library that is no shortcut.

@@ -17,6 +17,10 @@ pub(crate) struct Function {
     pub(crate) captured: usize,
 }
 
+pub fn is_function(value: &Value) -> bool {
+    value.downcast::<Function>().is_some()
+}
+
 impl Opaque for Function {
     fn type_name(&self) -> &str {
         "Fn"

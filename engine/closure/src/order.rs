@@ -123,7 +123,7 @@ impl Closure<'_> {
     }
 
     /// The first literal with these names, if it has them in another order.
-    fn literal_for(&self, shape: &Shape) -> Option<&Shape> {
+    pub(crate) fn literal_for(&self, shape: &Shape) -> Option<&Shape> {
         let has_names = |literal: &&Shape| {
             literal.len() == shape.len()
                 && (*literal == shape || literal.names().all(|n| shape.contains(n)))

@@ -26,7 +26,8 @@ pub(crate) fn read(
     let shares =
         files.source.shares(cluster.tasks_for(GROWTH * files.source.bytes())?, files.cuts())?;
     let task = |source| {
-        let share = Files { source, format: files.format.clone(), survey: files.survey.clone() };
+        let mut share = Files::new(source, files.format.clone());
+        share.survey = files.survey.clone();
         (Read(share, fields.map(<[_]>::to_vec)), Vec::new())
     };
     loop {

@@ -180,7 +180,7 @@ impl Cluster {
         })?;
         let mut sent = Sent::default();
         let orders = tasks.into_iter().map(|(task, mut inputs)| {
-            let other = |Link { step, other }: &Link| match step {
+            let other = |Link { step, other, .. }: &Link| match step {
                 Step::MergeJoin(_) | Step::Subtract => inputs[0].beside(other),
                 _ => Shard::whole(other.blocks()),
             };

@@ -1,6 +1,6 @@
 //! The tasks that are one call of the local back end, and the list of all tasks.
 
-use rhaisin_exec::operators::{Description, Folding, Repeats, Totals, describe};
+use rhaisin_exec::operators::{Description, Folding, Repeats, Totals, describe, sorted_runs};
 use rhaisin_exec::{Backend, Needs, Order, Stop};
 use rhaisin_value::{Result, Shape};
 use serde::{Deserialize, Serialize};
@@ -105,7 +105,7 @@ impl Task for Sort {
         if is_whole {
             return context.output_coalesced(context.local.sort(rows, &order, &needs)?);
         }
-        let runs = order.sorted_runs(context.scratch(), rows, &needs)?;
+        let runs = sorted_runs(context.scratch(), rows, &order, &needs)?;
         context.local.merge(runs, Repeats::KeepAll).map(|blocks| context.output(blocks))
     }
 }

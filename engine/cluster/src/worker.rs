@@ -47,11 +47,13 @@ impl TaskContext<'_> {
             Ok(Link {
                 step: step.convert(|&number, _| Ok(&self.all_closures[number]))?,
                 other: other.clone(),
+                meter: None,
             })
         };
         Ok(Pipeline {
             source: Source::Rows(self.inputs[input].clone()),
             needs: self.spec.needs.clone(),
+            meter: None,
             links: self.spec.steps.iter().zip(&self.others).map(link).collect::<Result<_>>()?,
         })
     }

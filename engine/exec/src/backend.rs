@@ -3,17 +3,18 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rhaisin_closure::Closure;
 use rhaisin_formats::{Files, Pushdown};
 use rhaisin_store::{Block, Partitions, Run, Scratch};
 use rhaisin_summary::Summary;
-use rhaisin_value::{Result, Shape, Value};
+use rhaisin_value::{Result, Shape, Text, Value};
 
 use crate::operators::{
-    Description, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Totals, describe,
+    Description, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Reshape, Totals,
+    describe, header, tabulated,
 };
-use crate::{Flow, Local, Needs, Order, Pipeline};
+use crate::{Flow, Local, Needs, Order, Pipeline, Step};
 
 /// The operators that need more than one morsel. Every back end gives the same rows, and the same
 /// error.
@@ -52,6 +53,11 @@ pub trait Backend: Send + Sync {
         reducer: Option<&Closure>,
         sides: Vec<Run>,
     ) -> Result<Vec<Block>>;
+
+    /// How many rows the steps give for each of the source, judged by the first few, if that is cheap.
+    fn selectivity(&self, _: &Pipeline) -> Option<f64> {
+        None
+    }
 
     /// The most memory that the right side of a join may take, if the left is to stream past it.
     fn max_join_table_bytes(&self) -> usize;
@@ -96,11 +102,22 @@ pub trait Backend: Send + Sync {
 pub struct Executor {
     pub(crate) scratch: Arc<Scratch>,
     backend: RwLock<Arc<dyn Backend>>,
+    /// While plans are timed, a report on each.
+    pub(crate) reports: Mutex<Option<Vec<String>>>,
 }
 
 impl Executor {
     pub fn new(scratch: Arc<Scratch>) -> Self {
-        Self { backend: RwLock::new(Arc::new(Local(scratch.clone()))), scratch }
+        Self {
+            backend: RwLock::new(Arc::new(Local(scratch.clone()))),
+            scratch,
+            reports: Mutex::default(),
+        }
+    }
+
+    /// Starts or stops timing the operators of each plan, and gives the reports so far.
+    pub fn time_plans(&self, is_on: bool) -> Vec<String> {
+        std::mem::replace(&mut *self.reports.lock(), is_on.then(Vec::new)).unwrap_or_default()
     }
 
     /// Without another, plans run on this machine.
@@ -110,6 +127,31 @@ impl Executor {
 
     pub fn backend(&self) -> Arc<dyn Backend> {
         self.backend.read().clone()
+    }
+
+    /// The columns of some rows as [`Reshape::Tabulate`] makes them, and whether the rows are just so
+    /// already.
+    pub fn columns(&self, rows: &Run, with_keys: bool) -> Result<(Shape, bool)> {
+        let backend = self.backend();
+        if rows.blocks().iter().any(Block::is_remote) {
+            let tabulate = Step::Reshape(Reshape::Tabulate(with_keys));
+            let needs = Needs { keys: false, fields: Some(vec![Text::new()]) };
+            let headers = Pipeline::of(rows.clone(), needs).then(tabulate, Run::default(), None);
+            return Ok((backend.names(&Run::new(backend.collect(&headers)?))?, false));
+        }
+        let all =
+            self.scratch.context().run(&Vec::from_iter(rows.blocks().chunks(16)), |blocks| {
+                let of_block = |block: &Block| {
+                    let (batch, mut names) = (header(block)?, Shape::default());
+                    tabulated(&batch, with_keys).add_names(&mut names)?;
+                    Ok((names, !with_keys && batch.values.as_fields().is_some()))
+                };
+                blocks.iter().map(of_block).collect::<Result<Vec<_>>>()
+            })?;
+        let names: Shape =
+            all.iter().flatten().flat_map(|(names, _)| names.names()).cloned().collect();
+        let are_alike = all.iter().flatten().all(|(own, are_maps)| *are_maps && *own == names);
+        Ok((names, are_alike))
     }
 
     /// One record for each field of the values. Values that are no maps are the column `value`.

@@ -76,12 +76,16 @@ impl Backend for Local {
         exchange::finish(&self.0, &*grouping.operator(reducer)?, vec![sides])
     }
 
+    fn selectivity(&self, pipeline: &Pipeline) -> Option<f64> {
+        crate::scheduler::selectivity(self.0.context(), pipeline)
+    }
+
     fn max_join_table_bytes(&self) -> usize {
         exchange::room(self.0.context())
     }
 
     fn sort(&self, rows: &Run, order: &Order, needs: &Needs) -> Result<Vec<Block>> {
-        merge_values(&self.0, order.sorted_runs(&self.0, rows, needs)?)
+        merge_values(&self.0, operators::sorted_runs(&self.0, rows, order, needs)?)
     }
 
     fn fold(

@@ -8,12 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::Step;
 use crate::operators::Requirement;
+use crate::profile::Meter;
 
 pub struct Pipeline<'a> {
     pub source: Source<'a>,
     /// What is read of the source.
     pub needs: Needs,
     pub links: Vec<Link<'a>>,
+    /// That of the source, if reading it is the work of an operator.
+    pub meter: Option<&'a Meter>,
 }
 
 pub enum Source<'a> {
@@ -27,6 +30,7 @@ pub enum Source<'a> {
 pub struct Link<'a> {
     pub step: Step<&'a Closure<'a>>,
     pub other: Run,
+    pub meter: Option<&'a Meter>,
 }
 
 /// A [`Projection`] that owns its names.
@@ -80,11 +84,16 @@ const FIRST_PART_BYTES: usize = 1;
 
 impl<'a> Pipeline<'a> {
     pub fn of(rows: Run, needs: Needs) -> Self {
-        Self { source: Source::Rows(rows), needs, links: Vec::new() }
+        Self { source: Source::Rows(rows), needs, links: Vec::new(), meter: None }
     }
 
-    pub(crate) fn then(mut self, step: Step<&'a Closure<'a>>, other: Run) -> Self {
-        self.links.push(Link { step, other });
+    pub(crate) fn then(
+        mut self,
+        step: Step<&'a Closure<'a>>,
+        other: Run,
+        meter: Option<&'a Meter>,
+    ) -> Self {
+        self.links.push(Link { step, other, meter });
         self
     }
 
@@ -92,7 +101,7 @@ impl<'a> Pipeline<'a> {
     pub(crate) fn requiring(self, columns: &[Text], user: &str) -> Self {
         match columns {
             [] => self,
-            _ => self.then(Step::Require(Requirement::new(columns, user)), Run::default()),
+            _ => self.then(Step::Require(Requirement::new(columns, user)), Run::default(), None),
         }
     }
 
@@ -121,26 +130,13 @@ impl<'a> Pipeline<'a> {
         self.counted_rows().filter(|_| self.closures().next().is_none())
     }
 
-    /// The names that every row of the result has, if that can be told without running it.
-    pub(crate) fn names(&self) -> Option<Shape> {
-        let of_source = match &self.source {
-            Source::Rows(rows) => {
-                let mut shapes =
-                    rows.blocks().iter().map(|b| Some(b.resident()?.values.as_fields()?.0));
-                shapes
-                    .next()
-                    .flatten()
-                    .filter(|&first| shapes.all(|shape| shape == Some(first)))
-                    .cloned()
-            }
-            Source::Files(files, _) => files.names(),
+    /// How many rows the source has, if that is known.
+    pub(crate) fn source_rows(&self) -> Option<usize> {
+        match &self.source {
+            Source::Rows(rows) => Some(rows.len()),
+            Source::Files(files, _) => files.layout().ok()?.map(|layout| layout.1),
             Source::Generator(_) => None,
-        };
-        self.links.iter().fold(of_source, |names, link| match &link.step {
-            Step::Filter(_) | Step::Require(_) => names,
-            Step::Select(columns) => Some(columns.iter().cloned().collect()),
-            _ => None,
-        })
+        }
     }
 
     /// A missing column is the likely cause of any failure after it.

@@ -4,13 +4,14 @@
 use std::ops::Range;
 
 use rhaisin_closure::Closure;
+use rhaisin_context::Context;
 use rhaisin_formats::Pushdown;
 use rhaisin_store::{Run, Scratch};
 use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Batch, Error, Result};
 
 use crate::pipeline::generate;
 use crate::steps::Steps;
-use crate::{Flow, Link, Needs, Pipeline, Source, Step, Stop, Strategy};
+use crate::{Flow, Link, Meter, Needs, Pipeline, Source, Step, Stop, Strategy};
 
 /// Even few rows make this many morsels, as their closure may be slow.
 pub(crate) const MIN_MORSELS: usize = 64;
@@ -88,15 +89,20 @@ pub(crate) fn drive<S, T: Send>(
     work: impl Fn(&mut S, Stream) -> Result<T> + Sync,
     consume: impl FnMut(T) -> Flow,
 ) -> Result<()> {
-    let (context, Pipeline { source, needs, links }) = (scratch.context(), pipeline);
+    let (context, Pipeline { source, needs, links, meter }) = (scratch.context(), pipeline);
     schedule.prints |= pipeline.closures().any(Closure::prints);
-    for Link { step, other } in links {
-        if let Step::Probe(join) = step {
-            join.build(context, other)?;
-        }
-    }
-    let mut driver =
-        Driver { scratch, needs, links, schedule, started: 0, new_state, work, consume };
+    build_join_tables(context, links)?;
+    let mut driver = Driver {
+        scratch,
+        needs,
+        links,
+        meter: *meter,
+        schedule,
+        started: 0,
+        new_state,
+        work,
+        consume,
+    };
     let outcome = match source {
         Source::Rows(rows) => driver.run_rows(rows),
         Source::Generator(next) => {
@@ -125,10 +131,53 @@ pub(crate) fn drive<S, T: Send>(
     pipeline.judge(scratch, outcome)
 }
 
+fn build_join_tables(context: &Context, links: &[Link]) -> Result<()> {
+    links.iter().try_for_each(|Link { step, other, meter }| {
+        let Step::Probe(join) = step else { return Ok(()) };
+        let started = meter.and_then(Meter::start);
+        join.build(context, other)?;
+        meter.zip(started).inspect(|(meter, started)| meter.add(started.elapsed(), 0));
+        Ok(())
+    })
+}
+
+/// See [`crate::Backend::selectivity`].
+pub(crate) fn selectivity(context: &Context, pipeline: &Pipeline) -> Option<f64> {
+    build_join_tables(context, &pipeline.links).ok()?;
+    let unmetered = pipeline.links.iter().map(|link| Link {
+        step: link.step.clone(),
+        other: link.other.clone(),
+        meter: None,
+    });
+    let (links, needs) = (Vec::from_iter(unmetered), &pipeline.needs);
+    let sample = match &pipeline.source {
+        Source::Rows(rows) => {
+            rows.blocks().get(rows.blocks().len() / 2)?.load(needs.projection()).ok()?.values
+        }
+        Source::Files(files, predicates) if !files.guesses_types() => {
+            let pushdown = Pushdown { fields: needs.fields.as_deref(), predicates };
+            files.morsels(context, pushdown).next()?.ok()?.next()?.ok()?
+        }
+        _ => return None,
+    };
+    let (length, mut made) = (sample.len(), 0);
+    let mut count = |batch: Batch| {
+        made += batch.len();
+        if made > MORSEL_ROWS { Err(Stop::Enough) } else { Ok(()) }
+    };
+    let mut morsel = Morsel::File(Box::new(std::iter::once(Ok(sample))));
+    Steps::new(context, needs, &links, None)
+        .run(&mut morsel, &mut count)
+        .or_else(Stop::into_result)
+        .ok()?;
+    Some(made as f64 / length.max(1) as f64)
+}
+
 struct Driver<'a, N, W, C> {
     scratch: &'a Scratch,
     needs: &'a Needs,
     links: &'a [Link<'a>],
+    meter: Option<&'a Meter>,
     schedule: Schedule,
     started: usize,
     new_state: N,
@@ -173,7 +222,8 @@ where
         morsels: impl Iterator<Item = Result<Morsel<'m>>> + Send,
         count: Option<usize>,
     ) -> Flow {
-        let Self { scratch, needs, links, schedule, started, new_state, work, consume } = self;
+        let Self { scratch, needs, links, meter, schedule, started, new_state, work, consume } =
+            self;
         let (context, mut morsels) = (scratch.context(), morsels.fuse().zip(*started..));
         let stage = count.map(|count| context.progress().stage(Some(count)));
         loop {
@@ -187,7 +237,7 @@ where
             };
             let wave = morsels.by_ref().take(size);
             stage.iter().for_each(|stage| stage.begin(wave.size_hint().0));
-            let new_state = || (Steps::new(context, needs, links), new_state());
+            let new_state = || (Steps::new(context, needs, links, *meter), new_state());
             let work = |(steps, state): &mut (Steps, S),
                         (morsel, number): (Result<Morsel>, usize)| {
                 work(state, Stream { number, morsel: morsel?, steps })

@@ -1,9 +1,12 @@
 //! Files as a source of rows: a series of morsels, which threads decode on their own.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use rhaisin_context::Context;
-use rhaisin_value::{Column, Result, Shape, Text, Value};
+use rhaisin_value::{Column, Error, Result, Shape, Text, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::{CsvOptions, CsvSurvey, Cuts, OutputFormat, Source, csv, json, lines, parquet};
@@ -56,11 +59,23 @@ pub struct Files {
     pub source: Source,
     pub format: InputFormat,
     pub survey: CsvSurvey,
+    #[serde(skip)]
+    layout: OnceLock<Option<(Shape, usize)>>,
+    #[serde(skip)]
+    stamps: Vec<Option<Stamp>>,
+}
+
+/// A file's number, its length and the time of its last change.
+type Stamp = (u64, u64, Option<SystemTime>);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.modified().ok()))
 }
 
 impl Files {
     pub fn new(source: Source, format: InputFormat) -> Self {
-        Self { source, format, survey: CsvSurvey::default() }
+        let stamps = source.paths().iter().map(|path| stamp(path)).collect();
+        Self { source, format, survey: CsvSurvey::default(), layout: OnceLock::new(), stamps }
     }
 
     /// One pass over the rows. If [`Self::guesses_types`], [`Self::conclude`] must follow it.
@@ -135,13 +150,40 @@ impl Files {
         }
     }
 
-    /// The names that every row has, if that can be told without reading the rows.
-    pub fn names(&self) -> Option<Shape> {
-        let (InputFormat::Parquet, [path]) = (&self.format, self.source.paths()) else {
-            return None;
+    /// The names that every row has and the number of rows, if the files state them.
+    pub fn layout(&self) -> Result<Option<(Shape, usize)>> {
+        if !matches!(self.format, InputFormat::Parquet) {
+            return Ok(None);
+        } else if let Some(known) = self.layout.get() {
+            return Ok(known.clone());
+        }
+        let (mut names, mut rows) = (None, 0);
+        for path in self.source.checked_paths() {
+            let path = path?;
+            if crate::input::is_gzip(path) {
+                return Ok(None);
+            }
+            let file =
+                parquet::ParquetFile::open(path).map_err(|error| error.within(path.display()))?;
+            rows += file.rows();
+            if *names.get_or_insert_with(|| file.names.clone()) != file.names {
+                return Ok(None);
+            }
+        }
+        Ok(self.layout.get_or_init(|| names.map(|names| (names, rows))).clone())
+    }
+
+    /// Fails if a file is not as it was when these were named.
+    pub fn check_unchanged(&self) -> Result<()> {
+        let mut files = self.source.paths().iter().zip(&self.stamps);
+        let Some((path, _)) = files.find(|&(path, then)| stamp(path) != *then) else {
+            return Ok(());
         };
-        let is_plain_file = path.is_file() && !crate::input::is_gzip(path);
-        is_plain_file.then(|| Some(parquet::ParquetFile::open(path).ok()?.names))?
+        Err(Error::new(format!(
+            "the file {:?} has changed since `read` opened it",
+            path.display().to_string()
+        ))
+        .with_help("call `read` again; `to_table` keeps rows as they are"))
     }
 
     /// Where a file may be cut between readers that know nothing of each other.
@@ -161,7 +203,7 @@ fn of_each<'a, T>(
 ) -> Morsels<'a> {
     let of_file = move |file: Result<(&'a Path, T)>| -> Result<Morsels<'a>> {
         let (path, file) = file?;
-        let locate = |error: rhaisin_value::Error| error.within(path.display());
+        let locate = |error: Error| error.within(path.display());
         let located = move |morsel: Result<Morsel<'a>>| -> Result<Morsel<'a>> {
             Ok(Box::new(morsel.map_err(locate)?.map(move |rows| rows.map_err(locate))))
         };

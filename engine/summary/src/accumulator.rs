@@ -1,18 +1,20 @@
 //! What every aggregate does: it holds the states of all groups side by side.
 
-use rhaisin_value::{Column, Result, Text};
+use rhaisin_value::{Column, Order, Result, Text};
+use serde::{Deserialize, Serialize};
 
 use crate::Summary;
 use crate::count::Counts;
 use crate::extreme::Extremes;
-use crate::median::Medians;
+use crate::frequency::Frequencies;
+use crate::moments::{OF_ONE, OF_TWO, Spreads};
 use crate::pick::Picks;
+use crate::quantile::Quantiles;
 use crate::sum::Sums;
-use crate::top::Tops;
-use crate::variance::Variances;
+use crate::top::{Ranking, Tops};
 
 /// One value for each group of rows.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Aggregate {
     /// The number of rows, `()` among them.
     Len,
@@ -25,6 +27,10 @@ pub enum Aggregate {
         count: usize,
         field: Option<Text>,
     },
+    /// An array of the rows that come first in an order, which may have no columns.
+    Head(usize, Order),
+    /// An array of the last rows.
+    Tail(usize),
 }
 
 /// A batch of values, or of states, and the group of each.
@@ -59,21 +65,39 @@ pub trait Accumulator: Send {
 
 impl Aggregate {
     pub fn accumulator(&self) -> Box<dyn Accumulator> {
+        use Summary::*;
         match self {
             Self::Len => Box::new(Counts::default()),
-            Self::Summary(Summary::Sum | Summary::Mean) => Box::new(Sums::default()),
-            Self::Summary(Summary::Median) => Box::new(Medians::default()),
-            Self::Summary(Summary::Variance) => Box::new(Variances::default()),
-            Self::Summary(extreme) => Box::new(Extremes::new(extreme.order())),
+            Self::Summary(Count) => Box::new(Counts::of_values()),
+            Self::Summary(Sum | Mean) => Box::new(Sums::default()),
+            Self::Summary(Median | Quantile(_)) => Box::new(Quantiles::default()),
+            Self::Summary(Variance | Std) => Box::new(Spreads::<OF_ONE>::default()),
+            Self::Summary(Covariance | Correlation | Line) => {
+                Box::new(Spreads::<OF_TWO>::default())
+            }
+            Self::Summary(CountDistinct | Mode) => Box::new(Frequencies::default()),
+            Self::Summary(extreme @ (Min | Max)) => Box::new(Extremes::new(extreme.order())),
             Self::First | Self::Last => Box::new(Picks::new(*self == Self::Last)),
-            Self::Top { count, field } => Box::new(Tops::new(*count, field.clone())),
+            Self::Top { count, field } => {
+                Box::new(Tops::new(*count, Ranking::Greatest(field.clone())))
+            }
+            Self::Head(count, order) => Box::new(Tops::new(*count, Ranking::of(order))),
+            Self::Tail(count) => Box::new(Tops::new(*count, Ranking::Latest)),
         }
     }
 
     /// Whether one accumulator can give both.
     pub fn shares_state(&self, other: &Self) -> bool {
-        let is_total = |of: &Self| matches!(of, Self::Summary(Summary::Sum | Summary::Mean));
-        self == other || is_total(self) && is_total(other)
+        use Summary::*;
+        let family = |aggregate: &Self| match aggregate {
+            Self::Summary(Sum | Mean) => Some(Sum),
+            Self::Summary(Median | Quantile(_)) => Some(Median),
+            Self::Summary(Variance | Std) => Some(Variance),
+            Self::Summary(Covariance | Correlation | Line) => Some(Covariance),
+            Self::Summary(CountDistinct | Mode) => Some(Mode),
+            _ => None,
+        };
+        self == other || family(self).is_some() && family(self) == family(other)
     }
 
     /// The result for each of so many groups, from one batch of values.
@@ -110,10 +134,28 @@ impl Rows<'_> {
     }
 }
 
-/// The offsets and the items of states that were made by [`Column::from_lists`].
-pub(crate) fn lists(states: &Column) -> (&[i64], &Column) {
-    let lists = states.as_lists().and_then(|[offsets, items]| Some((offsets.as_ints()?, items)));
-    lists.expect("states come from an accumulator of the same kind")
+/// States that were made by [`Column::from_lists`].
+pub(crate) struct Lists<'a> {
+    pub(crate) offsets: &'a [i64],
+    pub(crate) items: &'a Column,
+    groups: &'a [u32],
+}
+
+pub(crate) fn lists(states: Rows<'_>) -> Lists<'_> {
+    let parts =
+        states.values.as_lists().and_then(|[offsets, items]| Some((offsets.as_ints()?, items)));
+    let (offsets, items) = parts.expect("states come from an accumulator of the same kind");
+    Lists { offsets, items, groups: states.groups }
+}
+
+impl Lists<'_> {
+    /// The items of all, and the group of each.
+    pub(crate) fn flatten(self) -> (Column, Vec<u32>) {
+        let Self { offsets, items, groups } = self;
+        let repeated = offsets.windows(2).zip(groups);
+        let all = repeated.flat_map(|(ends, &group)| (ends[0]..ends[1]).map(move |_| group));
+        (items.slice(offsets[0] as usize..offsets[groups.len()] as usize), all.collect())
+    }
 }
 
 #[cfg(test)]
@@ -151,15 +193,24 @@ mod tests {
                 values.sort_by(|a, b| collate(b, a));
                 values.into_iter().take(*count).collect()
             }
+            Aggregate::Head(count, _) => values.into_iter().take(*count).collect(),
+            Aggregate::Tail(count) => values[values.len().saturating_sub(*count)..].to_vec().into(),
         }
     }
 
     #[test]
     fn batches_shared_out_spilled_and_merged_give_the_summary_of_each_groups_array() {
         use Summary::*;
-        let summaries = [Sum, Mean, Median, Variance, Min, Max].map(Aggregate::Summary);
+        let summaries = [Sum, Mean, Median, Variance, Min, Max, Count, CountDistinct, Mode]
+            .map(Aggregate::Summary);
         let tops = [0, 3].map(|count| Aggregate::Top { count, field: None });
-        let others = [Aggregate::Len, Aggregate::First, Aggregate::Last];
+        let others = [
+            Aggregate::Len,
+            Aggregate::First,
+            Aggregate::Last,
+            Aggregate::Head(3, Order::default()),
+            Aggregate::Tail(3),
+        ];
         let mut rng = fastrand::Rng::with_seed(1);
         for (index, aggregate) in summaries.iter().chain(&tops).chain(&others).enumerate() {
             for group_count in [1, 1, 1, 3, 3, 50, 50] {

@@ -1,4 +1,5 @@
-//! Summaries of values: of one array by [`Summary`], and of many groups by an [`Accumulator`].
+//! Summaries of values: of one array by [`Summary`], and of many groups by an [`Accumulator`]. A
+//! [`Series`] gives a value for each row in place of one for all.
 //!
 //! Both use the same arithmetic, and none of it depends on the order or the batches in which values
 //! arrive. So a summary has the same bits on any number of threads, after a spill and on a cluster.
@@ -7,13 +8,20 @@ mod accumulator;
 mod count;
 mod exact;
 mod extreme;
-mod median;
+mod frequency;
+mod moments;
 mod pick;
+mod quantile;
+mod rolling;
+mod series;
 mod sum;
 mod summary;
 mod top;
-mod variance;
+mod vector;
 
 pub use accumulator::{Accumulator, Aggregate, Rows};
 pub use extreme::{extreme_float, extreme_int};
+pub use rolling::Rolling;
+pub use series::Series;
 pub use summary::Summary;
+pub use vector::{Arithmetic, arithmetic};

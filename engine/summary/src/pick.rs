@@ -21,7 +21,11 @@ impl RowStore {
     }
 
     pub(crate) fn take(&self, slots: &[u32]) -> Column {
-        Column::concat(&self.chunks).take(slots)
+        self.all().take(slots)
+    }
+
+    pub(crate) fn all(&self) -> Column {
+        Column::concat(&self.chunks)
     }
 
     /// Whether most of it is no longer needed, if so many rows are.
@@ -73,11 +77,7 @@ impl Picks {
 
     fn values(&mut self, group_count: usize) -> Column {
         self.picked.resize(group_count, (0, NO_KEY));
-        let unit = self.store.len;
-        if self.picked.iter().any(|picked| picked.1 == NO_KEY) {
-            self.store.push(&Column::nulls(1), &[0]);
-        }
-        self.store.take(&Vec::from_iter(self.picked.iter().map(|picked| picked.1.min(unit))))
+        self.store.all().take_or_null(&Vec::from_iter(self.picked.iter().map(|picked| picked.1)))
     }
 }
 

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use rhaisin_value::{Column, ColumnBuilder, Data, Error, Result, Value, with_simd};
 
 use crate::exact::ExactSum;
-use crate::summary::not_a_number;
+use crate::summary::{not_a_number, plain_numbers};
 use crate::{Accumulator, Aggregate, Rows, Summary};
 
 /// Of one group. Integers and floats are kept apart, as a sum of integers alone is an integer.
@@ -23,6 +23,7 @@ impl Total {
             Value::Int(n) => {
                 (self.ints, self.int_count) = (self.ints + i128::from(n), self.int_count + 1)
             }
+            Value::Bool(b) => return self.add(&Value::Int(b.into())),
             Value::Float(x) => {
                 self.floats.add(x);
                 self.float_count += 1;
@@ -108,7 +109,7 @@ fn grown<T: Default>(states: &mut Vec<T>, group_count: usize) -> &mut [T] {
 
 impl Accumulator for Sums {
     fn update(&mut self, rows: Rows) -> Result<()> {
-        let (values, groups) = (rows.values.without_decimals(), rows.group_count);
+        let (values, groups) = (plain_numbers(rows.values), rows.group_count);
         let (is_one_run, count) = (groups == 1 && values.validity().is_none(), values.len() as i64);
         let Self { ints, wraps, floats } = self;
         match values.data() {
@@ -137,6 +138,9 @@ impl Accumulator for Sums {
                 for (value, group) in values.iter().zip(rows.groups.iter().map(|&g| g as usize)) {
                     match value {
                         Value::Unit => {}
+                        Value::Bool(b) => {
+                            Self::add_ints(grown(ints, groups), wraps, group, (b.into(), 1))
+                        }
                         Value::Int(n) => Self::add_ints(grown(ints, groups), wraps, group, (n, 1)),
                         Value::Float(x) => {
                             grown(floats, groups)[group].0.add(x);

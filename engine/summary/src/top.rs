@@ -1,17 +1,36 @@
-//! The greatest few rows of each group.
+//! The first few rows in some order, for each group.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use rhaisin_value::{Column, Data, Result, Text, Value, collate};
+use rhaisin_value::{Column, Data, Order, Result, Text, Value, collate};
 
 use crate::accumulator::lists;
 use crate::pick::RowStore;
 use crate::{Accumulator, Aggregate, Rows};
 
+/// What makes a row better. Of equal rows the earlier is.
+pub(crate) enum Ranking {
+    /// By a field, or else as the rows are.
+    Greatest(Option<Text>),
+    First(Order),
+    Earliest,
+    Latest,
+}
+
+impl Ranking {
+    pub(crate) fn of(order: &Order) -> Self {
+        match (&order.columns[..], &order.reversed[..]) {
+            ([], _) => Self::Earliest,
+            ([column], [true]) => Self::Greatest(Some(column.clone())),
+            _ => Self::First(order.clone()),
+        }
+    }
+}
+
 pub(crate) struct Tops {
     count: usize,
-    field: Option<Text>,
+    ranking: Ranking,
     /// The worst row of each is on top.
     heaps: Vec<BinaryHeap<Candidate>>,
     /// A number below its group's bar cannot get in, which most are told without a look at the heap.
@@ -21,29 +40,48 @@ pub(crate) struct Tops {
 }
 
 struct Candidate {
+    /// The greater is the better.
     score: Value,
+    /// What it sets its group's bar to, as the worst.
+    bar: f64,
     position: i64,
     slot: u32,
 }
 
 impl Tops {
-    pub(crate) fn new(count: usize, field: Option<Text>) -> Self {
+    pub(crate) fn new(count: usize, ranking: Ranking) -> Self {
         let (heaps, bars, store) = Default::default();
-        Self { count, field, heaps, bars, candidates: 0, store }
+        Self { count, ranking, heaps, bars, candidates: 0, store }
     }
 
     fn offer(&mut self, rows: Rows, position: impl Fn(usize) -> i64) -> Result<()> {
         self.heaps.resize_with(rows.group_count, BinaryHeap::new);
         self.bars.resize(rows.group_count, f64::NEG_INFINITY);
-        let scores = match &self.field {
-            Some(field) => rows.values.field(field)?.without_decimals(),
-            None => rows.values.without_decimals(),
+        let positions = || vec![Column::from_ints((0..rows.groups.len()).map(&position).collect())];
+        // The first column, with this sign, is what meets the bars.
+        let (columns, sign) = match &self.ranking {
+            Ranking::Greatest(Some(field)) => (vec![rows.values.field(field)?], 1.0),
+            Ranking::Greatest(None) => (vec![rows.values.clone()], 1.0),
+            Ranking::First(order) => {
+                (rows.values.fields(&order.columns)?, if order.reversed[0] { 1.0 } else { -1.0 })
+            }
+            Ranking::Earliest => (positions(), -1.0),
+            Ranking::Latest => (positions(), 1.0),
         };
-        let mut taken = Vec::new();
-        for row in self.contenders(&scores, rows.groups) {
+        let (first, mut taken, mut bytes) = (columns[0].without_decimals(), Vec::new(), Vec::new());
+        for row in self.contenders(&first, sign, rows.groups) {
             let (group, slot) = (rows.groups[row] as usize, self.store.len + taken.len() as u32);
-            let candidate = Candidate { score: scores.get(row), position: position(row), slot };
-            if self.admit(group, candidate) {
+            let value = first.get(row);
+            let bar = value.as_number().map_or(f64::NEG_INFINITY, |x| sign * x);
+            if bar < self.bars[group] && bar > f64::NEG_INFINITY {
+                continue;
+            }
+            let score = match &self.ranking {
+                Ranking::First(order) => inverted(order.sort_key(&columns, row, &mut bytes)),
+                Ranking::Earliest => Value::Unit,
+                _ => value,
+            };
+            if self.admit(group, Candidate { score, bar, position: position(row), slot }) {
                 taken.push(row as u32);
             }
         }
@@ -57,14 +95,16 @@ impl Tops {
     }
 
     /// The rows that are not plainly below their group's bar.
-    fn contenders(&self, scores: &Column, groups: &[u32]) -> Vec<usize> {
+    fn contenders(&self, scores: &Column, sign: f64, groups: &[u32]) -> Vec<usize> {
         let (mut rows, mut count) = (vec![0; groups.len()], 0);
         // Each row is written, and kept only if it contends. That needs no branch.
         let mut test = |(row, score): (usize, f64)| {
             rows[count] = row;
-            count += 1 - usize::from(score < self.bars[groups[row] as usize]);
+            count += 1 - usize::from(sign * score < self.bars[groups[row] as usize]);
         };
+        let nulls_lose = !matches!(&self.ranking, Ranking::First(order) if !order.nulls_last);
         match scores.data() {
+            _ if !nulls_lose && scores.validity().is_some() => return (0..groups.len()).collect(),
             // The slot of a `()` may hold anything, but a bar means that `()` loses.
             Data::Floats(floats) => floats.values().iter().copied().enumerate().for_each(test),
             Data::Ints(ints) => ints.values().iter().map(|&n| n as f64).enumerate().for_each(test),
@@ -86,7 +126,7 @@ impl Tops {
             return false;
         }
         let worst = heap.peek().filter(|_| heap.len() == self.count);
-        self.bars[group] = worst.and_then(|w| w.score.as_number()).unwrap_or(f64::NEG_INFINITY);
+        self.bars[group] = worst.map_or(f64::NEG_INFINITY, |worst| worst.bar);
         true
     }
 
@@ -98,6 +138,9 @@ impl Tops {
             let start = sorted.len();
             sorted.extend(heap);
             sorted[start..].sort_unstable();
+            if matches!(self.ranking, Ranking::Latest) {
+                sorted[start..].reverse();
+            }
         }
         let (slots, positions): (Vec<_>, _) = sorted.iter().map(|c| (c.slot, c.position)).unzip();
         let items = items(self.store.take(&slots), Column::from_ints(positions));
@@ -111,12 +154,8 @@ impl Accumulator for Tops {
     }
 
     fn merge(&mut self, states: Rows) -> Result<()> {
-        let (offsets, items) = lists(states.values);
-        let items = items.slice(offsets[0] as usize..offsets[states.groups.len()] as usize);
+        let (items, groups) = lists(states).flatten();
         let Some([values, positions]) = items.as_items() else { return Ok(()) };
-        let repeated = offsets.windows(2).zip(states.groups);
-        let groups: Vec<_> =
-            repeated.flat_map(|(ends, &g)| (ends[0]..ends[1]).map(move |_| g)).collect();
         let positions = positions.as_ints().unwrap_or_default();
         self.offer(Rows { values, groups: &groups, ..states }, |row| positions[row])
     }
@@ -132,6 +171,14 @@ impl Accumulator for Tops {
     fn bytes(&self) -> usize {
         size_of_val(&self.heaps[..]) + self.candidates * size_of::<Candidate>() + self.store.bytes
     }
+}
+
+/// A sort key that orders the other way. No key begins another, so its bytes can be flipped.
+fn inverted(mut key: Value) -> Value {
+    if let Value::Blob(bytes) = &mut key {
+        bytes.make_mut().iter_mut().for_each(|byte| *byte = !*byte);
+    }
+    key
 }
 
 /// The better is the less.

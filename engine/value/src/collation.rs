@@ -30,6 +30,16 @@ pub fn collate_texts(a: &str, b: &str) -> Ordering {
     first.cmp(&second).then_with(|| a.cmp(b))
 }
 
+/// As [`collate`], but two spellings of one instant are equal.
+pub fn collate_times(a: &Value, b: &Value) -> Ordering {
+    match (a, b) {
+        (Value::Str(a), Value::Str(b)) => {
+            in_utc(a).unwrap_or(a.as_str().into()).cmp(&in_utc(b).unwrap_or(b.as_str().into()))
+        }
+        _ => compare_keys(a, b),
+    }
+}
+
 /// Appends bytes that order as [`collate`] does, and of which none begin those of another value.
 pub fn encode_collated(value: &Value, out: &mut Vec<u8>) {
     if let Value::Str(text) = value

@@ -89,6 +89,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }
 
+/// Names in quotes, with commas between them.
+pub fn quoted(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    Vec::from_iter(names.into_iter().map(|name| format!("{:?}", name.as_ref()))).join(", ")
+}
+
 /// The candidate that a misspelt name most likely meant.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();

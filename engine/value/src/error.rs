@@ -13,6 +13,7 @@ struct Details {
     cause: Cause,
     help: Option<String>,
     row: Option<String>,
+    origin: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -71,6 +72,16 @@ impl Error {
         self
     }
 
+    /// Tells which part of a plan it arose in, by a number that the plan's builder chose.
+    pub fn from_origin(mut self, origin: Option<u64>) -> Self {
+        self.0.origin = self.0.origin.or(origin);
+        self
+    }
+
+    pub fn origin(&self) -> Option<u64> {
+        self.0.origin
+    }
+
     pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
     }
@@ -86,7 +97,7 @@ impl Error {
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
-        Self(Box::new(Details { cause, help: None, row: None }))
+        Self(Box::new(Details { cause, help: None, row: None, origin: None }))
     }
 }
 

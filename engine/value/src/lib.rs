@@ -10,31 +10,36 @@ mod error;
 mod groups;
 mod hash;
 mod key;
+mod order;
 mod projection;
 mod record;
 mod runaway;
 mod simd;
 mod size;
 mod sort;
+mod types;
 mod value;
 mod wire;
 
 pub use batch::{BLOCK_BYTES, BLOCK_ROWS, Batch, BatchBuilder};
-pub use collation::{collate, collate_texts, encode_collated};
+pub use collation::{collate, collate_texts, collate_times, encode_collated};
 pub use column::{
     Column, ColumnBuilder, Data, Scalar, TimeType, TimeUnit, power_of_ten, short_view,
 };
-pub use display::{Abbreviated, counted, nearest, thousands};
+pub use display::{Abbreviated, counted, nearest, quoted, thousands};
 pub use error::{Cause, Error, Result};
 pub use groups::Groups;
 pub use hash::{
     GroupTable, IntMap, NO_KEY, Numbering, first_rows, hash_rows, number_mostly_unique,
 };
 pub use key::{Key, check_key, compare_keys, key_hash};
+pub use order::Order;
 pub use projection::Projection;
 pub use record::{FieldName, Record, Shape};
 pub use runaway::{MAX_TEXT_BYTES, check_text_length, probe_depth};
 pub use simd::with_simd;
 pub use size::{MAX_DEPTH, check_value};
+pub use sort::sort_ranks;
+pub use types::Type;
 pub use value::{Array, Opaque, Text, Value};
 pub use wire::{from_wire, to_wire};

@@ -1,11 +1,34 @@
 //! Putting keys in order.
 
-use crate::{Column, Groups, Value, compare_keys};
+use crate::key::float_rank;
+use crate::{Column, Data, Groups, Numbering, Order, Text, Value, compare_keys, first_rows};
 
 impl Column {
     /// The row numbers in the order of these keys. Equal ones keep their order.
     pub fn key_order(&self) -> Vec<u32> {
         Groups::by_rank_of(self).map_or_else(|| order_of(self), Groups::into_order)
+    }
+
+    /// Numbers that [collate](crate::collate) as the values do. That of a `()` means nothing.
+    pub fn ranks(&self) -> Vec<u64> {
+        match self.data() {
+            Data::Floats(floats) => floats.values().iter().map(|&x| float_rank(x).0).collect(),
+            Data::Ints(ints) | Data::Decimals { units: ints, .. } | Data::Times(ints, _) => {
+                ints.values().iter().map(|&n| n.abs_diff(i64::MIN)).collect()
+            }
+            _ => {
+                let mut numbers = Vec::with_capacity(self.len());
+                Numbering::default().number_all(self, &mut numbers);
+                let different = self.take(&first_rows(&numbers, 0));
+                let keys = Order::by(Text::new(), false).sort_keys(&[different]);
+                let mut ranks = vec![0; keys.len()];
+                order_of(&keys)
+                    .into_iter()
+                    .zip(0..)
+                    .for_each(|(number, rank)| ranks[number as usize] = rank);
+                numbers.into_iter().map(|number| ranks[number as usize]).collect()
+            }
+        }
     }
 }
 
@@ -53,6 +76,14 @@ fn order_of_bytes<'k>(count: usize, key: impl Fn(usize) -> Option<&'k [u8]>) -> 
 /// The counts for a digit of this size stay in the processor's nearest cache.
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
+
+/// Sorts ranks, each with its row. The rows come in rising order, and the ranks may be lowered.
+pub fn sort_ranks(mut rows: Vec<(u64, u32)>) -> Vec<(u64, u32)> {
+    let widen = |(least, most): (u64, u64), row: &(u64, u32)| (least.min(row.0), most.max(row.0));
+    let (least, most) = rows.iter().fold((u64::MAX, 0), widen);
+    rows.iter_mut().for_each(|row| row.0 -= least);
+    radix_sort(rows, most.saturating_sub(least))
+}
 
 /// Sorts ranks of at most `span`, each with its row. The rows come in rising order.
 ///

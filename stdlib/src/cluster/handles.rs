@@ -38,7 +38,7 @@ pub(crate) fn pack_handle(handle: &Dynamic) -> Result<Vec<u8>> {
             pairs: pairs(&table.contents()?, &format!("the table {}", table.name()))?,
         }
     } else if let Some(rows) = Rows::read(handle) {
-        match rows.held() {
+        match rows.held()? {
             Held::Pairs(contents) => Packed::Pairs(pairs(contents, "`Rows`")?),
             Held::Values(run) => Packed::Values(bundle(run.blocks(), "`Rows`")?),
         }

@@ -1,13 +1,14 @@
 //! The functions that read files into tables.
 
 use rhai::Dynamic;
-use rhaisin_exec::{Input, NewKeys, Operator, Plan, Query};
 use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Files, InputFormat, Pushdown, Source};
-use rhaisin_store::{Contents, Partitions, Run};
+use rhaisin_store::{Partitions, Run};
 use rhaisin_value::{Error, Result};
 
 use super::delimiter;
 use crate::registry::{Call, Options};
+use crate::rows::{Held, Relation, Rows};
+use crate::tables::table_of;
 use crate::{Function, Group, Handle, Parameter};
 
 const KEY: Parameter =
@@ -19,18 +20,41 @@ const ENCODING: Parameter = Parameter::new(
 );
 const PARTITION: Parameter = Parameter::new("partition", "1", "How many partitions the table has.");
 
+const CSV: [Parameter; 7] = [
+    Parameter::new(
+        "delimiter",
+        "()",
+        "One character. A comma, semicolon, tab or bar is recognised.",
+    ),
+    Parameter::new("header", "()", "Whether the first row names the columns."),
+    Parameter::new("skip", "()", "How many lines lie above the header."),
+    ENCODING,
+    Parameter::new(
+        "types",
+        "()",
+        "A map from columns to \"int\", \"float\", \"bool\" or \"string\".",
+    ),
+    Parameter::new("nulls", "()", "Cells that mean `()` in any column, such as `[\"-\"]`."),
+    Parameter::new("decimal", "()", "What starts a fraction: \".\" or \",\"."),
+];
+
 pub(super) fn functions() -> Vec<Function> {
     vec![
+        Function::new(Group::Files, "read", read_rows)
+            .takes(&["path"])
+            .option("format", "()", "\"csv\", \"json\", \"parquet\" or \"lines\". Without it, the file's name tells.")
+            .options(CSV)
+            .gives(Handle::Rows)
+            .summary("Reads a file, or those of a glob, as `Rows`.")
+            .details(
+                "Of Parquet, only the columns and row groups that are used are decoded, and it is an error
+                if the file has changed by then. The options after `format` are those of `read_csv`.",
+            )
+            .example("write_parquet([#{a: 1}, #{a: 5}], \"a.parquet\");\nread(\"a.parquet\").mean(\"a\")", "3.0"),
         Function::new(Group::Files, "read_csv", read_csv)
             .takes(&["path"])
             .options([KEY])
-            .option("delimiter", "()", "One character. A comma, semicolon, tab or bar is recognised.")
-            .option("header", "()", "Whether the first row names the columns.")
-            .option("skip", "()", "How many lines lie above the header.")
-            .options([ENCODING])
-            .option("types", "()", "A map from columns to \"int\", \"float\", \"bool\" or \"string\".")
-            .option("nulls", "()", "Cells that mean `()` in any column, such as `[\"-\"]`.")
-            .option("decimal", "()", "What starts a fraction: \".\" or \",\".")
+            .options(CSV)
             .options([PARTITION])
             .gives(Handle::Table).summary("Reads CSV into a table of maps.")
             .details(
@@ -61,17 +85,62 @@ Function::new(Group::Files, "read_lines", read_lines)
     ]
 }
 
+fn read_rows(call: &Call) -> Result<Dynamic> {
+    let source = source(call, call.get("encoding")?)?;
+    let formats = [
+        ("csv", "csv"),
+        ("tsv", "csv"),
+        ("json", "json"),
+        ("jsonl", "json"),
+        ("parquet", "parquet"),
+        ("lines", "lines"),
+    ];
+    let path = source.paths()[0].to_string_lossy().to_lowercase();
+    let extension = path.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default();
+    let format = match call.choice("format", &formats)?.unwrap_or(extension) {
+        "csv" | "tsv" | "tab" | "psv" | "txt" => InputFormat::Csv(csv_options(call)?),
+        "json" | "jsonl" | "ndjson" => InputFormat::Json,
+        "parquet" | "pq" => InputFormat::Parquet,
+        "lines" => InputFormat::Lines,
+        _ => {
+            return Err(Error::new(format!("the name of {:?} does not tell its format", source.to_string()))
+                .with_help("give it, as in `#{format: \"csv\"}`; the others are \"json\", \"parquet\" and \"lines\""));
+        }
+    };
+    let is_given =
+        |option: &&Parameter| option.name != "encoding" && !call.dynamic(option.name).is_unit();
+    if let Some(option) =
+        CSV.iter().find(is_given).filter(|_| !matches!(format, InputFormat::Csv(_)))
+    {
+        return Err(Error::new(format!(
+            "`{}` is an option for CSV, and {:?} is not that",
+            option.name,
+            source.to_string()
+        )));
+    }
+    let files = Files::new(source, format);
+    if let Some(layout) = files.layout()? {
+        return Ok(Dynamic::from(Rows::planned(call.library, Relation::of_files(files, layout)?)));
+    }
+    let rows = Run::new(call.library.executor.backend().read(&files, Pushdown::default())?);
+    let relation = Relation::of(call.library, &Held::Values(rows))?;
+    relation.run(call.library).map(|made| Dynamic::from(Rows::made(made)))
+}
+
 fn read_csv(call: &Call) -> Result<Dynamic> {
+    read(call, "csv", call.get("key")?, call.get("encoding")?, InputFormat::Csv(csv_options(call)?))
+}
+
+fn csv_options(call: &Call) -> Result<CsvOptions> {
     let types = call.get::<Option<Options>>("types")?.unwrap_or_default().into_iter();
-    let options = CsvOptions {
+    Ok(CsvOptions {
         delimiter: delimiter(call)?,
         header: call.get("header")?,
         skip: call.get("skip")?,
         decimal: call.get::<Option<String>>("decimal")?.map(|sign| decimal(&sign)).transpose()?,
         types: types.map(|(name, kind)| Ok((name, column_type(&kind)?))).collect::<Result<_>>()?,
         nulls: call.get::<Option<_>>("nulls")?.unwrap_or_default(),
-    };
-    read(call, "csv", call.get("key")?, call.get("encoding")?, InputFormat::Csv(options))
+    })
 }
 
 fn read_json(call: &Call) -> Result<Dynamic> {
@@ -112,27 +181,13 @@ fn read(
     encoding: Option<String>,
     format: InputFormat,
 ) -> Result<Dynamic> {
-    let (catalog, partitions) = (&call.library.catalog, Partitions::new(call.get("partition")?)?);
+    let (partitions, files) =
+        (Partitions::new(call.get("partition")?)?, Files::new(source(call, encoding)?, format));
+    let blocks = call.library.executor.backend().read(&files, Pushdown::default())?;
+    table_of(call, origin, blocks, key.as_deref(), partitions)
+        .map_err(|error| error.within(&files.source))
+}
 
-    let source = Source::new(&call.get::<String>("path")?, encoding.as_deref())?;
-    let (executor, files) = (&call.library.executor, Files::new(source, format));
-    let blocks = executor.backend().read(&files, Pushdown::default())?;
-    let rows = match &key {
-        None => catalog.scratch().number(blocks)?,
-        Some(column) => {
-            let mut plan = Plan::default();
-            let input = plan.push(Operator::Input(String::new()), Vec::new());
-            plan.push(
-                Operator::Rekey { keys: NewKeys::Field(column.into()), reduce: None },
-                vec![input],
-            );
-            let query =
-                Query { executor, plan: &plan, inputs: vec![Input::Rows(Run::new(blocks))] };
-            catalog
-                .scratch()
-                .coalesce(query.rows().map_err(|error| error.within(&files.source))?)?
-        }
-    };
-    let contents = Contents { rows, partitions, numbered: key.is_none() };
-    Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
+fn source(call: &Call, encoding: Option<String>) -> Result<Source> {
+    Source::new(&call.get::<String>("path")?, encoding.as_deref())
 }

@@ -57,7 +57,7 @@ fn write_csv(call: &Call) -> Result<Dynamic> {
 
 fn write(call: &Call, format: Format) -> Result<Dynamic> {
     let data = call.dynamic("data");
-    let (rows, keys_matter) = match Rows::of(data)?.as_ref().map(Rows::held) {
+    let (rows, keys_matter) = match Rows::of(data)? {
         Some(Held::Pairs(contents)) => (contents.rows.clone(), !contents.numbered),
         _ => (numbered(call, "data", data, BLOCK_ROWS)?, false),
     };

@@ -2,13 +2,11 @@
 
 use rhai::Dynamic;
 use rhaisin_formats::FieldOrder;
-use rhaisin_value::BLOCK_ROWS;
-use rhaisin_value::{Error, Result, thousands};
+use rhaisin_value::Result;
 
 use crate::items::Items;
 use crate::registry::Call;
-use crate::rows::{Held, Rows};
-use crate::tables::numbered;
+use crate::rows::{MAX_LISTED, Rows, too_long};
 use crate::{Function, Group};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -24,10 +22,10 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("A value or `Rows` as one line of JSON.")
             .details("`()` is `null`, and so are NaN and the infinities.")
             .example("to_json([1, (), 2.5])", r#""[1,null,2.5]""#),
-        Function::new(Group::General, "describe", describe)
+        Function::new(Group::General, "describe", crate::verbs::describe)
             .takes(&["data"])
             .summary("Summarises each column of a table, `Rows` or an array.")
-            .details("It gives each one's type, count, missing values, mean, spread and range.")
+            .details("It gives each one's type, count, missing and distinct values, mean, spread, range and quartiles.")
             .example("parallelize([#{x: 1}, #{x: 4}]).describe()[0].mean", "2.5"),
         Function::new(Group::General, "random", |_| Ok(fastrand::f64().into()))
             .summary("A random number from 0 up to, but not including, 1.")
@@ -35,15 +33,11 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// Rhai's arrays take 16 bytes an item, and never spill to disk.
-const MAX_LISTED: usize = 200_000_000;
-
 fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
     let (interrupt, mut listed) = (call.library.context.interrupt(), Vec::new());
     let check_length = |length: usize| match length {
         0..=MAX_LISTED => interrupt.check(),
-        _ => Err(Error::new(format!("a list holds at most {} items", thousands(MAX_LISTED)))
-            .with_help("a table holds more: use `parallelize`")),
+        _ => Err(too_long()),
     };
     if let Some(rows) = Rows::of(call.dynamic(name))? {
         let mut converter = call.library.host.converter();
@@ -72,13 +66,4 @@ pub(super) fn plain(call: &Call, name: &str) -> Result<rhaisin_value::Value> {
 
 fn to_json(call: &Call) -> Result<Dynamic> {
     Ok(rhaisin_formats::to_json(&plain(call, "value")?, FieldOrder::ByName)?.into())
-}
-
-fn describe(call: &Call) -> Result<Dynamic> {
-    let data = call.dynamic("data");
-    let rows = match Rows::of(data)?.as_ref().map(Rows::held) {
-        Some(Held::Pairs(contents)) => contents.rows.clone(),
-        _ => numbered(call, "data", data, BLOCK_ROWS)?,
-    };
-    call.result(call.library.executor.describe(&rows)?)
 }

@@ -6,6 +6,7 @@ use rhaisin_value::{Error, Result};
 
 use crate::pipelines::{Graph, task_source};
 use crate::registry::{Argument, Call};
+use crate::rows::Rows;
 use crate::{Function, Group, Library, Stream, nearest};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -16,7 +17,7 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"help("map_values")"#, "()"),
         Function::new(Group::General, "explain", explain)
             .takes(&["subject"])
-            .summary("Tells how a closure or a pipeline runs, and what slows it.")
+            .summary("Tells how a closure, a chain of verbs or a pipeline runs, and what slows it.")
             .example("explain(|v| v * 2 + 1)", r#""compiled to native code""#),
     ]
 }
@@ -52,7 +53,9 @@ impl Library {
 
 fn explain(call: &Call) -> Result<Dynamic> {
     if let Some(graph) = Graph::read(call.dynamic("subject")) {
-        return Ok(graph.compile(call)?.explain().into());
+        return Ok(graph.compile(call)?.explain()?.into());
+    } else if let Some(rows) = Rows::read(call.dynamic("subject")) {
+        return Ok(rows.explain(call.library)?.into());
     }
     let (pointer, environment) = (call.get::<FnPtr>("subject")?, Environment::of(call.rhai));
     let parameters = vec!["_"; Closure::arity(&environment, &pointer).unwrap_or(1)];

@@ -10,20 +10,39 @@ use rhai::{
 };
 use rhaisin_context::Context;
 
+use crate::Library;
+use crate::registry::invoke;
+use crate::verbs::takes;
+
 type Sorted = Result<(), Box<EvalAltResult>>;
 
 const NOTE: &str = "`sort` could not compare some items; it takes a closure such as \
                     `|a, b| a.n - b.n`, which gives a number or a boolean";
 
-pub(crate) fn install(context: &Arc<Context>, module: &mut Module) {
-    let changing = |name| FuncRegistration::new(name).with_purity(false);
-    for name in ["sort", "sort_by"] {
-        let context = context.clone();
-        let by_closure = move |caller: Caller, array: &mut Array, comparer: FnPtr| {
-            sort(&context, &caller, array, &comparer)
-        };
-        changing(name).set_into_module(module, by_closure);
-    }
+pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
+    let (changing, context) =
+        (|name| FuncRegistration::new(name).with_purity(false), &library.context);
+    let shared = context.clone();
+    changing("sort").set_into_module(
+        module,
+        move |caller: Caller, array: &mut Array, comparer: FnPtr| {
+            sort(&shared, &caller, array, &comparer)
+        },
+    );
+    let shared = library.clone();
+    // A closure of one parameter gives a key, and so the call is that of the verb.
+    changing("sort_by").set_into_module(
+        module,
+        move |caller: Caller, array: &mut Array, closure: FnPtr| {
+            let mut given = Dynamic::from(closure.clone());
+            match shared.registry.verb("sort_by").filter(|_| takes(&caller, &given, 1)) {
+                Some(verb) => {
+                    invoke(&shared, verb, &caller, &mut [&mut array.clone().into(), &mut given])
+                }
+                None => sort(&shared.context, &caller, array, &closure).map(Dynamic::from),
+            }
+        },
+    );
     let context = context.clone();
     let by_name = move |caller: Caller, array: &mut Array, name: &str| -> Sorted {
         sort(&context, &caller, array, &FnPtr::new(name)?)

@@ -179,7 +179,7 @@ fn read(call: &Call, name: &str, reading: &Reading) -> Result<Builder> {
             data,
         ));
     }
-    let (rows, are_keyed) = match Rows::of(data)?.as_ref().map(Rows::held) {
+    let (rows, are_keyed) = match Rows::of(data)? {
         Some(Held::Pairs(contents)) => (contents.rows.clone(), !contents.numbered),
         _ => (numbered(call, name, data, BLOCK_ROWS)?, false),
     };

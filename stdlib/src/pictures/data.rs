@@ -54,14 +54,13 @@ impl<'a> Data<'a> {
             .with_help("group the rows first, or take a `sample` of them"));
         }
         let whole = (given.is_map() || given.is_array()).then(|| call.value("data")).transpose()?;
-        let (rows, keys_matter) =
-            match (rows.as_ref().map(Rows::held), whole.and_then(|x| keyed(&x, is_grid))) {
-                (Some(Held::Pairs(contents)), _) => {
-                    (Source::Run(contents.rows.clone()), !contents.numbered)
-                }
-                (_, Some((batch, keys_matter))) => (Source::Batch(batch), keys_matter),
-                _ => (Source::Run(numbered(call, "data", given, BLOCK_ROWS)?), false),
-            };
+        let (rows, keys_matter) = match (&rows, whole.and_then(|x| keyed(&x, is_grid))) {
+            (Some(Held::Pairs(contents)), _) => {
+                (Source::Run(contents.rows.clone()), !contents.numbered)
+            }
+            (_, Some((batch, keys_matter))) => (Source::Batch(batch), keys_matter),
+            _ => (Source::Run(numbered(call, "data", given, BLOCK_ROWS)?), false),
+        };
         let mut data = Self { context, rows, keys_matter, names: Vec::new() };
         let first = data.batches().next().transpose()?.filter(|batch| !batch.values.is_empty());
         data.names =

@@ -8,6 +8,9 @@ use super::{add, source};
 use crate::registry::Call;
 use crate::{Function, Group};
 
+const STRATEGIES: [Strategy; 5] =
+    [Strategy::Inner, Strategy::Left, Strategy::Right, Strategy::Full, Strategy::Cross];
+
 pub(super) fn function() -> Function {
     Function::new(Group::Steps, "join", join)
         .takes_nameable("other", Some("on"))
@@ -15,10 +18,15 @@ pub(super) fn function() -> Function {
         .option("strategy", r#""inner""#, "Or \"left\", \"right\", \"full\" or \"cross\".")
         .option("left_on", "()", "With `right_on`, joins on several columns.")
         .option("right_on", "()", "As many columns as `left_on` has.")
+        .or_verb(|_, given| {
+            let options = given.get(2).and_then(|last| last.as_map_ref().ok());
+            options.is_some_and(|options| options.contains_key("on") || options.contains_key("how"))
+        })
         .summary("Joins with another graph as it stands, or with a named input.")
         .details(
             "Columns that both sides have, a shared key too, get `_left` and `_right`. A missing side is
-            `()`, and `()` matches nothing. Rows keep the left order, with unmatched right rows last.",
+            `()`, and `()` matches nothing. Rows keep the left order, with unmatched right rows last.
+            With the option `on` or `how`, it is the verb.",
         )
         .example(
             "Graph(\"users\").join(Graph(\"mail\"), #{key: [\"id\", \"to\"], strategy: \"left\"})\n    .run(#{users: [#{id: 1}, #{id: 2}], mail: [#{to: 2}]})",
@@ -38,16 +46,20 @@ fn join(call: &Call) -> Result<Dynamic> {
             ));
         }
     };
-    add(call, Operator::Join(Join { strategy, keys }), Some(source(call, "other")?))
+    add(
+        call,
+        Operator::Join(Join { strategy, keys, as_of: None, is_verb: false }),
+        Some(source(call, "other")?),
+    )
 }
 
 fn strategy(name: &str) -> Result<Strategy> {
     let wanted = if name.eq_ignore_ascii_case("outer") { "full" } else { name };
-    Strategy::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(wanted)).ok_or_else(
+    STRATEGIES.into_iter().find(|known| known.name().eq_ignore_ascii_case(wanted)).ok_or_else(
         || {
             Error::new(format!("there is no strategy {name:?}")).with_help(format!(
                 "the strategies are {}",
-                Strategy::ALL.map(Strategy::name).join(", ")
+                STRATEGIES.map(Strategy::name).join(", ")
             ))
         },
     )

@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::Closure;
 use rhaisin_exec::{Node, Operator, Plan};
-use rhaisin_value::{Error, Result, Shape, Text};
+use rhaisin_value::{Error, Result, Text};
 pub use tasks::TASKS;
 pub(crate) use tasks::{install_tasks, task_source};
 
-use crate::callback::Callback;
+use crate::callback::Kept;
 use crate::errors::to_rhai;
 use crate::registry::{Argument, Call};
 use crate::{Function, Group, Handle};
@@ -23,11 +23,12 @@ use crate::{Function, Group, Handle};
 /// A handle to the last step of a pipeline. Clones see each other's new steps.
 #[derive(Clone)]
 pub(crate) struct Graph {
-    last: Arc<Mutex<Steps>>,
+    /// With the key of a `group_by` that awaits its verb.
+    last: Arc<Mutex<(Steps, Option<Vec<Text>>)>>,
     is_frozen: bool,
 }
 
-type Steps = Arc<Node<Callback>>;
+pub(crate) type Steps = Arc<Node<Kept>>;
 
 pub(crate) fn functions() -> Vec<Function> {
     let start = Function::new(Group::Pipelines, "Graph", start)
@@ -61,7 +62,7 @@ pub(crate) fn install(module: &mut Module) {
 
 pub(crate) fn freeze(value: Dynamic) -> Dynamic {
     Graph::read(&value).map_or(value, |graph| {
-        Dynamic::from(Graph { is_frozen: true, ..Graph::new(graph.steps()) })
+        Dynamic::from(Graph { is_frozen: true, last: Arc::new(Mutex::new(graph.state())) })
     })
 }
 
@@ -70,57 +71,60 @@ fn start(call: &Call) -> Result<Dynamic> {
 }
 
 /// An argument that is a graph or the name of an input.
-fn source(call: &Call, name: &str) -> Result<Steps> {
+pub(crate) fn source(call: &Call, name: &str) -> Result<Steps> {
     match Graph::read(call.dynamic(name)) {
-        Some(graph) => Ok(graph.steps()),
+        Some(graph) => graph.steps(),
         None => {
             let help =
                 "it names an input or is another graph; the rows themselves are given to `run`";
             let input = call.get(name).map_err(|error| error.with_help(help))?;
-            Node::new(Operator::Input(input), Vec::new())
+            Node::new(Operator::Input(input), Vec::new(), None)
         }
     }
 }
 
 /// Adds a step to the receiver, and returns the receiver.
-fn add(call: &Call, step: Operator<Callback>, other: Option<Steps>) -> Result<Dynamic> {
+fn add(call: &Call, step: Operator<Kept>, other: Option<Steps>) -> Result<Dynamic> {
     let graph = call.receiver::<Graph>()?;
-    if graph.is_frozen {
-        return Err(Error::new("a closure can run a graph that it captured, but not add to it")
-            .with_help("add to a branch of it: `Graph(graph)`"));
-    }
     // A closure of the wrong shape is refused where it is written.
     step.convert(|callback, parameters| callback.compile(call, parameters))?;
-    let inputs = std::iter::once(graph.steps()).chain(other).collect();
-    *graph.last.lock() = Node::new(step, inputs)?;
-    Ok(Dynamic::from(graph))
-}
-
-/// An argument that is one name or an array of different names.
-fn columns(call: &Call, name: &str) -> Result<Vec<Text>> {
-    let given = call.get::<Vec<String>>(name)?;
-    let names: Shape = given.iter().map(String::as_str).collect();
-    if names.len() < given.len() {
-        return Err(Error::new(format!("`{name}` names a column twice")));
-    }
-    Ok(names.names().cloned().collect())
+    let inputs = std::iter::once(graph.steps()?).chain(other).collect();
+    graph.set_state(Node::new(step, inputs, None)?, None)
 }
 
 impl Graph {
     fn new(steps: Steps) -> Self {
-        Self { last: Arc::new(Mutex::new(steps)), is_frozen: false }
+        Self { last: Arc::new(Mutex::new((steps, None))), is_frozen: false }
     }
 
-    fn steps(&self) -> Steps {
+    pub(crate) fn state(&self) -> (Steps, Option<Vec<Text>>) {
         self.last.lock().clone()
     }
 
+    pub(crate) fn set_state(self, steps: Steps, key: Option<Vec<Text>>) -> Result<Dynamic> {
+        if self.is_frozen {
+            return Err(Error::new(
+                "a closure can run a graph that it captured, but not add to it",
+            )
+            .with_help("add to a branch of it: `Graph(graph)`"));
+        }
+        *self.last.lock() = (steps, key);
+        Ok(Dynamic::from(self))
+    }
+
+    fn steps(&self) -> Result<Steps> {
+        match self.state() {
+            (steps, None) => Ok(steps),
+            _ => Err(crate::verbs::unused_groups()),
+        }
+    }
+
     pub(crate) fn outline(&self) -> Result<Plan<()>> {
-        Plan::of(&self.steps(), |_, _| Ok(()))
+        Plan::of(&self.state().0, |_, _| Ok(()))
     }
 
     pub(crate) fn compile<'a>(&self, call: &Call<'a>) -> Result<Plan<Closure<'a>>> {
-        Plan::of(&self.steps(), |callback, parameters| callback.compile(call, parameters))
+        Plan::of(&*self.steps()?, |callback, parameters| callback.compile(call, parameters))
     }
 }
 

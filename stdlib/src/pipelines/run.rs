@@ -7,7 +7,7 @@ use rhaisin_exec::operators::FileSink;
 use rhaisin_exec::{Input, Query};
 use rhaisin_formats::{Files, InputFormat, Output, OutputFormat, Source};
 use rhaisin_store::Run;
-use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Cause, Column, ColumnBuilder, Error, Result};
+use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Cause, Column, ColumnBuilder, Error, Result, quoted};
 
 use super::Graph;
 use crate::registry::{Call, invalid};
@@ -59,10 +59,6 @@ fn missing(name: &str, needed: &[&str], given: &rhai::Map) -> Error {
     let given = if given.is_empty() { "none".to_owned() } else { quoted(&given) };
     Error::new(format!("the input {name:?} is missing"))
         .with_help(format!("the graph reads {}, and `run` was given {given}", quoted(needed)))
-}
-
-fn quoted(names: &[&str]) -> String {
-    names.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")
 }
 
 fn input<'a>(call: &'a Call, name: &str, given: &Dynamic) -> Result<Input<'a>> {

@@ -2,16 +2,17 @@
 
 use rhai::Dynamic;
 use rhaisin_exec::{Fold, Operator, Order, Step, Top};
-use rhaisin_value::{Error, Result, Text, counted};
+use rhaisin_value::Result;
 
-use super::{Callback, add, columns};
-use crate::registry::Call;
+use super::{Graph, Kept, add};
+use crate::registry::{Argument, Call};
+use crate::verbs::takes;
 use crate::{Function, Group, Parameter};
 
 pub(super) fn functions() -> Vec<Function> {
     let step = |name, run| Function::new(Group::Steps, name, run);
     vec![
-        step("map", |call| add(call, Operator::Step(Step::Map(Callback::of(call, "mapper")?)), None))
+        step("map", |call| add(call, Operator::Step(Step::Map(Kept::of(call, "mapper")?)), None))
             .calls("mapper", &["row"])
             .summary("Makes rows of each row.")
             .details("The closure returns an array of rows, one row, or `()` for none.")
@@ -19,11 +20,12 @@ pub(super) fn functions() -> Vec<Function> {
                 "Graph(\"docs\").map(|row| words(row.text).map(|w| #{word: w}))\n    .run([#{text: \"To be\"}])",
                 r#"[#{word: "to"}, #{word: "be"}]"#,
             ),
-        step("filter", |call| add(call, Operator::Step(Step::Filter(Callback::of(call, "test")?)), None))
+        step("filter", |call| add(call, Operator::Step(Step::Filter(Kept::of(call, "test")?)), None))
             .calls("test", &["row"])
+            .or_verb(|call, given| is_grouped(given[0]) || takes(call, given[1], 2))
             .summary("Keeps the rows for which the closure is true.")
             .example(r#"Graph("t").filter(|row| row.n > 1).run([#{n: 1}, #{n: 2}])"#, "[#{n: 2}]"),
-        step("select", |call| add(call, Operator::Step(Step::Select(some_columns(call)?)), None))
+        step("select", |call| add(call, Operator::Step(Step::Select(call.some_columns("columns")?)), None))
             .takes_nameable("columns", None)
             .summary("Keeps some columns, in the order given.")
             .example(r#"Graph("t").select(["a"]).run([#{a: 1, b: 2}, #{b: 3}])"#, "[#{a: 1}, #{a: ()}]"),
@@ -45,7 +47,7 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Folds all rows, in order, into one.")
             .example("Graph(\"t\").fold(|state, row| #{n: state.n + row.n}, #{n: 0})\n    .run([#{n: 1}, #{n: 2}])", "[#{n: 3}]"),
         step("reduce", |call| {
-            add(call, Operator::Reduce { reducer: Callback::of(call, "reducer")?, key: columns(call, "key")? }, None)
+            add(call, Operator::Reduce { reducer: Kept::of(call, "reducer")?, key: call.columns("key")?, keeps_key: false }, None)
         })
             .calls("reducer", &["rows"])
             .takes_nameable("key", None)
@@ -58,7 +60,7 @@ pub(super) fn functions() -> Vec<Function> {
                 "Graph(\"t\").reduce(|rows| #{k: rows[0].k, n: rows.len()}, \"k\")\n    .run([#{k: 7}, #{k: 2}, #{k: 7}])",
                 "[#{k: 7, n: 2}, #{k: 2, n: 1}]",
             ),
-        step("distinct", |call| add(call, Operator::Distinct(optional_columns(call, "columns")?), None))
+        step("distinct", |call| add(call, Operator::Distinct(call.optional_columns("columns")?), None))
             .option("columns", "()", "Compares only these.")
             .summary("Keeps the first of each set of equal rows.")
             .example(r#"Graph("t").distinct("k").run([#{k: 1, n: 5}, #{k: 1, n: 6}])"#, "[#{k: 1, n: 5}]"),
@@ -68,6 +70,7 @@ pub(super) fn functions() -> Vec<Function> {
             .example("let n = 0;\nGraph(\"t\").limit(2).run(|| { n += 1; #{n: n} })", "[#{n: 1}, #{n: 2}]"),
         step("top", top)
             .takes(&["n", "column"])
+            .or_verb(|_, given| given.len() == 3 && (is_grouped(given[0]) || given[2].is_array() || given[2].is_fnptr()))
             .option("key", "()", "One column or an array of them. Each key then keeps `n` rows.")
             .summary("Keeps the rows that are greatest in a column, from the greatest down.")
             .details("Of equal rows the earlier wins. Keys come in the order of their first rows.")
@@ -76,24 +79,17 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn sort(call: &Call) -> Result<Dynamic> {
-    let (columns, mut reversed) = (some_columns(call)?, call.get::<Vec<bool>>("reverse")?);
-    if let [all] = reversed[..] {
-        reversed.resize(columns.len(), all);
-    } else if reversed.len() != columns.len() {
-        let (choices, columns) =
-            (counted(reversed.len(), "choice"), counted(columns.len(), "column"));
-        return Err(Error::new(format!("`reverse` has {choices} for {columns}")));
-    }
-    add(call, Operator::Sort(Order { columns, reversed }), None)
+    let columns = call.some_columns("columns")?;
+    let reversed = call.directions(columns.len())?;
+    add(call, Operator::Sort(Order { columns, reversed, nulls_last: false }), None)
 }
 
 fn fold(call: &Call) -> Result<Dynamic> {
-    let merge =
-        (!call.dynamic("merge").is_unit()).then(|| Callback::of(call, "merge")).transpose()?;
+    let merge = (!call.dynamic("merge").is_unit()).then(|| Kept::of(call, "merge")).transpose()?;
     add(
         call,
         Operator::Fold(Fold {
-            add: Callback::of(call, "add")?,
+            add: Kept::of(call, "add")?,
             initial: Some(call.value("initial")?),
             merge,
             partitions: None,
@@ -103,20 +99,11 @@ fn fold(call: &Call) -> Result<Dynamic> {
 }
 
 fn top(call: &Call) -> Result<Dynamic> {
-    let (column, key) = (call.get::<String>("column")?.into(), optional_columns(call, "key")?);
-    add(
-        call,
-        Operator::Top(Top { count: call.get("n")?, column, key: key.unwrap_or_default() }),
-        None,
-    )
+    let order = Some(Order::by(call.get::<String>("column")?.into(), true));
+    let key = call.optional_columns("key")?.unwrap_or_default();
+    add(call, Operator::Top(Top { count: call.get("n")?, order, key }), None)
 }
 
-fn some_columns(call: &Call) -> Result<Vec<Text>> {
-    Some(columns(call, "columns")?)
-        .filter(|names| !names.is_empty())
-        .ok_or_else(|| Error::new("name at least one column"))
-}
-
-fn optional_columns(call: &Call, name: &str) -> Result<Option<Vec<Text>>> {
-    (!call.dynamic(name).is_unit()).then(|| columns(call, name)).transpose()
+fn is_grouped(graph: &Dynamic) -> bool {
+    Graph::read(graph).is_some_and(|graph| graph.state().1.is_some())
 }

@@ -14,6 +14,7 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(haversine(point(a)?, point(&b[0])?).into())
         })
         .takes(&["a", "b"])
+        .passes_nulls(2)
         .summary("The kilometres between two points `[lon, lat]`.")
         .details("It takes the Earth for a sphere, which is right to about 0.5%.")
         .example("haversine([10.75, 59.91], [-0.13, 51.51]).round()", "1153"),

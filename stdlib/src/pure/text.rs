@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::Foreign;
 use rhaisin_value::{
-    Abbreviated, Error, MAX_TEXT_BYTES, Record, Result, Text, Value, check_text_length,
+    Abbreviated, Column, Error, MAX_TEXT_BYTES, Record, Result, Text, Value, check_text_length,
 };
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -17,16 +17,19 @@ use crate::{Function, Group, Handle};
 pub(crate) struct Regex(Arc<regex::Regex>);
 
 pub(super) fn functions() -> Vec<Function> {
-    let method = |name, run| Function::pure(Group::Regex, name, run).takes(&["text"]);
+    let method =
+        |name, run| Function::pure(Group::Regex, name, run).takes(&["text"]).passes_nulls(2);
     vec![
         Function::pure(Group::Text, "words", |text, _| Ok(words(&as_text(text)?)))
             .takes(&["text"])
+            .passes_nulls(1)
             .summary("The words of a text, in lower case.")
             .details("Words are cut by Unicode's rules, so `don't` and `3.5` are one each.")
             .example(r#"words("Hello, naïve WORLD!")"#, r#"["hello", "naïve", "world"]"#),
         Function::pure(Group::Text, "join", |items, separator| join(items, &as_text(&separator[0])?))
             .takes(&["array", "separator"])
             .only_on::<rhai::Array>()
+            .passes_nulls(1)
             .summary("The items as one text, with a separator between them.")
             .example(r#"["a", 1].join(", ")"#, r#""a, 1""#),
         Function::pure(Group::Text, "regex", |pattern, _| compile(&as_text(pattern)?))
@@ -39,6 +42,8 @@ pub(super) fn functions() -> Vec<Function> {
             )
             .example(r#"regex(`(?i)^\w+@\w+\.org$`).is_match("Ada@example.ORG")"#, "true"),
         method("is_match", |regex, given| search(regex, given, |regex, text| regex.is_match(text).into()))
+            .by_column(&[1], |texts, given| with_handle(&given[0], |regex: &Regex| Ok(matches(&regex.0, texts[0]))).ok()?)
+            .passes_nulls(2)
             .summary("Whether the pattern occurs anywhere in a text.")
             .example(r#"regex(`\d`).is_match("B6")"#, "true"),
         method("find", |regex, given| search(regex, given, |regex, text| regex.find(text).map(|found| found.as_str()).into()))
@@ -66,7 +71,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-pub(crate) fn install(module: &mut Module) {
+pub(super) fn install(module: &mut Module) {
     module.set_custom_type::<Regex>("Regex");
     for name in ["to_string", "to_debug"] {
         FuncRegistration::new(name).set_into_module(module, |regex: &mut Regex| regex.spelling());
@@ -157,6 +162,20 @@ fn search(
     work: impl FnOnce(&regex::Regex, &str) -> Value,
 ) -> Result<Value> {
     with_handle(regex, |regex: &Regex| Ok(work(&regex.0, &as_text(&given[0])?)))
+}
+
+fn matches(regex: &regex::Regex, texts: &Column) -> Option<Column> {
+    // Threads that share one `Regex` contend for its room to work in.
+    let regex = regex.clone();
+    texts.by_entry(|texts| {
+        Some(Column::from_options(
+            texts
+                .iter()
+                .map(|text| text.map(|text| regex.is_match(text)))
+                .collect::<Vec<_>>()
+                .into_iter(),
+        ))
+    })
 }
 
 fn captures(regex: &regex::Regex, text: &str) -> Value {

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use rhai::{Dynamic, FnPtr, NativeCallContext};
-use rhaisin_closure::{Closure, Environment};
-use rhaisin_value::{Error, Result, Value, thousands};
+use rhaisin_closure::{Closure, Environment, is_function};
+use rhaisin_value::{Error, Result, Shape, Text, Value, counted, thousands};
 
-use super::{Argument, Function, Parameter, invalid, nearest};
+use super::{Argument, Function, Group, Parameter, invalid, nearest};
 use crate::Library;
 
 use super::function::Code;
@@ -52,15 +52,80 @@ impl<'a> Call<'a> {
         Ok(Self { library, rhai, is_outermost, function, receiver, arguments })
     }
 
-    pub(super) fn run(&self) -> Result<Dynamic> {
-        match self.function.code {
-            Code::General(run) => run(self),
-            Code::Pure(run) => {
-                let mut converter = self.library.host.converter();
-                let given = self.receiver.into_iter().chain(self.arguments.iter().map(|a| &**a));
-                let values =
-                    given.map(|given| converter.value(given)).collect::<Result<Vec<_>>>()?;
-                Ok(converter.dynamic(&run(&values[0], &values[1..])?))
+    pub(super) fn run(&self, code: Code) -> Result<Dynamic> {
+        let run = match code {
+            Code::General(run) => return run(self),
+            Code::Pure(run) => run,
+        };
+        let (host, compiled) = (&self.library.host, &self.function.compiled);
+        let (mut converter, given) = (host.converter(), || {
+            self.receiver.into_iter().chain(self.arguments.iter().map(|a| &**a))
+        });
+        let values = given().map(|given| converter.value(given)).collect::<Result<Vec<_>>>()?;
+        if host.gives_null(self.rhai, compiled.null_places, &values) {
+            return Ok(Dynamic::UNIT);
+        } else if matches!(self.function.group, Group::Summaries | Group::Series) {
+            crate::pure::check_columns(self, &values)?;
+        }
+        let Some(run) = compiled.with_callbacks.filter(|_| values.iter().any(is_function)) else {
+            return Ok(converter.dynamic(&run(&values[0], &values[1..])?));
+        };
+        let compile = |given: &Dynamic| {
+            given.read_lock::<FnPtr>().map(|pointer| self.verb_closure(&pointer, &["x"]))
+        };
+        let closures =
+            given().map(|given| compile(given).transpose()).collect::<Result<Vec<_>>>()?;
+        let mut runners =
+            Vec::from_iter(closures.iter().map(|closure| closure.as_ref().map(Closure::runner)));
+        let result = run(&values[0], &values[1..], &mut |function, argument| {
+            let place = values.iter().position(|value| std::ptr::eq(value, function));
+            let runner =
+                place.and_then(|place| runners[place].as_mut()).ok_or_else(Error::bailout)?;
+            runner.call(|[slot]| *slot = argument.clone())
+        });
+        Ok(converter.dynamic(&result?))
+    }
+
+    /// Takes the snapshot of a closure through which `()` passes.
+    pub(crate) fn verb_closure(&self, pointer: &FnPtr, parameters: &[&str]) -> Result<Closure<'a>> {
+        let environment = Environment::of(self.rhai).passing_nulls();
+        Closure::new(&self.library.host, self.rhai.engine(), environment, pointer, parameters)
+    }
+
+    /// The receiver, or else the first argument.
+    pub(crate) fn subject(&self) -> &Dynamic {
+        self.receiver.unwrap_or_else(|| &self.arguments[0])
+    }
+
+    /// An argument that is one name or an array of different names.
+    pub(crate) fn columns(&self, name: &str) -> Result<Vec<Text>> {
+        let given = self.get::<Vec<String>>(name)?;
+        let names: Shape = given.iter().map(String::as_str).collect();
+        if names.len() < given.len() {
+            return Err(Error::new(format!("`{name}` names a column twice")));
+        }
+        Ok(names.names().cloned().collect())
+    }
+
+    pub(crate) fn optional_columns(&self, name: &str) -> Result<Option<Vec<Text>>> {
+        (!self.dynamic(name).is_unit()).then(|| self.columns(name)).transpose()
+    }
+
+    pub(crate) fn some_columns(&self, name: &str) -> Result<Vec<Text>> {
+        Some(self.columns(name)?)
+            .filter(|names| !names.is_empty())
+            .ok_or_else(|| Error::new("name at least one column"))
+    }
+
+    /// The option `reverse`, with a choice for each of some columns.
+    pub(crate) fn directions(&self, columns: usize) -> Result<Vec<bool>> {
+        match self.get::<Vec<bool>>("reverse")? {
+            all if all.len() == 1 => Ok(all.repeat(columns)),
+            each if each.len() == columns => Ok(each),
+            each => {
+                let (choices, columns) =
+                    (counted(each.len(), "choice"), counted(columns, "column"));
+                Err(Error::new(format!("`reverse` has {choices} for {columns}")))
             }
         }
     }
@@ -154,7 +219,7 @@ impl<'a> Call<'a> {
         T::read(given).ok_or_else(|| self.refuse(name, T::EXPECTED, given))
     }
 
-    fn refuse(&self, name: &str, expected: &str, given: &Dynamic) -> Error {
+    pub(crate) fn refuse(&self, name: &str, expected: &str, given: &Dynamic) -> Error {
         invalid(self.library, &format!("`{name}` of `{}`", self.function.name), expected, given)
     }
 }

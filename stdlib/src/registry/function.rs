@@ -3,8 +3,8 @@
 use std::any::TypeId;
 use std::ops::RangeInclusive;
 
-use rhai::Dynamic;
-use rhaisin_closure::Shortcut;
+use rhai::{Dynamic, NativeCallContext};
+use rhaisin_closure::{ColumnFunction, LibraryFunction, Shortcut, WithCallbacks};
 use rhaisin_value::Result;
 
 use super::Call;
@@ -31,12 +31,25 @@ pub struct Function {
     /// The only type that the first argument may have, so that Rhai's functions of this name stay as
     /// they are for the others.
     pub(crate) first_type: Option<TypeId>,
+    /// The other types that the first argument may have.
+    pub(crate) other_types: Vec<TypeId>,
+    /// Whether a call has the form of the verb of the same name, and so means that.
+    pub(crate) is_verb: Option<Form>,
     pub(crate) code: Code,
+    /// What a pure function runs if its first argument is a handle.
+    pub(crate) on_rows: Option<Run>,
+    /// The further ways in which compiled code can call a pure function.
+    pub(crate) compiled: LibraryFunction,
 }
+
+pub(crate) type Run = fn(&Call) -> Result<Dynamic>;
+
+/// A test of all the arguments of a call.
+pub(crate) type Form = fn(&NativeCallContext, &[&mut Dynamic]) -> bool;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Code {
-    General(fn(&Call) -> Result<Dynamic>),
+    General(Run),
     /// Has no effects, so compiled closures call it directly.
     Pure(Shortcut),
 }
@@ -44,6 +57,10 @@ pub(crate) enum Code {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Group {
     General,
+    Verbs,
+    Rows,
+    Summaries,
+    Series,
     Text,
     Regex,
     Times,
@@ -56,7 +73,6 @@ pub enum Group {
     Computing,
     Pipelines,
     Steps,
-    Rows,
     Graphs,
     Graph,
     Apps,
@@ -88,7 +104,7 @@ pub struct Example {
 }
 
 impl Function {
-    pub(crate) fn new(group: Group, name: &'static str, run: fn(&Call) -> Result<Dynamic>) -> Self {
+    pub(crate) fn new(group: Group, name: &'static str, run: Run) -> Self {
         Self::with_code(group, name, Code::General(run))
     }
 
@@ -100,7 +116,7 @@ impl Function {
     fn with_code(group: Group, name: &'static str, code: Code) -> Self {
         let receiver = match group {
             Group::Storage | Group::Computing => Some(Handle::Table),
-            Group::Rows => Some(Handle::Rows),
+            Group::Rows | Group::Verbs => Some(Handle::Rows),
             Group::Steps => Some(Handle::Graph),
             Group::Picture => Some(Handle::Picture),
             Group::Regex => Some(Handle::Regex),
@@ -113,8 +129,13 @@ impl Function {
             _ => None,
         };
         let (summary, details, alias, examples, required, options) = Default::default();
-        let (result, overridden, first_type) = Default::default();
+        let (result, overridden, first_type, other_types, is_verb, on_rows, compiled) =
+            Default::default();
         Self {
+            other_types,
+            is_verb,
+            on_rows,
+            compiled,
             name,
             group,
             receiver,
@@ -151,6 +172,43 @@ impl Function {
 
     pub(crate) fn only_on<T: 'static>(self) -> Self {
         Self { first_type: Some(TypeId::of::<T>()), ..self }
+    }
+
+    pub(crate) fn also_on<T: 'static>(mut self) -> Self {
+        self.other_types.push(TypeId::of::<T>());
+        self
+    }
+
+    pub(crate) fn or_verb(self, is_verb: Form) -> Self {
+        Self { is_verb: Some(is_verb), ..self }
+    }
+
+    pub(crate) fn on_rows(mut self, run: Run) -> Self {
+        self.other_types.extend([Handle::Rows, Handle::Table, Handle::Groups].map(Handle::type_id));
+        Self { on_rows: Some(run), ..self }
+    }
+
+    /// In a verb's closure, it gives `()` if one of so many leading arguments is.
+    pub(crate) fn passes_nulls(mut self, places: usize) -> Self {
+        self.compiled.null_places = places;
+        self
+    }
+
+    pub(crate) fn by_column(mut self, places: &'static [usize], run: ColumnFunction) -> Self {
+        self.compiled.by_column = Some((places, run));
+        self.passes_nulls(places.len())
+    }
+
+    pub(crate) fn with_callbacks(mut self, run: WithCallbacks) -> Self {
+        self.compiled.with_callbacks = Some(run);
+        self
+    }
+
+    pub(crate) fn code_for(&self, arguments: &[&mut Dynamic]) -> Code {
+        match self.on_rows {
+            Some(run) if !arguments[0].is_array() => Code::General(run),
+            _ => self.code,
+        }
     }
 
     pub(crate) fn calls(mut self, name: &'static str, with: &'static [&'static str]) -> Self {

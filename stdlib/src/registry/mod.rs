@@ -12,10 +12,11 @@ use std::sync::Arc;
 pub(crate) use arguments::{Argument, Options, invalid};
 pub(crate) use call::Call;
 use function::Code;
+pub(crate) use function::Run;
 pub use function::{Example, Function, Group, Parameter};
-use rhai::{Dynamic, FuncRegistration, Module, NativeCallContext, RhaiFunc};
-use rhaisin_closure::Host;
+use rhai::{Dynamic, EvalAltResult, FuncRegistration, Module, NativeCallContext, RhaiFunc};
 use rhaisin_closure::journal;
+use rhaisin_closure::{Host, LibraryFunction};
 use rhaisin_value::Cause;
 pub use rhaisin_value::nearest;
 pub use stock::stock_examples;
@@ -48,8 +49,29 @@ impl Registry {
 
     /// The type that a call gives, if it is a handle.
     pub fn result_type(&self, name: &str, receiver: Option<TypeId>) -> Option<TypeId> {
-        let function = self.find(name).find(|f| f.receiver.map(Handle::type_id) == receiver)?;
-        function.result.map(Handle::type_id)
+        let own = self.find(name).find(|f| f.receiver.map(Handle::type_id) == receiver);
+        let function = own.or_else(|| {
+            self.find(name).find(|f| receiver.is_some_and(|r| f.other_types.contains(&r)))
+        })?;
+        match receiver.and_then(Handle::with_type) {
+            Some(Handle::Graph) if function.group == Group::Verbs => receiver,
+            Some(Handle::Groups) => Some(Handle::Rows.type_id()),
+            _ => function.result.map(Handle::type_id),
+        }
+    }
+
+    pub(crate) fn verb(&self, name: &str) -> Option<&Function> {
+        self.functions
+            .iter()
+            .find(|function| function.name == name && function.group == Group::Verbs)
+    }
+
+    /// Whether the function of this name can take `Rows` whose plan has not run.
+    pub(crate) fn takes_plans(&self, name: &str) -> bool {
+        name == "explain"
+            || self
+                .find(name)
+                .any(|f| matches!(f.group, Group::Verbs | Group::Rows | Group::Summaries))
     }
 
     pub(crate) fn add_shortcuts(&self, host: &mut Host) {
@@ -59,7 +81,8 @@ impl Registry {
                 continue;
             };
             for count in function.arities() {
-                host.add_shortcut(function.name, function.receiver.iter().len() + count, run);
+                let compiled = LibraryFunction { shortcut: Some(run), ..function.compiled };
+                host.add_function(function.name, function.receiver.iter().len() + count, compiled);
             }
         }
     }
@@ -89,8 +112,15 @@ impl Registry {
                     }
                 };
                 register(&types);
-                if function.receiver == Some(Handle::Table) && takes_deferred(function.name) {
-                    register(&[&[TypeId::of::<Deferred>()], &types[1..]].concat());
+                let is_fusable =
+                    function.receiver == Some(Handle::Table) && takes_deferred(function.name);
+                for first in function
+                    .other_types
+                    .iter()
+                    .copied()
+                    .chain(is_fusable.then(TypeId::of::<Deferred>))
+                {
+                    register(&[&[first], &types[1..]].concat());
                 }
             }
             for &first in &function.overridden {
@@ -105,38 +135,53 @@ impl Registry {
 }
 
 fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
-    let is_pure = matches!(library.registry.functions[index].code, Code::Pure(_));
     let run = move |context: Option<NativeCallContext>, arguments: &mut [&mut Dynamic]| {
-        let function = &library.registry.functions[index];
         let context = context.ok_or("a function was called without its context")?;
-        check_call_level(context.engine(), context.call_level())?;
-        let call = |arguments: &[&mut Dynamic], is_outermost| {
-            let result = Call::new(&library, function, &context, arguments, is_outermost)
-                .and_then(|c| c.run());
-            // A result that an interrupt has cut short must not be kept.
-            result.and_then(|value| library.context.interrupt().check().map(|()| value))
-        };
-        let raise = |error| to_rhai(error, function.name);
-        if is_pure {
-            return without_panic(|| call(arguments, false).map_err(raise));
-        }
-        let activity = library.context.progress().activity(function.name);
-        let call = |arguments: &[&mut Dynamic]| call(arguments, activity.is_outermost());
-        journal::once(|| {
-            without_panic(|| match call(arguments) {
-                // Fused operations have only to be right when they succeed.
-                Err(error)
-                    if !matches!(error.cause(), Cause::Interrupted)
-                        && let Some(deferred) =
-                            arguments.first().and_then(|first| Deferred::read(first)) =>
-                {
-                    *arguments[0] = deferred.run_unfused(&library, &context)?;
-                    call(arguments).map_err(raise)
-                }
-                outcome => outcome.map_err(raise),
-            })
-        })
+        let own = &library.registry.functions[index];
+        let verb = own.is_verb.filter(|is_verb| is_verb(&context, arguments));
+        invoke(
+            &library,
+            verb.and_then(|_| library.registry.verb(own.name)).unwrap_or(own),
+            &context,
+            arguments,
+        )
     };
     // A method gets its first argument without a copy. None changes it, so constants can call it.
     RhaiFunc::Method { func: Arc::new(run), has_context: true, is_pure: true, is_volatile: true }
+}
+
+pub(crate) fn invoke(
+    library: &Library,
+    function: &Function,
+    context: &NativeCallContext,
+    arguments: &mut [&mut Dynamic],
+) -> Result<Dynamic, Box<EvalAltResult>> {
+    check_call_level(context.engine(), context.call_level())?;
+    let code = function.code_for(arguments);
+    let call = |arguments: &[&mut Dynamic], is_outermost| {
+        let result = Call::new(library, function, context, arguments, is_outermost)
+            .and_then(|c| c.run(code));
+        // A result that an interrupt has cut short must not be kept.
+        result.and_then(|value| library.context.interrupt().check().map(|()| value))
+    };
+    let raise = |error| to_rhai(error, function.name);
+    if let Code::Pure(_) = code {
+        return without_panic(|| call(arguments, false).map_err(raise));
+    }
+    let activity = library.context.progress().activity(function.name);
+    let call = |arguments: &[&mut Dynamic]| call(arguments, activity.is_outermost());
+    journal::once(|| {
+        without_panic(|| match call(arguments) {
+            // Fused operations have only to be right when they succeed.
+            Err(error)
+                if !matches!(error.cause(), Cause::Interrupted)
+                    && let Some(deferred) =
+                        arguments.first().and_then(|first| Deferred::read(first)) =>
+            {
+                *arguments[0] = deferred.run_unfused(library, context)?;
+                call(arguments).map_err(raise)
+            }
+            outcome => outcome.map_err(raise),
+        })
+    })
 }

@@ -9,6 +9,7 @@ use rhaisin_value::{Error, Result, key_hash};
 use super::operation::{apply, fold};
 use super::storage::this;
 use crate::registry::Call;
+use crate::verbs::{names_function, takes};
 use crate::{Function, Group, Handle, Parameter};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -29,12 +30,15 @@ fn on_rows() -> Vec<Function> {
             .example("parallelize([1, 2]).map_values(|v| v * 10).collect()", "[[0, 10], [1, 20]]"),
         method("filter", |call| step(call, Step::FilterPairs(call.closure("f")?)))
             .calls("f", &["k", "v"])
+            .or_verb(|call, given| takes(call, given[1], 1))
             .summary("Keeps the rows for which the closure is true.")
+            .details("With a closure of one parameter, it is the verb.")
             .example("parallelize([5, 6, 7]).filter(|k, v| v != 6).collect()", "[[0, 5], [2, 7]]"),
         method("map", |call| rekey(call, NewKeys::Pair(call.closure("f")?), None))
             .calls("f", &["k", "v"])
+            .or_verb(|call, given| takes(call, given[1], 1))
             .summary("Makes a new `[key, value]` pair of each row.")
-            .details("If a key repeats, the pair from the greatest source key wins.")
+            .details("If a key repeats, the pair from the greatest source key wins. With a closure of one parameter, it is the verb.")
             .example(r#"parallelize(["b", "a"]).map(|k, v| [v, k]).collect()"#, r#"[["a", 1], ["b", 0]]"#),
         method("flat_map", |call| rekey(call, NewKeys::Pairs(call.closure("f")?), None))
             .alias("flatMap")
@@ -57,7 +61,9 @@ fn on_rows() -> Vec<Function> {
         method("sample", sample)
             .takes(&["fraction"])
             .option("seed", "()", "A number. The same seed picks the same keys in any table.")
+            .or_verb(|_, given| given[1].is_map())
             .summary("Keeps each row with a probability.")
+            .details("With only a map of options, it is the verb.")
             .example("parallelize(0..1000).sample(0.1, 81).count() in 60..140", "true"),
     ]
 }
@@ -67,7 +73,9 @@ fn on_two_tables() -> Vec<Function> {
         method("join", join)
             .takes(&["other"])
             .calls("f", &["a", "b"])
+            .or_verb(|call, given| !names_function(call, given[2]))
             .summary("Combines the values of the keys that both tables have.")
+            .details("With columns or options in place of the closure, it is the verb.")
             .example("parallelize([1, 2]).join(parallelize([10]), |a, b| a + b).collect()", "[[0, 11]]"),
         method("union", union)
             .takes(&["other"])

@@ -2,8 +2,8 @@
 
 use rhai::Dynamic;
 use rhaisin_exec::operators::{Repeats, Sorter};
-use rhaisin_exec::{Input, Operator, Plan, Query, Step};
-use rhaisin_store::{Block, Run, RunBuilder};
+use rhaisin_exec::{Input, NewKeys, Operator, Plan, Query, Step};
+use rhaisin_store::{Block, Contents, Partitions, Run, RunBuilder};
 use rhaisin_value::{Abbreviated, BLOCK_ROWS, ColumnBuilder, Error, Result, thousands};
 
 use crate::items::Items;
@@ -20,7 +20,7 @@ pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usi
     let scratch = call.library.catalog.scratch();
     let mut run = RunBuilder::new(scratch);
     if let Some(rows) = Rows::of(given)? {
-        if let Held::Values(values) = rows.held() {
+        if let Held::Values(values) = &rows {
             return scratch.number(values.blocks().to_vec());
         } else if rows.run().blocks().iter().any(Block::is_remote) {
             let (mut plan, inputs) = (Plan::default(), vec![Input::Rows(rows.run().clone())]);
@@ -61,8 +61,8 @@ pub(crate) fn numbered(call: &Call, name: &str, given: &Dynamic, chunk_rows: usi
 
 /// The pairs of an argument. Of those with one key, the last wins.
 pub(super) fn keyed(call: &Call, name: &str) -> Result<Run> {
-    if let Some(Held::Pairs(contents)) = Rows::of(call.dynamic(name))?.as_ref().map(Rows::held) {
-        return Ok(contents.rows.clone());
+    if let Some(Held::Pairs(contents)) = Rows::of(call.dynamic(name))? {
+        return Ok(contents.rows);
     }
     let mut sorter = Sorter::new(call.library.catalog.scratch(), Repeats::KeepLast);
     let mut converter = call.library.host.converter();
@@ -84,6 +84,33 @@ pub(super) fn keyed(call: &Call, name: &str) -> Result<Run> {
         pushed.map_err(|error| at(position - 1, error))
     })?;
     sorter.finish()
+}
+
+/// A temporary table of some rows, keyed by a column or else by position.
+pub(crate) fn table_of(
+    call: &Call,
+    origin: &str,
+    blocks: Vec<Block>,
+    key: Option<&str>,
+    partitions: Partitions,
+) -> Result<Dynamic> {
+    let (executor, catalog) = (&call.library.executor, &call.library.catalog);
+    let rows = match key {
+        None => catalog.scratch().number(blocks)?,
+        Some(column) => {
+            let mut plan = Plan::default();
+            let input = plan.push(Operator::Input(String::new()), Vec::new());
+            plan.push(
+                Operator::Rekey { keys: NewKeys::Field(column.into()), reduce: None },
+                vec![input],
+            );
+            let query =
+                Query { executor, plan: &plan, inputs: vec![Input::Rows(Run::new(blocks))] };
+            catalog.scratch().coalesce(query.rows()?)?
+        }
+    };
+    let contents = Contents { rows, partitions, numbered: key.is_none() };
+    Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
 }
 
 fn at(position: usize, error: Error) -> Error {

@@ -1,6 +1,5 @@
 //! eggroll's tables.
 
-mod call_sites;
 mod catalog;
 mod computing;
 mod job;
@@ -10,11 +9,9 @@ mod storage;
 
 use std::sync::Arc;
 
-pub use call_sites::CallSites;
-pub(crate) use call_sites::takes_deferred;
 pub(crate) use job::spell_setting;
-pub(crate) use loading::numbered;
-pub(crate) use operation::Deferred;
+pub(crate) use loading::{numbered, table_of};
+pub(crate) use operation::{Deferred, takes_deferred};
 use rhai::{Dynamic, Engine, FuncRegistration, Module};
 
 use rhaisin_store::Table;

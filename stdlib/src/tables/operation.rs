@@ -10,6 +10,28 @@ use crate::Library;
 use crate::errors::to_rhai;
 use crate::registry::{Argument, Call};
 
+/// The operations that can take a deferred one's result, with how many arguments.
+const FUSABLE: [(&str, usize); 14] = [
+    ("map_values", 1),
+    ("mapValues", 1),
+    ("filter", 1),
+    ("sample", 1),
+    ("sample", 2),
+    ("join", 2),
+    ("subtract_by_key", 1),
+    ("subtractByKey", 1),
+    ("map", 1),
+    ("flat_map", 1),
+    ("flatMap", 1),
+    ("map_reduce", 2),
+    ("reduce", 1),
+    ("aggregate", 3),
+];
+
+pub(crate) fn takes_deferred(name: &str) -> bool {
+    FUSABLE.iter().any(|(known, _)| *known == name)
+}
+
 /// What one method does to a table. `F` is a closure.
 #[derive(Clone)]
 struct Operation<F> {
@@ -48,7 +70,7 @@ pub(super) fn apply<'a>(
     deferred.check_fusion(&operation)?;
     if matches!(operation.operator, Operator::Step(_))
         && operation.is_pure()
-        && call.library.call_sites.is_fused(call)
+        && call.library.call_sites.is_fused(call, |name, count| FUSABLE.contains(&(name, count)))
     {
         let snapshot = operation.convert(|closure| Ok(closure.snapshot()))?;
         deferred.operations.push((snapshot, call.rhai.call_position()));

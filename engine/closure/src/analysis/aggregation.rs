@@ -9,8 +9,9 @@
 //! the reducer must be given its rows after all.
 
 use foldhash::{HashMap, HashSet};
-use rhaisin_summary::{Aggregate, Summary};
-use rhaisin_value::{Text, Value};
+use rhaisin_summary::{Aggregate, Arithmetic, Series};
+use rhaisin_value::{Text, Value, quoted};
+use serde::{Deserialize, Serialize};
 
 use super::callbacks::changed_slots;
 use super::constants::Constants;
@@ -23,81 +24,116 @@ pub struct Aggregation<'a> {
     /// The group's own rows are view 0, and so these count from 1.
     pub views: Vec<View<Closure<'a>>>,
     pub aggregates: Vec<Aggregated>,
-    /// Takes an array with the result of each aggregate, and returns as the reducer would.
+    /// Takes an array with the result of each aggregate in place of the group, and returns as the
+    /// closure would.
     pub finisher: Closure<'a>,
+    /// The fields of a window that are views. The finisher gives `()` for those.
+    pub series: Vec<(Text, usize)>,
 }
 
-/// What `filter` or `map` makes of an earlier view.
+/// What a method of arrays makes of an earlier view.
 pub struct View<F> {
     pub parent: usize,
-    pub is_filter: bool,
-    pub closure: F,
+    pub kind: ViewKind<F>,
 }
 
-#[derive(Clone, PartialEq)]
+pub enum ViewKind<F> {
+    Filter(F),
+    Map(F),
+    Column(Text),
+    /// Pairs each item with that of another view.
+    Zip(usize),
+    /// Of pairs.
+    Arithmetic(Arithmetic),
+    Constant(Value),
+    /// Only a window has these, as they need a group's rows together.
+    Series(Series),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Aggregated {
     pub view: usize,
-    /// Without one, the view's items are taken as they are.
-    pub field: Option<Text>,
+    /// Without any, the view's items are taken as they are. Two make pairs.
+    pub fields: Vec<Text>,
     pub aggregate: Aggregate,
 }
 
 impl<'a> Closure<'a> {
-    /// Fails with what stands in the way.
+    /// For a closure whose last argument is a group. Fails with what stands in the way.
     pub fn aggregation(&self) -> Result<Aggregation<'a>, String> {
+        self.split(false)
+    }
+
+    /// As [`Self::aggregation`], for one whose fields may be arrays as long as the group.
+    pub fn window_aggregation(&self) -> Result<Aggregation<'a>, String> {
+        self.split(true)
+    }
+
+    fn split(&self, is_window: bool) -> Result<Aggregation<'a>, String> {
         let program = self.program.clone().map_err(|_| "it is interpreted")?;
         if !self.is_pure() {
             return Err("it prints, or has another effect".to_owned());
         }
         let (root, leading) = (program.root, &self.function.leading);
-        let mut rewriter =
-            Rewriter { program, views: Vec::new(), aggregates: Vec::new(), depth: 0 };
+        let (views, aggregates, series) = Default::default();
+        let mut rewriter = Rewriter { program, views, aggregates, series, is_window, depth: 0 };
         let mut arguments: Vec<_> = leading.iter().cloned().map(Argument::Constant).collect();
+        arguments.extend((1..self.arguments).map(|_| Argument::Other));
         arguments.push(Argument::Group(Group::View(0)));
         let (finisher, result) = rewriter.specialise(root, arguments.into_iter().enumerate())?;
-        let mut body = call(finisher, leading.iter().cloned().map(Expr::Const), Expr::Local(0));
+        let mut body = call(finisher, leading, (0..self.arguments).map(Expr::Local));
         rewriter.materialise(&mut body, result)?;
         // A column of arrays needs an item.
         if rewriter.aggregates.is_empty() {
-            rewriter.aggregate(0, None, Aggregate::Len);
+            rewriter.aggregate(0, Vec::new(), Aggregate::Len);
         }
-        let Rewriter { program, views, aggregates, .. } = rewriter;
-        let view = |View { parent, is_filter, closure }| View {
-            parent,
-            is_filter,
-            closure: self.derive(&program, closure),
+        let Rewriter { program, views, aggregates, series, .. } = rewriter;
+        let view = |View { parent, kind }| {
+            let kind = match kind {
+                ViewKind::Filter(body) => ViewKind::Filter(self.derive(&program, 1, body)),
+                ViewKind::Map(body) => ViewKind::Map(self.derive(&program, 1, body)),
+                ViewKind::Column(name) => ViewKind::Column(name),
+                ViewKind::Zip(other) => ViewKind::Zip(other),
+                ViewKind::Arithmetic(operator) => ViewKind::Arithmetic(operator),
+                ViewKind::Constant(value) => ViewKind::Constant(value),
+                ViewKind::Series(series) => ViewKind::Series(series),
+            };
+            View { parent, kind }
         };
         let views = views.into_iter().map(view).collect();
-        Ok(Aggregation { views, aggregates, finisher: self.derive(&program, body) })
+        Ok(Aggregation {
+            views,
+            aggregates,
+            finisher: self.derive(&program, self.arguments, body),
+            series,
+        })
     }
 }
 
 impl Aggregation<'_> {
     /// The aggregates as a script would write them.
     pub fn describe(&self) -> String {
-        let describe = |Aggregated { view, field, aggregate }: &Aggregated| {
+        let describe = |Aggregated { view, fields, aggregate }: &Aggregated| {
             let (mut steps, mut view) = (String::new(), *view);
             while let Some(step) = view.checked_sub(1).map(|index| &self.views[index]) {
-                steps.insert_str(0, if step.is_filter { ".filter(..)" } else { ".map(..)" });
+                let is_filter = matches!(step.kind, ViewKind::Filter(_));
+                steps.insert_str(0, if is_filter { ".filter(..)" } else { ".map(..)" });
                 view = step.parent;
             }
-            let quoted =
-                |field: &Option<Text>| field.as_ref().map(|name| format!("{:?}", name.as_str()));
-            let member = field.as_ref().map(|name| format!(".{name}")).unwrap_or_default();
+            let member: String = fields.iter().map(|name| format!(".{name}")).collect();
             let last = match aggregate {
                 Aggregate::Len => ".len()".to_owned(),
                 Aggregate::First => format!("[0]{member}"),
                 Aggregate::Last => format!("[-1]{member}"),
-                Aggregate::Top { count, field } => {
-                    format!(
-                        ".top({count}{})",
-                        quoted(field).map(|f| format!(", {f}")).unwrap_or_default()
-                    )
+                Aggregate::Top { count, field: Some(field) } => {
+                    format!(".top({count}, {})", quoted([field]))
                 }
-                Aggregate::Summary(summary) => {
-                    let name = format!("{summary:?}").to_lowercase();
-                    format!(".{name}({})", quoted(field).unwrap_or_default())
+                Aggregate::Top { count, .. }
+                | Aggregate::Head(count, _)
+                | Aggregate::Tail(count) => {
+                    format!(".top({count})")
                 }
+                Aggregate::Summary(summary) => format!(".{}({})", summary.name(), quoted(fields)),
             };
             format!("rows{steps}{last}")
         };
@@ -129,6 +165,8 @@ pub(super) struct Rewriter {
     /// Each with the body of a closure whose argument is in slot 0.
     pub(super) views: Vec<View<Expr>>,
     aggregates: Vec<Aggregated>,
+    series: Vec<(Text, usize)>,
+    pub(super) is_window: bool,
     depth: usize,
 }
 
@@ -163,7 +201,10 @@ impl Rewriter {
             frame.bind(slot, argument)?;
         }
         self.depth += 1;
-        let mut result = self.rewrite(&mut frame, &mut routine.body)?;
+        let mut result = match self.is_window && self.depth == 1 {
+            true => self.window_fields(&mut frame, &mut routine.body)?,
+            false => self.rewrite(&mut frame, &mut routine.body)?,
+        };
         self.depth -= 1;
         if frame.has_return {
             self.materialise(&mut routine.body, result.take())?;
@@ -172,7 +213,33 @@ impl Rewriter {
         Ok((self.program.routines.len() - 1, result))
     }
 
-    fn rewrite(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten {
+    /// Takes the views out of the map that a window ends with.
+    fn window_fields(&mut self, frame: &mut Frame, body: &mut Expr) -> Rewritten {
+        match body {
+            Expr::Block(statements) => {
+                let Some((last, others)) = statements.split_last_mut() else { return Ok(None) };
+                others
+                    .iter_mut()
+                    .try_for_each(|statement| self.rewrite(frame, statement).map(drop))?;
+                self.window_fields(frame, last)
+            }
+            Expr::Record { shape, values } => {
+                for (name, value) in self.program.shapes[*shape].clone().names().zip(values) {
+                    match self.rewrite(frame, value)? {
+                        Some(Group::View(view)) if self.last_filter(view) == 0 => {
+                            self.series.push((name.clone(), view));
+                            *value = Expr::Block(vec![std::mem::take(value), Expr::UNIT]);
+                        }
+                        group => self.materialise(value, group)?,
+                    }
+                }
+                if frame.has_return { Err("it has a `return`".to_owned()) } else { Ok(None) }
+            }
+            _ => self.rewrite(frame, body),
+        }
+    }
+
+    pub(super) fn rewrite(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten {
         frame.read_places_first(expr);
         match expr {
             Expr::Local(slot) | Expr::Take(slot) => Ok(frame.groups.get(slot).copied()),
@@ -214,17 +281,17 @@ impl Rewriter {
     }
 
     /// Rewrites an expression whose own value is needed.
-    fn plain(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten<()> {
+    pub(super) fn plain(&mut self, frame: &mut Frame, expr: &mut Expr) -> Rewritten<()> {
         let group = self.rewrite(frame, expr)?;
         self.materialise(expr, group)
     }
 
-    fn materialise(&mut self, expr: &mut Expr, group: Option<Group>) -> Rewritten<()> {
+    pub(super) fn materialise(&mut self, expr: &mut Expr, group: Option<Group>) -> Rewritten<()> {
         match group {
             None => {}
             Some(Group::View(_)) => return Err("it uses its rows as an array".to_owned()),
             Some(Group::Item { view, is_first }) => {
-                *expr = self.result(std::mem::take(expr), view, None, pick(is_first));
+                *expr = self.result(std::mem::take(expr), view, Vec::new(), pick(is_first));
             }
         }
         Ok(())
@@ -258,26 +325,30 @@ impl Rewriter {
         let mut operands = expr.operands_mut();
         let Some((target, others)) = operands.split_first_mut() else { return Ok(None) };
         let given: Option<Vec<_>> = others.iter().map(|other| frame.constants.of(other)).collect();
+        let group = self.rewrite(frame, target)?;
+        if let Some(Group::View(view)) = group
+            && let Some(made) = self.derived_view(frame, view, &name, others)?
+        {
+            *expr = std::mem::take(*target);
+            return Ok(Some(Group::View(made)));
+        }
         others.iter_mut().try_for_each(|other| self.plain(frame, other))?;
-        let (view, field, aggregate) = match (self.rewrite(frame, target)?, given.as_deref()) {
+        let (view, fields, aggregate) = match (group, given.as_deref()) {
             (Some(Group::Item { view, is_first }), Some(given))
                 if let Some(field) =
                     named_field(&name, given).filter(|_| self.has_own_rows(view)) =>
             {
-                (view, Some(field), pick(is_first))
+                (view, vec![field], pick(is_first))
             }
             (Some(Group::View(view)), Some(&[Value::Int(index @ (0 | -1))])) if name == "[]" => {
                 *expr = self.unless_empty(frame, std::mem::take(*target), view);
                 return Ok(Some(Group::Item { view, is_first: index == 0 }));
             }
-            (Some(Group::View(view)), given) => {
-                let (field, aggregate) = summary(&name, given)?;
-                (view, field, aggregate)
-            }
+            (Some(Group::View(view)), given) => self.summary(view, &name, given)?,
             (group, _) => return self.materialise(target, group).map(|()| None),
         };
         let is_test = aggregate == Aggregate::Len && name.ends_with("is_empty");
-        *expr = self.result(std::mem::take(*target), view, field, aggregate);
+        *expr = self.result(std::mem::take(*target), view, fields, aggregate);
         if is_test {
             *expr = binary(BinaryOp::Equal, std::mem::take(expr), Expr::Const(Value::Int(0)));
         }
@@ -318,11 +389,11 @@ impl Rewriter {
 
     /// What an array method gives, from the view that it was called on and the one that it made.
     fn searched(&mut self, results: Expr, method: EachMethod, [whole, made]: [usize; 2]) -> Expr {
-        let mut length = |view| self.result(results.clone(), view, None, Aggregate::Len);
+        let mut length = |view| self.result(results.clone(), view, Vec::new(), Aggregate::Len);
         match method {
             EachMethod::Some => binary(BinaryOp::Greater, length(made), Expr::Const(Value::Int(0))),
             EachMethod::All => binary(BinaryOp::Equal, length(made), length(whole)),
-            EachMethod::Find => self.result(results, made, None, Aggregate::First),
+            EachMethod::Find => self.result(results, made, Vec::new(), Aggregate::First),
             _ => results,
         }
     }
@@ -333,7 +404,7 @@ impl Rewriter {
             return results;
         }
         let slot = frame.temporary();
-        let length = self.result(Expr::Local(slot), view, None, Aggregate::Len);
+        let length = self.result(Expr::Local(slot), view, Vec::new(), Aggregate::Len);
         let is_empty = binary(BinaryOp::Equal, length, Expr::Const(Value::Int(0)));
         let checked = Expr::If([is_empty, Expr::Defer, Expr::Local(slot)].into());
         Expr::Block(vec![Expr::Let(slot, results.into()), checked])
@@ -343,7 +414,7 @@ impl Rewriter {
     fn has_own_rows(&self, view: usize) -> bool {
         view.checked_sub(1)
             .map(|index| &self.views[index])
-            .is_none_or(|v| v.is_filter && self.has_own_rows(v.parent))
+            .is_none_or(|v| matches!(v.kind, ViewKind::Filter(_)) && self.has_own_rows(v.parent))
     }
 
     /// Reads an aggregate from the array of results.
@@ -351,14 +422,14 @@ impl Rewriter {
         &mut self,
         results: Expr,
         view: usize,
-        field: Option<Text>,
+        fields: Vec<Text>,
         aggregate: Aggregate,
     ) -> Expr {
-        Expr::Index([results, Expr::Const(self.aggregate(view, field, aggregate).into())].into())
+        Expr::Index([results, Expr::Const(self.aggregate(view, fields, aggregate).into())].into())
     }
 
-    fn aggregate(&mut self, view: usize, field: Option<Text>, aggregate: Aggregate) -> usize {
-        let wanted = Aggregated { view, field, aggregate };
+    fn aggregate(&mut self, view: usize, fields: Vec<Text>, aggregate: Aggregate) -> usize {
+        let wanted = Aggregated { view, fields, aggregate };
         self.aggregates.iter().position(|known| *known == wanted).unwrap_or_else(|| {
             self.aggregates.push(wanted);
             self.aggregates.len() - 1
@@ -412,30 +483,6 @@ fn named_field(member: &str, given: &[Value]) -> Option<Text> {
     }
 }
 
-/// The field and the aggregate that a member of a view is, with its arguments if they are constant.
-fn summary(member: &str, given: Option<&[Value]>) -> Rewritten<(Option<Text>, Aggregate)> {
-    let field = |given: &[Value]| match given {
-        [] => Some(None),
-        [Value::Str(name)] => Some(Some(name.clone())),
-        _ => None,
-    };
-    let name = member.trim_start_matches('.');
-    let found = given.and_then(|given| match (name, given) {
-        ("len" | "is_empty", []) => Some((None, Aggregate::Len)),
-        _ if name != member => None,
-        ("get", [Value::Int(0)]) => Some((None, Aggregate::First)),
-        ("top", [Value::Int(count @ 0..), rest @ ..]) => {
-            Some((None, Aggregate::Top { count: *count as usize, field: field(rest)? }))
-        }
-        _ => Some((field(given)?, Aggregate::Summary(Summary::named(name)?))),
-    });
-    found.ok_or_else(|| match (name, given) {
-        ("[]", _) => "it reads a row other than the first or the last".to_owned(),
-        (_, None) => format!("the arguments of `{name}` may differ from group to group"),
-        _ => format!("it calls `{name}` on its rows"),
-    })
-}
-
 fn pick(is_first: bool) -> Aggregate {
     if is_first { Aggregate::First } else { Aggregate::Last }
 }
@@ -444,8 +491,11 @@ pub(super) fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
     Expr::Binary(op, [left, right].into())
 }
 
-pub(super) fn call(routine: RoutineId, leading: impl Iterator<Item = Expr>, last: Expr) -> Expr {
-    Expr::Routine(
-        RoutineCall { routine, this: None, arguments: leading.chain([last]).collect() }.into(),
-    )
+pub(super) fn call(
+    routine: RoutineId,
+    leading: &[Value],
+    others: impl IntoIterator<Item = Expr>,
+) -> Expr {
+    let arguments = leading.iter().cloned().map(Expr::Const).chain(others).collect();
+    Expr::Routine(RoutineCall { routine, this: None, arguments }.into())
 }

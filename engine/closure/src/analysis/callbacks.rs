@@ -2,8 +2,9 @@
 //! all groups at once.
 
 use foldhash::HashSet;
+use rhaisin_value::Value;
 
-use super::aggregation::{Frame, Rewriter, Rewritten, View, binary, call};
+use super::aggregation::{Frame, Rewriter, Rewritten, View, ViewKind, binary, call};
 use crate::builtins::BinaryOp;
 use crate::ir::*;
 use crate::opaque::Function;
@@ -22,17 +23,26 @@ impl Rewriter {
         if !matches!(each.method, Map | Filter | Some | All | Find) {
             return Err(format!("it calls `{}` on its rows", each.otherwise.name));
         }
-        let mut closure = match &mut each.callback {
+        let body = match &mut each.callback {
             Callback::Inline { parameters, body } => self.lift(frame, parameters, body)?,
-            Callback::Value(function) => self.call_known(frame, each.method, function)?,
+            Callback::Value(function) => self.call_known(
+                &frame.constants.of(function).ok_or(DEPENDS_ON_GROUP)?,
+                vec![Expr::Local(0)],
+            )?,
         };
-        let is_filter = each.method != Map;
-        if is_filter {
-            // To an array's methods, anything but `true` counts as false.
-            closure = binary(BinaryOp::Equal, closure, Expr::Const(true.into()));
-        }
-        self.views.push(View { parent, is_filter, closure });
-        Ok(self.views.len())
+        Ok(self.push_view(
+            parent,
+            match each.method {
+                Map => ViewKind::Map(body),
+                // To an array's methods, anything but `true` counts as false.
+                _ => ViewKind::Filter(binary(BinaryOp::Equal, body, Expr::Const(true.into()))),
+            },
+        ))
+    }
+
+    pub(super) fn push_view(&mut self, parent: usize, kind: ViewKind<Expr>) -> usize {
+        self.views.push(View { parent, kind });
+        self.views.len()
     }
 
     /// The new routine keeps the slots of its parent, and first fills those that it reads.
@@ -51,20 +61,22 @@ impl Rewriter {
             statements.push(Expr::Let(slot, Expr::Const(value.clone()).into()));
         }
         statements.push(body.clone());
-        self.program.routines.push(Routine::of_one_argument(frame.slots, Expr::Block(statements)));
-        Ok(call(self.program.routines.len() - 1, std::iter::empty(), Expr::Local(0)))
+        self.program.routines.push(Routine::of(1, frame.slots, Expr::Block(statements)));
+        Ok(call(self.program.routines.len() - 1, &[], [Expr::Local(0)]))
     }
 
-    fn call_known(&self, frame: &Frame, method: EachMethod, function: &Expr) -> Rewritten<Expr> {
-        let function = frame.constants.of(function).ok_or(DEPENDS_ON_GROUP)?;
+    /// A call of a function that is the same for every group.
+    pub(super) fn call_known(&self, function: &Value, arguments: Vec<Expr>) -> Rewritten<Expr> {
         let unknown = "it is given a function that is not written in Rhai";
         let Function { pointer, leading, .. } = function.downcast().ok_or(unknown)?;
-        let routine =
-            self.program.callback(method, pointer.fn_name(), leading.len()).ok_or(unknown)?;
-        if self.program.routines[routine].parameters.len() > leading.len() + 1 {
+        let routine = self
+            .program
+            .callback(EachMethod::Map, pointer.fn_name(), leading.len())
+            .ok_or(unknown)?;
+        if self.program.routines[routine].parameters.len() != leading.len() + arguments.len() {
             return Err(uses_index());
         }
-        Ok(call(routine, leading.iter().cloned().map(Expr::Const), Expr::Local(0)))
+        Ok(call(routine, leading, arguments))
     }
 }
 

@@ -19,7 +19,11 @@ impl Constants {
             Expr::Const(value) => Some(value.clone()),
             Expr::Local(slot) | Expr::Take(slot) => self.0.get(slot).cloned(),
             Expr::Unary(op, operand) => op.apply(&self.of(operand)?),
-            Expr::Binary(op, sides) => op.apply(self.of(&sides[0])?, self.of(&sides[1])?),
+            Expr::Binary(op, sides) => {
+                // What `()` does to arithmetic depends on whose closure this is.
+                let side = |side| self.of(side).filter(|value| !value.is_unit());
+                op.apply(side(&sides[0])?, side(&sides[1])?)
+            }
             Expr::Field(target, property) => field_of(&self.of(target)?, &property.name).cloned(),
             Expr::Index(sides) => item_of(&self.of(&sides[0])?, &self.of(&sides[1])?).cloned(),
             Expr::Array(items) => all(items).map(Value::from),

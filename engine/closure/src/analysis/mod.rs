@@ -4,11 +4,14 @@
 mod aggregation;
 mod callbacks;
 mod conditions;
+mod conjuncts;
 mod constants;
 mod folds;
+mod summaries;
 mod usage;
 
-pub use aggregation::{Aggregated, Aggregation, View};
+pub use aggregation::{Aggregated, Aggregation, View, ViewKind};
 pub use conditions::Condition;
+pub use conjuncts::Test;
 pub use usage::Usage;
 pub(crate) use usage::usage;

@@ -4,6 +4,7 @@
 //! gone through until no fact grows.
 
 use foldhash::HashMap;
+use rhaisin_summary::Summary;
 use rhaisin_value::{Text, Value};
 
 use crate::Subject;
@@ -283,8 +284,13 @@ impl Reader<'_> {
         match (call.function.name.as_str(), others) {
             ("get" | "contains", [name]) if is_row => self.name_fields(true, name)?,
             ("len" | "is_empty", []) if are_rows => {}
-            ("sum" | "mean" | "median" | "min" | "max" | "counts", [name]) if are_rows => {
+            ("column" | "counts", [name]) if are_rows && name.functions.is_empty() => {
                 self.name_fields(true, name)?;
+            }
+            ("count", []) if are_rows => {}
+            ("quantile", [_, column]) if are_rows => self.column(column)?,
+            (name, [_, ..]) if are_rows && Summary::named(name).is_some() => {
+                others.iter().try_for_each(|column| self.column(column))?;
             }
             ("top", [_, name]) if are_rows => {
                 return self.name_fields(true, name).map(|()| receiver.clone());
@@ -294,6 +300,13 @@ impl Reader<'_> {
             _ => return receiver.plain(),
         }
         Some(Fact::OTHER)
+    }
+
+    /// What a summary of the rows is of: a field, or what a closure makes of each.
+    fn column(&mut self, column: &Fact) -> Option<()> {
+        self.name_fields(true, column)?;
+        let function = Fact { functions: column.functions.clone(), ..Fact::default() };
+        self.call_value(&function, &[Fact { row: true, ..Fact::OTHER }], 1)?.plain().map(drop)
     }
 
     fn mutate(&mut self, call: &MutateCall) -> Option<Fact> {

@@ -134,6 +134,11 @@ impl BinaryOp {
         }
     }
 
+    /// Whether it is neither a comparison nor a range.
+    pub(crate) fn is_arithmetic(self) -> bool {
+        self.mirrored().is_none() && !matches!(self, Self::Range | Self::RangeInclusive)
+    }
+
     /// For a comparison, the one that holds with the sides swapped.
     pub(crate) fn mirrored(self) -> Option<Self> {
         Some(match self {

@@ -11,7 +11,8 @@ use rhai::{Dynamic, Engine, FnPtr, RangeCase};
 use rhaisin_value::{FieldName, Shape, Text, Value};
 
 use crate::builtins::{BinaryOp, Mutator, Reader, UnaryOp, has_own_method};
-use crate::{Environment, Shortcut};
+use crate::nulls::is_null_call;
+use crate::{Environment, LibraryFunction, Shortcut};
 
 pub(crate) type Slot = usize;
 pub(crate) type RoutineId = usize;
@@ -38,6 +39,8 @@ pub(crate) struct Program {
     pub(crate) rounds: usize,
     /// Whether it has a loop or a recursion of its own, and not only those of array methods.
     pub(crate) has_loops: bool,
+    /// See [`crate::nulls`].
+    pub(crate) passes_nulls: bool,
 }
 
 /// A property or a method, and that method's argument if it has just one, which is a literal
@@ -109,8 +112,13 @@ pub(crate) struct Routine {
 }
 
 impl Routine {
-    pub(crate) fn of_one_argument(slots: usize, body: Expr) -> Self {
-        Self { parameters: vec![Parameter { consumed: false }], slots, body, ..Self::default() }
+    pub(crate) fn of(arguments: usize, slots: usize, body: Expr) -> Self {
+        Self {
+            parameters: vec![Parameter { consumed: false }; arguments],
+            slots,
+            body,
+            ..Self::default()
+        }
     }
 }
 
@@ -271,7 +279,8 @@ pub(crate) struct Try {
 pub(crate) struct Native {
     pub(crate) name: Text,
     pub(crate) reader: Option<Reader>,
-    pub(crate) shortcut: Option<Shortcut>,
+    /// Its `null_places` are those of Rhai's function too, and 0 outside a verb.
+    pub(crate) library: LibraryFunction,
     pub(crate) environment: usize,
 }
 
@@ -289,8 +298,13 @@ impl Native {
     /// Gives `None` where only Rhai's version will do.
     #[inline]
     pub(crate) fn read(&self, receiver: &Value, others: &[Value]) -> Option<Value> {
+        if self.library.null_places > 0 && is_null_call(self.library.null_places, receiver, others)
+        {
+            return Some(Value::Unit);
+        }
         let result = self.reader.and_then(|reader| reader(receiver, others));
-        result.or_else(|| self.shortcut?(receiver, others).ok())
+        let result = result.or_else(|| self.library.shortcut?(receiver, others).ok());
+        result.or_else(|| self.library.overload?(receiver, others).ok())
     }
 }
 

@@ -11,6 +11,7 @@ use super::frame::{Frame, after};
 use super::{Lowered, Lowering, obstacle};
 use crate::builtins::{self, BinaryOp, UnaryOp};
 use crate::ir::{Expr, Member, MutateCall, Native, Place, ReadCall, RoutineCall};
+use crate::nulls::null_places;
 use crate::syntax::{changes_receiver, variable_name};
 
 impl Lowering<'_> {
@@ -167,24 +168,21 @@ impl Lowering<'_> {
         };
         self.note_member(name, text);
         let function = self.native(frame, name, arguments.len().checked_sub(1));
-        self.note_call(name, function.reader.is_some() || function.shortcut.is_some());
+        self.note_call(name, function.reader.is_some() || function.library.shortcut.is_some());
         Expr::Read(ReadCall { function, arguments, is_method }.into())
     }
 
     /// `arity` does not count the receiver, and is `None` where nothing is read.
     pub(super) fn native(&self, frame: &Frame, name: &str, arity: Option<usize>) -> Native {
         let reader = arity.and_then(|arity| builtins::reader(name, arity));
-        let shortcut = self
-            .host
-            .library
-            .iter()
-            .find(|(key, _)| key.0 == name && Some(key.1) == arity.map(|arity| arity + 1));
-        Native {
-            name: name.into(),
-            reader,
-            shortcut: shortcut.map(|(_, shortcut)| *shortcut),
-            environment: frame.environment,
-        }
+        let count = arity.map(|arity| arity + 1);
+        let found = self.host.library.iter().find(|(key, _)| (key.0, Some(key.1)) == (name, count));
+        let mut library = found.map(|(_, function)| *function).unwrap_or_default();
+        library.null_places = match count.filter(|_| self.program.passes_nulls) {
+            Some(count) => library.null_places.max(null_places(name, count)),
+            None => 0,
+        };
+        Native { name: name.into(), reader, library, environment: frame.environment }
     }
 
     pub(super) fn note_member(&mut self, name: &str, argument: Option<Text>) {

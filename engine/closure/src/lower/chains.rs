@@ -149,7 +149,7 @@ impl Lowering<'_> {
     fn field(&mut self, frame: &Frame, name: &str) -> Access {
         self.note_member(name, None);
         let getter = self.native(frame, &format!("get${name}"), Some(0));
-        let setter = self.native(frame, &format!("set${name}"), Some(1)).shortcut;
+        let setter = self.native(frame, &format!("set${name}"), Some(1)).library.shortcut;
         Access::Field(Property { name: FieldName::new(name), getter, setter }.into())
     }
 

@@ -41,8 +41,8 @@ pub(crate) fn lower(
     function: &Arc<ScriptFuncDef>,
     leading: &[Value],
 ) -> Lowered<Program> {
-    let program =
-        Program { environments: vec![environment.clone()], rounds: 1, ..Program::default() };
+    let (environments, passes_nulls) = (vec![environment.clone()], environment.passes_nulls());
+    let program = Program { environments, rounds: 1, passes_nulls, ..Program::default() };
     let mut lowering = Lowering { host, engine, program, started: Vec::new(), open: Vec::new() };
     let root = lowering.routine(function, 0)?;
     if lowering.program.routines[root].this.is_some() {

@@ -25,7 +25,7 @@ impl Machine<'_> {
             Callback::Inline { parameters, body } => Ready::Inline(parameters, body),
             Callback::Value(expr) => {
                 function = self.value(frame, expr)?;
-                if let Some(shortcut) = each.otherwise.shortcut
+                if let Some(shortcut) = each.otherwise.library.shortcut
                     && let Some(receiver @ Value::Opaque(_)) = look(frame, &each.array, &indexes)
                     && receiver.downcast::<Streamed>().is_none()
                 {
@@ -37,6 +37,7 @@ impl Machine<'_> {
         let initial = self.value(frame, &each.initial)?;
         let mut items = match self.read_place(frame, &each.array, &indexes)? {
             Value::Array(items) => items,
+            Value::Unit if each.otherwise.library.null_places > 0 => return Ok(Value::Unit),
             other => {
                 let Streamed { items, .. } = other.downcast().or_defer()?;
                 return self.read_items(frame, each.method, &callback, items(), initial);

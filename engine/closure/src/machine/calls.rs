@@ -1,13 +1,14 @@
 //! Calls of built-in functions, script functions and function values.
 
-use rhaisin_value::Value;
+use rhaisin_value::{Error, Value};
 use smallvec::SmallVec;
 
 use super::places::{look, peek, reach};
 use super::{Flow, Machine, OrDefer, Stop};
+use crate::WithCallbacks;
 use crate::builtins::has_own_method;
 use crate::ir::{Expr, MutateCall, Native, ReadCall, Routine, RoutineCall};
-use crate::opaque::Function;
+use crate::opaque::{Function, is_function};
 
 type Arguments = SmallVec<[Value; 3]>;
 
@@ -53,6 +54,11 @@ impl<'a> Machine<'a> {
         receiver: &Value,
         others: &[Value],
     ) -> Flow {
+        if let (Some(run), Value::Array(_)) = (function.library.with_callbacks, receiver)
+            && others.iter().any(is_function)
+        {
+            return self.with_callbacks(run, receiver, others);
+        }
         match function.read(receiver, others) {
             Some(result) => Ok(result),
             None => {
@@ -60,6 +66,24 @@ impl<'a> Machine<'a> {
                 self.call_rhai(function.environment, &function.name, arguments)
             }
         }
+    }
+
+    fn with_callbacks(&mut self, run: WithCallbacks, receiver: &Value, others: &[Value]) -> Flow {
+        let mut stop = Stop::Defer;
+        let result = run(receiver, others, &mut |function, argument| {
+            let call = || {
+                let function: &Function = function.downcast().or_defer()?;
+                let arity = function.leading.len() + 1;
+                let routine =
+                    self.overloads(function).find(|routine| routine.parameters.len() == arity);
+                self.call_function(routine.or_defer()?, function, [argument])
+            };
+            call().map_err(|cause| {
+                stop = if cause == Stop::Interrupted { cause } else { Stop::Defer };
+                Error::bailout()
+            })
+        });
+        result.map_err(|_| stop)
     }
 
     #[inline(never)]

@@ -140,7 +140,10 @@ impl<'a> Machine<'a> {
             Expr::Take(slot) => Ok(frame[*slot].take()),
             Expr::Field(target, property) => self.field(frame, target, property),
             Expr::Index(operands) => self.index(frame, operands),
-            Expr::Unary(op, operand) => op.apply(&self.value(frame, operand)?).or_defer(),
+            Expr::Unary(op, operand) => match self.value(frame, operand)? {
+                Value::Unit if self.program.passes_nulls => Ok(Value::Unit),
+                operand => op.apply(&operand).or_defer(),
+            },
             Expr::And(_) | Expr::Or(_) => self.condition(frame, expr).map(Value::Bool),
             Expr::Coalesce(operands) => self.coalesce(frame, operands),
             Expr::Array(items) => self.array(frame, items),
@@ -207,7 +210,9 @@ impl<'a> Machine<'a> {
                 let scalar = self.scalar(frame, expr);
                 return match scalar.kind {
                     Kind::Bool => Ok(scalar.bits != 0),
-                    _ => self.release(scalar).and(Err(Stop::Defer)),
+                    _ => (self.release(scalar)?.is_unit() && self.program.passes_nulls)
+                        .then_some(false)
+                        .or_defer(),
                 };
             }
         };

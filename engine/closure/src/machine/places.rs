@@ -111,6 +111,7 @@ impl Machine<'_> {
         match (item_of(target, &index), target) {
             (Some(item), _) => Ok(item.copy()),
             (None, Value::Str(text)) => builtins::index_text(text, &index).or_defer(),
+            (None, Value::Unit) if self.program.passes_nulls => Ok(Value::Unit),
             (None, Value::Opaque(_)) => self.call_rhai(0, "index$get$", [target, &index]),
             _ => Err(Stop::Defer),
         }

@@ -138,7 +138,17 @@ impl Machine<'_> {
                 Ok(scalar) => self.release(scalar)?,
                 Err(expr) => self.value(frame, expr)?,
             };
-            if matches!(left, Value::Opaque(_)) || matches!(right, Value::Opaque(_)) {
+            if self.program.passes_nulls
+                && op.is_arithmetic()
+                && (left.is_unit() || right.is_unit())
+            {
+                return Ok(Value::Unit);
+            }
+            let is_rhais = |side: &Value| match side {
+                Value::Array(_) => matches!(op, BinaryOp::Multiply | BinaryOp::Divide),
+                _ => matches!(side, Value::Opaque(_)),
+            };
+            if is_rhais(&left) || is_rhais(&right) {
                 return self.call_rhai(0, op.symbol(), [&left, &right]);
             }
             op.apply(left, right).or_defer()

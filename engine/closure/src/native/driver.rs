@@ -33,6 +33,8 @@ const LAUNCH_WORK: usize = 16;
 pub(crate) struct Driver<'a> {
     closure: &'a Closure<'a>,
     plan: Option<Arc<Plan>>,
+    /// The computed leaves of that plan, and the arguments that they are of.
+    computed: (Vec<Column>, Vec<Column>),
     /// For single calls, with their arguments.
     call_plan: Option<Arc<Plan>>,
     arguments: Vec<Value>,
@@ -53,6 +55,7 @@ impl<'a> Driver<'a> {
         Self {
             closure,
             plan: None,
+            computed: Default::default(),
             call_plan: None,
             arguments: Vec::new(),
             workspace: Workspace::default(),
@@ -104,7 +107,7 @@ impl<'a> Driver<'a> {
     fn step<T>(
         &mut self,
         goal: Goal,
-        arguments: &[&Column],
+        columns: &[&Column],
         groups: Option<&Groups>,
         rows: &mut Range<usize>,
         read: impl FnOnce(&mut Launch) -> Option<T>,
@@ -116,10 +119,13 @@ impl<'a> Driver<'a> {
             Some(groups) => groups.members_in(rows.clone()) - rows.len(),
             None => rows.len(),
         };
-        let arguments = Arguments::new(arguments);
+        let (computed, mut arguments);
+        arguments = Arguments::new(columns);
         if !self.choose(goal, &arguments, calls(rows)) {
             return Some(left(rows, rows.len()));
         }
+        computed = self.computed.0.clone();
+        arguments.leaves.extend(&computed);
         let input =
             groups.map_or(Input::Columns(&arguments), |groups| Input::Groups(&arguments, groups));
         let launch = self.workspace.launch(self.plan.as_ref()?, input, rows.clone());
@@ -210,6 +216,7 @@ impl<'a> Driver<'a> {
             self.call_plan = closure
                 .plans
                 .find(closure, Goal::Values, &Arguments::new(&columns))
+                .map(|(plan, _)| plan)
                 .filter(|plan| plan.code.is_some());
         } else if closure.may_be_native() {
             return None;
@@ -222,10 +229,24 @@ impl<'a> Driver<'a> {
 
     /// Tells whether there is native code for the arguments.
     fn choose(&mut self, goal: Goal, arguments: &Arguments, calls: usize) -> bool {
-        let Self { closure, plan, .. } = self;
-        if !plan.as_ref().is_some_and(|plan| plan.suits(goal, arguments)) {
-            let is_worthwhile = closure.plans.expect(closure, calls);
-            *plan = is_worthwhile.then(|| closure.plans.find(closure, goal, arguments)).flatten();
+        let Self { closure, plan, computed, .. } = self;
+        // A batch that has a row given up comes again.
+        let is_same = !computed.0.is_empty()
+            && plan.as_ref().is_some_and(|plan| plan.goal == goal)
+            && computed.1.iter().zip(arguments.columns).all(|(last, column)| last.is(column));
+        if !is_same {
+            let kept = plan.take().and_then(|plan| Some((plan.prepare(goal, arguments)?, plan)));
+            let find = || {
+                closure
+                    .plans
+                    .expect(closure, calls)
+                    .then(|| closure.plans.find(closure, goal, arguments))?
+            };
+            let (chosen, leaves) = kept.map(|(leaves, plan)| (plan, leaves)).or_else(find).unzip();
+            let leaves = leaves.unwrap_or_default();
+            let columns = arguments.columns.iter().filter(|_| !leaves.is_empty());
+            computed.1 = columns.map(|&column| column.clone()).collect();
+            (*plan, computed.0) = (chosen, leaves);
         }
         plan.as_ref().is_some_and(|plan| plan.code.is_some())
     }

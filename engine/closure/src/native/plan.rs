@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use rhaisin_value::{Column, Shape};
+use rhaisin_value::{Column, Shape, Value};
 
 use super::code::Code;
 use super::emit::{Specification, emit};
@@ -14,7 +14,7 @@ use super::leaf::LeafType;
 use super::lookup::Lookup;
 use super::output::Output;
 use super::vectorise::vectorise;
-use crate::{Closure, Mode};
+use crate::{Closure, ColumnFunction, Mode};
 
 /// What a kernel makes of the closure's results.
 #[derive(Clone, Copy, PartialEq)]
@@ -149,6 +149,25 @@ pub(super) enum Part {
     Validity(usize),
 }
 
+/// A function of some leaves whose results, for a whole batch, are one more leaf.
+pub(super) struct Computed {
+    pub(super) run: ColumnFunction,
+    pub(super) leaves: Vec<usize>,
+    pub(super) given: Vec<Value>,
+    /// If not, the code calls the function for each row that reaches it.
+    pub(super) succeeds: bool,
+}
+
+impl Computed {
+    pub(super) fn column<'c>(&self, leaf: impl Fn(usize) -> &'c Column) -> Option<Column> {
+        let columns = Vec::from_iter(self.leaves.iter().map(|&number| leaf(number)));
+        let is_leaf =
+            |made: &Column| matches!(Form::of(made, &mut 0), Form::Leaf(_)) && made.suits_values();
+        (self.run)(&columns, &self.given)
+            .filter(|made| is_leaf(made) && columns.iter().all(|c| c.len() == made.len()))
+    }
+}
+
 /// What the emitter lays down beside the code.
 #[derive(Default)]
 pub(super) struct Blueprint {
@@ -159,6 +178,7 @@ pub(super) struct Blueprint {
     pub(super) reads: Vec<(usize, LeafType)>,
     /// Whether a service reads the leaves.
     pub(super) reads_columns: bool,
+    pub(super) computed: Vec<Computed>,
     pub(super) lookups: Vec<Lookup>,
     pub(super) buffers: Vec<Kinds>,
     pub(super) stores_sources: bool,
@@ -205,15 +225,29 @@ impl Plan {
         }
     }
 
-    pub(super) fn suits(&self, goal: Goal, arguments: &Arguments) -> bool {
-        self.goal == goal
+    /// The computed leaves, if the code suits the arguments.
+    pub(super) fn prepare(&self, goal: Goal, arguments: &Arguments) -> Option<Vec<Column>> {
+        let (Blueprint { reads, computed, .. }, given) = (&self.blueprint, &arguments.leaves);
+        let suits = |leaf: usize, column: &Column| {
+            reads.iter().all(|&(read, found)| read != leaf || LeafType::of(column) == found)
+        };
+        let is_fit = self.goal == goal
             && self.forms.len() == arguments.columns.len()
             && self.forms.iter().zip(arguments.columns).all(|(form, column)| form.fits(column))
-            && self
-                .blueprint
-                .reads
+            && reads
                 .iter()
-                .all(|&(leaf, found)| LeafType::of(arguments.leaves[leaf]) == found)
+                .all(|&(leaf, found)| given.get(leaf).is_none_or(|c| LeafType::of(c) == found));
+        let mut made = is_fit.then(Vec::new)?;
+        for call in computed {
+            let column = call.column(|leaf| {
+                given.get(leaf).copied().unwrap_or_else(|| &made[leaf - given.len()])
+            });
+            (column.is_some() == call.succeeds).then_some(())?;
+            made.push(
+                Some(column.unwrap_or_default()).filter(|c| suits(given.len() + made.len(), c))?,
+            );
+        }
+        Some(made)
     }
 }
 
@@ -251,14 +285,15 @@ impl Plans {
         closure: &Closure,
         goal: Goal,
         arguments: &Arguments,
-    ) -> Option<Arc<Plan>> {
+    ) -> Option<(Arc<Plan>, Vec<Column>)> {
         let mut made = self.made.lock();
-        let known = made.iter().position(|plan| plan.suits(goal, arguments));
+        let prepare = |plan: &Arc<Plan>| Some((plan.clone(), plan.prepare(goal, arguments)?));
+        let known = made.iter().find_map(prepare);
         if known.is_none() && made.len() < MAX_PLANS {
             made.push(Plan::new(closure, goal, arguments).into());
-            return made.last().cloned();
+            return made.last().and_then(prepare);
         }
-        known.map(|index| made[index].clone())
+        known
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use rhai::{ASTNode, Expr, ScriptFuncDef, Stmt};
+use rhai::{ASTNode, Expr, Position, ScriptFuncDef, Stmt};
+use rhaisin_summary::Summary;
 use rhaisin_value::Text;
 
 use super::{Chain, ClosureLiteral, Step, StepKind, body, function_call, variable_name, walk};
@@ -21,6 +22,31 @@ pub(crate) fn named_fields(
     environment: &Environment,
 ) -> Vec<Text> {
     Reader { environment, depth: DEPTH }.of_parameter(function, parameter, subject)
+}
+
+/// Where a function, or a closure within it, first has a name as a property or as text.
+pub(crate) fn mention(
+    function: &Arc<ScriptFuncDef>,
+    name: &str,
+    environment: &Environment,
+) -> Option<Position> {
+    let mut found = None;
+    walk(&body(function), &mut |path| {
+        let Some(ASTNode::Expr(expr)) = path.last().filter(|_| found.is_none()) else { return };
+        found = match expr {
+            Expr::Property(property, position) if property.2 == name => Some(*position),
+            Expr::StringConstant(text, position) if text == name => Some(*position),
+            Expr::DynamicConstant(..) => ClosureLiteral::of(expr).and_then(|closure| {
+                mention(
+                    environment.overloads(closure.pointer.fn_name()).first()?,
+                    name,
+                    environment,
+                )
+            }),
+            _ => None,
+        };
+    });
+    found
 }
 
 #[derive(Clone, Copy)]
@@ -81,17 +107,7 @@ impl Reader<'_> {
                         (Some(StepKind::Method(call)), Subject::Whole) => {
                             is_replaced |= super::changes_receiver(&call.name, call.args.len() + 1);
                         }
-                        (Some(StepKind::Method(call)), _)
-                            if VISITORS.contains(&call.name.as_str()) =>
-                        {
-                            read.extend(
-                                call.args.iter().flat_map(|visitor| self.of_visitor(visitor)),
-                            );
-                        }
-                        // Text that is given to a method of rows names a column, as in `mean("x")`.
-                        (Some(StepKind::Method(call)), _) => {
-                            read.extend(call.args.iter().filter_map(text))
-                        }
+                        (Some(StepKind::Method(_)), _) => read.extend(self.of_methods(&steps)),
                         _ => {}
                     }
                 }
@@ -99,6 +115,24 @@ impl Reader<'_> {
             }
         });
         read.retain(|name| !is_replaced && !set.contains(name));
+        read
+    }
+
+    /// The fields that a chain of methods names, as long as their receiver is an array of the rows.
+    fn of_methods(self, steps: &[Step]) -> Vec<Text> {
+        let Some((Step { kind: StepKind::Method(call), .. }, rest)) = steps.split_first() else {
+            return field(steps, Subject::Items).into_iter().collect();
+        };
+        let name = call.name.as_str();
+        let takes_columns = Summary::exists(name) || matches!(name, "column" | "top" | "counts");
+        let mut read = Vec::new();
+        for argument in call.args.iter().filter(|_| takes_columns || VISITORS.contains(&name)) {
+            read.extend(text(argument).filter(|_| takes_columns));
+            read.extend(self.of_visitor(argument));
+        }
+        if matches!(name, "filter" | "top") {
+            read.extend(self.of_methods(rest));
+        }
         read
     }
 

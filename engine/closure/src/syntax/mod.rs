@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub(crate) use chain::{Chain, Step, StepKind};
 pub(crate) use facts::{Facts, THIS, changes_receiver};
-pub(crate) use fields::named_fields;
+pub(crate) use fields::{mention, named_fields};
 use rhai::{AST, ASTNode, Expr, FnCallExpr, FnPtr, Module, ScriptFuncDef, Stmt};
 use rhaisin_value::Shape;
 pub(crate) use scans::only_scans;
@@ -55,6 +55,25 @@ pub(crate) fn function_call<'a>(node: ASTNode<'a>) -> Option<&'a FnCallExpr> {
 pub(crate) fn literal_shape(node: ASTNode) -> Option<Shape> {
     let ASTNode::Expr(Expr::Map(map, _)) = node else { return None };
     Some(map.0.iter().map(|(name, _)| name.as_str()).collect())
+}
+
+/// The names of the map literals that a function ends with, if it has no other way out.
+pub(crate) fn result_shape(function: &Arc<ScriptFuncDef>) -> Option<Shape> {
+    fn of(statements: &[Stmt]) -> Option<Shape> {
+        match statements.last()? {
+            Stmt::Expr(expr) if let Expr::Stmt(block) = &**expr => of(block.statements()),
+            Stmt::Expr(expr) => literal_shape(ASTNode::Expr(expr)),
+            Stmt::Block(block) => of(block.statements()),
+            Stmt::If(flow, _) => of(flow.body.statements())
+                .filter(|names| of(flow.branch.statements()).as_ref() == Some(names)),
+            _ => None,
+        }
+    }
+    let (statements, mut returns) = (body(function), false);
+    walk(&statements, &mut |path| {
+        returns |= matches!(path.last(), Some(ASTNode::Stmt(Stmt::Return(..))))
+    });
+    of(&statements).filter(|_| !returns)
 }
 
 /// The name of an unqualified variable, or `this`.

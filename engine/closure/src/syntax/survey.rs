@@ -25,7 +25,8 @@ pub(crate) struct Survey {
     pub(crate) assigned_fields: Shape,
     /// The closure's own code without its positions.
     pub(crate) outline: String,
-    seen: HashSet<String>,
+    /// The names that it calls or mentions, its own among them.
+    pub(crate) seen: HashSet<String>,
     checked: HashSet<String>,
 }
 

@@ -37,6 +37,9 @@ pub(crate) fn hasher() -> impl Hasher {
 pub struct Packed {
     function: Parcel,
     arguments: usize,
+    passes_nulls: bool,
+    /// See [`crate::Closure::with_tests`].
+    tests: Option<Vec<usize>>,
     texts: Vec<String>,
     /// The functions that can be called by name, the cells' first.
     layers: Vec<Layer>,

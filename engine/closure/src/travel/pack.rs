@@ -17,6 +17,8 @@ impl Closure<'_> {
         Ok(Packed {
             function: packer.function(&self.function)?,
             arguments: self.arguments,
+            passes_nulls: self.passes_nulls(),
+            tests: self.tests.clone(),
             layers: global.lib.iter().map(|layer| packer.layer(layer)).collect::<Result<_>>()?,
             constants: packer.constants(&self.environment)?,
             imports: packer.imports(global.scan_imports_raw().map(|(n, m)| (n.as_str(), m)))?,

@@ -38,7 +38,14 @@ impl Packed {
 
         let pointer = unpacker.dynamic(&self.function)?.cast();
         self.column_orders.iter().for_each(|order| host.orders.remember(order));
-        Closure::new(host, engine, Environment(global), &pointer, &vec!["_"; self.arguments])
+        let environment = Environment(global);
+        let environment = if self.passes_nulls { environment.passing_nulls() } else { environment };
+        let closure =
+            Closure::new(host, engine, environment, &pointer, &vec!["_"; self.arguments])?;
+        match &self.tests {
+            Some(tests) => closure.with_tests(tests).ok_or_else(Error::bailout),
+            None => Ok(closure),
+        }
     }
 }
 

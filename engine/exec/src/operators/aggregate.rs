@@ -14,9 +14,10 @@ use rhaisin_value::{
 
 use super::exchange::{self, CACHED_BYTES, GroupOperator, MAX_PARTS};
 use super::reduce::GroupCalls;
-use super::{Caller, GroupBy, Part, Pick};
+use super::views::Viewer;
+use super::{GroupBy, Part, Pick};
 use crate::scheduler::{Schedule, Stream, drive};
-use crate::{Link, Pipeline, Source, Step, Stop};
+use crate::{Link, Pipeline, Source};
 
 /// A row's position is the number of its morsel, and then in this many bits its own within that.
 const POSITION_BITS: u32 = 36;
@@ -41,7 +42,7 @@ pub struct HashAggregate<'a> {
     /// Each has an accumulator.
     states: Vec<Aggregated>,
     results: Vec<Origin>,
-    /// Without one, the only result is a row or a list of rows.
+    /// Without one, the results are what [`GroupBy::pick`] names.
     finisher: Option<Closure<'a>>,
 }
 
@@ -62,29 +63,29 @@ impl<'a> HashAggregate<'a> {
     pub fn new(by: &'a GroupBy, reducer: Option<&'a Closure<'a>>) -> Result<Self> {
         let (views, aggregates, finisher) = match (reducer, by.pick.clone()) {
             (Some(reducer), _) => {
-                let Aggregation { views, aggregates, finisher } =
+                let Aggregation { views, aggregates, finisher, .. } =
                     reducer.aggregation().map_err(|_| Error::bailout())?;
                 (views, aggregates, Some(finisher))
             }
-            (None, pick) => {
-                let aggregate = match pick {
-                    Some(Pick::Top(count, field)) => Aggregate::Top { count, field: Some(field) },
-                    _ => Aggregate::First,
-                };
-                (Vec::new(), vec![Aggregated { view: 0, field: None, aggregate }], None)
+            (None, Some(Pick::Rows(aggregate))) => {
+                (Vec::new(), vec![Aggregated { view: 0, fields: Vec::new(), aggregate }], None)
             }
+            (None, Some(Pick::Summaries(outputs))) => {
+                (Vec::new(), outputs.into_iter().map(|(_, output)| output).collect(), None)
+            }
+            (None, None) => return Err(Error::bailout()),
         };
         let mut states = Vec::<Aggregated>::new();
         let origin = |wanted: Aggregated| {
-            let key = match (&by.key, &wanted.field) {
-                (Some(names), Some(field)) => names.iter().position(|name| name == field),
-                (names, field) => (names.is_none() && field.is_none()).then_some(0),
+            let key = match (&by.key, &wanted.fields[..]) {
+                (Some(names), [field]) => names.iter().position(|name| name == field),
+                (names, fields) => (names.is_none() && fields.is_empty()).then_some(0),
             };
             if let (Some(key), 0, Aggregate::First) = (key, wanted.view, &wanted.aggregate) {
                 return Origin::Key(key);
             }
             let serves = |state: &Aggregated| {
-                (state.view, &state.field) == (wanted.view, &wanted.field)
+                (state.view, &state.fields) == (wanted.view, &wanted.fields)
                     && state.aggregate.shares_state(&wanted.aggregate)
             };
             let state = states.iter().position(serves).unwrap_or_else(|| {
@@ -119,16 +120,19 @@ impl<'a> HashAggregate<'a> {
             share.map_or((MAX_PARTS, 0), |share| share.parts),
         );
         // Positions that lie close together are quicker to sort.
-        let adds_rows = |link: &Link| matches!(link.step, Step::Map(_) | Step::Probe(_));
+        let adds_rows = |link: &Link| link.step.may_add_rows();
         let has_source_positions =
             matches!(pipeline.source, Source::Rows(_)) && !pipeline.links.iter().any(adds_rows);
         let new_state = || {
             let table = Arc::new(Mutex::new(Partial::new(self)));
             tables.lock().push(table.clone());
-            let callers = Vec::from_iter(self.views.iter().map(|view| Caller::new(&view.closure)));
-            (table, callers, share.map_or(0, |share| (share.number as i64) << POSITION_BITS))
+            (
+                table,
+                Viewer::new(&self.views),
+                share.map_or(0, |share| (share.number as i64) << POSITION_BITS),
+            )
         };
-        let work = |(table, callers, position): &mut (Arc<Mutex<Partial>>, Vec<Caller>, i64),
+        let work = |(table, viewer, position): &mut (Arc<Mutex<Partial>>, Viewer, i64),
                     mut stream: Stream| {
             let (table, mut flushed) = (&mut *table.lock(), Vec::new());
             // A worker has one thread, and so simply counts on.
@@ -138,7 +142,7 @@ impl<'a> HashAggregate<'a> {
                     start.map_or((stream.number as i64) << POSITION_BITS, |start| start as i64);
             }
             stream.each(|Batch { values, .. }| {
-                self.update(table, callers, &values, *position)?;
+                self.update(table, viewer, &values, *position)?;
                 *position += values.len() as i64;
                 if table.is_full(room) {
                     flushed.push(table.flush(self, scratch, parts)?);
@@ -173,38 +177,16 @@ impl<'a> HashAggregate<'a> {
     fn update(
         &self,
         table: &mut Partial,
-        callers: &mut [Caller],
+        viewer: &mut Viewer,
         rows: &Column,
         position: i64,
     ) -> Result<()> {
         self.reducer.inspect(|reducer| reducer.show_rows(0, Subject::Items, rows));
         let groups = table.number(self.by.keys(rows)?, rows.len(), position);
-        let mut views = vec![(rows.clone(), Arc::new(groups))];
-        for (view, caller) in self.views.iter().zip(callers) {
-            let (items, groups) = &views[view.parent];
-            views.push(if view.is_filter {
-                let (kept, outcome) = caller.selection([items], &|_, error| error);
-                outcome?;
-                (
-                    items.filter(&kept),
-                    Arc::new(kept.iter().map(|&row| groups[row as usize]).collect()),
-                )
-            } else {
-                let mut mapped = Vec::new();
-                let outcome = caller.values([items], &|_, error| error, &mut |_, values| {
-                    mapped.push(values);
-                    Ok(())
-                });
-                outcome.or_else(Stop::into_result)?;
-                (Column::concat(&mapped), groups.clone())
-            });
-        }
-        let group_count = table.positions.len();
+        let (views, group_count) = (viewer.all(rows, groups)?, table.positions.len());
         for (state, accumulator) in self.states.iter().zip(&mut table.accumulators) {
-            let (items, groups) = &views[state.view];
-            let values =
-                state.field.as_ref().map_or_else(|| Ok(items.clone()), |name| items.field(name))?;
-            accumulator.update(Rows { values: &values, groups, group_count, position })?;
+            let (values, groups) = (&views[state.view].values(state)?, &views[state.view].groups);
+            accumulator.update(Rows { values, groups, group_count, position })?;
         }
         Ok(())
     }
@@ -342,12 +324,20 @@ impl GroupOperator for HashAggregate<'_> {
         let results = results.collect::<Result<Vec<_>>>()?;
         let (order, places) = self.by.arrange(keys, &batch.keys, &firsts);
         let places = is_placed.then_some(&places);
+        let keys = self.by.kept_keys(keys, &firsts);
         let Some(closure) = &self.finisher else {
-            return keep_picked(scratch, &results[0], &order, places);
+            let (Some(Pick::Summaries(outputs)), Some(keys)) = (&self.by.pick, keys) else {
+                return keep_picked(scratch, &results[0], &order, places);
+            };
+            let summaries = Column::from_named(
+                outputs.iter().map(|output| output.0.clone()).zip(results),
+                group_count,
+            );
+            return keep_picked(scratch, &keys.with_fields(&summaries)?, &order, places);
         };
         closure.expect_calls(group_count);
         let results = Column::from_items(results);
-        GroupCalls { closure, order: &order, places }.run(
+        GroupCalls { closure, order: &order, places, keys }.run(
             scratch,
             |_| 1,
             &|groups| results.take(groups),

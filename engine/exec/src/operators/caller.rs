@@ -7,7 +7,7 @@ use rhaisin_value::{
     Abbreviated, BLOCK_BYTES, BLOCK_ROWS, Batch, Column, ColumnBuilder, Error, Result, Value,
 };
 
-use crate::Flow;
+use crate::{Flow, Stop};
 
 /// Names the row on which an error arose, given its number in the batch.
 pub(crate) type Blame<'b> = &'b dyn Fn(usize, Error) -> Error;
@@ -80,6 +80,20 @@ impl<'a> Caller<'a> {
         flush(&mut pending)
     }
 
+    /// As [`Self::values`], in one column.
+    pub(crate) fn column<const N: usize>(
+        &mut self,
+        columns: [&Column; N],
+        blame: Blame,
+    ) -> Result<Column> {
+        let mut parts = Vec::new();
+        let outcome = self.values(columns, blame, &mut |_, values| {
+            parts.push(values);
+            Ok(())
+        });
+        outcome.or_else(Stop::into_result).map(|()| Column::concat(&parts))
+    }
+
     /// The selection vector, up to the row that fails if one does.
     pub(crate) fn selection<const N: usize>(
         &mut self,
@@ -96,6 +110,7 @@ impl<'a> Caller<'a> {
                     for row in left {
                         match self.call(&arguments, row) {
                             Ok(Value::Bool(is_kept)) => kept.extend(is_kept.then_some(row as u32)),
+                            Ok(Value::Unit) if self.closure.passes_nulls() => {}
                             Ok(other) => return (kept, Err(blame(row, not_a_boolean(&other)))),
                             Err(error) => return (kept, Err(blame(row, error))),
                         }
@@ -207,8 +222,27 @@ fn not_rows(result: &Value) -> Error {
     .with_help("a row is a map, such as `#{value: x}`")
 }
 
+/// Refuses results that are not all maps.
+pub(crate) fn check_maps(results: &Column, blame: Blame) -> Result<()> {
+    let mut others =
+        results.iter().enumerate().filter(|(_, result)| !matches!(result, Value::Record(_)));
+    match results.as_fields().is_none().then(|| others.next()).flatten() {
+        Some((row, result)) => Err(blame(row, not_a_map(&result))),
+        None => Ok(()),
+    }
+}
+
 #[cold]
-fn not_a_boolean(result: &Value) -> Error {
+pub(super) fn not_a_map(result: &Value) -> Error {
+    Error::new(format!(
+        "the closure must return a map of columns, but returned {}",
+        Abbreviated(result, 80)
+    ))
+    .with_help("give each column a name, as in `#{total: r.price * r.count}`")
+}
+
+#[cold]
+pub(super) fn not_a_boolean(result: &Value) -> Error {
     let shown = Abbreviated(result, 80);
     let error = Error::new(format!("the closure must return true or false, but returned {shown}"));
     match result {

@@ -12,7 +12,8 @@ use rhaisin_value::{Batch, Column, Error, Projection, Result, hash_rows};
 use serde::{Deserialize, Serialize};
 
 use super::reduce::Reduce;
-use super::{GroupBy, HashAggregate, HashJoin, merge_values};
+use super::window::Windows;
+use super::{GroupBy, HashAggregate, HashJoin, Pivot, Window, merge_values};
 use crate::Needs;
 
 /// What a hash table takes for a row whose key no other has.
@@ -42,6 +43,8 @@ pub enum Grouping {
         in_any_order: bool,
     },
     Join(Box<HashJoin>),
+    Window(Window, Needs),
+    Pivot(Pivot),
 }
 
 impl Grouping {
@@ -49,11 +52,13 @@ impl Grouping {
         &'a self,
         reducer: Option<&'a Closure<'a>>,
     ) -> Result<Box<dyn GroupOperator + 'a>> {
+        let closure = || reducer.ok_or_else(|| Error::new("the operator needs a closure"));
         Ok(match self {
+            Self::Window(window, needs) => Box::new(Windows { window, needs, closure: closure()? }),
+            Self::Pivot(pivot) => Box::new(pivot.clone()),
             Self::Aggregate(by) => Box::new(HashAggregate::new(by, reducer)?),
             Self::Reduce { by, needs, in_any_order } => {
-                let reducer = reducer.ok_or_else(|| Error::new("a reduce needs a reducer"))?;
-                Box::new(Reduce { by, needs, reducer, in_any_order: *in_any_order })
+                Box::new(Reduce { by, needs, reducer: closure()?, in_any_order: *in_any_order })
             }
             Self::Join(join) => Box::new(HashJoin::clone(join)),
         })
@@ -71,6 +76,11 @@ pub trait GroupOperator: Sync {
     /// Whether it is quicker to split rows that fit in memory.
     fn prefers_parts(&self) -> bool {
         false
+    }
+
+    /// Whether its rows may have more than one key.
+    fn is_divisible(&self) -> bool {
+        true
     }
 
     fn prints(&self) -> bool {
@@ -142,8 +152,9 @@ pub fn finish(
 ) -> Result<Vec<Block>> {
     if let [sides] = &parts[..] {
         let cost = cost_of(sides);
-        if cost <= room(scratch.context()) && !(operator.prefers_parts() && cost > 2 * CACHED_BYTES)
-        {
+        let is_too_large =
+            cost > room(scratch.context()) || operator.prefers_parts() && cost > 2 * CACHED_BYTES;
+        if !is_too_large || !operator.is_divisible() {
             return operator.work(scratch, sides, false);
         }
         parts = split_sides(scratch, operator, parts.swap_remove(0), 0)?;

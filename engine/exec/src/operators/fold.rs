@@ -37,7 +37,7 @@ pub struct Folding {
 }
 
 impl Folding {
-    pub(crate) fn new(fold: &Fold<Closure>, pipeline: &Pipeline) -> Self {
+    pub(crate) fn new(fold: &Fold<&Closure>, pipeline: &Pipeline) -> Self {
         let morsel_rows = match (fold.partitions, pipeline.counted_rows()) {
             (Some(_), Some(rows)) if fold.add.prints() => Some(rows.len().max(1)),
             (Some(partitions), Some(rows)) if fold.initial.is_none() => {
@@ -214,7 +214,7 @@ fn add_rows(
 
 /// Merges the totals of each partition in the order of the morsels, and then those of the partitions.
 pub(crate) struct Merger<'a> {
-    fold: &'a Fold<Closure<'a>>,
+    fold: &'a Fold<&'a Closure<'a>>,
     caller: Caller<'a>,
     /// For each partition, its total so far and those that have come since.
     pending: Vec<Vec<Value>>,
@@ -226,8 +226,8 @@ pub(crate) struct Merger<'a> {
 const MERGED_AT_ONCE: usize = 64;
 
 impl<'a> Merger<'a> {
-    pub(crate) fn new(fold: &'a Fold<Closure<'a>>) -> Self {
-        let caller = Caller::new(fold.merge.as_ref().unwrap_or(&fold.add));
+    pub(crate) fn new(fold: &'a Fold<&'a Closure<'a>>) -> Self {
+        let caller = Caller::new(fold.merge.unwrap_or(fold.add));
         Self { fold, caller, pending: Vec::new(), outcome: Ok(()) }
     }
 

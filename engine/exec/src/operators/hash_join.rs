@@ -1,20 +1,23 @@
 //! The hash join: the right side goes into a table, and each batch of the left looks its keys up.
 
+use std::cmp::Ordering;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use rhaisin_context::Context;
 use rhaisin_store::{Block, Run, Scratch};
 use rhaisin_value::{
-    BLOCK_ROWS, Column, Data, GroupTable, Groups, NO_KEY, Projection, Result, Shape,
+    BLOCK_ROWS, Column, Data, Error, GroupTable, Groups, NO_KEY, Order, Projection, Result, Shape,
+    collate_times,
 };
 use serde::{Deserialize, Serialize};
 
 use super::Part;
 use super::exchange::{self, GroupOperator};
 use super::join_layout::Layout;
+use super::join_types::Families;
 use crate::scheduler::by_block;
-use crate::{Flow, Join, Needs, Stop, Strategy};
+use crate::{AsOf, Flow, Join, Needs, Stop, Strategy};
 
 /// The places of the right rows that have no partner start here, after those of all left rows.
 const UNMATCHED: i64 = 1 << 62;
@@ -24,6 +27,8 @@ pub struct HashJoin {
     pub(crate) join: Join,
     layout: Layout,
     needs: [Needs; 2],
+    /// The types of the keys have not been checked, so it bails out where they may be unfit.
+    pub(crate) is_unchecked: bool,
     /// For a left side that streams. Clones share it.
     #[serde(skip)]
     table: Arc<OnceLock<JoinTable>>,
@@ -36,6 +41,16 @@ struct JoinTable {
     keys: GroupTable,
     /// The rows of each key. If no key repeats, its number is that of its row.
     groups: Option<Groups>,
+    families: Vec<Families>,
+    /// For a join as of a column, that column, which rises.
+    times: Column,
+}
+
+impl Join {
+    /// Whether the right rows that match no left one can be dropped first.
+    pub(crate) fn may_swap(&self) -> bool {
+        !self.keys[0].is_empty() && !self.strategy.keeps_right()
+    }
 }
 
 impl HashJoin {
@@ -43,8 +58,9 @@ impl HashJoin {
     pub(crate) fn new(join: &Join, names: [Shape; 2], needs: [Needs; 2]) -> Self {
         Self {
             join: join.clone(),
-            layout: Layout::new(names, &join.keys),
+            layout: Layout::new(names, join),
             needs,
+            is_unchecked: false,
             table: Arc::default(),
         }
     }
@@ -68,15 +84,28 @@ impl HashJoin {
         let projection = Projection { keys: false, ..self.projection(1) };
         let mut columns =
             context.run(right.blocks(), |block| Ok(block.load(projection)?.values))?;
-        columns.extend(self.join.strategy.keeps_left().then(|| self.layout.blank(1)));
-        let (rows, len) = (exchange::concat(context, &Vec::from_iter(&columns))?, right.len());
-        let mut keys = GroupTable::new(self.join.keys[1].len());
+        let mut len = right.len();
+        if let Some(AsOf { columns: [_, name], .. }) = &self.join.as_of {
+            let all = exchange::concat(context, &Vec::from_iter(&columns))?;
+            let times = all.field(name)?;
+            let mut order = Order::by(name.clone(), false).rows(std::slice::from_ref(&times));
+            order.truncate(len - times.presence().map_or(0, |present| present.null_count()));
+            (columns, len) = (vec![all.take(&order)], order.len());
+        }
+        columns.extend(self.join.strategy.keeps_left().then(|| self.layout.blank()));
+        let rows = exchange::concat(context, &Vec::from_iter(&columns))?;
+        let mut compared = rows.slice(0..len).fields(&self.join.compared(1))?;
+        let families = compared.iter().filter(|_| self.is_unchecked).map(Families::of).collect();
+        let times = compared.split_off(self.join.keys[1].len()).pop().unwrap_or_default();
+        let mut keys = GroupTable::new(compared.len());
         keys.expect(len);
-        let numbers = keys.number(&self.keys(1, &rows.slice(0..len))?, len);
+        let numbers = keys.number(&compared, len);
         keys.add_filter();
-        let groups = (keys.len() < len)
+        let needs_groups =
+            keys.len() < len && !self.join.strategy.is_filter() || self.join.as_of.is_some();
+        let groups = needs_groups
             .then(|| Groups::by_number(numbers.iter().map(|&n| n as usize), keys.len()));
-        Ok(JoinTable { rows, len, keys, groups })
+        Ok(JoinTable { rows, len, keys, groups, families, times })
     }
 
     pub(crate) fn stream(
@@ -105,14 +134,24 @@ impl HashJoin {
     ) -> Flow {
         let keys = self.keys(0, left)?;
         let mut found = table.keys.find(&keys, left.len());
-        for key in keys.iter().filter(|key| {
-            key.validity().is_some() || matches!(key.data(), Data::Nulls(_) | Data::Mixed(_))
-        }) {
-            found
-                .iter_mut()
-                .zip(key.iter())
-                .filter(|(_, key)| key.is_unit())
-                .for_each(|(found, _)| *found = NO_KEY);
+        for present in keys.iter().filter_map(Column::presence) {
+            (!present.inner()).set_indices().for_each(|row| found[row] = NO_KEY);
+        }
+        for (families, name) in table.families.iter().zip(self.join.compared(0)) {
+            if families.rules_out(&Families::of(&left.field(&name)?)) {
+                return Err(Error::bailout().into());
+            }
+        }
+        if self.join.strategy.is_filter() {
+            let (mut rows, mut count, is_anti) =
+                (vec![0; found.len()], 0, self.join.strategy == Strategy::Anti);
+            for (&group, row) in found.iter().zip(0..) {
+                rows[count] = row;
+                count += usize::from((group == NO_KEY) == is_anti);
+            }
+            return emit(&rows[..count], &[], left.filter(&rows[..count]));
+        } else if let (Some(as_of), Some(groups)) = (&self.join.as_of, &table.groups) {
+            nearest(as_of, &left.field(&as_of.columns[0])?, &table.times, groups, &mut found);
         }
         let mut flush = |rows: &[u32], partners: &[u32]| match rows {
             [] => Ok(()),
@@ -123,7 +162,7 @@ impl HashJoin {
             ),
         };
         let (keeps_left, blank) = (self.join.strategy.keeps_left(), table.len as u32);
-        let Some(groups) = &table.groups else {
+        let Some(groups) = table.groups.as_ref().filter(|_| self.join.as_of.is_none()) else {
             // Each row is written, and kept only if it has a partner. That needs no branch.
             let (mut rows, mut count) = (vec![0; found.len()], 0);
             for row in 0..found.len() {
@@ -149,6 +188,43 @@ impl HashJoin {
             }
         }
         flush(&rows, &partners)
+    }
+}
+
+/// Replaces the group of each left row with its nearest right row.
+fn nearest(as_of: &AsOf, left: &Column, right: &Column, groups: &Groups, found: &mut [u32]) {
+    #[inline(always)]
+    fn search(
+        is_forward: bool,
+        groups: &Groups,
+        found: &mut [u32],
+        compare: impl Fn(usize, usize) -> Ordering,
+    ) {
+        for (row, found) in found.iter_mut().enumerate().filter(|(_, group)| **group != NO_KEY) {
+            let members = groups.members(*found as usize);
+            let is_before = |&other: &u32| match compare(other as usize, row) {
+                Ordering::Equal => !is_forward,
+                order => order.is_lt(),
+            };
+            let place = members.partition_point(is_before).wrapping_sub(usize::from(!is_forward));
+            *found = members.get(place).copied().unwrap_or(NO_KEY);
+        }
+    }
+    if let Some(present) = left.presence() {
+        (!present.inner()).set_indices().for_each(|row| found[row] = NO_KEY);
+    }
+    let is_forward = as_of.is_forward;
+    match (right.data(), left.data()) {
+        (Data::Ints(a), Data::Ints(b)) => {
+            search(is_forward, groups, found, |i, j| a.value(i).cmp(&b.value(j)))
+        }
+        (Data::Times(a, ours), Data::Times(b, theirs)) if ours == theirs => {
+            search(is_forward, groups, found, |i, j| a.value(i).cmp(&b.value(j)));
+        }
+        _ => {
+            let own = Vec::from_iter(left.iter());
+            search(is_forward, groups, found, |i, j| collate_times(&right.get(i), &own[j]));
+        }
     }
 }
 
@@ -191,8 +267,8 @@ impl GroupOperator for HashJoin {
             let unmatched =
                 (0..table.len as u32).filter(|&row| !is_matched[row as usize].load(Relaxed));
             for rows in Vec::from_iter(unmatched).chunks(BLOCK_ROWS) {
-                let blank = self.layout.blank(0).take(&vec![0; rows.len()]);
-                let joined = self.layout.combine(&blank, &table.rows.take(rows))?;
+                let right = table.rows.take(rows);
+                let joined = self.layout.combine(&self.layout.left_of(&right)?, &right)?;
                 exchange::keep(scratch, joined, rows, places.as_ref(), &mut blocks)?;
             }
         }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use rhaisin_closure::{Closure, Subject};
+use rhaisin_closure::{Aggregated, Closure, Subject};
 use rhaisin_store::{Block, Scratch};
+use rhaisin_summary::Aggregate;
 use rhaisin_value::{
     Abbreviated, BLOCK_ROWS, Column, Error, GroupTable, Groups, Projection, Result, Text, Value,
     counted,
@@ -23,18 +24,29 @@ pub struct GroupBy {
     pub order: Option<Order>,
     /// What is made of a group, if there is no reducer.
     pub pick: Option<Pick>,
+    /// Whether each row of the result starts with its key.
+    pub keeps_key: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Pick {
-    First,
-    /// So many rows that are greatest in a column.
-    Top(usize, Text),
+    /// One of its rows, or an array of them.
+    Rows(Aggregate),
+    /// A row with an aggregate for each name.
+    Summaries(Vec<(Text, Aggregated)>),
 }
 
 impl GroupBy {
     pub(crate) fn picking(key: Option<Vec<Text>>, pick: Pick) -> Self {
-        Self { key, order: None, pick: Some(pick) }
+        Self { key, order: None, keeps_key: matches!(pick, Pick::Summaries(_)), pick: Some(pick) }
+    }
+
+    /// The key of each group as a row, if the result is to have it.
+    pub(super) fn kept_keys(&self, keys: &[Column], firsts: &[u32]) -> Option<Column> {
+        let names = self.key.iter().flatten().cloned();
+        self.keeps_key.then(|| {
+            Column::from_named(names.zip(keys.iter().map(|key| key.take(firsts))), firsts.len())
+        })
     }
 
     pub(super) fn keys(&self, rows: &Column) -> Result<Vec<Column>> {
@@ -113,6 +125,7 @@ impl GroupOperator for Reduce<'_> {
             closure: self.reducer,
             order: &order,
             places: is_placed.then_some(&places),
+            keys: self.by.kept_keys(&keys, &groups.firsts()),
         };
         calls.run(scratch, |group| members(&group).len(), &lists, &blame)
     }
@@ -123,6 +136,8 @@ pub(super) struct GroupCalls<'a> {
     pub(super) closure: &'a Closure<'a>,
     pub(super) order: &'a [u32],
     pub(super) places: Option<&'a Column>,
+    /// See [`GroupBy::kept_keys`].
+    pub(super) keys: Option<Column>,
 }
 
 impl GroupCalls<'_> {
@@ -155,7 +170,11 @@ impl GroupCalls<'_> {
             let outcome = caller.rows(
                 &arguments(groups),
                 &|row, error| blame(groups[row], error),
-                &mut |rows, sources| {
+                &mut |mut rows, sources| {
+                    if let Some(keys) = self.keys.as_ref().filter(|_| !rows.is_empty()) {
+                        let own = Vec::from_iter(sources.iter().map(|&call| groups[call as usize]));
+                        rows = keys.take(&own).with_fields(&rows)?;
+                    }
                     Ok(keep(scratch, rows, sources, places.as_ref(), &mut blocks)?)
                 },
             );

@@ -90,12 +90,14 @@ pub struct Rekeying<F> {
 impl<'a> Rekeying<&'a Closure<'a>> {
     pub(crate) fn new(
         pipeline: &Pipeline,
-        keys: &'a NewKeys<Closure<'a>>,
+        keys: &NewKeys<&'a Closure<'a>>,
         reduce: Option<&'a Closure<'a>>,
     ) -> Result<Self> {
         let Source::Rows(rows) = &pipeline.source else { return Err(Error::bailout()) };
         let least = match reduce {
-            _ if keys.closure().into_iter().chain(reduce).any(Closure::prints) => rows.len().max(1),
+            _ if keys.closure().copied().into_iter().chain(reduce).any(Closure::prints) => {
+                rows.len().max(1)
+            }
             Some(_) => MIN_FOLDED_ROWS,
             None => 1,
         };
@@ -103,11 +105,7 @@ impl<'a> Rekeying<&'a Closure<'a>> {
             NewKeys::Field(_) => Repeats::Refuse,
             _ => reduce.map_or(Repeats::KeepLast, Repeats::Fold),
         };
-        Ok(Self {
-            keys: keys.convert(|closure, _| Ok(closure))?,
-            repeats,
-            morsel_rows: morsel_rows(rows, least),
-        })
+        Ok(Self { keys: keys.clone(), repeats, morsel_rows: morsel_rows(rows, least) })
     }
 
     pub fn closures(&self) -> impl Iterator<Item = &'a Closure<'a>> {

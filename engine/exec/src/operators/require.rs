@@ -6,10 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rhaisin_context::Context;
 use rhaisin_store::Block;
-use rhaisin_value::{Column, Error, Projection, Result, Shape, Text};
+use rhaisin_value::{Batch, Column, Error, Projection, Result, Shape, Text};
 use serde::{Deserialize, Serialize};
-
-use crate::plan::quoted;
 
 /// Clones share what they have seen.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,7 +27,8 @@ struct Seen {
     names: Mutex<Option<Shape>>,
 }
 
-const LISTED_NAMES: usize = 50;
+/// Enough to find the name that was meant, without growing with the rows.
+const KEPT_NAMES: usize = 2000;
 
 impl Requirement {
     pub(crate) fn new(columns: &[Text], user: &str) -> Self {
@@ -50,7 +49,7 @@ impl Requirement {
         let mut seen = self.seen.names.lock();
         let seen = seen.get_or_insert_default();
         for name in names.names() {
-            if seen.len() <= LISTED_NAMES || self.columns.contains(name) {
+            if seen.len() <= KEPT_NAMES || self.columns.contains(name) {
                 seen.push(name.clone());
             }
         }
@@ -68,13 +67,8 @@ impl Requirement {
         let Some(missing) = self.columns.iter().find(|name| !seen.contains(name)) else {
             return Ok(());
         };
-        let help = match (seen.len(), quoted(seen.names().take(LISTED_NAMES))) {
-            (0, _) => "the rows are empty".to_owned(),
-            (1..=LISTED_NAMES, names) => format!("the columns are {names}"),
-            (_, names) => format!("the columns are {names} and more"),
-        };
         let message = format!("{user} needs the column {:?}, which no row has", missing.as_str());
-        Err(Error::new(message).with_help(help))
+        Err(Error::new(message).with_help(seen.advice(missing)))
     }
 }
 
@@ -82,15 +76,16 @@ impl Requirement {
 pub fn names_in(context: &Context, blocks: &[Block]) -> Result<Shape> {
     let bundles: Vec<_> = blocks.chunks(16).collect();
     let found = context.run(&bundles, |blocks| {
-        let (mut names, unnamed) = (Shape::default(), [Text::new()]);
+        let mut names = Shape::default();
         for block in *blocks {
-            let rows = block
-                .resident()
-                .cloned()
-                .map_or_else(|| block.load(Projection::only(Some(&unnamed))), Ok)?;
-            rows.values.add_names(&mut names)?;
+            header(block)?.values.add_names(&mut names)?;
         }
         Ok(names)
     })?;
     Ok(found.iter().flat_map(Shape::names).cloned().collect())
+}
+
+/// The rows of a block, with no more of them read than shows their names.
+pub(crate) fn header(block: &Block) -> Result<Batch> {
+    block.resident().cloned().map_or_else(|| block.load(Projection::only(Some(&[Text::new()]))), Ok)
 }

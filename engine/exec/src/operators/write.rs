@@ -45,12 +45,15 @@ impl FileSink {
     }
 }
 
-fn with_keys(batch: &Batch) -> Column {
+pub(super) fn with_keys(batch: &Batch) -> Column {
     if let Some((shape, fields)) = batch.values.as_fields() {
         let fields = std::iter::once(&batch.keys).chain(fields).cloned().collect();
         return Column::from_fields(keyed_shape(shape), fields);
     }
     let plain: Shape = ["key", "value"].into_iter().collect();
+    if batch.values.as_values().is_none() {
+        return Column::from_fields(plain, vec![batch.keys.clone(), batch.values.clone()]);
+    }
     let row = |(key, value): (Value, Value)| match value {
         Value::Record(record) => {
             let values = std::iter::once(key).chain(record.values().iter().cloned());

@@ -1,29 +1,36 @@
 //! What is to be computed: operators, and which reads which.
 
 mod explain;
+mod names;
 mod operator;
 mod optimiser;
+mod rewrite;
 
 use std::sync::Arc;
 
-pub(crate) use explain::quoted;
 use foldhash::HashMap;
-pub use operator::{Fold, Join, NewKeys, Operator, Order, Step, Strategy, Top};
+pub use operator::{AsOf, Fold, Join, NewKeys, Operator, Scan, Scanned, Step, Strategy, Top};
 pub(crate) use optimiser::{Hints, needs_of_pairs};
-use rhaisin_value::{Error, Result, thousands};
+use rhaisin_value::{Error, Order, Result, thousands};
 
 /// An operator with all that leads to it. It never changes, so branches share their beginning.
 pub struct Node<F> {
     operator: Operator<F>,
     inputs: Vec<Arc<Self>>,
     depth: usize,
+    /// What its errors are [marked](Error::origin) with.
+    origin: Option<u64>,
 }
 
 /// Planning and running recurse from node to node.
 const MAX_DEPTH: usize = 1000;
 
 impl<F> Node<F> {
-    pub fn new(operator: Operator<F>, inputs: Vec<Arc<Self>>) -> Result<Arc<Self>> {
+    pub fn new(
+        operator: Operator<F>,
+        inputs: Vec<Arc<Self>>,
+        origin: Option<u64>,
+    ) -> Result<Arc<Self>> {
         let depth = inputs.iter().map(|input| input.depth + 1).max().unwrap_or(0);
         if depth > MAX_DEPTH {
             return Err(Error::new(format!(
@@ -32,7 +39,12 @@ impl<F> Node<F> {
             ))
             .with_help("run it, and give the result to another graph"));
         }
-        Ok(Arc::new(Self { operator, inputs, depth }))
+        Ok(Arc::new(Self { operator, inputs, depth, origin }))
+    }
+
+    /// How many operators lie before it, on the longest way.
+    pub fn depth(&self) -> usize {
+        self.depth
     }
 }
 
@@ -45,6 +57,9 @@ pub(crate) struct Entry<F> {
     pub(crate) operator: Operator<F>,
     pub(crate) inputs: Vec<usize>,
     pub(crate) readers: Vec<usize>,
+    pub(crate) origin: Option<u64>,
+    /// For an [`Operator::Input`], how many others the plan had before it.
+    pub(crate) input_number: usize,
 }
 
 /// Two branches that start from one name share that input.
@@ -72,7 +87,15 @@ impl<F> Plan<F> {
     pub fn push(&mut self, operator: Operator<F>, inputs: Vec<usize>) -> usize {
         let id = self.entries.len();
         inputs.iter().for_each(|&input| self.entries[input].readers.push(id));
-        self.entries.push(Entry { operator, inputs, readers: Vec::new() });
+        let input_number =
+            if let Operator::Input(_) = operator { self.input_names().count() } else { 0 };
+        self.entries.push(Entry {
+            operator,
+            inputs,
+            readers: Vec::new(),
+            origin: None,
+            input_number,
+        });
         id
     }
 
@@ -92,8 +115,25 @@ impl<F> Plan<F> {
         let inputs = node.inputs.iter().map(|input| self.add(input, convert, added));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
         let id = self.push(node.operator.convert(convert)?, inputs);
-        added.insert(identity, id);
+        self.entries[id].origin = node.origin;
+        // Reading a file again takes less than keeping all that its readers need of it.
+        if !matches!(&node.operator, Operator::Scan(_)) {
+            added.insert(identity, id);
+        }
         Ok(id)
+    }
+
+    /// The same plan, with what `convert` makes of each closure.
+    pub(crate) fn convert<'f, G>(
+        &'f self,
+        convert: impl Fn(&'f F) -> Result<G>,
+    ) -> Result<Plan<G>> {
+        let entry = |Entry { operator, inputs, readers, origin, input_number }: &'f Entry<F>| {
+            let operator = operator.convert(|closure, _| convert(closure))?;
+            let (inputs, readers) = (inputs.clone(), readers.clone());
+            Ok(Entry { operator, inputs, readers, origin: *origin, input_number: *input_number })
+        };
+        Ok(Plan { entries: self.entries.iter().map(entry).collect::<Result<_>>()? })
     }
 
     pub fn input_names(&self) -> impl Iterator<Item = &str> {
@@ -123,7 +163,9 @@ impl<F> Plan<F> {
             return None;
         };
         let [reader] = readers[..] else { return None };
-        let Operator::Reduce { key, .. } = &self.entries[reader].operator else { return None };
+        let Operator::Reduce { key, keeps_key: false, .. } = &self.entries[reader].operator else {
+            return None;
+        };
         let are_same = key.iter().all(|name| order.columns.contains(name))
             && order.columns.iter().all(|name| key.contains(name));
         are_same.then_some(order)

@@ -1,14 +1,20 @@
 //! The operators that plans are made of. `F` is a closure: as a script gave it, or compiled.
 
-use rhaisin_store::Partitions;
-use rhaisin_value::{Result, Text, Value};
+use std::sync::Arc;
+
+use rhaisin_closure::Aggregated;
+use rhaisin_formats::Files;
+use rhaisin_store::{Partitions, Run};
+use rhaisin_value::{Order, Record, Result, Shape, Text, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::operators::{HashJoin, Requirement};
+use crate::operators::{HashJoin, Pivot, Purpose, Requirement, Reshape, Slice, Window};
 
 #[derive(Clone)]
 pub enum Operator<F> {
+    /// Rows that are given when the plan runs.
     Input(String),
+    Scan(Arc<Scan>),
     Step(Step<F>),
     Limit(usize),
     Sort(Order),
@@ -16,7 +22,19 @@ pub enum Operator<F> {
     Reduce {
         reducer: F,
         key: Vec<Text>,
+        /// Whether each row starts with its key. Then no key means one group, even of no rows.
+        keeps_key: bool,
     },
+    /// As a reduce that keeps its key, with an aggregate for each name.
+    Summarize {
+        key: Vec<Text>,
+        outputs: Vec<(Text, Aggregated)>,
+    },
+    Window(F, Window),
+    Pivot(Pivot),
+    Slice(Slice),
+    /// The rows of one input, and then those of another.
+    Concat,
     /// Without columns, whole rows are compared.
     Distinct(Option<Vec<Text>>),
     Top(Top),
@@ -30,6 +48,21 @@ pub enum Operator<F> {
     },
     /// Makes one row of each partition's pairs.
     MapPartitions(Option<F>, Partitions),
+}
+
+/// Rows that the plan itself holds.
+pub struct Scan {
+    /// If the rows are maps that all have the same names, those.
+    pub names: Option<Shape>,
+    pub rows: Scanned,
+}
+
+pub enum Scanned {
+    Run(Run),
+    /// No rows, with an [example](crate::Query::example) of what they would be.
+    Empty(Record),
+    /// Their format states their types.
+    Files(Box<Files>),
 }
 
 /// An operator that takes one batch at a time, and keeps the order of the rows.
@@ -49,6 +82,13 @@ pub enum Step<F> {
     Map(F),
     Filter(F),
     Select(Vec<Text>),
+    /// As `Map`, and a plain value is a row with the column `value`.
+    Project(F),
+    /// Adds the fields of the closure's map to each row, or with a name, its result as that field.
+    Derive(F, Option<Text>),
+    /// Replaces a field by what the closure makes of it.
+    Update(F, Text),
+    Reshape(Reshape),
     /// The executor adds this and the next. No plan has them.
     Require(Requirement),
     Probe(Box<HashJoin>),
@@ -75,17 +115,12 @@ pub enum NewKeys<F> {
     Field(Text),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Order {
-    pub columns: Vec<Text>,
-    /// One for each column.
-    pub reversed: Vec<bool>,
-}
-
+/// The rows that come first for each key.
 #[derive(Clone)]
 pub struct Top {
     pub count: usize,
-    pub column: Text,
+    /// Without one, the last rows are kept.
+    pub order: Option<Order>,
     pub key: Vec<Text>,
 }
 
@@ -94,6 +129,18 @@ pub struct Join {
     pub strategy: Strategy,
     /// The left and the right columns, equally many.
     pub keys: [Vec<Text>; 2],
+    /// Of the left rows' partners, only the nearest counts.
+    pub as_of: Option<AsOf>,
+    /// A verb's join has a key once if both sides call it the same, renames only the right side, and
+    /// refuses keys whose types cannot match.
+    pub is_verb: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AsOf {
+    pub columns: [Text; 2],
+    /// Whether the partner is the first at or after the left row, and not the last at or before it.
+    pub is_forward: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,13 +150,29 @@ pub enum Strategy {
     Right,
     Full,
     Cross,
+    Semi,
+    Anti,
+}
+
+impl Join {
+    /// The columns of one side whose values it compares.
+    pub fn compared(&self, side: usize) -> Vec<Text> {
+        self.keys[side]
+            .iter()
+            .chain(self.as_of.as_ref().map(|as_of| &as_of.columns[side]))
+            .cloned()
+            .collect()
+    }
 }
 
 impl Strategy {
-    pub const ALL: [Self; 5] = [Self::Inner, Self::Left, Self::Right, Self::Full, Self::Cross];
-
     pub fn name(self) -> &'static str {
-        ["inner", "left", "right", "full", "cross"][self as usize]
+        ["inner", "left", "right", "full", "cross", "semi", "anti"][self as usize]
+    }
+
+    /// Whether it only chooses among the left rows.
+    pub(crate) fn is_filter(self) -> bool {
+        matches!(self, Self::Semi | Self::Anti)
     }
 
     pub(crate) fn keeps_left(self) -> bool {
@@ -143,9 +206,23 @@ impl<F> Operator<F> {
                 initial: initial.clone(),
                 partitions: *partitions,
             }),
-            Self::Reduce { reducer, key } => {
-                Operator::Reduce { reducer: convert(reducer, &["rows"])?, key: key.clone() }
+            Self::Scan(scan) => Operator::Scan(scan.clone()),
+            Self::Reduce { reducer, key, keeps_key } => Operator::Reduce {
+                reducer: convert(reducer, &["rows"])?,
+                key: key.clone(),
+                keeps_key: *keeps_key,
+            },
+            Self::Summarize { key, outputs } => {
+                Operator::Summarize { key: key.clone(), outputs: outputs.clone() }
             }
+            Self::Window(f, window) => {
+                let names: &[_] =
+                    if window.purpose == Purpose::Columns { &["g"] } else { &["r", "g"] };
+                Operator::Window(convert(f, names)?, window.clone())
+            }
+            Self::Pivot(pivot) => Operator::Pivot(pivot.clone()),
+            Self::Slice(slice) => Operator::Slice(slice.clone()),
+            Self::Concat => Operator::Concat,
             Self::Distinct(columns) => Operator::Distinct(columns.clone()),
             Self::Top(top) => Operator::Top(top.clone()),
             Self::Join(join) => Operator::Join(join.clone()),
@@ -163,7 +240,7 @@ impl<F> Operator<F> {
         let (first, second) = match self {
             Self::Step(step) => (step.closure(), None),
             Self::Fold(Fold { add, merge, .. }) => (Some(add), merge.as_ref()),
-            Self::Reduce { reducer, .. } => (Some(reducer), None),
+            Self::Reduce { reducer: f, .. } | Self::Window(f, _) => (Some(f), None),
             Self::Union(closure) | Self::MapPartitions(closure, _) => (closure.as_ref(), None),
             Self::Rekey { keys, reduce } => (keys.closure(), reduce.as_ref()),
             _ => (None, None),
@@ -188,15 +265,32 @@ impl<F> Step<F> {
             Self::Map(f) => Step::Map(convert(f, &["row"])?),
             Self::Filter(f) => Step::Filter(convert(f, &["row"])?),
             Self::Select(columns) => Step::Select(columns.clone()),
+            Self::Project(f) => Step::Project(convert(f, &["row"])?),
+            Self::Derive(f, name) => Step::Derive(convert(f, &["row"])?, name.clone()),
+            Self::Update(f, name) => Step::Update(convert(f, &["value"])?, name.clone()),
+            Self::Reshape(reshape) => Step::Reshape(reshape.clone()),
             Self::Require(requirement) => Step::Require(requirement.clone()),
             Self::Probe(join) => Step::Probe(join.clone()),
         })
     }
 
+    pub(crate) fn may_add_rows(&self) -> bool {
+        match self {
+            Self::Reshape(reshape) => {
+                matches!(reshape, Reshape::Explode(_) | Reshape::Unpivot { .. })
+            }
+            _ => matches!(self, Self::Map(_) | Self::Project(_) | Self::Probe(_)),
+        }
+    }
+
     pub fn closure(&self) -> Option<&F> {
         match self {
             Self::MapValues(f) | Self::FilterPairs(f) | Self::MergeJoin(f) => Some(f),
-            Self::Map(f) | Self::Filter(f) => Some(f),
+            Self::Map(f)
+            | Self::Filter(f)
+            | Self::Project(f)
+            | Self::Derive(f, _)
+            | Self::Update(f, _) => Some(f),
             _ => None,
         }
     }

@@ -3,11 +3,11 @@
 
 use rhaisin_closure::{Closure, Condition, Subject};
 use rhaisin_formats::Predicate;
-use rhaisin_value::{Text, Value};
+use rhaisin_value::{Shape, Text, Value};
 
 use super::{Fold, NewKeys, Operator, Plan, Step};
 use crate::Needs;
-use crate::operators::SUFFIXES;
+use crate::operators::{Purpose, SUFFIXES};
 
 /// How to run a plan. Each vector has an item for each operator.
 pub(crate) struct Hints {
@@ -15,6 +15,8 @@ pub(crate) struct Hints {
     pub(crate) is_optimised: bool,
     /// What its readers need of its rows.
     pub(crate) needs: Vec<Needs>,
+    /// Those that all its rows have, where they are known.
+    pub(crate) names: Vec<Option<Shape>>,
     /// Tests that the filters after an input start with.
     pub(crate) predicates: Vec<Vec<Pushed>>,
 }
@@ -31,18 +33,32 @@ impl Predicate for Pushed {
     }
 }
 
-impl Plan<Closure<'_>> {
+impl Plan<&Closure<'_>> {
     /// Whether it may be run again without anybody noticing.
     pub(crate) fn is_pure(&self) -> bool {
-        self.operators().flat_map(Operator::closures).all(Closure::is_pure)
+        self.operators().flat_map(Operator::closures).all(|closure| closure.is_pure())
     }
 
-    pub(crate) fn as_written(&self) -> Hints {
+    /// `inputs` has those of each [`Operator::Input`].
+    pub(crate) fn names(&self, inputs: &[Option<Shape>]) -> Vec<Option<Shape>> {
+        let mut all = Vec::<Option<Shape>>::new();
+        for entry in &self.entries {
+            all.push(match entry.operator {
+                Operator::Input(_) => inputs.get(entry.input_number).cloned().flatten(),
+                _ => entry
+                    .operator
+                    .names(&Vec::from_iter(entry.inputs.iter().map(|&id| all[id].clone()))),
+            });
+        }
+        all
+    }
+
+    pub(crate) fn as_written(&self, inputs: &[Option<Shape>]) -> Hints {
         let (needs, predicates) = self.operators().map(|_| (Needs::ALL, Vec::new())).unzip();
-        Hints { is_optimised: false, needs, predicates }
+        Hints { is_optimised: false, needs, names: self.names(inputs), predicates }
     }
 
-    pub(crate) fn optimise(&self) -> Hints {
+    pub(crate) fn optimise(&self, inputs: &[Option<Shape>]) -> Hints {
         let mut needs = vec![Needs::NONE; self.entries.len()];
         needs.last_mut().into_iter().for_each(|result| *result = Needs::ALL);
         for (id, entry) in self.entries.iter().enumerate().rev() {
@@ -52,12 +68,13 @@ impl Plan<Closure<'_>> {
             }
         }
         let predicates = (0..self.entries.len()).map(|id| self.predicates(id)).collect();
-        Hints { is_optimised: true, needs, predicates }
+        Hints { is_optimised: true, needs, names: self.names(inputs), predicates }
     }
 
     fn predicates(&self, mut id: usize) -> Vec<Pushed> {
         let mut all = Vec::new();
-        let mut goes_on = matches!(self.entries[id].operator, Operator::Input(_));
+        let mut goes_on =
+            matches!(self.entries[id].operator, Operator::Input(_) | Operator::Scan(_));
         while goes_on
             && let [reader] = self.entries[id].readers[..]
             && let Operator::Step(Step::Filter(test)) = &self.entries[reader].operator
@@ -81,16 +98,28 @@ fn of_argument(closure: &Closure, argument: usize) -> Needs {
 }
 
 /// What an operator needs of one of its inputs, if `result` is needed of its own rows.
-fn needs_of(operator: &Operator<Closure>, side: usize, result: &Needs) -> Needs {
+fn needs_of(operator: &Operator<&Closure>, side: usize, result: &Needs) -> Needs {
     // With no field at all the rows could be left out, and they must stay maps.
     let named =
         |names: &[Text]| Needs { keys: false, fields: Some([names, &[Text::new()]].concat()) };
     let (keys, passed) =
         (Needs { keys: true, ..Needs::NONE }, Needs { keys: false, ..result.clone() });
-    let of_rows = |closure: &Closure, subject| match closure.usage(0, subject) {
+    let of_any = |closure: &Closure, argument, subject| match closure.usage(argument, subject) {
         Some(usage) if usage.returns_rows => named(&usage.fields).with(&passed),
         Some(usage) => named(&usage.fields),
         None => Needs::VALUES,
+    };
+    let of_rows = |closure: &Closure, subject| of_any(closure, 0, subject);
+    // A row that a closure gives as a field may be read in any way.
+    let of_whole = |closure: &Closure, argument, subject| {
+        let usage = closure.usage(argument, subject).filter(|usage| !usage.returns_rows);
+        usage.map_or(Needs::VALUES, |usage| named(&usage.fields))
+    };
+    let replacing = |names: Option<Shape>| {
+        let is_kept = |name: &&Text| !names.as_ref().is_some_and(|names| names.contains(name));
+        let fields =
+            result.fields.as_ref().map(|all| all.iter().filter(is_kept).cloned().collect());
+        Needs { keys: false, fields }
     };
     match operator {
         Operator::Step(Step::MapValues(f)) => Needs { keys: result.keys, ..of_argument(f, 0) },
@@ -98,6 +127,28 @@ fn needs_of(operator: &Operator<Closure>, side: usize, result: &Needs) -> Needs 
         Operator::Step(Step::Sample { .. } | Step::Subtract) if side == 0 => keys.with(result),
         Operator::Step(Step::MergeJoin(f)) if side == 0 => of_argument(f, 0).with(&keys),
         Operator::Step(Step::Map(f)) => of_rows(f, Subject::Whole),
+        Operator::Step(Step::Project(f)) => of_whole(f, 0, Subject::Whole),
+        Operator::Step(Step::Derive(f, name)) => {
+            let names = name
+                .as_ref()
+                .map_or_else(|| f.result_names(), |name| Some(Shape::from_iter([name.clone()])));
+            of_whole(f, 0, Subject::Whole).with(&replacing(names))
+        }
+        Operator::Step(Step::Update(_, name)) => named(std::slice::from_ref(name)).with(&passed),
+        Operator::Step(Step::Reshape(reshape)) => reshape.needs(result),
+        Operator::Window(f, window) => {
+            let own = match window.purpose {
+                Purpose::Columns => of_whole(f, 0, Subject::Items),
+                _ => of_whole(f, 0, Subject::Whole).with(&of_whole(f, 1, Subject::Items)),
+            };
+            own.with(&named(&window.key)).with(&passed)
+        }
+        Operator::Summarize { key, outputs } => {
+            outputs.iter().fold(named(key), |needs, (_, output)| needs.with(&named(&output.fields)))
+        }
+        Operator::Pivot(pivot) => {
+            named(&pivot.index).with(&named(&[pivot.names.clone(), pivot.values.clone()]))
+        }
         Operator::Step(Step::Filter(f)) => of_rows(f, Subject::Whole).with(&passed),
         Operator::Step(Step::Select(columns)) => {
             let is_needed =
@@ -105,17 +156,19 @@ fn needs_of(operator: &Operator<Closure>, side: usize, result: &Needs) -> Needs 
             named(&Vec::from_iter(columns.iter().filter(is_needed).cloned()))
         }
         Operator::Limit(_) => passed,
+        Operator::Slice(_) | Operator::Concat => passed.with(&named(&[])),
         Operator::Sort(order) => named(&order.columns).with(&passed),
         Operator::Distinct(Some(columns)) => named(columns).with(&passed),
-        Operator::Top(top) => {
-            named(&top.key).with(&named(std::slice::from_ref(&top.column))).with(&passed)
-        }
-        Operator::Reduce { reducer, key } => of_rows(reducer, Subject::Items).with(&named(key)),
+        Operator::Top(top) => named(&top.key)
+            .with(&named(top.order.as_ref().map_or(&[], |order| &order.columns)))
+            .with(&passed),
+        Operator::Reduce { reducer, key, .. } => of_rows(reducer, Subject::Items).with(&named(key)),
+        Operator::Join(join) if join.strategy.is_filter() && side == 1 => named(&join.keys[1]),
         Operator::Join(join) => {
             let fields = passed
                 .fields
                 .map(|names| names.iter().flat_map(|name| origins(name, side)).collect());
-            Needs { keys: false, fields }.with(&named(&join.keys[side]))
+            Needs { keys: false, fields }.with(&named(&join.compared(side)))
         }
         Operator::Fold(Fold { add, initial: Some(_), .. }) => of_argument(add, 1).with(&named(&[])),
         Operator::Fold(Fold { partitions: Some(partitions), .. }) if partitions.count() == 1 => {

@@ -65,6 +65,10 @@ impl ParquetFile {
         Ok(Self { file, metadata, names, bytes })
     }
 
+    pub(crate) fn rows(&self) -> usize {
+        self.metadata.metadata().file_metadata().num_rows() as usize
+    }
+
     /// Large row groups are cut until there are about `wanted` morsels.
     pub(crate) fn morsels<'a>(
         mut self,

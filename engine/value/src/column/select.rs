@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, UInt32Array, new_null_array};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
 
 use super::{Column, ColumnBuilder, Data, Held};
-use crate::Value;
+use crate::{NO_KEY, Value};
 
 impl Column {
     pub fn slice(&self, rows: Range<usize>) -> Column {
@@ -31,6 +32,33 @@ impl Column {
     /// The given rows, in the given order.
     pub fn take(&self, rows: &[u32]) -> Column {
         if self.is_all(rows) { self.clone() } else { self.gather(&rows.to_vec().into()) }
+    }
+
+    /// As [`Self::take`], with `()` for each row that is [`NO_KEY`].
+    pub fn take_or_null(&self, rows: &[u32]) -> Column {
+        let is_present = BooleanBuffer::collect_bool(rows.len(), |place| rows[place] != NO_KEY);
+        match is_present.count_set_bits() {
+            0 => Self::nulls(rows.len()),
+            count if count == rows.len() => self.take(rows),
+            _ if self.data().array().is_some() => {
+                let rows = rows.iter().map(|&row| if row == NO_KEY { 0 } else { row });
+                self.gather(&UInt32Array::new(rows.collect(), Some(is_present.into())))
+            }
+            _ => {
+                let value = |&row: &u32| (row != NO_KEY).then(|| self.get(row as usize)).into();
+                rows.iter().map(value).collect()
+            }
+        }
+    }
+
+    /// Which of the values are not `()`, if any is.
+    pub fn presence(&self) -> Option<NullBuffer> {
+        let present = match self.data() {
+            Data::Nulls(_) => NullBuffer::new_null(self.len()),
+            Data::Mixed(mixed) => mixed.values.iter().map(|value| !value.is_unit()).collect(),
+            _ => return self.validity().cloned(),
+        };
+        (present.null_count() > 0).then_some(present)
     }
 
     pub(super) fn is_all(&self, rows: &[u32]) -> bool {

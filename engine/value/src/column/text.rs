@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_array::builder::StringViewBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, StringViewArray, UInt32Array};
 
@@ -15,6 +16,9 @@ pub(crate) const INLINE_BYTES: usize = 12;
 /// With more different texts than one in so many rows, a dictionary does not pay.
 const MIN_ROWS_PER_ENTRY: usize = 4;
 const SAMPLED_ROWS: usize = 512;
+
+/// Longer results are better made a few rows at a time.
+const MAX_MAPPED_BYTES: usize = 8 * crate::BLOCK_BYTES;
 
 /// The view of a text that fits in one: its length, then its bytes, then zeros. Two such texts are
 /// equal just if their views are.
@@ -88,6 +92,51 @@ impl Column {
         let entries = Arc::new(StringViewArray::from_iter_values(entries).gc());
         let codes = UInt32Array::new(codes.into(), texts.nulls().cloned());
         Self::new(Data::Dictionary { codes, entries })
+    }
+
+    /// The text that `write` makes of each, with `()` left as it is. Gives `None` if it fails, and
+    /// for a column that does not hold texts.
+    pub fn map_texts(
+        &self,
+        mut write: impl FnMut(&str, &mut String) -> Option<()>,
+    ) -> Option<Self> {
+        self.by_entry(|texts| {
+            let (mut made, mut text) =
+                (StringViewBuilder::with_capacity(texts.len()), String::new());
+            let mut bytes = 0;
+            for own in texts {
+                let Some(own) = own else {
+                    made.append_null();
+                    continue;
+                };
+                text.clear();
+                write(own, &mut text)?;
+                bytes += text.len();
+                (bytes <= MAX_MAPPED_BYTES).then_some(())?;
+                made.append_value(&text);
+            }
+            Some(made.finish().into())
+        })
+    }
+
+    /// What `work` makes of the texts, or if those are fewer, of the entries of their dictionary.
+    pub fn by_entry(&self, work: impl FnOnce(&StringViewArray) -> Option<Self>) -> Option<Self> {
+        match self.data() {
+            Data::Texts(texts) => work(texts),
+            Data::Dictionary { codes, entries }
+                if !entries.is_empty() && entries.len() <= codes.len() =>
+            {
+                let made = work(entries)?;
+                match made.data() {
+                    Data::Texts(texts) if texts.null_count() == 0 => {
+                        Self::from_dictionary(codes.clone(), Arc::new(texts.clone()))
+                    }
+                    data => data.array().map(|_| made.gather(codes)),
+                }
+            }
+            Data::Dictionary { .. } => self.without_dictionary().by_entry(work),
+            _ => None,
+        }
     }
 
     /// The same values, with a view for each row.

@@ -54,7 +54,7 @@ impl TimeUnit {
         }
     }
 
-    fn ticks(self, seconds: i64) -> i64 {
+    pub fn ticks(self, seconds: i64) -> i64 {
         seconds.saturating_mul(1000_i64.pow(self as u32))
     }
 }

@@ -29,10 +29,27 @@ impl Emitter<'_, '_> {
         if let [Operand::Handle, others @ ..] = arguments {
             return self.call_member(name, others);
         }
-        if function.reader.is_none() && function.shortcut.is_none() {
+        if function.reader.is_none() && function.library.shortcut.is_none() {
             return self.obstacle(format!("`{name}`"));
+        } else if let Some(result) = self.read_by_column(function, arguments) {
+            return Some(result);
         }
-        if function.shortcut.is_some()
+        // Of a receiver that may be an array, only the function itself can tell.
+        let may_be_array =
+            arguments.first().is_some_and(|first| self.kinds(first).meets(Kinds::BOXED));
+        let places =
+            function.library.null_places.min(if may_be_array { 1 } else { arguments.len() });
+        self.unless_null(&arguments[..places], |e| e.read_present(function, arguments, is_method))
+    }
+
+    fn read_present(
+        &mut self,
+        function: &Native,
+        arguments: &[Operand],
+        is_method: bool,
+    ) -> Option<Operand> {
+        let name = function.name.trim_start_matches("get$");
+        if function.library.shortcut.is_some()
             && let Some(result) = self.summarise(name, arguments)
         {
             return result;
@@ -93,12 +110,13 @@ impl Emitter<'_, '_> {
                 found.map(|test| self.of_test(test))
             }
             ("contains", [Operand::Range(ends, inclusive), n]) => {
-                self.demand(n, Kinds::INT).and_then(|n| {
+                self.unless_null(&arguments[1..], |e| {
+                    let n = e.demand(n, Kinds::INT)?;
                     let below = if *inclusive { BinaryOp::LessOrEqual } else { BinaryOp::Less };
-                    let is_above = self.compare(BinaryOp::LessOrEqual, &ends[0], &n.into())?;
-                    let is_below = self.compare(below, &n.into(), &ends[1])?;
-                    let is_within = self.both(is_above, is_below);
-                    Some(self.of_test(is_within))
+                    let is_above = e.compare(BinaryOp::LessOrEqual, &ends[0], &n.into())?;
+                    let is_below = e.compare(below, &n.into(), &ends[1])?;
+                    let is_within = e.both(is_above, is_below);
+                    Some(e.of_test(is_within))
                 })
             }
             ("range", [from, to]) => {

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
-use rhaisin_value::{Text, Value, power_of_ten};
+use rhaisin_value::{Column, Text, Value, power_of_ten};
 
 use super::Emitter;
 use super::memory::{ANYWHERE, FIXED};
@@ -14,17 +14,62 @@ use crate::ir::Native;
 use crate::native::kinds::Kinds;
 use crate::native::leaf::{Encoding, LeafType};
 use crate::native::lookup::{Function, Lookup, NO_RESULT, TextTest};
-use crate::native::plan::{Entry, Part};
+use crate::native::plan::{Computed, Entry, Part};
 use crate::native::services::Answer;
 
 impl Emitter<'_, '_> {
     pub(super) fn leaf_type(&mut self, leaf: usize) -> LeafType {
-        let (found, reads) =
-            (LeafType::of(self.pass.spec.leaves[leaf]), &mut self.pass.blueprint.reads);
+        let (found, reads) = (LeafType::of(self.leaf(leaf)), &mut self.pass.blueprint.reads);
         if !reads.contains(&(leaf, found)) {
             reads.push((leaf, found));
         }
         found
+    }
+
+    fn leaf(&self, leaf: usize) -> &Column {
+        let given = self.pass.spec.leaves;
+        given.get(leaf).copied().unwrap_or_else(|| &self.pass.computed[leaf - given.len()])
+    }
+
+    /// A call on text in columns that can be made for a whole batch, as a leaf of its results. Gives
+    /// `None`, having emitted nothing, for any other.
+    pub(super) fn read_by_column(
+        &mut self,
+        function: &Native,
+        arguments: &[Operand],
+    ) -> Option<Operand> {
+        let (places, run) = function.library.by_column.filter(|_| !self.is_fold())?;
+        let inputs = places.iter().map(|&place| self.text_input(&arguments[place]));
+        let inputs = inputs.collect::<Option<Vec<_>>>()?;
+        let (row, passes_nulls) = (inputs[0].1, function.library.null_places > 0);
+        inputs
+            .iter()
+            .all(|input| input.1 == row && (passes_nulls || !input.2.has_nulls))
+            .then_some(())?;
+        let constant = |(place, argument): (usize, &Operand)| match places.contains(&place) {
+            true => Some(Value::Unit),
+            false => argument.constant(),
+        };
+        let given = arguments.iter().enumerate().map(constant).collect::<Option<_>>()?;
+        let mut call = Computed {
+            run,
+            leaves: inputs.iter().map(|input| input.0).collect(),
+            given,
+            succeeds: true,
+        };
+        let column = call.column(|leaf| self.leaf(leaf));
+        call.succeeds = column.is_some();
+        let leaf = self.pass.spec.leaves.len() + self.pass.computed.len();
+        let result = call.succeeds.then_some(Operand::Input(leaf, row));
+        self.pass.computed.push(column.unwrap_or_default());
+        self.pass.blueprint.computed.push(call);
+        result
+    }
+
+    /// Whether text in a column is not `()`, which can be told without loading it.
+    pub(super) fn text_validity(&mut self, operand: &Operand) -> Option<Test> {
+        let (leaf, row, _) = self.text_input(operand).filter(|(.., found)| found.has_nulls)?;
+        Some(Test::Flag(self.load_bit(Part::Validity(leaf), row)))
     }
 
     pub(super) fn load_leaf(&mut self, leaf: usize, row: ir::Value) -> Option<Word> {

@@ -56,8 +56,8 @@ impl Emitter<'_, '_> {
         name: &str,
         arguments: &[Operand],
     ) -> Option<Option<Operand>> {
-        let (summary, [Operand::List(list), given @ ..]) = (Summary::named(name)?, arguments)
-        else {
+        let summary = Summary::named(name).filter(|summary| summary.columns() == 1)?;
+        let [Operand::List(list), given @ ..] = arguments else {
             return None;
         };
         let form = match (&list.items, given) {

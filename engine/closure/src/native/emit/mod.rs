@@ -18,6 +18,7 @@ mod lists;
 mod loops;
 mod maths;
 mod memory;
+mod nulls;
 mod operand;
 mod parts;
 mod results;
@@ -69,7 +70,14 @@ pub(super) fn emit(spec: &Specification) -> (Blueprint, Vec<Function>) {
     let mut findings = Findings::default();
     for _ in 0..MAX_PASSES {
         let blueprint = Blueprint { table: vec![Entry::ItemCount], ..Blueprint::default() };
-        let mut pass = Pass { spec, program, convention, findings: &mut findings, blueprint };
+        let mut pass = Pass {
+            spec,
+            program,
+            convention,
+            findings: &mut findings,
+            blueprint,
+            computed: Vec::new(),
+        };
         let mut functions = vec![pass.function(convention, &[I64; 3], &[I64], |e| e.kernel())];
         while functions.len() <= pass.findings.recursions.len() {
             functions.push(pass.recursive_function(functions.len() - 1));
@@ -101,6 +109,8 @@ struct Pass<'p> {
     convention: CallConv,
     findings: &'p mut Findings,
     blueprint: Blueprint,
+    /// The leaves that follow those of the arguments.
+    computed: Vec<Column>,
 }
 
 impl<'p> Pass<'p> {
@@ -201,17 +211,19 @@ impl Emitter<'_, '_> {
             Expr::Index(operands) => {
                 let index = self.value(&operands[1])?;
                 let target = self.value(&operands[0])?;
-                self.index(&target, &index)
+                self.unless_null(std::slice::from_ref(&target), |e| e.index(&target, &index))
             }
             Expr::Unary(op, operand) => {
                 let operand = self.value(operand)?;
-                self.unary(*op, &operand)
+                let nullable = std::slice::from_ref(&operand);
+                self.unless_null(nullable, |e| e.unary(*op, &operand))
             }
             Expr::Binary(op, sides) => {
-                let (left, right) = (self.value(&sides[0])?, self.value(&sides[1])?);
+                let both @ [left, right] = &[self.value(&sides[0])?, self.value(&sides[1])?];
                 // A total that grows in place would be copied for every row.
                 let grows = matches!(sides[0], Expr::Take(_)) && self.is_fold();
-                self.binary(*op, &left, &right, !grows)
+                let nullable = if op.is_arithmetic() { &both[..] } else { &[] };
+                self.unless_null(nullable, |e| e.binary(*op, left, right, !grows))
             }
             Expr::And(operands) => self.logic(operands, false),
             Expr::Or(operands) => self.logic(operands, true),
@@ -278,7 +290,7 @@ impl Emitter<'_, '_> {
 
     fn condition(&mut self, expr: &Expr) -> Option<Test> {
         let value = self.value(expr)?;
-        self.truth(&value)
+        self.as_condition(&value)
     }
 
     fn is_fold(&self) -> bool {

@@ -45,7 +45,7 @@ impl Emitter<'_, '_> {
     pub(super) fn deliver(&mut self, result: &Operand) -> Option<Operand> {
         match (self.pass.spec.goal, result) {
             (Goal::Selection, _) => {
-                let is_kept = self.truth(result)?;
+                let is_kept = self.as_condition(result)?;
                 let is_kept = self.flag(is_kept);
                 let is_kept = self.single(Kinds::BOOL, is_kept);
                 self.deliver_item(&is_kept.into())

@@ -110,7 +110,7 @@ impl Emitter<'_, '_> {
             _ => {
                 let no = |_: &mut Self| Some(Operand::literal(&false.into()));
                 let guard = self.choose(matches, |e| e.value(condition), no)?;
-                self.truth(&guard)?
+                self.as_condition(&guard)?
             }
         };
         self.choose(is_taken, |e| arm(e, result), |e| e.arms(switch, rest, arm))

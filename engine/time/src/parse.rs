@@ -1,11 +1,12 @@
 //! Times as people and programs spell them.
 
-use jiff::ZonedDateTime;
-use jiff::civil::{Date, Time};
+use jiff::civil::Time;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::Offset;
 use rhaisin_value::{Abbreviated, Error, Result, Value};
+
+use crate::Moment;
 
 /// Each has a year of four digits.
 const DATES: [&str; 15] = [
@@ -28,47 +29,44 @@ const DATES: [&str; 15] = [
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 const OFFSETS: [&str; 6] = ["", "Z", " UTC", " GMT", " %z", " %:z"];
 
-type Reading = (Date, Time, Option<Offset>);
-
-/// `zone` is that of text which names no offset, and UTC if it is not given.
-pub(super) fn parse(
-    text: &str,
-    format: Option<&str>,
-    zone: Option<TimeZone>,
-) -> Result<ZonedDateTime> {
+/// The time as it is written.
+pub(crate) fn parse(text: &str, format: Option<&str>) -> Result<Moment> {
     let refuse = |cause: &dyn std::fmt::Display| {
         Error::new(format!("{} is not a time: {cause}", Abbreviated(Value::from(text), 60)))
     };
-    let (date, time, offset) = match format {
-        Some(format) => with_format(text, format).map_err(|error| refuse(&error))?,
+    match format {
+        Some(format) => with_format(text, format).map_err(|error| refuse(&error)),
         None => recognise(text.trim()).map_err(|(cause, format)| {
             refuse(&cause)
                 .with_help(format!("give its format, as in `parse_time(text, {format:?})`"))
-        })?,
-    };
-    let zone = offset.map(TimeZone::fixed).or(zone).unwrap_or(TimeZone::UTC);
-    date.to_datetime(time).to_zoned_datetime(zone).map_err(|error| refuse(&error))
+        }),
+    }
 }
 
-fn with_format(text: &str, format: &str) -> Result<Reading, jiff::Error> {
-    let parsed = BrokenDownTime::parse(format, text)?;
+fn with_format(text: &str, format: &str) -> Result<Moment, jiff::Error> {
+    let mut parsed = BrokenDownTime::parse(format, text)?;
     if let Some(instant) = parsed.timestamp() {
-        let civil = Offset::UTC.to_datetime(instant);
-        return Ok((civil.date(), civil.time(), Some(Offset::UTC)));
+        return Ok(Moment::at(instant, Offset::UTC));
+    } else if parsed.month().is_some() && parsed.day().is_none() && parsed.to_date().is_err() {
+        parsed.set_day(Some(1))?;
     }
-    Ok((parsed.to_date()?, parsed.to_time()?, parsed.offset()))
+    Ok(Moment::new(parsed.to_date()?, parsed.hour().and(Some(parsed.to_time()?)), parsed.offset()))
 }
 
 /// Fails with the cause, and a format to suggest.
-fn recognise(text: &str) -> Result<Reading, (&'static str, &'static str)> {
+fn recognise(text: &str) -> Result<Moment, (&'static str, &'static str)> {
     if let Ok(iso) = Pieces::parse(text) {
-        return Ok((iso.date(), iso.time().unwrap_or_default(), iso.to_numeric_offset()));
+        return Ok(Moment::new(iso.date(), iso.time(), iso.to_numeric_offset()));
+    } else if let [_, _, _, _, b'-', _, _] = text.as_bytes()
+        && let Ok(month) = with_format(text, "%Y-%m")
+    {
+        return Ok(month);
     }
     let mut readings = DATES.into_iter().filter_map(|format| {
         let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
         let date = parsed.to_date().ok().filter(|date| date.year() >= 1000)?;
         let (time, offset) = clock(text[length..].trim_start_matches([',', ' ', 'T']))?;
-        Some(((date, time, offset), format))
+        Some((Moment::new(date, time, offset), format))
     });
     let (first, format) = readings
         .next()
@@ -79,9 +77,9 @@ fn recognise(text: &str) -> Result<Reading, (&'static str, &'static str)> {
     }
 }
 
-fn clock(text: &str) -> Option<(Time, Option<Offset>)> {
+fn clock(text: &str) -> Option<(Option<Time>, Option<Offset>)> {
     if text.is_empty() {
-        return Some((Time::midnight(), None));
+        return Some((None, None));
     }
     CLOCKS.into_iter().find_map(|format| {
         let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
@@ -89,6 +87,6 @@ fn clock(text: &str) -> Option<(Time, Option<Offset>)> {
             .into_iter()
             .find_map(|format| BrokenDownTime::parse(format, &text[length..]).ok())?;
         let offset = zone.offset().or((length < text.len()).then_some(Offset::UTC));
-        Some((parsed.to_time().ok()?, offset))
+        Some((Some(parsed.to_time().ok()?), offset))
     })
 }

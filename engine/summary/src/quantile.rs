@@ -1,30 +1,44 @@
-//! Medians, which need all the numbers of a group.
+//! Quantiles and other quantiles, which need all the numbers of a group.
 
 use rhaisin_value::{Column, Data, Result};
 use smallvec::SmallVec;
 
-use crate::accumulator::lists;
+use crate::accumulator::{Lists, lists};
 use crate::summary::number;
-use crate::{Accumulator, Aggregate, Rows};
+use crate::{Accumulator, Aggregate, Rows, Summary};
 
-/// The middle number, or the mean of the middle two. Any NaN makes it NaN.
-pub(crate) fn middle(numbers: &mut [f64]) -> Option<f64> {
+/// The number that this share of the others is below, on the line between its two neighbours. Any
+/// NaN makes it NaN.
+pub(crate) fn quantile(numbers: &mut [f64], share: f64) -> Option<f64> {
     let count = numbers.len();
     if count == 0 || numbers.iter().fold(false, |any, x| any | x.is_nan()) {
         return (count > 0).then_some(f64::NAN);
     }
-    let (below, &mut middle, _) = numbers.select_nth_unstable_by(count / 2, f64::total_cmp);
-    let partner = below.iter().copied().max_by(f64::total_cmp).filter(|_| count.is_multiple_of(2));
-    Some(partner.map_or(middle, |partner| partner.midpoint(middle)))
+    let place = share * (count - 1) as f64;
+    let (below, &mut upper, _) =
+        numbers.select_nth_unstable_by(place.ceil() as usize, f64::total_cmp);
+    let lower = (place.fract() > 0.0).then(|| below.iter().copied().max_by(f64::total_cmp));
+    Some(lower.flatten().map_or(upper, |lower| between(lower, upper, place.fract())))
+}
+
+/// Starting from the nearer end keeps the result within the two.
+fn between(lower: f64, upper: f64, share: f64) -> f64 {
+    let gap = upper - lower;
+    match share {
+        0.5 => lower.midpoint(upper),
+        _ if !gap.is_finite() => lower * (1.0 - share) + upper * share,
+        ..0.5 => lower + gap * share,
+        _ => upper - gap * (1.0 - share),
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Medians {
+pub(crate) struct Quantiles {
     groups: Vec<SmallVec<[f64; 2]>>,
     count: usize,
 }
 
-impl Accumulator for Medians {
+impl Accumulator for Quantiles {
     fn update(&mut self, rows: Rows) -> Result<()> {
         self.groups.resize_with(rows.group_count, SmallVec::new);
         self.count += rows.groups.len();
@@ -43,8 +57,8 @@ impl Accumulator for Medians {
 
     fn merge(&mut self, states: Rows) -> Result<()> {
         self.groups.resize_with(states.group_count, SmallVec::new);
-        let (offsets, numbers) = lists(states.values);
-        let numbers = numbers.as_floats().unwrap_or_default();
+        let Lists { offsets, items, .. } = lists(states);
+        let numbers = items.as_floats().unwrap_or_default();
         for (ends, &group) in offsets.windows(2).zip(states.groups) {
             let own = &numbers[ends[0] as usize..ends[1] as usize];
             self.groups[group as usize].extend_from_slice(own);
@@ -60,9 +74,11 @@ impl Accumulator for Medians {
         Column::from_lists(self.groups.iter().map(SmallVec::len), Column::from_floats(all))
     }
 
-    fn finish(&mut self, _: &Aggregate, group_count: usize) -> Result<Column> {
+    fn finish(&mut self, aggregate: &Aggregate, group_count: usize) -> Result<Column> {
         self.groups.resize_with(group_count, SmallVec::new);
-        Ok(self.groups.iter_mut().map(|numbers| middle(numbers).into()).collect())
+        let share =
+            if let Aggregate::Summary(Summary::Quantile(share)) = *aggregate { share } else { 0.5 };
+        Ok(self.groups.iter_mut().map(|numbers| quantile(numbers, share).into()).collect())
     }
 
     fn bytes(&self) -> usize {
