@@ -22,7 +22,10 @@ impl Environment {
 
     /// The same place in a script, with the functions that cells have defined by the time of `call`.
     pub fn updated(&self, call: &NativeCallContext) -> Self {
-        let (mut global, cells) = (self.0.clone(), call.global_runtime_state().lib.first());
+        // Within a verb's closure, the first module is not that of the cells.
+        let cells =
+            call.global_runtime_state().lib.first().filter(|_| !Self::of(call).passes_nulls());
+        let mut global = self.0.clone();
         if let (Some(old), Some(new)) = (global.lib.first_mut(), cells) {
             *old = new.clone();
         }

@@ -1,12 +1,16 @@
-//! Has the interpreter take `()` for false in `if`, `while`, `&&` and `||`.
+//! Has the interpreter take `()` for false in `if`, `while`, `&&` and `||`, and not for an empty text
+//! in `+`.
 //!
-//! Rhai has no hook for that, so each condition is rewritten as `condition ?? false`. Nor can a
+//! Rhai has no hook for that, so each condition is rewritten as `condition ?? false`, and each term as `term ?? Missing`. Nor can a
 //! function be given new statements. So a stub stands in for it, whose body is a custom syntax that
 //! evaluates them.
 
 use std::sync::Arc;
 
-use rhai::{Dynamic, Engine, Expr, FlowControl, Module, Position, ScriptFuncDef, Stmt, StmtBlock};
+use rhai::{
+    Dynamic, Engine, Expr, FlowControl, FnCallExpr, Module, Position, ScriptFuncDef, Stmt,
+    StmtBlock,
+};
 
 use crate::syntax::body;
 use crate::{Closure, Environment};
@@ -16,6 +20,10 @@ const KEYWORD: &str = "run_rewritten_body_";
 /// The statements that each stub stands for. An environment has this as its tag.
 #[derive(Clone, Default)]
 pub(super) struct Bodies(Vec<Arc<Expr>>);
+
+/// Stands for a `()` that is added to something.
+#[derive(Clone)]
+pub(super) struct Missing;
 
 pub fn install_null_rules(engine: &mut Engine) {
     let run = |context: &mut rhai::EvalContext, inputs: &[rhai::Expression]| {
@@ -43,7 +51,10 @@ pub(super) fn soften(closure: &Closure, environment: &mut Environment) {
             bodies.0.push(Expr::Stmt(block.into()).into());
         }
     }
-    environment.0.lib.push(stubs.into());
+    // Rhai seeks a closure's function in the first module, and any other from the last.
+    let stubs = Arc::new(stubs);
+    environment.0.lib.insert(0, stubs.clone());
+    environment.0.lib.push(stubs);
     environment.0.tag = Dynamic::from(bodies);
 }
 
@@ -78,7 +89,7 @@ impl Rewriter {
             Stmt::Assignment(assignment) => {
                 self.exprs([&mut assignment.1.lhs, &mut assignment.1.rhs])
             }
-            Stmt::FnCall(call, _) => self.exprs(&mut call.args),
+            Stmt::FnCall(call, _) => self.call(call),
             Stmt::Block(block) => self.statements(block.statements_mut()),
             Stmt::Expr(value)
             | Stmt::BreakLoop(Some(value), ..)
@@ -106,7 +117,7 @@ impl Rewriter {
             Expr::Coalesce(operands, _) => self.exprs(operands.iter_mut()),
             Expr::InterpolatedString(parts, _) | Expr::Array(parts, _) => self.exprs(parts),
             Expr::Map(map, _) => self.exprs(map.0.iter_mut().map(|(_, value)| value)),
-            Expr::FnCall(call, _) | Expr::MethodCall(call, _) => self.exprs(&mut call.args),
+            Expr::FnCall(call, _) | Expr::MethodCall(call, _) => self.call(call),
             Expr::Dot(sides, ..) | Expr::Index(sides, ..) => {
                 self.exprs([&mut sides.lhs, &mut sides.rhs])
             }
@@ -115,14 +126,29 @@ impl Rewriter {
         }
     }
 
+    fn call(&mut self, call: &mut FnCallExpr) {
+        self.exprs(&mut call.args);
+        if call.name == "+" && call.args.len() == 2 {
+            let missing = |position| Expr::DynamicConstant(Dynamic::from(Missing).into(), position);
+            call.args.iter_mut().for_each(|term| self.or_else(term, missing(term.position())));
+        }
+    }
+
     fn condition(&mut self, condition: &mut Expr) {
         self.expr(condition);
         // The parser writes `loop` as a `while` on a `()` that has no position.
         let position = condition.position();
         if !matches!(condition, Expr::BoolConstant(..)) && !position.is_none() {
-            let operands = [std::mem::take(condition), Expr::BoolConstant(false, position)];
-            *condition = Expr::Coalesce(Box::new(operands.into_iter().collect()), position);
-            self.has_changed = true;
+            self.or_else(condition, Expr::BoolConstant(false, position));
         }
+    }
+
+    fn or_else(&mut self, expr: &mut Expr, default: Expr) {
+        let position = default.position();
+        *expr = Expr::Coalesce(
+            Box::new([std::mem::take(expr), default].into_iter().collect()),
+            position,
+        );
+        self.has_changed = true;
     }
 }

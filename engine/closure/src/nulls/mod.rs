@@ -9,8 +9,8 @@ mod conditions;
 use std::any::TypeId;
 use std::sync::Arc;
 
-use conditions::Bodies;
 pub use conditions::install_null_rules;
+use conditions::{Bodies, Missing};
 use rhai::{Dynamic, FuncRegistration, ImmutableString, Module, RhaiFunc};
 use rhaisin_value::Value;
 
@@ -104,9 +104,11 @@ fn overloads(host: &Host) -> Module {
     let mut add = |name: &str, types: &[TypeId]| {
         FuncRegistration::new(name).set_into_module_raw(&mut module, types, give_null.clone());
     };
-    // Rhai's own overloads for these types would come before one for any.
-    let text = TypeId::of::<ImmutableString>();
-    [[text, unit], [unit, text]].iter().for_each(|types| add("+", types));
+    // Rhai's own overload for text would come before one for any type.
+    let missing = TypeId::of::<Missing>();
+    for other in [TypeId::of::<ImmutableString>(), TypeId::of::<Dynamic>()] {
+        [[other, missing], [missing, other]].iter().for_each(|types| add("+", types));
+    }
     let mut add_all = |name: &str, count: usize, places: usize| {
         for place in 0..places {
             let mut types = vec![TypeId::of::<Dynamic>(); count];
