@@ -1,5 +1,6 @@
-"""The group-by and join questions of db-benchmark as plain closures, beside Polars."""
+"""The group-by and join questions of db-benchmark in verbs and as a `Graph`, beside Polars."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -69,6 +70,7 @@ class Question:
     polars: Callable[..., pl.LazyFrame]
     # The columns whose sums check the answer.
     checked: list[str]
+    verbs: str = ""
 
 
 def reducing(keys: list[str], fields: str, before: str = "") -> str:
@@ -84,30 +86,35 @@ GROUP_BYS = [
         reducing(["id1"], 'v1: rs.sum("v1")'),
         lambda x: x.group_by("id1").agg(v1.sum()),
         ["v1"],
+        'group_by("id1").sum("v1")',
     ),
     Question(
         "sum by two texts, 10,000 groups",
         reducing(["id1", "id2"], 'v1: rs.sum("v1")'),
         lambda x: x.group_by("id1", "id2").agg(v1.sum()),
         ["v1"],
+        'group_by(["id1", "id2"]).sum("v1")',
     ),
     Question(
         "sum and mean by text, 100,000 groups",
         reducing(["id3"], 'v1: rs.sum("v1"), v3: rs.mean("v3")'),
         lambda x: x.group_by("id3").agg(v1.sum(), v3.mean()),
         ["v1", "v3"],
+        'group_by("id3").summarize(|g| #{v1: g.sum("v1"), v3: g.mean("v3")})',
     ),
     Question(
         "three means, 100 groups",
         reducing(["id4"], 'v1: rs.mean("v1"), v2: rs.mean("v2"), v3: rs.mean("v3")'),
         lambda x: x.group_by("id4").agg(v1.mean(), v2.mean(), v3.mean()),
         ["v1", "v2", "v3"],
+        'group_by("id4").mean(["v1", "v2", "v3"])',
     ),
     Question(
         "three sums, 100,000 groups",
         reducing(["id6"], 'v1: rs.sum("v1"), v2: rs.sum("v2"), v3: rs.sum("v3")'),
         lambda x: x.group_by("id6").agg(v1.sum(), v2.sum(), v3.sum()),
         ["v1", "v2", "v3"],
+        'group_by("id6").sum(["v1", "v2", "v3"])',
     ),
     Question(
         "median and deviation, 10,000 groups",
@@ -118,18 +125,21 @@ GROUP_BYS = [
         ),
         lambda x: x.group_by("id4", "id5").agg(median=v3.median(), sd=v3.std()),
         ["median", "sd"],
+        'group_by(["id4", "id5"]).summarize(|g| #{median: g.median("v3"), sd: g.std("v3")})',
     ),
     Question(
         "a range by text, 100,000 groups",
         reducing(["id3"], 'range: rs.max("v1") - rs.min("v2")'),
         lambda x: x.group_by("id3").agg(range=v1.max() - v2.min()),
         ["range"],
+        'group_by("id3").summarize(|g| #{range: g.max("v1") - g.min("v2")})',
     ),
     Question(
         "the largest two, 100,000 groups",
         'reduce(|rs| rs.top(2, "v3").map(|r| #{id6: r.id6, v3: r.v3}), "id6")',
         lambda x: x.group_by("id6").agg(v3.top_k(2)).explode("v3"),
         ["id6", "v3"],
+        'group_by("id6").top(2, "v3").select(["id6", "v3"])',
     ),
     Question(
         "squared correlation, 10,000 groups",
@@ -142,12 +152,14 @@ GROUP_BYS = [
         ),
         lambda x: x.group_by("id2", "id4").agg(r2=pl.corr("v1", "v2") ** 2),
         ["r2"],
+        'group_by(["id2", "id4"]).summarize(|g| #{r2: g.corr("v1", "v2") ** 2})',
     ),
     Question(
         "sum and count by six keys, 10 million groups",
         reducing(ALL_KEYS, 'v3: rs.sum("v3"), n: rs.len()'),
         lambda x: x.group_by(ALL_KEYS).agg(v3.sum(), n=pl.len()),
         ["v3", "n"],
+        f'group_by({json.dumps(ALL_KEYS)}).summarize(|g| #{{v3: g.sum("v3"), n: g.len()}})',
     ),
 ]
 
@@ -207,6 +219,7 @@ def joining(name: str, key: str, strategy: str = "inner") -> Question:
         f'join("y", "{key}", "{strategy}")',
         lambda x, y: x.join(y, on=key, how=strategy),
         ["v1", "v2"],
+        f'join(inputs.y, "{key}", "{strategy}")',
     )
 
 
@@ -220,29 +233,27 @@ JOINS = [
 ]
 
 
-def ask(question: Question, paths: dict[str, Path], frames: list[pl.DataFrame]) -> float:
-    """Prints a row, and gives our time over Polars'."""
+def ask(question: Question, paths: dict[str, Path], frames: list[pl.DataFrame]) -> list[float]:
+    """Prints a row, and gives each of our times over Polars'."""
     inputs = ", ".join(f'{name}: read_csv("{path.name}")' for name, path in paths.items())
     # Squares are summed, as a plain sum would not notice a row in the wrong group.
-    sums = (
-        f"t.aggregate(0.0, |s, r| s + (r.{name} ?? 0).to_float() ** 2, |a, b| a + b)"
-        for name in question.checked
-    )
-    ours = rhaisin(
-        f"{HELPERS} let inputs = #{{{inputs}}};",
-        f'Graph("x").{question.steps}.run(inputs)',
-        f"let t = parallelize(result); [t.count(), {', '.join(sums)}]",
-        rounds=ROUNDS,
-    )
+    sums = ", ".join(f"result.sum(|r| r.{name}.to_float() ** 2)" for name in question.checked)
+    forms = [f"inputs.x.{question.verbs}"] if question.verbs else []
+    ours = [
+        rhaisin(
+            f"{HELPERS} let inputs = #{{{inputs}}};", form, f"[result.len(), {sums}]", rounds=ROUNDS
+        )
+        for form in [*forms, f'Graph("x").{question.steps}.run(inputs)']
+    ]
     squares = (pl.col(question.checked).cast(pl.Float64) ** 2).sum()
     theirs = peer(
         lambda: question.polars(*(frame.lazy() for frame in frames)).collect(),
         lambda result: [len(result), *result.select(squares).row(0)],
         ROUNDS,
     )
-    agree(question.name, ours, theirs)
-    row([question.name, ms(ours), ms(theirs), ratio(ours, theirs)])
-    return ours.seconds / theirs.seconds
+    agree(question.name, theirs, *ours)
+    row([question.name, *map(ms, [*ours, theirs]), *(ratio(own, theirs) for own in ours)])
+    return [own.seconds / theirs.seconds for own in ours]
 
 
 def read(path: Path, frame: pl.DataFrame) -> None:
@@ -259,12 +270,12 @@ def read(path: Path, frame: pl.DataFrame) -> None:
 
 
 def run() -> None:
-    columns = ["Rhaisin", "Polars", "Rhaisin ÷ Polars"]
+    columns = ["Verbs", "`Graph`", "Polars", "Verbs ÷ Polars", "`Graph` ÷ Polars"]
     path = saved("group-by", group_by_table)
     frame = pl.read_csv(path).rechunk()
     heading("Group-by", "Question", *columns)
     ratios = [ask(question, {"x": path}, [frame]) for question in GROUP_BYS]
-    heading("Group-by, written in other ways", "Question", *columns)
+    heading("Group-by, written in other ways", "Question", *columns[1:3], columns[4])
     for question in VARIATIONS:
         ask(question, {"x": path}, [frame])
     read(path, frame)
@@ -276,4 +287,7 @@ def run() -> None:
         right = saved(f"join-{rows}", partial(join_table, rows, levels, 1))
         frames = [frame, pl.read_csv(right).rechunk()]
         ratios.append(ask(question, {"x": left, "y": right}, frames))
-    print(f"\nGeometric mean of the {len(ratios)} ratios: {geometric_mean(ratios):.2f}")
+    verbs, graph = (geometric_mean(own) for own in zip(*ratios, strict=True))
+    print(
+        f"\nGeometric means of the {len(ratios)} ratios: {verbs:.2f} in verbs, {graph:.2f} as a `Graph`"
+    )

@@ -29,7 +29,12 @@ class Timing:
 
 
 def rhaisin(
-    setup: str, work: str, answer: str = "result", threads: int | None = None, rounds: int = ROUNDS
+    setup: str,
+    work: str,
+    answer: str = "result",
+    threads: int | None = None,
+    rounds: int = ROUNDS,
+    flags: tuple[str, ...] = (),
 ) -> Timing:
     """Times the expression `work`. `answer` boils its value, `result`, down to plain data."""
     script = f"""{setup}
@@ -41,7 +46,7 @@ def rhaisin(
             best_time = min(best_time, started.elapsed);
         }}
         print(to_json([best_time, {{ {answer} }}]));"""
-    flags = [f"--data-dir={DATA}", *([f"--threads={threads}"] if threads else [])]
+    flags += (f"--data-dir={DATA}", *([f"--threads={threads}"] if threads else []))
     output = subprocess.check_output([BINARY, *flags], input=script, text=True, cwd=DATA)
     return Timing(*json.loads(output))
 
@@ -73,15 +78,17 @@ def peak_bytes(command: list[str | Path]) -> int:
     return peak
 
 
-def is_close(a: Any, b: Any) -> bool:
+def is_close(a: Any, b: Any, tolerance: float) -> bool:
     if isinstance(a, list | tuple):
-        return len(a) == len(b) and all(map(is_close, a, b))
-    return math.isclose(a, b, rel_tol=1e-6) if isinstance(a, float) else bool(a == b)
+        return len(a) == len(b) and all(
+            is_close(*pair, tolerance) for pair in zip(a, b, strict=True)
+        )
+    return math.isclose(a, b, rel_tol=tolerance) if isinstance(a, float) else bool(a == b)
 
 
-def agree(name: str, first: Timing, *others: Timing) -> None:
+def agree(name: str, first: Timing, *others: Timing, tolerance: float = 1e-6) -> None:
     for other in others:
-        if not is_close(first.answer, other.answer):
+        if not is_close(first.answer, other.answer, tolerance):
             raise SystemExit(f"{name}: the answers differ: {first.answer} and {other.answer}")
 
 

@@ -8,6 +8,9 @@ from harness import DATA
 SUITES = [
     "db_benchmark",
     "tpch",
+    "tpch_large",
+    "tpch_graph",
+    "verbs",
     "tables",
     "closures",
     "kernel",

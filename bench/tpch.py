@@ -1,146 +1,81 @@
-"""TPC-H queries from Parquet at scale 1 as plain closures, beside DuckDB."""
+"""The 22 queries of TPC-H from Parquet in row verbs, beside Polars' lazy engine and DuckDB."""
 
+import datetime as dt
+import re
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 import duckdb
-from harness import DATA, agree, heading, ms, peer, ratio, rhaisin, row
+from harness import DATA, Timing, agree, heading, ms, peer, ratio, rhaisin, row
+from tpch_polars import Queries
 
-FOLDER = DATA / "tpch"
-TABLES = ["customer", "orders", "lineitem"]
-
-
-@dataclass
-class Query:
-    name: str
-    graph: str
-    # The columns of the result, in the order in which the SQL gives them.
-    columns: str
-    sql: str
+VERBS = Path(__file__).with_suffix(".rhai").read_text()
+SQL = Path(__file__).with_suffix(".sql").read_text().split(";")
+NUMBERS = range(1, 23)
 
 
-QUERIES = [
-    Query(
-        "1",
-        """Graph("lineitem").filter(|l| l.l_shipdate <= "1998-09-02").reduce(|ls| #{
-            flag: ls[0].l_returnflag,
-            status: ls[0].l_linestatus,
-            quantity: ls.sum("l_quantity"),
-            base: ls.sum("l_extendedprice"),
-            discounted: ls.map(|l| net(l)).sum(),
-            charge: ls.map(|l| net(l) * (1 + l.l_tax)).sum(),
-            mean_quantity: ls.mean("l_quantity"),
-            mean_price: ls.mean("l_extendedprice"),
-            mean_discount: ls.mean("l_discount"),
-            n: ls.len(),
-        }, ["l_returnflag", "l_linestatus"]).sort(["flag", "status"])""",
-        "flag status quantity base discounted charge mean_quantity mean_price mean_discount n",
-        """SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice),
-            sum(l_extendedprice * (1 - l_discount)),
-            sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)),
-            avg(l_quantity), avg(l_extendedprice), avg(l_discount), count(*)
-        FROM lineitem WHERE l_shipdate <= DATE '1998-09-02' GROUP BY 1, 2 ORDER BY 1, 2""",
-    ),
-    Query(
-        "3",
-        """let customers = Graph("customer").filter(|c| c.c_mktsegment == "BUILDING");
-        let orders = Graph("orders").filter(|o| o.o_orderdate < "1995-03-15")
-            .join(customers, #{key: ["o_custkey", "c_custkey"]});
-        Graph("lineitem").filter(|l| l.l_shipdate > "1995-03-15")
-            .join(orders, #{key: ["l_orderkey", "o_orderkey"]})
-            .reduce(|ls| #{
-                order: ls[0].l_orderkey,
-                revenue: ls.map(|l| net(l)).sum(),
-                date: ls[0].o_orderdate,
-                priority: ls[0].o_shippriority,
-            }, ["l_orderkey", "o_orderdate", "o_shippriority"])
-            .sort(["revenue", "date"], #{reverse: [true, false]}).limit(10)""",
-        "order revenue date priority",
-        """SELECT l_orderkey, sum(l_extendedprice * (1 - l_discount)) AS revenue,
-            o_orderdate::VARCHAR, o_shippriority
-        FROM customer JOIN orders ON c_custkey = o_custkey JOIN lineitem ON l_orderkey = o_orderkey
-        WHERE c_mktsegment = 'BUILDING'
-            AND o_orderdate < DATE '1995-03-15' AND l_shipdate > DATE '1995-03-15'
-        GROUP BY l_orderkey, o_orderdate, o_shippriority
-        ORDER BY revenue DESC, o_orderdate LIMIT 10""",
-    ),
-    Query(
-        "6",
-        """Graph("lineitem")
-            .filter(|l| l.l_shipdate >= "1994-01-01" && l.l_shipdate < "1995-01-01"
-                && l.l_discount >= 0.05 && l.l_discount <= 0.07 && l.l_quantity < 24)
-            .reduce(|ls| #{revenue: ls.map(|l| l.l_extendedprice * l.l_discount).sum()}, [])""",
-        "revenue",
-        """SELECT sum(l_extendedprice * l_discount) FROM lineitem
-        WHERE l_shipdate >= DATE '1994-01-01' AND l_shipdate < DATE '1995-01-01'
-            AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24""",
-    ),
-    Query(
-        "6 as a `fold`, with captured constants",
-        """let year = 1996; let from = `${year}-01-01`; let to = `${year + 1}`; let least = 0.02;
-        Graph("lineitem").filter(|l| from <= l.l_shipdate && l.l_shipdate < to)
-            .filter(|l| l.l_discount > least && l.l_quantity < 10)
-            .fold(|s, l| #{sum: s.sum + l.l_extendedprice * l.l_discount}, #{sum: 0.0})""",
-        "sum",
-        """SELECT sum(l_extendedprice * l_discount) FROM lineitem
-        WHERE year(l_shipdate) = 1996 AND l_discount > 0.02 AND l_quantity < 10""",
-    ),
-    Query(
-        "revenue by year and mode",
-        """Graph("lineitem").filter(|l| l.l_shipmode in ["MAIL", "SHIP"])
-            .filter(|l| l.l_commitdate < l.l_receiptdate)
-            .map(|l| { l.year = year(l.l_shipdate); l })
-            .reduce(|ls| #{
-                year: ls[0].year, mode: ls[0].l_shipmode, revenue: ls.map(net).sum(),
-            }, ["year", "l_shipmode"]).sort(["year", "mode"])""",
-        "year mode revenue",
-        """SELECT year(l_shipdate), l_shipmode, sum(l_extendedprice * (1 - l_discount))
-        FROM lineitem WHERE l_shipmode IN ('MAIL', 'SHIP') AND l_commitdate < l_receiptdate
-        GROUP BY 1, 2 ORDER BY 1, 2""",
-    ),
-    Query(
-        "a range of the sorted key",
-        """Graph("lineitem").filter(|l| l.l_orderkey >= 3_000_000 && l.l_orderkey < 3_100_000)
-            .reduce(|ls| #{n: ls.len(), most: ls.max("l_extendedprice")}, [])""",
-        "n most",
-        """SELECT count(*), max(l_extendedprice) FROM lineitem
-        WHERE l_orderkey >= 3000000 AND l_orderkey < 3100000""",
-    ),
-]
-
-
-def generate() -> None:
-    if not FOLDER.exists():
-        partial, program = FOLDER.with_suffix(".part"), Path(sys.executable).parent / "tpchgen-cli"
-        options = ["--scale-factor=1", f"--tables={','.join(TABLES)}", f"--output-dir={partial}"]
+def generate(scale: int) -> Path:
+    """Makes the files, and a view of each in DuckDB."""
+    folder = DATA / f"tpch-{scale}"
+    if not folder.exists():
+        partial, program = folder.with_suffix(".part"), Path(sys.executable).parent / "tpchgen-cli"
+        options = [f"--scale-factor={scale}", f"--output-dir={partial}"]
         subprocess.run([program, "parquet", *options], check=True)
-        partial.rename(FOLDER)
+        partial.rename(folder)
+    for path in folder.iterdir():
+        net = ", l_extendedprice * (1 - l_discount) AS net" if path.stem == "lineitem" else ""
+        duckdb.execute(f"CREATE OR REPLACE VIEW {path.stem} AS SELECT *{net} FROM '{path}'")
+    duckdb.execute(f"SET VARIABLE scale = {scale}")
+    return folder
 
 
 def plain(rows: list[tuple[Any, ...]]) -> list[list[Any]]:
-    return [[cell if isinstance(cell, str) else float(cell) for cell in cells] for cells in rows]
+    return [[str(c) if isinstance(c, str | dt.date) else float(c) for c in cells] for cells in rows]
 
 
-def compare(query: Query) -> None:
-    inputs = ", ".join(f'{table}: "tpch/{table}.parquet"' for table in TABLES)
-    cells = ", ".join(f"r.{name}" for name in query.columns.split())
-    ours = rhaisin(
-        "fn net(l) { l.l_extendedprice * (1 - l.l_discount) }",
-        f"{query.graph}.run(#{{{inputs}}})",
-        f"list(result).map(|r| [{cells}])",
+def ours(name: str, scale: int, rounds: int = 5, flags: tuple[str, ...] = ()) -> Timing:
+    # A result that still depends on a file is made when its rows are asked for.
+    return rhaisin(
+        f'const FOLDER = "tpch-{scale}"; const SCALE = {scale}; {VERBS}',
+        f"let rows = {name}(); rows[0]; rows",
+        "let names = result.columns(); list(result).map(|r| names.map(|name| r[name]))",
+        rounds=rounds,
+        flags=flags,
     )
-    theirs = peer(lambda: duckdb.execute(query.sql).fetchall(), plain)
-    agree(query.name, ours, theirs)
-    row([query.name, ms(ours), ms(theirs), ratio(ours, theirs)])
+
+
+def in_duckdb(number: int, rounds: int = 5) -> Timing:
+    return peer(lambda: duckdb.execute(SQL[number - 1]).fetchall(), plain, rounds)
+
+
+def compare(name: str, number: int, queries: Queries) -> list[float]:
+    own, sql = ours(name, 1), in_duckdb(number)
+    polars = peer(lambda: queries.query(number).collect(), lambda frame: plain(frame.rows()))
+    agree(name, sql, own)
+    # Polars rounds each product of decimals to their scale.
+    agree(name, sql, polars, tolerance=1e-3)
+    label = name[1:].replace("_", " ")
+    row([label, ms(own), ms(polars), ms(sql), ratio(own, polars), ratio(own, sql)])
+    return [own.seconds / polars.seconds, own.seconds / sql.seconds]
 
 
 def run() -> None:
-    generate()
-    for table in TABLES:
-        duckdb.execute(f"CREATE VIEW {table} AS FROM '{FOLDER}/{table}.parquet'")
-    heading("TPC-H", "Query", "Rhaisin", "DuckDB", "Rhaisin ÷ DuckDB")
-    for query in QUERIES:
-        compare(query)
+    queries = Queries(generate(1), 1)
+    columns = ["Query", "Rhaisin", "Polars", "DuckDB", "Rhaisin ÷ Polars", "Rhaisin ÷ DuckDB"]
+    heading("TPC-H", *columns)
+    ratios = [compare(f"q{number}", number, queries) for number in NUMBERS]
+    row(
+        [
+            "geometric mean",
+            "",
+            "",
+            "",
+            *(f"{geometric_mean(r):.2f}" for r in zip(*ratios, strict=True)),
+        ]
+    )
+    heading("TPC-H, written in other ways", *columns)
+    for name, number in re.findall(r"fn (q(\d+)_\w+)", VERBS):
+        compare(name, int(number), queries)

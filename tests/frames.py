@@ -74,7 +74,9 @@ def differences(rhaisin, setup, questions):
             if r.len() > 0 {{ write_parquet(r, "answer-{number}.parquet"); }} }}""")
     headers = [json.loads(line) for line in rhaisin.run("\n".join(script)).splitlines()]
     found = {}
-    for number, ((code, expected), header) in enumerate(zip(questions.items(), headers, strict=True)):
+    for number, ((code, expected), header) in enumerate(
+        zip(questions.items(), headers, strict=True)
+    ):
         if header != [expected.columns, len(expected)] and (header[1] or "pivot" not in code):
             found[code] = (header, expected.columns, len(expected))
         elif header[1]:

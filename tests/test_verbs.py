@@ -127,7 +127,9 @@ def summaries(t, u):
         f't.group_by(["j", "ok"]).summarize({floats})': by(t, "j", "ok").agg(**of_floats),
         f"t.summarize({floats})": t.select(**of_floats),
         't.group_by("odd").summarize(|g| #{n: g.sum("n"), late: g.mean(|r| r.x - r.n),'
-        ' yes: g.count("ok"), share: g.mean("ok"), first: g[0].id, last: g[-1].day})': by(t, "odd").agg(
+        ' yes: g.count("ok"), share: g.mean("ok"), first: g[0].id, last: g[-1].day})': by(
+            t, "odd"
+        ).agg(
             n.sum(),
             late=(x - n).mean(),
             yes=ok.sum(),
@@ -189,7 +191,9 @@ def windows(t, u):
     return {
         f"t.window(|g| #{{{fields}}})": t.with_columns(**named),
         f't.group_by("k").window(|g| #{{{fields}}})': t.with_columns(**grouped),
-        f't.group_by("k").window(|g| {{ for r in g {{}} #{{{fields}}} }})': t.with_columns(**grouped),
+        f't.group_by("k").window(|g| {{ for r in g {{}} #{{{fields}}} }})': t.with_columns(
+            **grouped
+        ),
         't.group_by("j").window(|g| #{all: g.sum("x"), r: g.column("odd").rank("ordinal"),'
         ' w: g.column("x").rolling(2, |w| w[1] - w[0]), m: g.map(|r| r.x * r.n).cum_sum()})': (
             t.with_columns(
@@ -330,4 +334,6 @@ def test_a_join_with_one_empty_side(rhaisin):
 def test_a_small_left_side_meets_a_large_right_one(rhaisin):
     t, u = frame(6, 6), frame(7, 21_000)
     wanted = [code for code in joins(t, u) if '["k", "j"]' in code or "left_on" in code]
-    check(rhaisin, lambda *both: {code: joins(*both)[code] for code in wanted}, t, u, SOURCES["file"])
+    check(
+        rhaisin, lambda *both: {code: joins(*both)[code] for code in wanted}, t, u, SOURCES["file"]
+    )
