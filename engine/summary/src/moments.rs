@@ -50,12 +50,45 @@ impl<const N: usize> Moments<N> {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn is_compact(&self) -> bool {
         self.sums.iter().all(|sum| sum.rest.is_none())
     }
 
     /// n Σab − Σa Σb is worked out exactly, so a large mean cancels without taking digits along.
-    fn spread(&self, [a, b, products]: [usize; 3]) -> f64 {
+    #[inline(always)]
+    fn spread(&self, places: [usize; 3]) -> f64 {
+        self.quick_spread(places).unwrap_or_else(|| self.exact_spread(places))
+    }
+
+    /// The same float from twice the usual precision, if the error of that cannot change it.
+    #[inline(always)]
+    fn quick_spread(&self, [a, b, products]: [usize; 3]) -> Option<f64> {
+        let [a, b, product, lost] = [a, b, products, products + 1].map(|place| &self.sums[place]);
+        let count = self.count as f64;
+        let (first, second) = (count * product.high, -a.high * b.high);
+        let large = first + second;
+        let part = large - first;
+        let small = [
+            (first - (large - part)) + (second - part),
+            count.mul_add(product.high, -first),
+            (-a.high).mul_add(b.high, -second),
+            count * product.low,
+            count * lost.high,
+            count * lost.low,
+            -a.high * b.low,
+            -a.low * b.high,
+            -a.low * b.low,
+        ];
+        let (sum, size) =
+            small.iter().fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
+        let [below, above] = [-16.0, 16.0].map(|times| large + (sum + times * f64::EPSILON * size));
+        let is_whole = [a, b, product, lost].iter().all(|sum| sum.rest.is_none());
+        (is_whole && below == above && (1e-200..1e200).contains(&below.abs())).then_some(below)
+    }
+
+    #[inline(never)]
+    fn exact_spread(&self, [a, b, products]: [usize; 3]) -> f64 {
         let mut spread = ExactSum::default();
         for term in self.sums[products..products + 2].iter().flat_map(ExactSum::terms) {
             spread.add_product(self.count as f64, term);
@@ -66,12 +99,22 @@ impl<const N: usize> Moments<N> {
         spread.round() + 0.0
     }
 
-    pub(crate) fn finish(&self, summary: Summary) -> Value {
+    /// Of one series. Squares that underflow could leave less than nothing.
+    #[inline(always)]
+    pub(crate) fn variance(&self) -> Option<f64> {
+        let count = self.count as f64;
+        if self.count > 1 {
+            Some(self.spread([0, 0, 1]).abs() / (count * (count - 1.0)))
+        } else {
+            None
+        }
+    }
+
+    fn finish(&self, summary: Summary) -> Value {
         if self.count < 2 {
             return Value::Unit;
         }
         let count = self.count as f64;
-        // Squares that underflow could leave less than nothing.
         let of = |series: usize| self.spread([series, series, series + 1]).abs();
         let (joint, pairs) = (|| self.spread([0, OF_ONE, 2 * OF_ONE]), count * (count - 1.0));
         let correlation = || {
@@ -81,7 +124,7 @@ impl<const N: usize> Moments<N> {
             (joint() / scale).clamp(-1.0, 1.0)
         };
         match summary {
-            Summary::Std => (of(0) / pairs).sqrt().into(),
+            Summary::Std => self.variance().map(f64::sqrt).into(),
             Summary::Covariance => (joint() / pairs).into(),
             Summary::Correlation => correlation().into(),
             Summary::Line => {
@@ -91,7 +134,7 @@ impl<const N: usize> Moments<N> {
                     [("slope", slope), ("intercept", intercept), ("r2", correlation().powi(2))];
                 Record::from_iter(fields.map(|(name, x)| (name, x.into()))).into()
             }
-            _ => (of(0) / pairs).into(),
+            _ => self.variance().into(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
-use rhaisin_value::{Column, ColumnBuilder, Data, NO_KEY, Result, Scalar, Value};
+use rhaisin_value::{Column, ColumnBuilder, Data, NO_KEY, Result, Scalar, Value, with_simd};
 
 use crate::Summary;
 use crate::exact::ExactSum;
@@ -86,11 +86,22 @@ impl Rolling {
             )),
             (Summary::Std | Summary::Variance, _) => {
                 let spread = Finite::new(&slots, Moments::<OF_ONE>::default());
-                let read = |w: &Finite<Moments<OF_ONE>>, count| match w.special() {
-                    Some(_) => (count > 1).then_some(f64::NAN),
-                    None => w.state.finish(summary).as_number(),
-                };
-                Ok(Column::from_options(slider.slide(spread, None, read).0.into_iter()))
+                let (results, _) = with_simd(
+                    #[inline(always)]
+                    || {
+                        slider.slide(
+                            spread,
+                            None,
+                            #[inline(always)]
+                            |w, count| match (w.special(), w.state.variance()) {
+                                (Some(_), _) => (count > 1).then_some(f64::NAN),
+                                (_, variance) if summary == Summary::Std => variance.map(f64::sqrt),
+                                (_, variance) => variance,
+                            },
+                        )
+                    },
+                );
+                Ok(Column::from_options(results.iter().copied()))
             }
             (_, Data::Floats(_)) => {
                 let read = |w: &Finite<ExactSum>, count: usize| {
@@ -269,10 +280,12 @@ impl Reversible for ExactSum {
 impl Reversible for Moments<OF_ONE> {
     const LIMIT: f64 = 1.340_780_792_994_259_6e154;
 
+    #[inline(always)]
     fn add_signed(&mut self, x: f64, sign: i64) {
         self.add(x, x, sign);
     }
 
+    #[inline(always)]
     fn is_compact(&self) -> bool {
         Moments::is_compact(self)
     }

@@ -59,6 +59,15 @@ impl Series {
         })
     }
 
+    /// How far from a row the values lie that its result depends on, if that has a bound.
+    pub fn reach(&self) -> Option<usize> {
+        match self {
+            Self::Lag(steps) | Self::Diff(steps) => usize::try_from(steps.unsigned_abs()).ok(),
+            Self::Rolling(rolling) => Some(rolling.size),
+            _ => None,
+        }
+    }
+
     /// `starts` has the first row of each group, and then the number of rows.
     pub fn apply(&self, values: &Column, starts: &[u32]) -> Result<Column> {
         let groups = || starts.windows(2).map(|ends| ends[0]..ends[1]);

@@ -1,6 +1,6 @@
 //! A function of times on a whole column, which spares writing each tick out and reading it again.
 
-use arrow_array::{Array, Float64Array, Int64Array};
+use arrow_array::{Array, Int64Array};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use rhaisin_value::{Column, Data, Result, Text, TimeType, TimeUnit, Value};
@@ -105,7 +105,7 @@ impl Cell for i64 {
     }
 
     fn column(cells: Vec<Option<Self>>, _: Option<TimeType>) -> Column {
-        Int64Array::from(cells).into()
+        Column::from_options(cells.iter().copied())
     }
 }
 
@@ -115,7 +115,7 @@ impl Cell for f64 {
     }
 
     fn column(cells: Vec<Option<Self>>, _: Option<TimeType>) -> Column {
-        Float64Array::from(cells).into()
+        Column::from_options(cells.iter().copied())
     }
 }
 

@@ -6,8 +6,11 @@
 #[inline(always)]
 pub fn with_simd<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "avx2,fma")]
+    if is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("bmi2")
+    {
+        #[target_feature(enable = "avx2,fma,bmi2")]
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }

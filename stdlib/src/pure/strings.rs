@@ -58,7 +58,7 @@ pub(super) fn functions() -> Vec<Function> {
         .option("decimal", "()", "What starts a fraction: \".\" or \",\".")
         .by_column(&[0], |texts, given| {
             let sign = decimal_sign(&given[1..]).ok()?;
-            texts[0].by_entry(|texts| Some(Column::from_options(Vec::from_iter(texts.iter().map(|text| number(text?, sign))).into_iter())))
+            texts[0].by_entry(|texts| Some(Column::from_options(Vec::from_iter(texts.iter().map(|text| number(text?, sign))).iter().copied())))
         })
         .summary("The float that a text spells as people write them, or `()`.")
         .details(

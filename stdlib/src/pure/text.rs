@@ -168,13 +168,8 @@ fn matches(regex: &regex::Regex, texts: &Column) -> Option<Column> {
     // Threads that share one `Regex` contend for its room to work in.
     let regex = regex.clone();
     texts.by_entry(|texts| {
-        Some(Column::from_options(
-            texts
-                .iter()
-                .map(|text| text.map(|text| regex.is_match(text)))
-                .collect::<Vec<_>>()
-                .into_iter(),
-        ))
+        let found = Vec::from_iter(texts.iter().map(|text| text.map(|text| regex.is_match(text))));
+        Some(Column::from_options(found.iter().copied()))
     })
 }
 

@@ -4,8 +4,9 @@ use jiff::civil::Date;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
+use rhaisin_summary::Arithmetic;
 use rhaisin_time::{Amount, Cell, Moment, Reader, Unit, find_zone, map_column, map_pairs};
-use rhaisin_value::{Error, Result, Text, Value, thousands};
+use rhaisin_value::{Column, Data, Error, Result, Text, TimeType, Value, thousands};
 
 use super::{as_text, expected, optional_text};
 use crate::{Function, Group, Parameter};
@@ -126,6 +127,7 @@ fn arithmetic() -> Vec<Function> {
             )
             .example(r#"add_time("2024-01-31", #{months: 1, days: -2})"#, r#""2024-02-27""#),
         of_two_times!("days_between", days_between)
+            .by_column(&[0, 1], |times, _| days_of_dates(times).or_else(|| map_pairs(times[0], times[1], days_between)))
             .summary("The days from one time to another: an integer for two dates, and otherwise a float.")
             .example(r#"days_between("2024-02-01", "2024-03-01")"#, "29"),
         of_two_times!("seconds_between", |start, end| between(start, end).map(|time| time.as_secs_f64()))
@@ -245,6 +247,17 @@ fn days_between(start: Moment, end: Moment) -> Result<Value> {
     } else {
         Value::Float(time.as_secs_f64() / 86_400.0)
     })
+}
+
+fn days_of_dates(times: &[&Column]) -> Option<Column> {
+    let days = |dates: &Column| {
+        if let Data::Times(days, TimeType::Date) = dates.data() {
+            Some(Column::from(days.clone()))
+        } else {
+            None
+        }
+    };
+    rhaisin_summary::arithmetic(Arithmetic::Minus, &days(times[1])?, &days(times[0])?).ok()
 }
 
 fn make_date(year: &Value, given: &[Value]) -> Result<Value> {

@@ -29,6 +29,8 @@ pub struct Aggregation<'a> {
     pub finisher: Closure<'a>,
     /// The fields of a window that are views. The finisher gives `()` for those.
     pub series: Vec<(Text, usize)>,
+    /// If not, its one aggregate is never read.
+    pub has_summaries: bool,
 }
 
 /// What a method of arrays makes of an earlier view.
@@ -48,6 +50,12 @@ pub enum ViewKind<F> {
     Constant(Value),
     /// Only a window has these, as they need a group's rows together.
     Series(Series),
+    /// A closure of each window of `size` items that has at least so many values.
+    Rolling {
+        size: usize,
+        least: usize,
+        closure: F,
+    },
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -84,7 +92,8 @@ impl<'a> Closure<'a> {
         let mut body = call(finisher, leading, (0..self.arguments).map(Expr::Local));
         rewriter.materialise(&mut body, result)?;
         // A column of arrays needs an item.
-        if rewriter.aggregates.is_empty() {
+        let has_summaries = !rewriter.aggregates.is_empty();
+        if !has_summaries {
             rewriter.aggregate(0, Vec::new(), Aggregate::Len);
         }
         let Rewriter { program, views, aggregates, series, .. } = rewriter;
@@ -97,6 +106,9 @@ impl<'a> Closure<'a> {
                 ViewKind::Arithmetic(operator) => ViewKind::Arithmetic(operator),
                 ViewKind::Constant(value) => ViewKind::Constant(value),
                 ViewKind::Series(series) => ViewKind::Series(series),
+                ViewKind::Rolling { size, least, closure } => {
+                    ViewKind::Rolling { size, least, closure: self.derive(&program, 1, closure) }
+                }
             };
             View { parent, kind }
         };
@@ -106,6 +118,7 @@ impl<'a> Closure<'a> {
             aggregates,
             finisher: self.derive(&program, self.arguments, body),
             series,
+            has_summaries,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The methods of a group's view that give an aggregate, or another view.
 
-use rhaisin_summary::{Aggregate, Arithmetic, Series, Summary};
+use rhaisin_summary::{Aggregate, Arithmetic, Rolling, Series, Summary};
 use rhaisin_value::{Text, Value};
 
 use super::aggregation::{Frame, Group, Rewriter, Rewritten, ViewKind};
@@ -86,6 +86,17 @@ impl Rewriter {
                 };
                 let pairs = self.push_view(view, ViewKind::Zip(other));
                 return Ok(Some(self.push_view(pairs, ViewKind::Arithmetic(operator))));
+            }
+            ("rolling", _, [_, Some(function), ..]) if self.is_window && is_function(function) => {
+                let given = given.iter().cloned().collect::<Option<Vec<_>>>();
+                let Some(Ok((size, least))) = given.map(|given| Rolling::sizes(&given)) else {
+                    return Ok(None);
+                };
+                ViewKind::Rolling {
+                    size,
+                    least,
+                    closure: self.call_known(function, vec![Expr::Local(0)])?,
+                }
             }
             ("zip", _, [_, Some(function)]) => {
                 let side =

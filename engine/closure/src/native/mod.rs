@@ -8,6 +8,7 @@
 //! part of that text.
 
 mod code;
+mod computed;
 mod driver;
 mod emit;
 mod kinds;

@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use rhaisin_value::{Column, Shape, Value};
+use rhaisin_value::{Column, Shape};
 
 use super::code::Code;
+use super::computed::Computed;
 use super::emit::{Specification, emit};
 use super::kinds::Kinds;
 use super::leaf::LeafType;
 use super::lookup::Lookup;
 use super::output::Output;
 use super::vectorise::vectorise;
-use crate::{Closure, ColumnFunction, Mode};
+use crate::{Closure, Mode};
 
 /// What a kernel makes of the closure's results.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +60,7 @@ pub(super) enum Form {
 
 impl Form {
     /// `leaves` counts those that have been numbered.
-    fn of(column: &Column, leaves: &mut usize) -> Self {
+    pub(super) fn of(column: &Column, leaves: &mut usize) -> Self {
         if let Some([_, items]) = column.as_lists() {
             let starts = std::mem::replace(leaves, *leaves + 1);
             return Self::List(starts, Self::of(items, leaves).into());
@@ -147,25 +148,6 @@ pub(super) enum Entry {
 pub(super) enum Part {
     Values(usize),
     Validity(usize),
-}
-
-/// A function of some leaves whose results, for a whole batch, are one more leaf.
-pub(super) struct Computed {
-    pub(super) run: ColumnFunction,
-    pub(super) leaves: Vec<usize>,
-    pub(super) given: Vec<Value>,
-    /// If not, the code calls the function for each row that reaches it.
-    pub(super) succeeds: bool,
-}
-
-impl Computed {
-    pub(super) fn column<'c>(&self, leaf: impl Fn(usize) -> &'c Column) -> Option<Column> {
-        let columns = Vec::from_iter(self.leaves.iter().map(|&number| leaf(number)));
-        let is_leaf =
-            |made: &Column| matches!(Form::of(made, &mut 0), Form::Leaf(_)) && made.suits_values();
-        (self.run)(&columns, &self.given)
-            .filter(|made| is_leaf(made) && columns.iter().all(|c| c.len() == made.len()))
-    }
 }
 
 /// What the emitter lays down beside the code.

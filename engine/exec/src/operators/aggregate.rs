@@ -202,8 +202,14 @@ struct Partial {
     positions: Vec<i64>,
     accumulators: Vec<Box<dyn Accumulator>>,
     rows: usize,
-    /// While this is above 0, each row is a group of its own.
+    /// While this is above 0, the table is not used.
     unprobed_rounds: usize,
+    /// Whether equal keys are neighbours as a rule. Without the table, each batch then has groups of its
+    /// own, and otherwise each row is one.
+    is_clustered: bool,
+    /// How many rows have joined a group that is older than the batch before theirs.
+    late_rows: usize,
+    known_before: u32,
 }
 
 impl Partial {
@@ -220,6 +226,9 @@ impl Partial {
                 .collect(),
             rows: 0,
             unprobed_rounds: 0,
+            is_clustered: false,
+            late_rows: 0,
+            known_before: 0,
         }
     }
 
@@ -227,13 +236,19 @@ impl Partial {
     fn number(&mut self, keys: Vec<Column>, rows: usize, position: i64) -> Vec<u32> {
         let known = self.positions.len();
         self.rows += rows;
-        let (groups, firsts) = if self.unprobed_rounds > 0 {
+        let (groups, firsts) = if self.unprobed_rounds > 0 && self.is_clustered {
+            let (_, own) = GroupTable::of_all(&keys, rows);
+            (own.iter().map(|group| known as u32 + group).collect(), first_rows(&own, 0))
+        } else if self.unprobed_rounds > 0 {
             (Vec::from_iter(known as u32..(known + rows) as u32), Vec::from_iter(0..rows as u32))
         } else {
             let groups = self.table.number(&keys, rows);
+            let old = std::mem::replace(&mut self.known_before, known as u32);
             if self.table.len() == known {
+                self.late_rows += rows;
                 return groups;
             }
+            self.late_rows += groups.iter().filter(|&&group| group < old).count();
             let firsts = first_rows(&groups, known);
             (groups, firsts)
         };
@@ -256,8 +271,16 @@ impl Partial {
         self.positions.len() >= PROBED_GROUPS && 10 * self.positions.len() > 9 * self.rows
     }
 
+    /// Whether a table of one batch would find nearly all the repeats that this one does.
+    fn has_clusters(&self) -> bool {
+        let repeats = self.rows - self.positions.len();
+        self.positions.len() >= PROBED_GROUPS / 4
+            && 8 * self.late_rows < repeats
+            && 10 * repeats > self.rows
+    }
+
     fn is_full(&self, room: usize) -> bool {
-        self.is_useless() || self.bytes() > room
+        self.is_useless() || self.has_clusters() || self.bytes() > room
     }
 
     fn flush(
@@ -266,10 +289,11 @@ impl Partial {
         scratch: &Scratch,
         parts: (usize, u64),
     ) -> Result<Vec<Vec<Block>>> {
-        let fresh = if self.is_useless() { UNPROBED_ROUNDS } else { 0 };
+        let is_clustered = self.has_clusters();
+        let fresh = if self.is_useless() || is_clustered { UNPROBED_ROUNDS } else { 0 };
         let unprobed_rounds = self.unprobed_rounds.checked_sub(1).unwrap_or(fresh);
         let Self { keys, positions, accumulators, .. } =
-            std::mem::replace(self, Self { unprobed_rounds, ..Self::new(operator) });
+            std::mem::replace(self, Self { unprobed_rounds, is_clustered, ..Self::new(operator) });
         if positions.is_empty() {
             return Ok(Vec::new());
         }
@@ -300,9 +324,8 @@ impl GroupOperator for HashAggregate<'_> {
         let (groups, group_count) = &if self.key_count >= WIDE_KEY {
             number_mostly_unique(keys, batch.len())
         } else {
-            let mut table = GroupTable::new(self.key_count);
-            table.expect(batch.len());
-            (table.number(keys, batch.len()), table.len())
+            let (table, groups) = GroupTable::of_all(keys, batch.len());
+            (groups, table.len())
         };
         let group_count = *group_count;
         let mut firsts = first_rows(groups, 0);

@@ -73,6 +73,11 @@ pub trait GroupOperator: Sync {
         Projection::ALL
     }
 
+    /// The memory that it takes for some rows of its last side.
+    fn cost(&self, rows: &Run) -> usize {
+        cost(rows)
+    }
+
     /// Whether it is quicker to split rows that fit in memory.
     fn prefers_parts(&self) -> bool {
         false
@@ -151,7 +156,7 @@ pub fn finish(
     mut parts: Vec<Vec<Part>>,
 ) -> Result<Vec<Block>> {
     if let [sides] = &parts[..] {
-        let cost = cost_of(sides);
+        let cost = cost_of(operator, sides);
         let is_too_large =
             cost > room(scratch.context()) || operator.prefers_parts() && cost > 2 * CACHED_BYTES;
         if !is_too_large || !operator.is_divisible() {
@@ -172,13 +177,14 @@ pub fn placed_runs(
     let context = scratch.context();
     let work = |sides: &[Part]| operator.work(scratch, sides, true).map(Run::new);
     let runs_of = |(): &mut (), sides: Vec<Part>| {
-        let cost = cost_of(&sides);
+        let cost = cost_of(operator, &sides);
         if cost <= room_per_thread(context) {
             return Ok(vec![work(&sides)?]);
         }
         // A part that has not even halved is mostly one key, which no split divides.
         let parts = split_sides(scratch, operator, sides, seed)?.into_iter();
-        let (skewed, others): (Vec<_>, _) = parts.partition(|sides| cost_of(sides) > cost / 2);
+        let (skewed, others): (Vec<_>, _) =
+            parts.partition(|sides| cost_of(operator, sides) > cost / 2);
         let mut runs = placed_runs(scratch, operator, others, seed + 1)?;
         skewed.iter().try_for_each(|sides| work(sides).map(|run| runs.push(run)))?;
         Ok(runs)
@@ -196,7 +202,7 @@ fn split_sides(
     seed: u64,
 ) -> Result<Vec<Vec<Part>>> {
     let size = CACHED_BYTES.min(room_per_thread(scratch.context()) / 2);
-    let count = cost_of(&sides).div_ceil(size).clamp(4, MAX_PARTS);
+    let count = cost_of(operator, &sides).div_ceil(size).clamp(4, MAX_PARTS);
     let mut parts = Vec::from_iter((0..count).map(|_| Vec::new()));
     for (side, rows) in sides.into_iter().enumerate() {
         let split = rows.split(scratch, operator, side, (count, seed))?;
@@ -219,8 +225,8 @@ pub(super) fn cost(rows: &Run) -> usize {
     rows.bytes() + TABLE_BYTES_PER_ROW * rows.len()
 }
 
-fn cost_of(sides: &[Part]) -> usize {
-    sides.last().map_or(0, |last| cost(&last.rows))
+fn cost_of(operator: &dyn GroupOperator, sides: &[Part]) -> usize {
+    sides.last().map_or(0, |last| operator.cost(&last.rows))
 }
 
 /// The blocks of each of `count` parts.

@@ -97,10 +97,7 @@ impl HashJoin {
         let mut compared = rows.slice(0..len).fields(&self.join.compared(1))?;
         let families = compared.iter().filter(|_| self.is_unchecked).map(Families::of).collect();
         let times = compared.split_off(self.join.keys[1].len()).pop().unwrap_or_default();
-        let mut keys = GroupTable::new(compared.len());
-        keys.expect(len);
-        let numbers = keys.number(&compared, len);
-        keys.add_filter();
+        let (keys, numbers) = GroupTable::of_all(&compared, len);
         let needs_groups =
             keys.len() < len && !self.join.strategy.is_filter() || self.join.as_of.is_some();
         let groups = needs_groups

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rhaisin_closure::{Aggregated, Closure, View, ViewKind};
 use rhaisin_summary::arithmetic;
-use rhaisin_value::{Column, Error, Result};
+use rhaisin_value::{BLOCK_ROWS, Column, Error, NO_KEY, Result};
 
 use super::Caller;
 
@@ -24,7 +24,9 @@ pub(super) struct Viewed {
 impl<'a> Viewer<'a> {
     pub(super) fn new(views: &'a [View<Closure<'a>>]) -> Self {
         let caller = |view: &'a View<Closure<'a>>| match &view.kind {
-            ViewKind::Filter(closure) | ViewKind::Map(closure) => Some(Caller::new(closure)),
+            ViewKind::Filter(closure)
+            | ViewKind::Map(closure)
+            | ViewKind::Rolling { closure, .. } => Some(Caller::new(closure)),
             _ => None,
         };
         Self { views, callers: views.iter().map(caller).collect() }
@@ -40,6 +42,9 @@ impl<'a> Viewer<'a> {
                     let (kept, outcome) = caller.selection([&items], &|_, error| error);
                     groups = Arc::new(kept.iter().map(|&row| groups[row as usize]).collect());
                     outcome.map(|()| items.filter(&kept))?
+                }
+                (&ViewKind::Rolling { size, least, .. }, Some(caller)) => {
+                    rolling(caller, &items, &starts(&groups), (size, least))?
                 }
                 (_, Some(caller)) => caller.column([&items], &|_, error| error)?,
                 (ViewKind::Column(name), _) => items.field(name)?,
@@ -68,6 +73,41 @@ impl Viewed {
             names => self.items.fields(names).map(Column::from_items),
         }
     }
+}
+
+/// About how many items the windows of one batch of calls have in all.
+const WINDOW_ITEMS: usize = 8 * BLOCK_ROWS;
+
+/// Calls a closure on each window that has at least so many values.
+fn rolling(
+    caller: &mut Caller,
+    items: &Column,
+    starts: &[u32],
+    (size, least): (usize, usize),
+) -> Result<Column> {
+    let (present, mut windows, mut places) =
+        (items.presence(), Vec::new(), Vec::with_capacity(items.len()));
+    let count = |row: u32| {
+        usize::from(present.as_ref().is_none_or(|present| present.is_valid(row as usize)))
+    };
+    for group in starts.windows(2).map(|ends| ends[0]..ends[1]) {
+        let mut values = 0;
+        for row in group.clone() {
+            let start = group.start.max((row as usize + 1).saturating_sub(size) as u32);
+            values = values + count(row) - if start > group.start { count(start - 1) } else { 0 };
+            places.push(if values < least { NO_KEY } else { windows.len() as u32 });
+            windows.extend((values >= least).then_some(start..row + 1));
+        }
+    }
+    caller.closure.expect_calls(windows.len());
+    let results = windows.chunks((WINDOW_ITEMS / size).max(1)).map(|some| {
+        let gathered = items.take(&Vec::from_iter(some.iter().cloned().flatten()));
+        caller.column(
+            [&Column::from_lists(some.iter().map(|window| window.len()), gathered)],
+            &|_, error| error,
+        )
+    });
+    Ok(Column::concat(&results.collect::<Result<Vec<_>>>()?).take_or_null(&places))
 }
 
 /// Where each run of a rising series starts, and then where the last ends.

@@ -207,6 +207,15 @@ fn times(array: &dyn Array) -> Result<Column> {
         }
         other => return Err(Error::new(format!("its type, {other}, cannot be read"))),
     };
+    of_ticks(&ticks, &time)
+}
+
+/// From an `Int64` array of the days since 1970.
+pub(super) fn dates(days: &ArrayRef) -> Result<Column> {
+    of_ticks(days.as_primitive(), &TimeType::Date)
+}
+
+fn of_ticks(ticks: &Int64Array, time: &TimeType) -> Result<Column> {
     if let Some(column) = Column::from_times(ticks.clone(), time.clone()) {
         return Ok(column);
     }

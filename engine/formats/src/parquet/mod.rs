@@ -1,6 +1,7 @@
 //! Parquet, by way of Arrow's arrays.
 
 mod from_arrow;
+mod numbers;
 mod read;
 mod schema;
 mod statistics;

@@ -24,7 +24,8 @@ use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Column, Error, Result, Shape};
 use rustix::buffer::spare_capacity;
 use rustix::io::pread;
 
-use super::from_arrow::Converter;
+use super::from_arrow::{Converter, dates};
+use super::numbers::Numbers;
 use super::statistics::may_match;
 use crate::input::is_gzip;
 use crate::{Morsel, Morsels, Pushdown};
@@ -132,32 +133,67 @@ impl ParquetFile {
     ) -> Result<Morsel<'static>> {
         let group = self.metadata.metadata().row_group(index);
         let row_bytes = (group.total_byte_size() / group.num_rows()).max(1) as usize;
+        let (size, schema) =
+            ((4 * BLOCK_BYTES / row_bytes).clamp(1, BLOCK_ROWS), self.metadata.schema());
+        let (mut numbers, mut others) = (Vec::new(), Vec::new());
+        for &column in columns {
+            let field = schema.fields()[column].clone();
+            let is_own = |chunk: &&ColumnChunkMetaData| {
+                chunk.column_path().parts() == [field.name().as_str()]
+            };
+            let open = |chunk| {
+                Numbers::new(self.file.clone(), chunk, field.data_type(), group.num_rows() as usize)
+            };
+            match guarded(|| group.columns().iter().find(is_own).map(open).transpose())?.flatten() {
+                Some(mut decoder) => {
+                    guarded(|| decoder.skip(rows.start))?;
+                    numbers.push((column, decoder));
+                }
+                None => others.push((column, Converter::default())),
+            }
+        }
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
             self.file.clone(),
             self.metadata.clone(),
         );
-        let projection = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
-        let mut builder = builder
-            .with_projection(projection)
-            .with_row_groups(vec![index])
-            .with_batch_size((4 * BLOCK_BYTES / row_bytes).clamp(1, BLOCK_ROWS));
+        let projection =
+            ProjectionMask::roots(builder.parquet_schema(), others.iter().map(|other| other.0));
+        let mut builder =
+            builder.with_projection(projection).with_row_groups(vec![index]).with_batch_size(size);
         if rows.len() < group.num_rows() as usize {
             builder = builder.with_offset(rows.start).with_limit(rows.len());
         }
-        let mut reader = guarded(|| builder.build())?;
-        let mut converters =
-            Vec::from_iter(columns.iter().map(|&index| (index, Converter::default())));
-        let (names, mut count) = (self.names.unshared(), 0);
+        let needs_arrow = !others.is_empty() || numbers.is_empty();
+        let mut reader = needs_arrow.then(|| guarded(|| builder.build())).transpose()?;
+        let (names, schema, mut count) = (self.names.unshared(), schema.clone(), 0);
         let mut next = move || {
-            let Some(batch) = guarded(|| reader.next().transpose())? else {
-                return check_rows(rows.len() as i64, count).map(|()| None);
+            let batch =
+                reader.as_mut().map(|reader| guarded(|| reader.next().transpose())).transpose()?;
+            let length = match &batch {
+                Some(batch) => batch.as_ref().map_or(0, |batch| batch.num_rows()),
+                None => size.min(rows.len() - count),
             };
-            count += batch.num_rows() as i128;
-            let mut fields = vec![Column::nulls(batch.num_rows()); names.len()];
-            let arrays = batch.columns().iter().zip(batch.schema_ref().fields());
-            for ((index, converter), (array, field)) in converters.iter_mut().zip(arrays) {
-                let locate = |error: Error| error.within(format_args!("column {:?}", field.name()));
-                fields[*index] = converter.column(array).map_err(locate)?;
+            count += length;
+            if length == 0 || count > rows.len() {
+                return check_rows(rows.len() as i64, count as i128).map(|()| None);
+            }
+            let mut fields = vec![Column::nulls(length); names.len()];
+            let locate = |index: usize, error: Error| {
+                error.within(format_args!("column {:?}", schema.field(index).name()))
+            };
+            for ((index, converter), array) in
+                others.iter_mut().zip(batch.iter().flatten().flat_map(|batch| batch.columns()))
+            {
+                fields[*index] = converter.column(array).map_err(|error| locate(*index, error))?;
+            }
+            for (index, decoder) in &mut numbers {
+                let array = guarded(|| decoder.read(length))?;
+                let column = if decoder.has_days() {
+                    dates(&array)
+                } else {
+                    Converter::default().column(&array)
+                };
+                fields[*index] = column.map_err(|error| locate(*index, error))?;
             }
             Ok((!fields.is_empty()).then(|| Column::from_fields(names.clone(), fields)))
         };

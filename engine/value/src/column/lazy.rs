@@ -1,9 +1,9 @@
 //! Late materialisation: filtering records without copying the fields that nobody goes on to read.
 //! Until a field is read, it counts against the budget at its old size.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use arrow_array::UInt32Array;
+use arrow_array::{Array, UInt32Array};
 
 use super::{Column, Data, Held};
 use crate::Text;
@@ -19,7 +19,9 @@ pub(crate) struct Lazy {
     pub(crate) bounds: Bounds,
     /// How many lazy columns lie behind this one.
     depth: usize,
-    column: LazyLock<Column, Box<dyn FnOnce() -> Column + Send>>,
+    /// The other column and the rows, until they have been copied.
+    source: Mutex<Option<(Column, UInt32Array)>>,
+    column: OnceLock<Column>,
 }
 
 /// Fewer rows than one in so many are not worth keeping the others for.
@@ -29,7 +31,23 @@ const MAX_DEPTH: usize = 4;
 impl Lazy {
     #[inline(never)]
     pub(crate) fn data(&self) -> &Data {
-        self.column.data()
+        self.column().data()
+    }
+
+    fn column(&self) -> &Column {
+        self.column.get_or_init(|| {
+            let source = self.source.lock().unwrap_or_else(PoisonError::into_inner).take();
+            source.map(|(source, rows)| source.gather(&rows)).unwrap_or_default()
+        })
+    }
+
+    /// A few of its rows, straight from the other column if it has not been read.
+    pub(super) fn gather_few(&self, rows: &UInt32Array) -> Option<Column> {
+        (rows.len() * MIN_SHARE < self.rows && rows.nulls().is_none()).then_some(())?;
+        let (source, own) = self.source.lock().unwrap_or_else(PoisonError::into_inner).clone()?;
+        Some(source.gather(&UInt32Array::from_iter_values(
+            rows.values().iter().map(|&row| own.value(row as usize)),
+        )))
     }
 }
 
@@ -55,7 +73,7 @@ impl Column {
             matches!(data, Some(Data::Ints(_) | Data::Floats(_)))
         };
         let field = |(name, field): (&Text, &Column)| match &*field.0 {
-            Held::Lazy(lazy) if is_cached(name) => Column::clone(&lazy.column),
+            Held::Lazy(lazy) if is_cached(name) => lazy.column().clone(),
             _ => field.clone(),
         };
         Self::from_fields(shape.clone(), shape.names().zip(fields).map(field).collect())
@@ -64,22 +82,22 @@ impl Column {
     fn gather_later(&self, rows: &UInt32Array) -> Column {
         let depth = match &*self.0 {
             Held::Ready(Data::Records { shape, fields }) => {
-                let fields = fields.iter().map(|field| field.gather_later(rows));
-                return Self::from_fields(shape.clone(), fields.collect());
+                let fields = super::select::map_fields(fields, |field| field.gather_later(rows));
+                return Self::from_fields(shape.clone(), fields);
             }
             Held::Ready(Data::Nulls(_) | Data::Arrays(_) | Data::Lists { .. })
             | Held::Lazy(Lazy { depth: MAX_DEPTH, .. }) => return self.gather(rows),
             Held::Ready(_) => 0,
             Held::Lazy(lazy) => lazy.depth + 1,
         };
-        let (source, own_rows) = (self.clone(), rows.clone());
         Self(Arc::new(Held::Lazy(Lazy {
             rows: rows.len(),
             bytes: self.bytes(),
             spare_bytes: self.spare_bytes(),
             bounds: self.bounds(),
             depth,
-            column: LazyLock::new(Box::new(move || source.gather(&own_rows))),
+            source: Mutex::new(Some((self.clone(), rows.clone()))),
+            column: OnceLock::new(),
         })))
     }
 }

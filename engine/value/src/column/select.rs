@@ -66,6 +66,11 @@ impl Column {
     }
 
     pub(super) fn gather(&self, rows: &UInt32Array) -> Column {
+        if let Held::Lazy(lazy) = &*self.0
+            && let Some(few) = lazy.gather_few(rows)
+        {
+            return few;
+        }
         let places = rows.values().iter().map(|&row| row as usize);
         match self.data() {
             Data::Lists { offsets, items } => {
@@ -91,7 +96,7 @@ impl Column {
         Self::new(match (data, data.array()) {
             (_, Some(old)) => data.with_array(&array(old)),
             (Data::Records { shape, fields }, _) => {
-                Data::Records { shape: shape.clone(), fields: fields.iter().map(part).collect() }
+                Data::Records { shape: shape.clone(), fields: map_fields(fields, part) }
             }
             (Data::Arrays(items), _) => Data::Arrays(items.iter().map(part).collect()),
             _ => return self.clone(),
@@ -178,8 +183,22 @@ pub(super) fn gather(array: &dyn Array, rows: &UInt32Array) -> ArrayRef {
     take(array, rows, None).expect("Arrow gathers from every type of column")
 }
 
+/// The fields that no step reads are all `()`, and so share one result.
+pub(super) fn map_fields(fields: &[Column], change: impl Fn(&Column) -> Column) -> Vec<Column> {
+    let mut nulls = None;
+    let field = |field: &Column| match &*field.0 {
+        Held::Ready(Data::Nulls(_)) => nulls.get_or_insert_with(|| change(field)).clone(),
+        _ => change(field),
+    };
+    fields.iter().map(field).collect()
+}
+
 fn copy(array: &dyn Array) -> ArrayRef {
-    gather(array, &UInt32Array::from_iter_values(0..array.len() as u32))
+    match array.data_type().is_primitive() {
+        // Arrow would hand a lone array back as it is.
+        true => concat(&[array, &array.slice(0, 0)]).expect("both have one type"),
+        false => gather(array, &UInt32Array::from_iter_values(0..array.len() as u32)),
+    }
 }
 
 /// Gives `None` unless all have the same parts.

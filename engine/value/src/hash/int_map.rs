@@ -1,4 +1,5 @@
 //! A map from integers to numbers, which is a plain array while the integers lie close together.
+//! If they are known beforehand and not too far apart, it is a bitmap with ranks.
 
 use std::hash::BuildHasher;
 
@@ -6,6 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::NO_KEY;
+use crate::with_simd;
 
 #[derive(Default)]
 pub struct IntMap {
@@ -15,8 +17,12 @@ pub struct IntMap {
     /// A key is in two halves, which saves a quarter of the room.
     sparse: HashTable<([u32; 2], u32)>,
     hasher: RandomState,
-    /// A bit for each integer from the least key on, which spares most misses the hash table.
-    filter: Vec<u64>,
+    /// Whether each integer from `first` on is among the keys that were announced.
+    bits: Vec<u64>,
+    /// How many bits are set before each word of those.
+    ranks: Vec<u32>,
+    /// The number of each announced key, by its rank.
+    ranked: Vec<u32>,
     len: usize,
     /// The least and the greatest key.
     bounds: Option<(i64, i64)>,
@@ -26,7 +32,10 @@ pub struct IntMap {
 /// An array with more slots than this for each key would take more room than a hash table.
 const MAX_SLOTS_PER_KEY: u64 = 8;
 const FREE_SLOTS: u64 = 256;
-const MAX_FILTER_BITS_PER_KEY: u64 = 256;
+const MAX_BITS_PER_KEY: u64 = 256;
+
+/// An array of so many slots stays in the cache, and so does a bitmap of 32 times as many.
+const CACHED_SLOTS: u64 = 1 << 15;
 
 impl IntMap {
     /// Allows for about so many keys, so that an array that they will fill is used from the start.
@@ -34,28 +43,93 @@ impl IntMap {
         self.expected = keys;
     }
 
-    /// Makes it quicker to look for keys that are absent, until the next one is inserted.
-    pub fn add_filter(&mut self) {
-        let (least, most) = self.bounds.unwrap_or_default();
-        let span = most.abs_diff(least);
-        if span < MAX_FILTER_BITS_PER_KEY * self.sparse.len() as u64 {
-            self.filter = vec![0; span as usize / 64 + 1];
-            for bit in self.sparse.iter().map(|entry| joined(entry.0).abs_diff(least)) {
-                self.filter[bit as usize / 64] |= 1 << (bit % 64);
-            }
-            self.first = least;
+    /// Tells an empty map all the keys that it will get.
+    pub(super) fn announce(&mut self, keys: &[i64]) {
+        let widen = |(least, most): (i64, i64), &key: &i64| (least.min(key), most.max(key));
+        let (least, most) = with_simd(|| keys.iter().fold((i64::MAX, i64::MIN), widen));
+        let (span, count) = (most.abs_diff(least), keys.len() as u64);
+        if span < (2 * count).max(CACHED_SLOTS.min(MAX_BITS_PER_KEY * count)) {
+            (self.first, self.dense) = (least, vec![NO_KEY; span as usize + 1]);
+        } else if span < MAX_BITS_PER_KEY * count + 32 * CACHED_SLOTS {
+            (self.first, self.bits) = (least, vec![0; span as usize / 64 + 1]);
+            keys.iter()
+                .map(|key| key.abs_diff(least))
+                .for_each(|bit| self.bits[bit as usize / 64] |= 1 << (bit % 64));
+            let mut total = 0;
+            self.ranks.extend(self.bits.iter().map(|word| {
+                total += word.count_ones();
+                total - word.count_ones()
+            }));
+            self.ranked = vec![NO_KEY; total as usize];
+        } else {
+            self.sparse = HashTable::with_capacity(keys.len());
         }
     }
 
     #[inline(always)]
     pub fn get(&self, key: i64) -> u32 {
         let slot = key.wrapping_sub(self.first) as usize;
-        let is_absent = |word: &u64| word >> (slot % 64) & 1 == 0;
         match self.dense.get(slot) {
             Some(&number) => number,
-            None if self.filter.get(slot / 64).is_some_and(is_absent) => NO_KEY,
+            None if self.is_announced(slot) => self.ranked[self.rank(slot)],
             None => self.get_sparse(key),
         }
+    }
+
+    /// Appends the number of each key.
+    pub(super) fn get_all(&self, keys: &[i64], numbers: &mut Vec<u32>) {
+        let slot = |key: i64| key.wrapping_sub(self.first) as usize;
+        if !self.sparse.is_empty() {
+            return numbers.extend(keys.iter().map(|&key| self.get(key)));
+        } else if self.bits.is_empty() {
+            return numbers.extend(
+                keys.iter().map(|&key| self.dense.get(slot(key)).copied().unwrap_or(NO_KEY)),
+            );
+        }
+        let (start, mut rows, mut count) = (numbers.len(), vec![0; keys.len()], 0);
+        numbers.resize(start + keys.len(), NO_KEY);
+        with_simd(
+            #[inline(always)]
+            || {
+                // Each row is written, and kept only if its key is there. That needs no branch.
+                for (&key, row) in keys.iter().zip(0_u32..) {
+                    rows[count] = row;
+                    count += usize::from(self.is_announced(slot(key)));
+                }
+                for row in rows[..count].iter().map(|&row| row as usize) {
+                    numbers[start + row] = self.ranked[self.rank(slot(keys[row]))];
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn is_announced(&self, slot: usize) -> bool {
+        self.bits.get(slot / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1)
+    }
+
+    #[inline(always)]
+    fn rank(&self, slot: usize) -> usize {
+        (self.ranks[slot / 64] + (self.bits[slot / 64] & ((1 << (slot % 64)) - 1)).count_ones())
+            as usize
+    }
+
+    /// As [`Self::get_or_insert`], for a key that was announced.
+    #[inline(always)]
+    pub(super) fn number_announced(&mut self, key: i64, new: impl FnOnce() -> u32) -> u32 {
+        let slot = key.wrapping_sub(self.first) as usize;
+        let number = match (self.dense.is_empty(), self.bits.is_empty()) {
+            (true, true) => return self.get_or_insert(key, new),
+            (true, false) => {
+                let rank = self.rank(slot);
+                &mut self.ranked[rank]
+            }
+            _ => &mut self.dense[slot],
+        };
+        if *number == NO_KEY {
+            *number = new();
+        }
+        *number
     }
 
     #[inline]
@@ -73,7 +147,6 @@ impl IntMap {
 
     #[inline(never)]
     fn insert(&mut self, key: i64, number: u32) -> u32 {
-        self.filter.clear();
         let (least, most) = self.bounds.unwrap_or((key, key));
         (self.bounds, self.len) = (Some((least.min(key), most.max(key))), self.len + 1);
         let is_outside = key.wrapping_sub(self.first) as usize >= self.dense.len();
@@ -125,6 +198,28 @@ mod tests {
     use super::*;
 
     #[test]
+    fn announced_keys_are_found_in_each_form() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for spread in [50, 100_000, i64::MAX] {
+            let keys = Vec::from_iter((0..300).map(|_| rng.i64(-spread..spread)));
+            let (mut ours, mut theirs, mut found) = (IntMap::default(), HashMap::new(), Vec::new());
+            ours.announce(&keys);
+            for (&key, next) in keys.iter().zip(0..) {
+                assert_eq!(ours.number_announced(key, || next), *theirs.entry(key).or_insert(next));
+            }
+            let sought =
+                Vec::from_iter(keys.iter().flat_map(|&key| [key, key + 1, !key, i64::MIN]));
+            ours.get_all(&sought, &mut found);
+            for (key, number) in sought.into_iter().zip(found) {
+                assert_eq!(
+                    [number, ours.get(key)],
+                    [theirs.get(&key).copied().unwrap_or(NO_KEY); 2]
+                );
+            }
+        }
+    }
+
+    #[test]
     fn it_agrees_with_a_hash_map_as_it_changes_form() {
         let mut rng = fastrand::Rng::with_seed(1);
         for centre in [0, -5000, i64::MAX - 9, i64::MIN + 9] {
@@ -138,7 +233,6 @@ mod tests {
                         *theirs.entry(key).or_insert(next)
                     );
                 }
-                ours.add_filter();
                 for key in (-30_000..30_000).map(|offset| centre.wrapping_add(offset)) {
                     assert_eq!(ours.get(key), theirs.get(&key).copied().unwrap_or(NO_KEY));
                 }

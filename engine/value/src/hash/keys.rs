@@ -50,7 +50,16 @@ pub(super) trait KeyMap {
         match keys.data() {
             Data::Ints(ints) => self.each(keys, ints.values(), out, |map, _, n| map.int(n)),
             Data::Texts(texts) => {
-                self.each(keys, texts.views(), out, |map, row, _| map.view(texts, row));
+                // A join repeats a row's view for each of its partners.
+                let mut last = (0, NO_KEY);
+                self.each(keys, texts.views(), out, |map, row, view| match view as u32 {
+                    ..=12 => map.short(view),
+                    _ if view == last.0 => last.1,
+                    _ => {
+                        last = (view, map.long(texts.value(row)));
+                        last.1
+                    }
+                });
             }
             Data::Dictionary { codes, entries } if entries.len() > 8 * codes.len() => {
                 self.each(keys, codes.values(), out, |map, _, c| map.view(entries, c as usize));

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 
 use super::IntMap;
 use super::keys::KeyMap;
-use crate::{Column, Data, Key, Text, TimeType, Value};
+use crate::{Column, Data, Key, Text, TimeType, Value, with_simd};
 
 /// Stands for the number of a key that has none.
 pub const NO_KEY: u32 = u32::MAX;
@@ -41,8 +41,21 @@ impl Numbering {
         self.ints.expect(keys);
     }
 
-    pub(super) fn add_filter(&mut self) {
-        self.ints.add_filter();
+    /// Numbers a column, after which keys may only be found.
+    pub(super) fn of_all(keys: &Column) -> (Self, Vec<u32>) {
+        let (mut all, mut numbers) = (Self::default(), Vec::with_capacity(keys.len()));
+        match keys.as_ints().filter(|ints| !ints.is_empty()) {
+            Some(ints) => {
+                all.ints.announce(ints);
+                let number = |&key: &i64| all.ints.number_announced(key, || next(&mut all.len));
+                with_simd(
+                    #[inline(always)]
+                    || numbers.extend(ints.iter().map(number)),
+                );
+            }
+            None => all.number_all(keys, &mut numbers),
+        }
+        (all, numbers)
     }
 
     #[inline]
@@ -63,7 +76,10 @@ impl Numbering {
 
     /// As [`Self::number_all`], with [`NO_KEY`] for a new key.
     pub fn find_all(&self, keys: &Column, numbers: &mut Vec<u32>) {
-        { self }.column(keys, &mut IntMap::default(), numbers);
+        match keys.as_ints() {
+            Some(ints) => self.ints.get_all(ints, numbers),
+            None => { self }.column(keys, &mut IntMap::default(), numbers),
+        }
     }
 
     #[inline(always)]

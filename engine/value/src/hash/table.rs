@@ -36,9 +36,13 @@ impl GroupTable {
         self.tuples.iter_mut().chain(&mut self.columns).take(1).for_each(|all| all.expect(groups));
     }
 
-    /// Prepares for [`Self::find`] to be given many rows that are in no group.
-    pub fn add_filter(&mut self) {
-        self.columns.iter_mut().for_each(Numbering::add_filter);
+    /// A table of all the rows at once, with the group of each. It can find keys, but take no more.
+    pub fn of_all(keys: &[Column], rows: usize) -> (Self, Vec<u32>) {
+        let (columns, numbers) = keys.iter().map(Numbering::of_all).unzip();
+        let mut table = Self { columns, has_rows: rows > 0, ..Self::new(keys.len()) };
+        table.tuples.iter_mut().take(1).for_each(|tuples| tuples.expect(rows));
+        let groups = table.number_tuples(numbers, rows);
+        (table, groups)
     }
 
     /// The group of each of so many rows.
@@ -50,6 +54,10 @@ impl GroupTable {
             numbers
         });
         let numbers = numbers.collect();
+        self.number_tuples(numbers, rows)
+    }
+
+    fn number_tuples(&mut self, numbers: Vec<Vec<u32>>, rows: usize) -> Vec<u32> {
         let mut tuples = self.tuples.iter_mut();
         combine(numbers, rows, |first, others| {
             tuples.next().into_iter().for_each(|tuples| number_tuples(tuples, first, others));
@@ -120,13 +128,17 @@ fn number_tuples(tuples: &mut impl KeyMap, first: &mut [u32], others: &[Vec<u32>
     if let [second] = others {
         // Szudzik's pairing keeps the pairs of small numbers close together.
         for (a, &b) in first.iter_mut().zip(second) {
+            if *a == NO_KEY || b == NO_KEY {
+                *a = NO_KEY;
+                continue;
+            }
             let (x, y) = (u64::from(*a), u64::from(b));
             let most = x.max(y);
             *a = tuples.int((most * most + x + if x >= y { y } else { 0 }) as i64);
         }
         return;
     }
-    for (row, number) in first.iter_mut().enumerate() {
+    for (row, number) in first.iter_mut().enumerate().filter(|(_, number)| **number != NO_KEY) {
         let add = |tuple: u128, other: &Vec<u32>| tuple << 32 | u128::from(other[row]);
         *number = tuples.short(others.iter().fold((*number).into(), add));
     }

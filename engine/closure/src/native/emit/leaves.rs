@@ -9,12 +9,14 @@ use super::Emitter;
 use super::memory::{ANYWHERE, FIXED};
 use super::operand::{Operand, Word};
 use super::words::{Test, type_for};
+use crate::ColumnFunction;
 use crate::builtins::BinaryOp;
 use crate::ir::Native;
+use crate::native::computed::{Computed, join_texts};
 use crate::native::kinds::Kinds;
 use crate::native::leaf::{Encoding, LeafType};
 use crate::native::lookup::{Function, Lookup, NO_RESULT, TextTest};
-use crate::native::plan::{Computed, Entry, Part};
+use crate::native::plan::{Entry, Part};
 use crate::native::services::Answer;
 
 impl Emitter<'_, '_> {
@@ -38,10 +40,29 @@ impl Emitter<'_, '_> {
         function: &Native,
         arguments: &[Operand],
     ) -> Option<Operand> {
-        let (places, run) = function.library.by_column.filter(|_| !self.is_fold())?;
+        self.by_column(function.library.by_column?, function.library.null_places > 0, arguments)
+    }
+
+    /// As [`Self::read_by_column`], for `+`.
+    pub(super) fn join_by_column(&mut self, sides: &[Operand; 2]) -> Option<Operand> {
+        let places: &[usize] = match sides.each_ref().map(Operand::constant) {
+            [None, Some(Value::Str(_))] => &[0],
+            [Some(Value::Str(_)), None] => &[1],
+            _ => &[0, 1],
+        };
+        self.by_column((places, join_texts), self.program.passes_nulls, sides)
+    }
+
+    fn by_column(
+        &mut self,
+        (places, run): (&[usize], ColumnFunction),
+        passes_nulls: bool,
+        arguments: &[Operand],
+    ) -> Option<Operand> {
+        (!self.is_fold()).then_some(())?;
         let inputs = places.iter().map(|&place| self.text_input(&arguments[place]));
         let inputs = inputs.collect::<Option<Vec<_>>>()?;
-        let (row, passes_nulls) = (inputs[0].1, function.library.null_places > 0);
+        let row = inputs[0].1;
         inputs
             .iter()
             .all(|input| input.1 == row && (passes_nulls || !input.2.has_nulls))
@@ -51,12 +72,7 @@ impl Emitter<'_, '_> {
             false => argument.constant(),
         };
         let given = arguments.iter().enumerate().map(constant).collect::<Option<_>>()?;
-        let mut call = Computed {
-            run,
-            leaves: inputs.iter().map(|input| input.0).collect(),
-            given,
-            succeeds: true,
-        };
+        let mut call = Computed::new(run, inputs.iter().map(|input| input.0).collect(), given);
         let column = call.column(|leaf| self.leaf(leaf));
         call.succeeds = column.is_some();
         let leaf = self.pass.spec.leaves.len() + self.pass.computed.len();

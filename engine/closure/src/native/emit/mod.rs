@@ -43,6 +43,7 @@ use self::results::Site;
 use self::words::Test;
 use super::plan::{Blueprint, Entry, Form, Goal};
 use crate::Closure;
+use crate::builtins::BinaryOp;
 use crate::ir::{Expr, Jump, Program, RoutineId};
 
 /// What is to be emitted.
@@ -220,6 +221,11 @@ impl Emitter<'_, '_> {
             }
             Expr::Binary(op, sides) => {
                 let both @ [left, right] = &[self.value(&sides[0])?, self.value(&sides[1])?];
+                if *op == BinaryOp::Add
+                    && let Some(joined) = self.join_by_column(both)
+                {
+                    return Some(joined);
+                }
                 // A total that grows in place would be copied for every row.
                 let grows = matches!(sides[0], Expr::Take(_)) && self.is_fold();
                 let nullable = if op.is_arithmetic() { &both[..] } else { &[] };

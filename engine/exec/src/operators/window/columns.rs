@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use rhaisin_closure::Aggregation;
+use rhaisin_closure::{Aggregation, View, ViewKind};
+use rhaisin_store::Block;
+use rhaisin_summary::Aggregate;
 use rhaisin_value::{
     Abbreviated, BLOCK_ROWS, Column, ColumnBuilder, Error, Groups, Result, Type, Value, counted,
 };
@@ -29,6 +31,40 @@ impl Made {
             |places| self.rows.take(&places[span.clone()]),
         )
     }
+}
+
+/// If all rows are one group and each new value depends only on some neighbours, the threads share
+/// that group, and never hold it whole. Gives `None` for any other window, and if a row fails.
+pub(super) fn by_span(
+    grouped: &Grouped,
+    aggregation: &Aggregation,
+    spans: &[Range<usize>],
+    keep: impl Fn(&Range<usize>, Column) -> Result<Vec<Block>> + Sync,
+) -> Result<Option<Vec<Vec<Block>>>> {
+    let reach = |view: &View<_>| match &view.kind {
+        ViewKind::Series(series) => series.reach(),
+        &ViewKind::Rolling { size, .. } => Some(size),
+        _ => Some(0),
+    };
+    let reach =
+        aggregation.views.iter().try_fold(0_usize, |all, view| all.checked_add(reach(view)?));
+    let Some(reach) = reach
+        .filter(|&reach| reach <= TASK_ROWS && grouped.count == 1 && !aggregation.has_summaries)
+    else {
+        return Ok(None);
+    };
+    let (length, tasks) =
+        (grouped.part.rows.len(), Vec::from_iter(spans.chunks((8 * reach / BLOCK_ROWS).max(4))));
+    let new_state = || (Viewer::new(&aggregation.views), Caller::new(&aggregation.finisher));
+    unless_failed(grouped.context.run_with(&tasks, new_state, |(viewer, finisher), spans| {
+        let (start, end) =
+            (spans[0].start.saturating_sub(reach), length.min(spans[spans.len() - 1].end + reach));
+        let made =
+            by_column(aggregation, viewer, finisher, &grouped.load(start..end)?, &[end - start])?;
+        let blocks =
+            spans.iter().map(|span| keep(span, made.slice(span.start - start..span.end - start)));
+        Ok(blocks.collect::<Result<Vec<_>>>()?.concat())
+    }))
 }
 
 pub(super) fn compute(grouped: &Grouped, aggregation: Option<Aggregation>) -> Result<Made> {
@@ -90,6 +126,9 @@ fn by_column(
     let views = viewer.all(rows, numbers)?;
     let results = aggregation.aggregates.iter().map(|aggregated| {
         let view = &views[aggregated.view];
+        if (aggregated.view, &aggregated.aggregate) == (0, &Aggregate::Len) {
+            return Ok(Column::from_ints(lengths.iter().map(|&length| length as i64).collect()));
+        }
         aggregated.aggregate.by_group(&view.values(aggregated)?, &view.groups, lengths.len())
     });
     let results = Column::from_items(results.collect::<Result<_>>()?);

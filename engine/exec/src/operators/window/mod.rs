@@ -8,16 +8,19 @@ use std::ops::Range;
 
 use rhaisin_closure::{Aggregation, Closure, Subject};
 use rhaisin_context::Context;
-use rhaisin_store::{Block, Scratch};
+use rhaisin_store::{Block, Run, Scratch};
 use rhaisin_value::{
     BLOCK_ROWS, Batch, Cause, Column, GroupTable, Groups, Projection, Result, Text,
 };
 use serde::{Deserialize, Serialize};
 
 use super::Part;
-use super::exchange::GroupOperator;
+use super::exchange::{self, GroupOperator};
 use crate::Needs;
 use crate::scheduler::by_block;
+
+/// About what a row takes for a field that is read, and its share of those that are made.
+const FIELD_BYTES: usize = 24;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Window {
@@ -77,6 +80,11 @@ impl GroupOperator for Windows<'_> {
         self.needs.projection()
     }
 
+    fn cost(&self, rows: &Run) -> usize {
+        let of_fields = self.fields().map(|fields| FIELD_BYTES * (fields.len() + 1) * rows.len());
+        of_fields.unwrap_or(usize::MAX).min(exchange::cost(rows))
+    }
+
     fn is_divisible(&self) -> bool {
         !self.window.key.is_empty()
     }
@@ -103,11 +111,21 @@ impl GroupOperator for Windows<'_> {
         };
         let blocks = context.serial_if(self.prints(), || match self.window.purpose {
             Purpose::Columns => {
-                let made = columns::compute(&grouped, aggregation.ok())?;
-                context.run(&spans, |span| {
-                    let Batch { keys, values } = load(span)?;
-                    keep(Batch { keys, values: values.with_fields(&made.rows(span.clone()))? })
-                })
+                let (aggregation, with) =
+                    (aggregation.ok(), |span: &Range<usize>, made: Column| {
+                        let Batch { keys, values } = load(span)?;
+                        keep(Batch { keys, values: values.with_fields(&made)? })
+                    });
+                if let Some(blocks) = aggregation
+                    .as_ref()
+                    .map(|all| columns::by_span(&grouped, all, &spans, with))
+                    .transpose()?
+                    .flatten()
+                {
+                    return Ok(blocks);
+                }
+                let made = columns::compute(&grouped, aggregation)?;
+                context.run(&spans, |span| with(span, made.rows(span.clone())))
             }
             purpose => {
                 let beside = rows::Beside::new(&grouped, purpose, aggregation)?;
@@ -123,6 +141,13 @@ impl GroupOperator for Windows<'_> {
 }
 
 impl<'a> Windows<'a> {
+    fn fields(&self) -> Option<Vec<Text>> {
+        let usage = self.closure.usage(self.closure.arguments() - 1, Subject::Items);
+        usage
+            .filter(|usage| !usage.returns_rows)
+            .map(|usage| [usage.fields, vec![Text::new()]].concat())
+    }
+
     fn group(&self, context: &'a Context, part: &'a Part) -> Result<Grouped<'a>> {
         let (key, closure) = (&self.window.key, self.closure);
         let (mut table, mut numbers) = (GroupTable::new(key.len()), Vec::new());
@@ -134,10 +159,7 @@ impl<'a> Windows<'a> {
                 block.rows(),
             ));
         }
-        let usage = closure
-            .usage(closure.arguments() - 1, Subject::Items)
-            .filter(|usage| !usage.returns_rows);
-        let fields = usage.map(|usage| [usage.fields, vec![Text::new()]].concat());
+        let fields = self.fields();
         Ok(Grouped { context, closure, part, numbers, count: table.len().max(1), fields })
     }
 }
@@ -151,8 +173,7 @@ impl Grouped<'_> {
     fn load(&self, span: Range<usize>) -> Result<Column> {
         let fields = self.fields.as_deref();
         let rows =
-            super::exchange::load(self.context, &self.part.rows, span, Projection::only(fields))?
-                .values;
+            exchange::load(self.context, &self.part.rows, span, Projection::only(fields))?.values;
         self.closure.show_rows(self.closure.arguments() - 1, Subject::Items, &rows);
         Ok(rows.project(fields))
     }
