@@ -156,6 +156,20 @@ COMPLETIONS = {
     "flights.filter(|k, f| f.dep": ["dep_delay"],
     'plot(flights, #{x: "de': ["dep_delay"],
     'plot(flights, #{kind: "h': ["heatmap", "histogram"],
+    'flights.group_by(["de': ["dep_delay"],
+    'flights.head().group_by("a").summ': ["summarize"],
+    'flights.summarize(|g| #{m: g.std("de': ["dep_delay"],
+    'flights.window(|g| #{m: g.column("de': ["dep_delay"],
+    'flights.derive(|f| #{delta: 1}).sort_by("de': ["delta", "dep_delay"],
+    "flights.derive(|f| #{delta: 1}).filter(|f| f.del": ["delta"],
+    'flights["de': ["dep_delay"],
+    "flights.rename(#{de": ["dep_delay"],
+    'flights.cast(#{dep_delay: "da': ["date", "datetime"],
+    'flights.join(planes, #{left_on: "de': ["dep_delay", "design"],
+    'flights.len(); planes.select("de': ["design"],
+    'flights.join(planes, #{how: "a': ["anti", "asof"],
+    'floor_time(0, "m': ["minute", "month"],
+    'read("rai': ["rain.csv"],
 }
 
 
@@ -163,6 +177,7 @@ def test_completion_knows_its_context(kernel, tmp_path):
     (tmp_path / "rain.csv").touch()
     kernel.run('let t = table("saved", "n"); let row = #{alpha: 1};')
     kernel.run("let flights = parallelize([#{dep_delay: 1}]);")
+    kernel.run("let planes = to_rows(#{design: [1]});")
     for code, matches in COMPLETIONS.items():
         assert kernel.ask("complete_request", code=code).reply["matches"] == matches, code
     page = kernel.ask("inspect_request", code="t.take(3, ").reply["data"]["text/plain"]

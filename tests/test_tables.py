@@ -175,7 +175,7 @@ BAD_INPUT = {
     "t.map(|k, v| v)": "must return a pair",
     "t.flat_map(|k, v| [k, v])": "must return an array of pairs",
     "t.filter(|k, v| v)": "must return true or false",
-    "t.filter(|v| true)": "write it as `|k, v| ..`",
+    "t.flat_map(|v| [])": "write it as `|k, v| ..`",
     't.map_values(|v| if v == 2 { throw "no" } else { 0 })': "row: key 1, value 2",
     "t.map_values(|v| t.put(v, v))": "but not change it",
     "let n = 0; t.map_values(|v| n += v)": "`reduce` or `aggregate`",

@@ -62,13 +62,17 @@ impl Session {
         (typed, candidates)
     }
 
-    /// The options of the function in whose last map a key is being typed.
+    /// The options of the function in whose last map a key is being typed, or else the columns.
     fn options(&self, before: &[Token]) -> Option<Vec<String>> {
         let [.., call, map] = open_brackets(before)[..] else { return None };
         if before[map].text != "#{" || !matches!(before.last()?.text, "#{" | ",") {
             return None;
         }
-        let functions = self.library.registry.find(callee(before, call)?);
+        let name = callee(before, call)?;
+        if map == call + 1 && matches!(name, "rename" | "cast" | "fill_nulls") {
+            return Some(self.columns_at_hand(before));
+        }
+        let functions = self.library.registry.find(name);
         Some(functions.flat_map(|f| &f.options).map(|option| option.name.to_owned()).collect())
     }
 

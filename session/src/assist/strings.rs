@@ -2,15 +2,11 @@
 
 use std::path::Path;
 
+use rhaisin_stdlib::Group;
+
 use super::open_call;
 use crate::Session;
-use crate::scan::Token;
-
-/// The functions in whose arguments a string is the name of a column.
-const NAMING_COLUMNS: [&str; 12] = [
-    "plot", "draw", "select", "sort", "top", "distinct", "sum", "mean", "median", "min", "max",
-    "counts",
-];
+use crate::scan::{Token, TokenKind, open_brackets};
 
 impl Session {
     pub(super) fn in_string<'c>(&self, typed: &'c str, before: &[Token]) -> (&'c str, Vec<String>) {
@@ -25,36 +21,87 @@ impl Session {
                 };
                 (typed, names.map(|table| part(table.name())).collect())
             }
-            Some("plot" | "draw")
-                if let [.., option, _] = before
-                    && let Some(choices) = self.choices("plot", option.text) =>
-            {
-                (typed, choices)
-            }
-            Some(name) if NAMING_COLUMNS.contains(&name) => (typed, self.columns_at_hand(before)),
+            _ if is_indexing(before) => (typed, self.columns_at_hand(before)),
+            Some(name) if let Some(choices) = self.choices(name, before) => (typed, choices),
+            Some(name) if self.names_columns(name) => (typed, self.columns_at_hand(before)),
             _ => paths(typed),
         }
     }
 
-    /// The strings that the help of an option lists.
-    fn choices(&self, function: &str, option: &str) -> Option<Vec<String>> {
-        let mut options =
-            self.library.registry.find(function).flat_map(|function| &function.options);
-        let quoted = options.find(|known| known.name == option)?.help.split('"').skip(1).step_by(2);
-        Some(quoted.map(str::to_owned).collect::<Vec<_>>()).filter(|choices| !choices.is_empty())
+    /// Whether a string among a function's arguments is, as a rule, the name of a column.
+    fn names_columns(&self, function: &str) -> bool {
+        use Group::*;
+        let mut groups = self.library.registry.find(function).map(|function| function.group);
+        function == "sort"
+            || groups.any(|group| matches!(group, Verbs | Rows | Summaries | Pictures))
     }
 
-    /// Those of the last variable with columns that the code names, or else of all variables.
+    /// The strings that help lists for the option that is being typed, or for the whole function.
+    fn choices(&self, function: &str, before: &[Token]) -> Option<Vec<String>> {
+        let option = match before {
+            [.., option, colon] if colon.text == ":" => option.text,
+            _ => "",
+        };
+        let choices = self.library.registry.find(function).flat_map(|f| f.choices(option));
+        Some(Vec::from_iter(choices.map(str::to_owned))).filter(|choices| !choices.is_empty())
+    }
+
+    /// Those of the variables that the statement names, and those that its closures add. Without any,
+    /// they are those of the last variable that the code names, or else of all variables.
     pub(super) fn columns_at_hand(&self, before: &[Token]) -> Vec<String> {
-        let of =
-            |name: &str| self.state.scope.get(name).map(|value| self.library.column_names(value));
-        let named =
-            before.iter().rev().filter_map(|token| of(token.text)).find(|names| !names.is_empty());
-        let mut names =
-            named.unwrap_or_else(|| self.state.variable_names().filter_map(of).flatten().collect());
+        let of = |name: &str| {
+            let names = self.library.column_names(self.state.scope.get(name)?);
+            Some(names).filter(|names| !names.is_empty())
+        };
+        let statement = last_statement(before);
+        let own = Vec::from_iter(statement.iter().filter_map(|token| of(token.text)).flatten());
+        let mut names = Some(own)
+            .filter(|own| !own.is_empty())
+            .or_else(|| before.iter().rev().find_map(|token| of(token.text)))
+            .unwrap_or_else(|| self.state.variable_names().filter_map(of).flatten().collect());
+        names.extend(added_columns(statement));
         names.retain(|name| is_plain(name));
         names
     }
+}
+
+fn last_statement<'t, 'c>(tokens: &'t [Token<'c>]) -> &'t [Token<'c>] {
+    let (mut depth, mut start) = (0_usize, 0);
+    for (place, token) in tokens.iter().enumerate() {
+        match token.kind {
+            TokenKind::Open => depth += 1,
+            TokenKind::Close => depth = depth.saturating_sub(1),
+            _ if depth == 0 && token.text == ";" => start = place,
+            _ => {}
+        }
+    }
+    &tokens[start..]
+}
+
+/// Whether the tokens end with the `[` of `rows[`, and not with that of an array.
+fn is_indexing(before: &[Token]) -> bool {
+    matches!(before, [.., subject, bracket]
+        if bracket.text == "[" && (subject.kind == TokenKind::Name || subject.text == ")"))
+}
+
+/// The keys of the maps that the finished closures of a statement give.
+fn added_columns(statement: &[Token]) -> Vec<String> {
+    let (open, mut brackets, mut names) = (open_brackets(statement), Vec::new(), Vec::new());
+    for (place, token) in statement.iter().enumerate() {
+        match (token.kind, brackets.last()) {
+            (TokenKind::Open, _) => brackets.push(place),
+            (TokenKind::Close, _) => drop(brackets.pop()),
+            (_, Some(&map @ 1..))
+                if [statement[map - 1].text, statement[map].text, token.text]
+                    == ["|", "#{", ":"]
+                    && open.binary_search(&map).is_err() =>
+            {
+                names.push(statement[place - 1].text.trim_matches('"').to_owned());
+            }
+            _ => {}
+        }
+    }
+    names
 }
 
 /// What would end a string or steer the terminal is not offered.

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use rhai::{EvalAltResult, ParseErrorType};
-use rhaisin_stdlib::nearest;
+use rhaisin_stdlib::{Group, Handle, nearest};
 
 use super::wording::split_signature;
 use super::{Spot, python};
@@ -19,8 +19,8 @@ pub(super) struct Scene<'a> {
     pub(super) function: Option<&'a str>,
 }
 
-const TABLE_PARTS: &str =
-    "`get(key)` reads a row of a table, and `map_values(|row| row.name)` a column";
+/// The types that take the row verbs.
+const FRAMES: [&str; 3] = ["Table", "Rows", "Groups"];
 
 const PAIRS: &str = "the rows of a table are pairs, with the fields in `pair[1]`";
 
@@ -30,14 +30,16 @@ impl Scene<'_> {
             EvalAltResult::ErrorVariableNotFound(name, _) => self.no_variable(name),
             EvalAltResult::ErrorFunctionNotFound(signature, _) => self.no_function(signature),
             EvalAltResult::ErrorParsing(fault, _) => self.syntax(fault),
-            EvalAltResult::ErrorDotExpr(text, _) if text.ends_with("'Table'") => {
-                python::of_table(text.split('\'').nth(1)?).or_else(|| Some(TABLE_PARTS.to_owned()))
-            }
-            EvalAltResult::ErrorDotExpr(text, _) if text.ends_with("'array'") => {
-                Some(format!("an array has no fields; {PAIRS}"))
-            }
+            EvalAltResult::ErrorDotExpr(text, _) => self.no_property(text),
             EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Table") => {
-                Some(TABLE_PARTS.to_owned())
+                Some("`get(key)` reads a row of a table, and `[\"name\"]` a column".to_owned())
+            }
+            EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Rows") => Some(
+                "`[..]` takes a position, a range or a column's name; see `select` and `filter`"
+                    .to_owned(),
+            ),
+            EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Groups") => {
+                Some("a summary takes the column, as in `group_by(\"k\").mean(\"x\")`".to_owned())
             }
             EvalAltResult::ErrorDataRace(..) => Some(
                 "a closure cannot use the variable whose method calls it; copy what it needs first"
@@ -49,6 +51,27 @@ impl Scene<'_> {
             )),
             _ => None,
         }
+    }
+
+    /// Rhai's text quotes first the property, and last the type.
+    fn no_property(&self, text: &str) -> Option<String> {
+        let (name, owner) = (text.split('\'').nth(1)?, text.rsplit('\'').nth(1)?);
+        if owner == "array" {
+            return Some(format!(
+                "an array has no fields; `column(\"{name}\")` reads one of each map, and {PAIRS}"
+            ));
+        } else if !FRAMES.contains(&owner) {
+            return None;
+        }
+        let is_method = self.session.library.registry.find(name).any(|f| f.receiver.is_some());
+        python::of_rows(name).or_else(|| {
+            Some(match is_method {
+                true => format!("`{name}` is a method: write `{name}()`"),
+                false => {
+                    format!("`[\"{name}\"]` reads a column, and `mean(\"{name}\")` summarises one")
+                }
+            })
+        })
     }
 
     fn no_variable(&self, name: &str) -> Option<String> {
@@ -87,19 +110,34 @@ impl Scene<'_> {
         let defined = state.overloads(name).iter().map(|known| known.function.to_string());
         let signatures: Vec<String> = ours.chain(defined).collect();
         let natives = library.host.native_names(engine);
-        let habit = if types.first() == Some(&"Table") {
-            python::of_table(name)
-        } else {
-            python::function(name)
+        let is_frame = types.first().is_some_and(|first| FRAMES.contains(first));
+        let habit = if is_frame { python::of_rows(name) } else { python::function(name) };
+        let has_form = |first: Handle| {
+            let mut natives = self.session.natives().into_iter();
+            natives
+                .any(|(known, own)| known == name && own.and_then(Handle::with_type) == Some(first))
         };
         if habit.is_some() && state.overloads(name).is_empty() && !types.contains(&"()") {
             return habit;
-        } else if types.first() == Some(&"Rows") && natives.contains(name) {
-            return Some(format!("`list(rows)` makes an array, which has more methods; {PAIRS}"));
+        } else if types.first() == Some(&"Groups")
+            && natives.contains(name)
+            && !has_form(Handle::Groups)
+        {
+            return Some("groups take `summarize`, `derive`, `filter`, `window`, `head`, `top` and the summaries".to_owned());
+        } else if is_frame && library.registry.find(name).any(|f| f.group == Group::Series) {
+            return Some(format!(
+                "it takes an array, as in `window(|g| #{{y: g.column(\"x\").{name}()}})`"
+            ));
+        } else if types.first() == Some(&"Rows")
+            && natives.contains(name)
+            && !has_form(Handle::Rows)
+        {
+            return Some(
+                "`list(rows)` makes an array, which has more methods, and `to_table()` a table"
+                    .to_owned(),
+            );
         } else if name == "print" && types.len() > 1 {
             return Some("`print` takes one value, such as a template: `n: ${n}`".to_owned());
-        } else if name == "count" && types == ["array"] {
-            return Some("`len()` counts the items of an array".to_owned());
         } else if name == "is_nan" && types == ["i64"] {
             return python::function("isna");
         } else if types.contains(&"()") && natives.contains(name) && signatures.is_empty() {

@@ -252,6 +252,22 @@ impl Function {
         self
     }
 
+    /// The strings that an option's help lists. Times, series and `cast` also take some by position.
+    pub fn choices(&self, option: &str) -> impl Iterator<Item = &'static str> + use<> {
+        let texts = match self.options.iter().find(|known| known.name == option) {
+            Some(option) => vec![option.help],
+            None if matches!(self.group, Group::Series | Group::Times) || self.name == "cast" => {
+                self.options
+                    .iter()
+                    .map(|option| option.help)
+                    .chain([self.summary, self.details])
+                    .collect()
+            }
+            None => Vec::new(),
+        };
+        texts.into_iter().flat_map(|text| text.split('"').skip(1).step_by(2))
+    }
+
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.alias)
     }
