@@ -23,6 +23,9 @@ ERRORS = [
     ('t.join(u, #{on: "town"})', "join", ["left side", 'no column "town"']),
     ("t.join(u)", "join", ['both sides have "shop"']),
     ("t.window(|g| #{x: [1, 2]}).head(1)", "window", ['"x"', "2 items", "3 rows"]),
+    ('t.group_by("shop").window(|g| #{x: [1, 2]})', "window", ["1 row", 'shop: "b"']),
+    ("t.select(|name| name.len())", "select", ['"shop"', "true or false"]),
+    ('t.derive(|r| #{d: to_date(r.shop, ["%Y", "%d"])})', "to_date", ['none of "%Y", "%d"']),
     ("t.derive(|r| #{x: 6 / r.count}).head(3).len()", "/", ["by zero"]),
     ("t.derive(|r| r.count)", "derive", ["must return a map"]),
     ('t.cast(#{shop: "int"})', "cast", ['"shop"', '"a"', "strict"]),
@@ -156,3 +159,8 @@ def test_a_verb_shows_progress_and_can_be_interrupted(kernel, verb):
     kernel.manager.interrupt_kernel()
     assert kernel.finish(request).reply["ename"] == "Interrupted"
     assert kernel.run('t.max("value")').result == "99999"
+
+
+def test_an_empty_column_of_text_is_not_taken_for_dates(rhaisin):
+    code = 'to_rows(#{d: ["2024-01-05", "soon"]}).head(0).schema()'
+    assert rhaisin.value(code) == {"d": "string"}

@@ -157,6 +157,11 @@ def summaries(t, u):
         ).agg(x.max(), text.max()),
         't.group_by("k").count()': by(t, "k").agg(count=pl.len()),
         't.counts(["k", "ok"])': sort(by(t, "k", "ok").len("count"), "count", descending=True),
+        "t.reverse()": t.reverse(),
+        't.select(|name| name.len() == 1).rename(|name| name + "2")': t.select(
+            pl.col("^.$").name.suffix("2")
+        ),
+        't.select(["k", "text", "x", "n"]).group_by("k").mean()': by(t, "k").agg(x.mean(), n.mean()),
         't.group_by("k").head(2)': by(t, "k").head(2).select(t.columns),
         't.group_by("k").tail(2)': by(t, "k").tail(2).select(t.columns),
         't.group_by("j").bottom(2, "x")': by(t, "j")
@@ -171,6 +176,9 @@ def windows(t, u):
         "lag()": n.shift(1),
         "lead(2)": n.shift(-2),
         "diff()": n.diff(),
+        "pct_change(2)": n.diff(2) / n.shift(2),
+        "ewm_mean(4)": n.ewm_mean(span=4),
+        "interpolate()": n.cast(float).interpolate(),
         "cum_sum()": n.cum_sum(),
         "cum_min()": n.cum_min(),
         "cum_max()": n.cum_max(),

@@ -14,6 +14,7 @@ mod pick;
 mod quantile;
 mod rolling;
 mod series;
+mod smoothing;
 mod sum;
 mod summary;
 mod top;

@@ -6,7 +6,8 @@ use std::ops::Range;
 use rhaisin_value::{Abbreviated, Column, Data, Error, NO_KEY, Result, Scalar, Value};
 
 use crate::rolling::Rolling;
-use crate::summary::plain_numbers;
+use crate::smoothing::{ewm_mean, interpolate};
+use crate::summary::{numbers, plain_numbers};
 use crate::{Arithmetic, arithmetic};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +15,7 @@ pub enum Series {
     /// The value so many rows earlier.
     Lag(i64),
     Diff(i64),
+    PctChange(i64),
     CumSum,
     /// With how a value compares with one that it beats.
     CumExtreme(Ordering),
@@ -24,6 +26,9 @@ pub enum Series {
     Rolling(Rolling),
     FillForward,
     FillBackward,
+    Interpolate,
+    /// With the share of its weight that a value keeps from one row to the next.
+    EwmMean(f64),
 }
 
 /// The rank of equal values.
@@ -48,6 +53,7 @@ impl Series {
             "lag" => steps().map(Self::Lag),
             "lead" => steps().map(|n| Self::Lag(-n)),
             "diff" => steps().map(Self::Diff),
+            "pct_change" => steps().map(Self::PctChange),
             "cum_sum" => Ok(Self::CumSum),
             "cum_min" => Ok(Self::CumExtreme(Ordering::Less)),
             "cum_max" => Ok(Self::CumExtreme(Ordering::Greater)),
@@ -55,6 +61,13 @@ impl Series {
             "rolling" => Rolling::called(given).map(Self::Rolling),
             "fill_forward" => Ok(Self::FillForward),
             "fill_backward" => Ok(Self::FillBackward),
+            "interpolate" => Ok(Self::Interpolate),
+            "ewm_mean" => match option(given, 0, "span") {
+                given if let Some(span @ 1.0..) = given.as_number() => {
+                    Ok(Self::EwmMean(1.0 - 2.0 / (span + 1.0)))
+                }
+                other => Err(refuse("`span`", "a number from 1 up", &other)),
+            },
             _ => return None,
         })
     }
@@ -62,7 +75,9 @@ impl Series {
     /// How far from a row the values lie that its result depends on, if that has a bound.
     pub fn reach(&self) -> Option<usize> {
         match self {
-            Self::Lag(steps) | Self::Diff(steps) => usize::try_from(steps.unsigned_abs()).ok(),
+            Self::Lag(steps) | Self::Diff(steps) | Self::PctChange(steps) => {
+                usize::try_from(steps.unsigned_abs()).ok()
+            }
             Self::Rolling(rolling) => Some(rolling.size),
             _ => None,
         }
@@ -76,6 +91,16 @@ impl Series {
             &Self::Diff(steps) => {
                 arithmetic(Arithmetic::Minus, values, &lag(values, starts, steps))
             }
+            &Self::PctChange(steps) => {
+                let before = lag(values, starts, steps);
+                arithmetic(
+                    Arithmetic::Over,
+                    &arithmetic(Arithmetic::Minus, values, &before)?,
+                    &before,
+                )
+            }
+            Self::Interpolate => Ok(interpolate(numbers(values)?, groups())),
+            &Self::EwmMean(decay) => Ok(ewm_mean(numbers(values)?, groups(), decay)),
             Self::CumSum => cum_sum(&plain_numbers(values), groups()),
             &Self::CumExtreme(order) => Ok(cum_extreme(values, groups(), order)),
             &Self::Rank { ties, is_reversed } => Ok(rank(values, groups(), ties, is_reversed)),

@@ -33,7 +33,7 @@ pub fn map_column<T: Cell>(
             Some(T::column(texts.iter().map(cell).collect::<Result<_>>().ok()?, named))
         });
     };
-    if reader.format.is_some() || matches!(time, TimeType::Time(_)) {
+    if !reader.formats.is_empty() || matches!(time, TimeType::Time(_)) {
         return None;
     }
     let mut cells = Vec::with_capacity(ticks.len());

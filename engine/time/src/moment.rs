@@ -18,7 +18,8 @@ pub struct Moment {
 /// How values are taken for times.
 #[derive(Clone, Default)]
 pub struct Reader {
-    pub format: Option<Text>,
+    /// The first that fits is used. Without any, the spelling is recognised.
+    pub formats: Vec<Text>,
     /// Text that names no offset is on the clocks of this zone, and any other time is put on them.
     pub zone: Option<TimeZone>,
 }
@@ -46,7 +47,7 @@ impl Reader {
     }
 
     pub fn read_text(&self, text: &str) -> Result<Moment> {
-        self.place(crate::parse::parse(text, self.format.as_deref())?)
+        self.place(crate::parse::parse(text, &self.formats)?)
     }
 
     #[inline(always)]

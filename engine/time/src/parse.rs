@@ -4,7 +4,7 @@ use jiff::civil::Time;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
-use rhaisin_value::{Abbreviated, Error, Result, Value};
+use rhaisin_value::{Abbreviated, Error, Result, Text, Value, quoted};
 
 use crate::Moment;
 
@@ -30,16 +30,21 @@ const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 const OFFSETS: [&str; 6] = ["", "Z", " UTC", " GMT", " %z", " %:z"];
 
 /// The time as it is written.
-pub(crate) fn parse(text: &str, format: Option<&str>) -> Result<Moment> {
+pub(crate) fn parse(text: &str, formats: &[Text]) -> Result<Moment> {
     let refuse = |cause: &dyn std::fmt::Display| {
         Error::new(format!("{} is not a time: {cause}", Abbreviated(Value::from(text), 60)))
     };
-    match format {
-        Some(format) => with_format(text, format).map_err(|error| refuse(&error)),
-        None => recognise(text.trim()).map_err(|(cause, format)| {
-            refuse(&cause)
-                .with_help(format!("give its format, as in `parse_time(text, {format:?})`"))
+    match formats {
+        [] => recognise(text.trim()).map_err(|(cause, format)| {
+            refuse(&cause).with_help(format!(
+                "give its format, as in `to_date(text, {format:?})`, or an array of several"
+            ))
         }),
+        [format] => with_format(text, format).map_err(|error| refuse(&error)),
+        _ => formats
+            .iter()
+            .find_map(|format| with_format(text, format).ok())
+            .ok_or_else(|| refuse(&format_args!("it fits none of {}", quoted(formats)))),
     }
 }
 

@@ -41,6 +41,12 @@ impl Scene<'_> {
             EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Groups") => {
                 Some("a summary takes the column, as in `group_by(\"k\").mean(\"x\")`".to_owned())
             }
+            EvalAltResult::ErrorMismatchDataType(_, found, _)
+                if found.contains("Range")
+                    && self.tokens().0.iter().any(|token| token.text == "[") =>
+            {
+                Some("a part of an array is `array.extract(a..b)`".to_owned())
+            }
             EvalAltResult::ErrorDataRace(..) => Some(
                 "a closure cannot use the variable whose method calls it; copy what it needs first"
                     .to_owned(),
@@ -123,7 +129,7 @@ impl Scene<'_> {
             && natives.contains(name)
             && !has_form(Handle::Groups)
         {
-            return Some("groups take `summarize`, `derive`, `filter`, `window`, `head`, `top` and the summaries".to_owned());
+            return Some("groups take `summarize`, `derive`, `filter`, `window`, `head`, `top`, `count` and the other summaries".to_owned());
         } else if is_frame && library.registry.find(name).any(|f| f.group == Group::Series) {
             return Some(format!(
                 "it takes an array, as in `window(|g| #{{y: g.column(\"x\").{name}()}})`"

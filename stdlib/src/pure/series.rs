@@ -32,6 +32,10 @@ pub(super) fn functions() -> Vec<Function> {
         series!("lag").options([N]).summary("The value before each.").example("[1, 2, 3].lag()", "[(), 1, 2]"),
         series!("lead").options([N]).summary("The value after each.").example("[1, 2, 3].lead(2)", "[3, (), ()]"),
         series!("diff").options([N]).summary("Each number less the one before it.").example("[1, 4, 9].diff()", "[(), 3, 5]"),
+        series!("pct_change")
+            .options([N])
+            .summary("The change from the number before each, as a share of that.")
+            .example("[8, 10, 5].pct_change()", "[(), 0.25, -0.5]"),
         series!("cum_sum")
             .summary("The running sum.")
             .details("Like `cum_min` and `cum_max`, it leaves a `()` as it is and goes on after it.")
@@ -54,6 +58,14 @@ pub(super) fn functions() -> Vec<Function> {
             )
             .example(r#"[1, 3, 8].rolling(2, "mean")"#, "[(), 2.0, 5.5]")
             .example("[1, 3, 9].rolling(2, |w| w[1] / w[0])", "[(), 3, 3]"),
+        series!("ewm_mean")
+            .takes(&["span"])
+            .summary("The exponentially weighted mean so far.")
+            .details("A value's weight shrinks by the share `2 / (span + 1)` with each later place, as in pandas. A `()` stays.")
+            .example("[3, 6].ewm_mean(3)", "[3.0, 5.0]"),
+        series!("interpolate")
+            .summary("Replaces each `()` between two numbers by a point on the line between them.")
+            .example("[(), 1, (), 4].interpolate()", "[(), 1.0, 2.5, 4.0]"),
         series!("fill_forward")
             .summary("Replaces each `()` by the last value before it.")
             .example("[(), 1, ()].fill_forward()", "[(), 1, 1]"),

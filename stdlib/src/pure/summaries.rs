@@ -13,7 +13,7 @@ use crate::{Function, Group, Parameter};
 const COLUMN: Parameter = Parameter::new(
     "column",
     "()",
-    "For rows, the column to look at or a closure. `Rows`, tables and groups also take an array of columns.",
+    "For rows, the column to look at or a closure. `Rows`, tables and groups also take an array of columns, and without any use all that suit.",
 );
 const FIELD: Parameter =
     Parameter::new("column", "()", "For an array of maps, the field to look at.");

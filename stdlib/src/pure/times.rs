@@ -16,8 +16,11 @@ const ZONE: Parameter = Parameter::new(
     "()",
     "Whose clocks to use, such as \"Europe/Oslo\" or \"+02:00\". Without it, a number is read in UTC, and text as it is written.",
 );
-const FORMAT: Parameter =
-    Parameter::new("format", "()", "As for `strptime`, such as \"%d/%m/%Y %H:%M\".");
+const FORMAT: Parameter = Parameter::new(
+    "format",
+    "()",
+    "As for `strptime`, such as \"%d/%m/%Y %H:%M\". Of an array of them, the first that fits is used.",
+);
 const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 const MAX_RANGE: usize = 10_000_000;
 
@@ -70,7 +73,8 @@ fn conversions() -> Vec<Function> {
                 takes that and the usual other spellings, but not one such as 01/02/2024 that could be two dates.",
             )
             .example(r#"to_date("Jan 31, 2024")"#, r#""2024-01-31""#)
-            .example(r#"to_date("01/02/2024", "%d/%m/%Y")"#, r#""2024-02-01""#),
+            .example(r#"to_date("01/02/2024", "%d/%m/%Y")"#, r#""2024-02-01""#)
+            .example(r#"to_date("2024-02-01", ["%d/%m/%Y", "%Y-%m-%d"])"#, r#""2024-02-01""#),
         of_time!("to_datetime", |given| format_and_zone(given).map(|reader| (reader, |time| Ok(Moment { is_date: false, ..time }))))
             .takes(&["time"])
             .options([FORMAT, ZONE])
@@ -83,7 +87,7 @@ fn conversions() -> Vec<Function> {
             .passes_nulls(3)
             .summary("A date from its parts.")
             .example("make_date(2024, 2, 29)", r#""2024-02-29""#),
-        of_time!("parse_time", |given| reader(optional_text(given, 0)?, given, 1).map(|reader| {
+        of_time!("parse_time", |given: &[Value]| reader(given.first(), given, 1).map(|reader| {
             (reader, |time: Moment| Ok(time.instant()?.as_duration().as_secs_f64()))
         }))
         .takes(&["text"])
@@ -188,13 +192,20 @@ pub(crate) fn seconds_of(text: &str) -> Option<f64> {
 }
 
 /// `zone` is the place of that argument.
-fn reader(format: Option<Text>, given: &[Value], zone: usize) -> Result<Reader> {
-    Ok(Reader { format, zone: optional_text(given, zone)?.as_deref().map(find_zone).transpose()? })
+fn reader(format: Option<&Value>, given: &[Value], zone: usize) -> Result<Reader> {
+    let formats = match format {
+        None | Some(Value::Unit) => Vec::new(),
+        Some(Value::Array(formats)) => formats.iter().map(as_text).collect::<Result<_>>()?,
+        Some(format) => vec![as_text(format)?],
+    };
+    Ok(Reader { formats, zone: optional_text(given, zone)?.as_deref().map(find_zone).transpose()? })
 }
 
 fn format_and_zone(given: &[Value]) -> Result<Reader> {
-    match optional_text(given, 0)? {
-        Some(first) if !first.contains('%') && given.get(1).is_none_or(Value::is_unit) => {
+    match given.first() {
+        Some(Value::Str(first))
+            if !first.contains('%') && given.get(1).is_none_or(Value::is_unit) =>
+        {
             reader(None, given, 0).map_err(|error| {
                 error
                     .with_help("a format is written as \"%d/%m/%Y\", and a zone as \"Europe/Oslo\"")

@@ -4,12 +4,14 @@ use rhai::Dynamic;
 use rhaisin_closure::Subject;
 use rhaisin_exec::operators::{Purpose, Reshape, Slice};
 use rhaisin_exec::{Operator, Order, Step, Top};
+use rhaisin_store::Table;
 use rhaisin_value::{Error, Result, key_hash};
 
 use super::grouping::{beside_group, sees_group};
 use super::{Chain, Groups, verb};
+use crate::pipelines::Graph;
 use crate::registry::Call;
-use crate::{Function, Parameter};
+use crate::{Function, Group, Handle, Parameter};
 
 const N: Parameter = Parameter::new("n", "5", "How many rows.");
 
@@ -31,6 +33,13 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Sorts by one column, an array of them, or what a closure gives.")
             .details("Equal rows keep their order, and `()` comes last in either direction.")
             .example("[#{n: ()}, #{n: 1}, #{n: 2}].sort_by(\"n\", #{reverse: true})", "[#{n: 2}, #{n: 1}, #{n: ()}]"),
+        // An array's own `reverse` works in place.
+        Function::new(Group::Verbs, "reverse", |call| Chain::of(call)?.end(Operator::Slice(Slice::Reverse)))
+            .also_on::<Table>()
+            .also_on::<Graph>()
+            .gives(Handle::Rows)
+            .summary("The rows from the last to the first.")
+            .example("to_rows([#{n: 1}, #{n: 2}]).reverse()", "[#{n: 2}, #{n: 1}]"),
         verb("head", |call| ends(call, true))
             .also_on::<Groups>()
             .options([N])
@@ -59,6 +68,7 @@ pub(super) fn functions() -> Vec<Function> {
             .option("fraction", "()", "Or else which share of the rows, from 0 to 1.")
             .option("seed", "()", "A number. The same seed picks the same positions.")
             .summary("Some rows at random, in their order and none twice.")
+            .details("`group_by(..).top(n, |r| random())` draws from each group.")
             .example("to_rows(0..100).sample(#{n: 10, seed: 1}).len()", "10"),
         verb("distinct", distinct)
             .option("columns", "()", "Compares only these.")

@@ -9,7 +9,8 @@ use rhaisin_value::{Error, Result, Text, Value, check_value, quoted};
 use super::grouping::{beside_group, sees_group};
 use super::{Chain, Groups, verb};
 use crate::Function;
-use crate::registry::{Call, Options};
+use crate::callback::Callback;
+use crate::registry::{Argument, Call, Options, invalid};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -31,15 +32,18 @@ pub(super) fn functions() -> Vec<Function> {
         verb("select", select)
             .takes(&["columns"])
             .summary("Keeps some columns, in the order given.")
-            .example("[#{a: 1, b: 2}].select(\"b\")", "[#{b: 2}]"),
-        verb("drop", |call| Chain::of(call)?.end_reshaped(Reshape::Drop(call.columns("columns")?)))
+            .details("A closure is asked about the name of each column.")
+            .example("[#{a: 1, b: 2}].select(\"b\")", "[#{b: 2}]")
+            .example("[#{q1: 1, q2: 2, id: 7}].select(|name| name.starts_with(\"q\"))", "[#{q1: 1, q2: 2}]"),
+        verb("drop", drop)
             .takes(&["columns"])
-            .summary("Removes some columns.")
+            .summary("Removes some columns, given as for `select`.")
             .example("[#{a: 1, b: 2}].drop(\"b\")", "[#{a: 1}]"),
         verb("rename", rename)
             .takes(&["names"])
-            .summary("Renames columns, by a map from the old names to the new.")
-            .example("[#{a: 1}].rename(#{a: \"b\"})", "[#{b: 1}]"),
+            .summary("Renames columns, by a map from the old names to the new, or by a closure that gets each name.")
+            .example("[#{a: 1}].rename(#{a: \"b\"})", "[#{b: 1}]")
+            .example("[#{Price: 1}].rename(|name| name.to_lower())", "[#{price: 1}]"),
         verb("fill_nulls", fill_nulls)
             .takes(&["values"])
             .summary("Replaces `()` by a value for each column of a map.")
@@ -73,15 +77,64 @@ fn map(call: &Call) -> Result<Dynamic> {
 }
 
 fn select(call: &Call) -> Result<Dynamic> {
-    let chain = Chain::of(call)?;
-    let columns = chain.columns("columns")?;
+    let mut chain = Chain::of(call)?;
+    let columns = match chosen_by_closure(&mut chain)? {
+        Some(chosen) if chosen.is_empty() => {
+            let names = chain.relation.names.unwrap_or_default();
+            return Err(Error::new("the closure chose no column").with_help(names.advice("")));
+        }
+        Some(chosen) => chosen,
+        None => chain.columns("columns")?,
+    };
     chain.end(Operator::Step(Step::Select(columns)))
 }
 
+fn drop(call: &Call) -> Result<Dynamic> {
+    let mut chain = Chain::of(call)?;
+    let columns = chosen_by_closure(&mut chain)?.map_or_else(|| call.columns("columns"), Ok)?;
+    chain.end_reshaped(Reshape::Drop(columns))
+}
+
+fn chosen_by_closure(chain: &mut Chain) -> Result<Option<Vec<Text>>> {
+    let answers = answers_by_name::<bool>(chain, "columns")?;
+    Ok(answers
+        .map(|answers| answers.into_iter().filter(|pair| pair.1).map(|pair| pair.0).collect()))
+}
+
 fn rename(call: &Call) -> Result<Dynamic> {
-    let pairs =
-        call.get::<Options>("names")?.into_iter().map(|(old, new)| (old.into(), new.into()));
-    Chain::of(call)?.end_reshaped(Reshape::Rename(pairs.collect()))
+    let mut chain = Chain::of(call)?;
+    let pairs = match answers_by_name::<String>(&mut chain, "names")? {
+        Some(answers) => answers.into_iter().map(|(old, new)| (old, new.into())).collect(),
+        None => Vec::from_iter(
+            call.get::<Options>("names")?.into_iter().map(|(old, new)| (old.into(), new.into())),
+        ),
+    };
+    chain.end_reshaped(Reshape::Rename(pairs))
+}
+
+/// What an argument gives for the name of each column, if it is a closure.
+fn answers_by_name<T: Argument>(
+    chain: &mut Chain,
+    parameter: &str,
+) -> Result<Option<Vec<(Text, T)>>> {
+    let call = chain.call;
+    if !call.dynamic(parameter).is_fnptr() {
+        return Ok(None);
+    } else if chain.graph.is_some() {
+        return Err(Error::new("a `Graph` does not know its columns before it runs")
+            .with_help("name the columns, or use the verb on the result of `run`"));
+    }
+    chain.learn_names()?;
+    let (closure, names) =
+        (Callback::of(call, parameter)?, chain.relation.names.clone().unwrap_or_default());
+    let answer = |name: &Text| {
+        let given = closure.call(call, vec![name.as_str().into()])?;
+        let subject = format!("the closure's result for {:?}", name.as_str());
+        let read =
+            T::read(&given).ok_or_else(|| invalid(call.library, &subject, T::EXPECTED, &given))?;
+        Ok((name.clone(), read))
+    };
+    names.names().map(answer).collect::<Result<_>>().map(Some)
 }
 
 fn fill_nulls(call: &Call) -> Result<Dynamic> {

@@ -31,17 +31,20 @@ pub(crate) fn summarise(call: &Call) -> Result<Dynamic> {
             Summary::Count if !chain.key.is_empty() => {
                 return by_group(chain, vec![("count".into(), length())]);
             }
-            Summary::Count if only_column(&chain).is_err() => {
+            Summary::Count if only_column(&chain).is_none() => {
                 return call.result(rows_of(call, "data", call.subject())?.len()?);
             }
             _ => {}
         }
     }
-    let mut fields = Vec::new();
+    let (mut fields, mut is_several) = (Vec::new(), call.dynamic(parameters[0]).is_array());
     for name in parameters {
-        match is_given(name) || parameters.len() > 1 {
-            true => fields.extend(chain.columns_or_closure(name)?),
-            false => fields.push(only_column(&chain)?),
+        if is_given(name) || parameters.len() > 1 {
+            fields.extend(chain.columns_or_closure(name)?);
+        } else if let Some(only) = only_column(&chain) {
+            fields.push(only);
+        } else {
+            (fields, is_several) = (suitable_columns(&mut chain, summary)?, true);
         }
     }
     let has_closure = parameters.iter().any(|name| call.dynamic(name).is_fnptr());
@@ -59,7 +62,7 @@ pub(crate) fn summarise(call: &Call) -> Result<Dynamic> {
     };
     if !chain.key.is_empty() {
         return by_group(chain, outputs);
-    } else if call.dynamic(parameters[0]).is_array() {
+    } else if is_several {
         return call.result(of_all(call.library, &chain.relation, outputs)?);
     }
     let compute = || one(call.library, &chain.relation, summary, of(&fields));
@@ -78,16 +81,46 @@ fn by_group(chain: Chain, outputs: Vec<(Text, Aggregated)>) -> Result<Dynamic> {
     chain.end(Operator::Summarize { key, outputs })
 }
 
-/// The column that a summary is of when none is named.
-fn only_column(chain: &Chain) -> Result<Text> {
-    let Some(names) = &chain.relation.names else { return Ok(VALUE.into()) };
+/// The column that a summary is of when none is named, if there is no choice.
+fn only_column(chain: &Chain) -> Option<Text> {
+    let Some(names) = &chain.relation.names else { return Some(VALUE.into()) };
     let others = Vec::from_iter(names.names().filter(|name| !chain.key.contains(name)));
     match others[..] {
-        [only] => Ok(only.clone()),
-        [key, value] if key == "key" && value == VALUE => Ok(value.clone()),
-        _ => Err(Error::new(format!("`{}` needs a column or a closure", chain.call.name()))
-            .with_help(names.advice(""))),
+        [only] => Some(only.clone()),
+        [key, value] if key == "key" && value == VALUE => Some(value.clone()),
+        _ => None,
     }
+}
+
+/// All the columns that a summary can be of, but for the keys of the groups.
+fn suitable_columns(chain: &mut Chain, summary: Summary) -> Result<Vec<Text>> {
+    let (library, names) = (chain.call.library, chain.relation.names.clone().unwrap_or_default());
+    let mut columns = match summary {
+        _ if chain.graph.is_some() => Vec::new(),
+        Summary::Min | Summary::Max | Summary::CountDistinct | Summary::Mode => {
+            names.names().cloned().collect()
+        }
+        _ => {
+            // The types are known only once the plan has run, and it is not to run twice.
+            if !chain.relation.reads_files {
+                chain.relation = Relation::of_made(library, &chain.relation.run(library)?)?;
+            }
+            numeric_columns(library, &chain.relation)?
+        }
+    };
+    columns.retain(|name| !chain.key.contains(name));
+    if columns.is_empty() {
+        return Err(Error::new(format!("`{}` needs a column or a closure", chain.call.name()))
+            .with_help(names.advice("")));
+    }
+    Ok(columns)
+}
+
+fn numeric_columns(library: &Library, rows: &Relation) -> Result<Vec<Text>> {
+    let is_numeric = |(name, found): (Text, Type)| {
+        (found.family() == Type::Number || found == Type::Bool).then_some(name)
+    };
+    Ok(types(library, rows)?.into_iter().filter_map(is_numeric).collect())
 }
 
 fn length() -> Aggregated {
@@ -153,10 +186,7 @@ pub(super) fn of_all(
 fn matrix(call: &Call, aggregate: Aggregate) -> Result<Dynamic> {
     let (library, rows) =
         (call.library, rows_of(call, "data", call.subject())?.relation(call.library)?);
-    let is_numeric = |(name, found): (Text, Type)| {
-        (found.family() == Type::Number || found == Type::Bool).then_some(name)
-    };
-    let names = Vec::from_iter(types(library, &rows)?.into_iter().filter_map(is_numeric));
+    let names = numeric_columns(library, &rows)?;
     if !(1..=MAX_CORRELATED).contains(&names.len()) {
         let message = format!(
             "the matrix is of 1 to {MAX_CORRELATED} columns of numbers, and there are {}",

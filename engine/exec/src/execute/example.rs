@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rhaisin_closure::Closure;
 use rhaisin_store::{Block, Run};
-use rhaisin_value::{BLOCK_ROWS, Batch, Column, Record, Result, Shape, Value};
+use rhaisin_value::{BLOCK_ROWS, Batch, Column, Record, Result, Shape, Type, Value};
 
 use super::is_interrupt;
 use crate::operators::{Purpose, Reshape};
@@ -92,7 +92,7 @@ fn run(
     merged(&Query { executor, plan: &plan, inputs: Vec::new() }.rows()?)
 }
 
-/// One row with the first value of each column that is not `()`.
+/// One row with a value of each column that is not `()`.
 fn merged(blocks: &[Block]) -> Result<Option<Value>> {
     let mut example = Record::default();
     for block in blocks.iter().take(MAX_BLOCKS) {
@@ -103,7 +103,11 @@ fn merged(blocks: &[Block]) -> Result<Option<Value>> {
         }
         for name in names.names() {
             if example.entry(name).is_unit() {
-                *example.entry(name) = rows.field(name)?.first_present().into();
+                // Text may start with a cell that looks like a date.
+                let (field, found) =
+                    rows.field(name).map(|field| (field.clone(), field.value_type()))?;
+                let typical = field.iter().find(|value| Type::of(value) == found);
+                *example.entry(name) = typical.or_else(|| field.first_present()).into();
             }
         }
         if !example.values().iter().any(Value::is_unit) {

@@ -11,6 +11,7 @@ pub enum Slice {
     /// From one position up to another. One below 0 counts from the end.
     Range(i64, i64),
     Tail(usize),
+    Reverse,
     /// So many rows, or else that share of them, by a seed. They keep their order.
     Sample(Result<usize, f64>, u64),
 }
@@ -28,6 +29,13 @@ impl Slice {
                 scratch.slice(rows, position(start)..position(end).max(position(start)))
             }
             Self::Tail(count) => scratch.slice(rows, length.saturating_sub(count)..length),
+            Self::Reverse => {
+                let reverse = |(): &mut (), block: &Block| {
+                    let rows = Vec::from_iter((0..block.rows() as u32).rev());
+                    scratch.block(Batch::keyless(block.take(&rows)?.values))
+                };
+                scratch.context().outcomes(rows.blocks().iter().rev(), || (), reverse).collect()
+            }
             Self::Sample(Ok(count), _) if count > length => Err(Error::new(format!(
                 "`sample` cannot take {} of {}",
                 counted(count, "row"),
@@ -84,6 +92,7 @@ impl fmt::Display for Slice {
         match self {
             Self::Range(start, end) => write!(f, "rows {start}..{end}"),
             Self::Tail(count) => write!(f, "tail {count}"),
+            Self::Reverse => write!(f, "reverse"),
             Self::Sample(Ok(count), _) => write!(f, "sample {count}"),
             Self::Sample(Err(share), _) => write!(f, "sample {share:?}"),
         }

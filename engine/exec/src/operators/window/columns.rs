@@ -90,15 +90,17 @@ pub(super) fn compute(grouped: &Grouped, aggregation: Option<Aggregation>) -> Re
     };
     let parts = context.run_with(&tasks, new_state, |(quick, plain), starts| {
         let span = starts[0] as usize..starts[starts.len() - 1] as usize;
-        let own =
-            groups.as_ref().map_or_else(|| rows.clone(), |groups| rows.take(&groups.order()[span]));
+        let order = groups.as_ref().map(|groups| &groups.order()[span]);
+        let own = order.map_or_else(|| rows.clone(), |order| rows.take(order));
         let lengths = Vec::from_iter(starts.windows(2).map(|ends| (ends[1] - ends[0]) as usize));
         let made = quick
             .as_mut()
             .map(|(all, viewer, finisher)| by_column(all, viewer, finisher, &own, &lengths));
         match made.map(unless_failed).transpose()?.flatten() {
             Some(made) => Ok(made),
-            None => by_group(plain, &own, &lengths),
+            None => by_group(plain, &own, &lengths, |row| {
+                grouped.whole_row(order.map_or(row, |order| order[row] as usize))
+            }),
         }
     })?;
     drop(rows);
@@ -147,7 +149,13 @@ fn by_column(
     Ok(Column::from_named(spread.collect::<Result<Vec<_>>>()?, rows.len()))
 }
 
-fn by_group(caller: &mut Caller, rows: &Column, lengths: &[usize]) -> Result<Column> {
+/// `whole_row` gives one of `rows` with the fields that the closure does not read, for an error.
+fn by_group(
+    caller: &mut Caller,
+    rows: &Column,
+    lengths: &[usize],
+    whole_row: impl Fn(usize) -> Result<Value>,
+) -> Result<Column> {
     let (mut made, mut cells, mut start) =
         (ColumnBuilder::with_capacity(rows.len()), Vec::new(), 0);
     for &length in lengths {
@@ -182,7 +190,7 @@ fn by_group(caller: &mut Caller, rows: &Column, lengths: &[usize]) -> Result<Col
                 }
             })
         };
-        let first = || Abbreviated(rows.get(start), 400);
+        let first = || Abbreviated(whole_row(start).unwrap_or_else(|_| rows.get(start)), 400);
         add().map_err(|error| {
             error.on_row(format_args!(
                 "a group of {} starting at {}",

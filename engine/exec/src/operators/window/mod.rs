@@ -10,7 +10,7 @@ use rhaisin_closure::{Aggregation, Closure, Subject};
 use rhaisin_context::Context;
 use rhaisin_store::{Block, Run, Scratch};
 use rhaisin_value::{
-    BLOCK_ROWS, Batch, Cause, Column, GroupTable, Groups, Projection, Result, Text,
+    BLOCK_ROWS, Batch, Cause, Column, GroupTable, Groups, Projection, Result, Text, Value,
 };
 use serde::{Deserialize, Serialize};
 
@@ -176,6 +176,12 @@ impl Grouped<'_> {
             exchange::load(self.context, &self.part.rows, span, Projection::only(fields))?.values;
         self.closure.show_rows(self.closure.arguments() - 1, Subject::Items, &rows);
         Ok(rows.project(fields))
+    }
+
+    fn whole_row(&self, row: usize) -> Result<Value> {
+        Ok(exchange::load(self.context, &self.part.rows, row..row + 1, Projection::ALL)?
+            .values
+            .get(0))
     }
 
     fn sorted(&self) -> Groups {
