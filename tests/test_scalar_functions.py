@@ -54,7 +54,7 @@ WITH_NAN = {
 }
 
 
-@pytest.mark.parametrize("items", itertools.permutations(["1.0", "0.0 / 0.0", "2.0"]))
+@pytest.mark.parametrize("items", list(itertools.permutations(["1.0", "0.0 / 0.0", "2.0"])))
 def test_nan_spoils_arithmetic_and_is_the_greatest_in_order(rhaisin, items):
     forms = ["xs.{}()", 't.{}("value")', 't.summarize(|g| #{{s: g.{}("value")}})[0].s']
     calls = ", ".join(f"`${{{form.format(name)}}}`" for form in forms for name in WITH_NAN)
@@ -88,7 +88,7 @@ def test_format_agrees_with_python(rhaisin):
     cases += [(n, start + end) for n in [0, -42, 10**12] for start in starts for end in ["", "d"]]
     cases += [(255, spec) for spec in ["x", "#X", "#010b", "o", "_b", ".1f"]]
     cases += [("héllo", spec) for spec in ["", ">8", "-^8", ".2", "7s"]]
-    found = rhaisin.value(f"{literal(cases)}.map(|case| format(case[0], case[1]))")
+    found = rhaisin.value(f"{literal(cases)}.map(|pair| format(pair[0], pair[1]))")
     assert [(c, f) for c, f in zip(cases, found, strict=True) if format(*c) != f] == []
 
 

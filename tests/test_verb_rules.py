@@ -29,7 +29,7 @@ ERRORS = [
     ("t.derive(|r| #{x: 6 / r.count}).head(3).len()", "/", ["by zero"]),
     ("t.derive(|r| r.count)", "derive", ["must return a map"]),
     ('t.cast(#{shop: "int"})', "cast", ['"shop"', '"a"', "strict"]),
-    ('t.pivot(#{index: [], columns: "shop", values: "count"})', "pivot", ["`combine`"]),
+    ('t.pivot(#{index: [], columns: "shop", values: "count"})', "pivot", ["combine:"]),
     ('to_rows(0..1001).pivot(#{columns: "value", combine: "count"})', "pivot", ["1,000"]),
     ('t.mean("shop")', "mean", ['"shop"', "number"]),
     ('t.group_by("shop").filter(|g| g.len() > 1)', "filter", ["`|r, g| ..`"]),
@@ -94,7 +94,7 @@ def test_a_closure_keeps_the_values_that_it_had_at_the_call(rhaisin, receiver):
 
 def test_rows_of_a_file_never_mix_its_versions(rhaisin):
     code = f"""{DATA} {RECEIVERS["parquet"]} write_parquet([#{{k: "z", n: 0}}], "t.parquet");"""
-    assert "t.parquet has changed" in rhaisin.error(code + 't.sum("n")')
+    assert '"t.parquet" has changed' in rhaisin.error(code + 't.sum("n")')
 
 
 def test_a_missing_value_passes_only_through_the_closure_of_a_verb(rhaisin):
@@ -129,12 +129,19 @@ def sales(rhaisin):
 
 def test_explain_shows_what_the_optimiser_did(rhaisin, sales):
     chain = 'shops.join(s, "shop").filter(|r| r.price > 9).sort_by("price").head(3).select("town")'
-    assert rhaisin.run(f"{sales} print(explain({chain}));") == ""
+    plan = " ".join(rhaisin.run(f"{sales} print(explain({chain}));").split())
+    steps = [
+        'read "sales.parquet" reads only "price", "shop"; may skip row groups by "price"',
+        "3. filter",
+        '4. inner join on "shop", from 1 and 3 builds on the smaller side',
+        '5. top 3 by "price"',
+    ]
+    assert [step for step in steps if step not in plan] == [], plan
 
 
 def test_a_summary_beside_each_row_is_computed_once(rhaisin, sales):
     chain = 's.group_by("shop").derive(|r, g| #{z: r.price - g.mean("price")})'
-    assert 'aggregates g.mean("price")' in rhaisin.run(f"{sales} print(explain({chain}));")
+    assert 'mean("price") once for each group' in rhaisin.run(f"{sales} print(explain({chain}));")
 
 
 def test_a_filter_is_not_moved_where_it_would_fail(rhaisin):
@@ -145,7 +152,12 @@ def test_a_filter_is_not_moved_where_it_would_fail(rhaisin):
 def test_time_names_each_operator(kernel, sales):
     kernel.run(sales)
     answer = kernel.run(':time s.filter(|r| r.price > 9).group_by("shop").mean("price");')
-    assert answer.printed == ""
+    operators = re.findall(r"\d\. (.+?) +([\d,]+) rows .*%", answer.printed)
+    assert operators == [
+        ('read "sales.parquet"', "50,000"),
+        ("filter", "49,963"),
+        ('summarize by "shop"', "7"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ impl Scene<'_> {
             EvalAltResult::ErrorVariableNotFound(name, _) => self.no_variable(name),
             EvalAltResult::ErrorFunctionNotFound(signature, _) => self.no_function(signature),
             EvalAltResult::ErrorParsing(fault, _) => self.syntax(fault),
-            EvalAltResult::ErrorDotExpr(text, _) => self.no_property(text),
+            EvalAltResult::ErrorDotExpr(text, _) => no_property(text),
             EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Table") => {
                 Some("`get(key)` reads a row of a table, and `[\"name\"]` a column".to_owned())
             }
@@ -59,25 +59,14 @@ impl Scene<'_> {
         }
     }
 
-    /// Rhai's text quotes first the property, and last the type.
-    fn no_property(&self, text: &str) -> Option<String> {
-        let (name, owner) = (text.split('\'').nth(1)?, text.rsplit('\'').nth(1)?);
-        if owner == "array" {
-            return Some(format!(
-                "an array has no fields; `column(\"{name}\")` reads one of each map, and {PAIRS}"
-            ));
-        } else if !FRAMES.contains(&owner) {
+    /// Rhai reads `rows.name` as `rows["name"]`, so a method without brackets fails as a column.
+    pub(super) fn no_column(&self) -> Option<String> {
+        let [Token { text: ".", .. }, Token { text: name, .. }, ..] = self.tokens().1[..] else {
             return None;
-        }
+        };
         let is_method = self.session.library.registry.find(name).any(|f| f.receiver.is_some());
-        python::of_rows(name).or_else(|| {
-            Some(match is_method {
-                true => format!("`{name}` is a method: write `{name}()`"),
-                false => {
-                    format!("`[\"{name}\"]` reads a column, and `mean(\"{name}\")` summarises one")
-                }
-            })
-        })
+        python::of_rows(name)
+            .or_else(|| is_method.then(|| format!("`{name}` is a method: write `{name}()`")))
     }
 
     fn no_variable(&self, name: &str) -> Option<String> {
@@ -203,6 +192,18 @@ impl Scene<'_> {
         let Some(spot) = self.spot else { return Default::default() };
         let tokens = significant(&spot.source.text).into_iter();
         tokens.partition(|token| token.span.end <= spot.span.start)
+    }
+}
+
+/// Rhai's text quotes first the property, and last the type.
+fn no_property(text: &str) -> Option<String> {
+    let (name, owner) = (text.split('\'').nth(1)?, text.rsplit('\'').nth(1)?);
+    match owner {
+        "array" => Some(format!(
+            "an array has no fields; `column(\"{name}\")` reads one of each map, and {PAIRS}"
+        )),
+        "Groups" => Some(format!("a summary takes the column, as in `mean(\"{name}\")`")),
+        _ => None,
     }
 }
 

@@ -25,6 +25,7 @@ impl Session {
     pub(crate) fn failure(&self, error: &EvalAltResult, cell: &Arc<Source>) -> Failure {
         let (mut parts, mut frames) = (Parts::default(), Vec::new());
         let (mut error, mut source, mut function) = (error, Some(cell.clone()), None);
+        let mut is_lookup = false;
         loop {
             let (callee, origin, inner) = match error {
                 EvalAltResult::ErrorInFunctionCall(name, origin, inner, _) => (name, origin, inner),
@@ -32,6 +33,7 @@ impl Session {
                 _ => break,
             };
             frames.extend(frame(&source, error.position(), callee));
+            is_lookup |= callee == "[]";
             if let Some(help) = origin.strip_prefix(HELP_PREFIX) {
                 parts.help = Some(help.to_owned());
             } else if let Some(row) = origin.strip_prefix(ROW_PREFIX) {
@@ -65,7 +67,8 @@ impl Session {
         }
         parts.message = wording::message(error, &self.library);
         let scene = Scene { session: self, spot: parts.spots.first(), function };
-        parts.help = parts.help.take().or_else(|| scene.hint(error));
+        let habit = scene.no_column().filter(|_| is_lookup);
+        parts.help = habit.or(parts.help.take()).or_else(|| scene.hint(error));
         Failure(parts.into())
     }
 

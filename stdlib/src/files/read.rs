@@ -3,11 +3,11 @@
 use rhai::Dynamic;
 use rhaisin_formats::{ColumnType, CsvOptions, Decimal, Files, InputFormat, Pushdown, Source};
 use rhaisin_store::{Partitions, Run};
-use rhaisin_value::{Error, Result};
+use rhaisin_value::{Error, Result, Value};
 
 use super::delimiter;
 use crate::registry::{Call, Options};
-use crate::rows::{Held, Relation, Rows};
+use crate::rows::{Held, Made, Relation, Rows};
 use crate::tables::table_of;
 use crate::{Function, Group, Handle, Parameter};
 
@@ -56,7 +56,8 @@ pub(super) fn functions() -> Vec<Function> {
             .options([KEY])
             .options(CSV)
             .options([PARTITION])
-            .gives(Handle::Table).summary("Reads CSV into a table of maps.")
+            .gives(Handle::Table)
+            .summary("Reads CSV into a table of maps.")
             .details(
                 "The path may be a glob, and a file may end in `.gz`. A column has one type, judged
                 on the whole file. An empty cell is `()`, and so are `NA`, `N/A` and `null` among
@@ -69,17 +70,22 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new(Group::Files, "read_json", read_json)
             .takes(&["path"])
             .options([KEY, ENCODING, PARTITION])
-            .gives(Handle::Table).summary("Reads a JSON array, or JSON Lines, into a table.")
+            .gives(Handle::Table)
+            .summary("Reads a JSON array, or JSON Lines, into a table.")
             .details("The path may be a glob, and a file may end in `.gz`.")
             .example("write_json([#{a: [1, 2]}], \"a.jsonl\");\nread_json(\"a.jsonl\").get(0)", "#{a: [1, 2]}"),
-        Function::new(Group::Files, "read_parquet", read_parquet).takes(&["path"]).options([KEY, PARTITION]).gives(Handle::Table)
-.summary("Reads Parquet into a table of maps.")
-.details("The path may be a glob. Lists become arrays, structs maps, and dates ISO 8601 text.")
-.example("write_parquet([#{a: [1, 2]}], \"a.parquet\");\nread_parquet(\"a.parquet\").get(0)", "#{a: [1, 2]}"),
-Function::new(Group::Files, "read_lines", read_lines)
+        Function::new(Group::Files, "read_parquet", read_parquet)
+            .takes(&["path"])
+            .options([KEY, PARTITION])
+            .gives(Handle::Table)
+            .summary("Reads Parquet into a table of maps.")
+            .details("The path may be a glob. Lists become arrays, structs maps, and dates ISO 8601 text.")
+            .example("write_parquet([#{a: [1, 2]}], \"a.parquet\");\nread_parquet(\"a.parquet\").get(0)", "#{a: [1, 2]}"),
+        Function::new(Group::Files, "read_lines", read_lines)
             .takes(&["path"])
             .options([ENCODING, PARTITION])
-            .gives(Handle::Table).summary("Reads a text file into a table of its lines.")
+            .gives(Handle::Table)
+            .summary("Reads a text file into a table of its lines.")
             .details("The path may be a glob, and a file may end in `.gz`.")
             .example("write_json([1, 2], \"n.txt\");\nread_lines(\"n.txt\").collect()", r#"[[0, "1"], [1, "2"]]"#),
     ]
@@ -123,6 +129,11 @@ fn read_rows(call: &Call) -> Result<Dynamic> {
         return Ok(Dynamic::from(Rows::planned(call.library, Relation::of_files(files, layout)?)));
     }
     let rows = Run::new(call.library.executor.backend().read(&files, Pushdown::default())?);
+    if rows.is_empty() {
+        let example = files.survey.names().into_iter().map(|name| (name, Value::Unit)).collect();
+        let made = Made { example: Some(example), ..Made::of(Held::Values(rows)) };
+        return Ok(Dynamic::from(Rows::made(made)));
+    }
     let relation = Relation::of(call.library, &Held::Values(rows))?;
     relation.run(call.library).map(|made| Dynamic::from(Rows::made(made)))
 }

@@ -2,7 +2,7 @@
 
 use rhai::Dynamic;
 use rhaisin_formats::FieldOrder;
-use rhaisin_value::Result;
+use rhaisin_value::{Result, Value};
 
 use crate::items::Items;
 use crate::registry::Call;
@@ -11,7 +11,7 @@ use crate::{Function, Group};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::new(Group::General, "list", |call| Ok(list(call, "items")?.into()))
+        Function::new(Group::General, "list", |call| Ok(list(call, "items", call.dynamic("items"))?.into()))
             .takes(&["items"])
             .summary("An array from `Rows`, a table, a range or an array.")
             .example("list(1..=3)", "[1, 2, 3]")
@@ -33,13 +33,13 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
+fn list(call: &Call, name: &str, given: &Dynamic) -> Result<Vec<Dynamic>> {
     let (interrupt, mut listed) = (call.library.context.interrupt(), Vec::new());
     let check_length = |length: usize| match length {
         0..=MAX_LISTED => interrupt.check(),
         _ => Err(too_long()),
     };
-    if let Some(rows) = Rows::of(call.dynamic(name))? {
+    if let Some(rows) = Rows::of(given)? {
         let mut converter = call.library.host.converter();
         for items in rows.columns() {
             check_length(rows.len())?;
@@ -47,7 +47,7 @@ fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
         }
         return Ok(listed);
     }
-    let items = Items::of(call, name, call.dynamic(name))?;
+    let items = Items::of(call, name, given)?;
     check_length(items.known_length().unwrap_or(0))?;
     items.each(|item| {
         listed.push(item.clone());
@@ -56,12 +56,30 @@ fn list(call: &Call, name: &str) -> Result<Vec<Dynamic>> {
     Ok(listed)
 }
 
-/// The argument, with `Rows` and tables as arrays.
-pub(super) fn plain(call: &Call, name: &str) -> Result<rhaisin_value::Value> {
-    match Rows::of(call.dynamic(name))? {
-        Some(_) => call.library.host.converter().value(&list(call, name)?.into()),
-        None => call.value(name),
+/// The argument, with all the `Rows` and tables in it as arrays.
+pub(super) fn plain(call: &Call, name: &str) -> Result<Value> {
+    let mut value = call.value(name)?;
+    list_within(call, &mut value).map(|()| value)
+}
+
+fn list_within(call: &Call, value: &mut Value) -> Result<()> {
+    match value {
+        Value::Opaque(_) => {
+            let given = call.library.host.converter().dynamic(value);
+            if Rows::of(&given)?.is_some() {
+                *value =
+                    call.library.host.converter().value(&list(call, "value", &given)?.into())?;
+            }
+        }
+        Value::Array(items) => {
+            items.make_mut().iter_mut().try_for_each(|item| list_within(call, item))?;
+        }
+        Value::Record(record) => {
+            record.values_mut().iter_mut().try_for_each(|item| list_within(call, item))?;
+        }
+        _ => {}
     }
+    Ok(())
 }
 
 fn to_json(call: &Call) -> Result<Dynamic> {

@@ -86,6 +86,11 @@ impl CsvSurvey {
         self.0.lock().corrections
     }
 
+    /// The names in the headers, which files without rows have too.
+    pub fn names(&self) -> Vec<Text> {
+        self.0.lock().findings.columns.keys().cloned().collect()
+    }
+
     /// Takes in a pass over the files that follow.
     pub fn add_later(&self, later: Self) {
         let (survey, later) = (&mut *self.0.lock(), later.0.into_inner());

@@ -69,7 +69,9 @@ impl Numbers {
     }
 
     pub(super) fn skip(&mut self, mut rows: usize) -> Result<()> {
-        while let Some(page) = self.pages.peek_next_page()? {
+        while rows > 0
+            && let Some(page) = self.pages.peek_next_page()?
+        {
             match page.num_levels.filter(|&count| count <= rows) {
                 _ if page.is_dict => self.next_page()?,
                 Some(count) => rows -= self.pages.skip_next_page().map(|()| count)?,
