@@ -288,6 +288,4 @@ def run() -> None:
         frames = [frame, pl.read_csv(right).rechunk()]
         ratios.append(ask(question, {"x": left, "y": right}, frames))
     verbs, graph = (geometric_mean(own) for own in zip(*ratios, strict=True))
-    print(
-        f"\nGeometric means of the {len(ratios)} ratios: {verbs:.2f} in verbs, {graph:.2f} as a `Graph`"
-    )
+    print(f"\nGeometric means: {verbs:.2f} in verbs, {graph:.2f} as a `Graph`")

@@ -1,6 +1,7 @@
 """Windows, pivots, and functions on dates and text, on 10 million rows beside Polars."""
 
 from collections.abc import Callable
+from datetime import date
 from statistics import geometric_mean
 
 import numpy as np
@@ -104,7 +105,8 @@ VARIATIONS: list[Work] = [
     window("a rolling mean of 7, by a closure", "rolling(7, |w| w.mean())", x.rolling_mean(7)),
     (
         "a window with `map` and `zip`",
-        'group_by("shop").window(|g| { let v = g.map(|r| r.x + 1); #{y: v.zip(v.lag(), |a, b| a / b)} })',
+        'group_by("shop")'
+        ".window(|g| { let v = g.map(|r| r.x + 1); #{y: v.zip(v.lag(), |a, b| a / b)} })",
         lambda t: t.with_columns(y=((x + 1) / (x + 1).shift()).over("shop")),
     ),
     (
@@ -140,11 +142,12 @@ def digest(result: pl.DataFrame) -> list[object]:
     if y.dtype.is_numeric() or y.dtype == pl.Boolean:
         return [len(y), (y.cast(pl.Float64) ** 2).sum()]
     ends = [y.min(), y.max(), y[12_345]]
-    return [len(y), *(end.isoformat() if hasattr(end, "isoformat") else end for end in ends)]
+    return [len(y), *(end.isoformat() if isinstance(end, date) else end for end in ends)]
 
 
 DIGEST = """switch result.schema().y {
-    "string" | "date" | "datetime" => [result.len(), result.min("y"), result.max("y"), result[12345].y],
+    "string" | "date" | "datetime" =>
+        [result.len(), result.min("y"), result.max("y"), result[12345].y],
     _ => [result.len(), result.cast(#{y: "float"}).sum(|r| r.y * r.y)],
 }"""
 

@@ -43,7 +43,9 @@ def test_describe_and_the_correlation_matrix_agree_with_pandas(rhaisin):
         theirs = frame[row["column"]].describe()
         assert [row[name] for name in names] == pytest.approx(list(theirs[list(names.values())]))
     assert [row["distinct"] for row in described] == list(frame.nunique())
-    assert [[row["x"], row["y"]] for row in matrix] == pytest.approx(frame[["x", "y"]].corr().values)
+    assert [[row["x"], row["y"]] for row in matrix] == pytest.approx(
+        frame[["x", "y"]].corr().values
+    )
 
 
 WITH_NAN = {
@@ -128,7 +130,9 @@ def test_times_across_changes_of_the_clock_agree_with_python(any_mode, zone):
         for day in days
         for instant in pd.date_range(f"2024-{day}", periods=70, freq="47min", tz="UTC")
     ]
-    pd.DataFrame({"t": pd.to_datetime(instants).tz_convert(zone)}).to_parquet(any_mode.folder / "t.pq")
+    pd.DataFrame({"t": pd.to_datetime(instants).tz_convert(zone)}).to_parquet(
+        any_mode.folder / "t.pq"
+    )
 
     def later(instant, **amount):
         return (instant + dt.timedelta(**amount)).astimezone(dt.UTC).astimezone(ZoneInfo(zone))
@@ -144,11 +148,13 @@ def test_times_across_changes_of_the_clock_agree_with_python(any_mode, zone):
             (instant - instants[0]).total_seconds(),
         ]
 
-    found = any_mode.value(f"""let zone = "{zone}"; let t = read("t.pq"); let first = t[0].t;
+    found = any_mode.value(
+        f"""let zone = "{zone}"; let t = read("t.pq"); let first = t[0].t;
         t.derive(|r| #{{all: [to_datetime(parse_time(r.t), zone),
             [hour(r.t), day(r.t), week(r.t), day_of_year(r.t)], floor_time(r.t, "week"),
             add_time(r.t, #{{hours: 24}}, zone), add_time(r.t, #{{days: 1}}, zone),
-            seconds_between(first, r.t)]}})["all"]""".replace("\n", ""))
+            seconds_between(first, r.t)]}})["all"]""".replace("\n", "")
+    )
     assert found == [expected(instant) for instant in instants]
 
 

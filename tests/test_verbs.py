@@ -161,7 +161,9 @@ def summaries(t, u):
         't.select(|name| name.len() == 1).rename(|name| name + "2")': t.select(
             pl.col("^.$").name.suffix("2")
         ),
-        't.select(["k", "text", "x", "n"]).group_by("k").mean()': by(t, "k").agg(x.mean(), n.mean()),
+        't.select(["k", "text", "x", "n"]).group_by("k").mean()': by(t, "k").agg(
+            x.mean(), n.mean()
+        ),
         't.group_by("k").head(2)': by(t, "k").head(2).select(t.columns),
         't.group_by("k").tail(2)': by(t, "k").tail(2).select(t.columns),
         't.group_by("j").bottom(2, "x")': by(t, "j")

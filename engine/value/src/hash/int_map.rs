@@ -23,6 +23,8 @@ pub struct IntMap {
     ranks: Vec<u32>,
     /// The number of each announced key, by its rank.
     ranked: Vec<u32>,
+    /// Whether each announced key has its place already, in `dense` or in `ranked`.
+    is_laid_out: bool,
     len: usize,
     /// The least and the greatest key.
     bounds: Option<(i64, i64)>,
@@ -62,8 +64,9 @@ impl IntMap {
             }));
             self.ranked = vec![NO_KEY; total as usize];
         } else {
-            self.sparse = HashTable::with_capacity(keys.len());
+            return self.expect(keys.len());
         }
+        self.is_laid_out = true;
     }
 
     #[inline(always)]
@@ -118,13 +121,13 @@ impl IntMap {
     #[inline(always)]
     pub(super) fn number_announced(&mut self, key: i64, new: impl FnOnce() -> u32) -> u32 {
         let slot = key.wrapping_sub(self.first) as usize;
-        let number = match (self.dense.is_empty(), self.bits.is_empty()) {
-            (true, true) => return self.get_or_insert(key, new),
+        let number = match (self.is_laid_out, self.bits.is_empty()) {
+            (false, _) => return self.get_or_insert(key, new),
             (true, false) => {
                 let rank = self.rank(slot);
                 &mut self.ranked[rank]
             }
-            _ => &mut self.dense[slot],
+            (true, true) => &mut self.dense[slot],
         };
         if *number == NO_KEY {
             *number = new();
