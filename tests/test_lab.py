@@ -31,7 +31,7 @@ def test_a_session_in_jupyterlab(rhaisin):
 
         cell = notebook.type("squares.cou")
         page.keyboard.press("Tab")
-        page.locator(".jp-Completer-item", has_text="count").click()
+        page.locator(".jp-Completer-item[data-value=count]").click()
         expect(cell.locator(".cm-content")).to_have_text("squares.count")
         page.keyboard.press("Shift+Tab")
         expect(page.locator(".jp-Tooltip")).to_contain_text("The number of rows")

@@ -116,9 +116,10 @@ fn suitable_columns(chain: &mut Chain, summary: Summary) -> Result<Vec<Text>> {
     Ok(columns)
 }
 
+/// A column with no values counts, so that a filter which keeps no row causes no error.
 fn numeric_columns(library: &Library, rows: &Relation) -> Result<Vec<Text>> {
     let is_numeric = |(name, found): (Text, Type)| {
-        (found.family() == Type::Number || found == Type::Bool).then_some(name)
+        (found.family() == Type::Number || matches!(found, Type::Bool | Type::Null)).then_some(name)
     };
     Ok(types(library, rows)?.into_iter().filter_map(is_numeric).collect())
 }
