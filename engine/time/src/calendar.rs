@@ -1,8 +1,8 @@
 //! Rounding times down, and adding to them.
 
+use jiff::SignedDuration;
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Span};
 use rhaisin_value::{Abbreviated, Error, Result, Value, quoted};
 
 use crate::Moment;
@@ -129,10 +129,11 @@ impl Moment {
         if amount.months != 0 || amount.days != 0 {
             let mut date = self.clock.date();
             if amount.months != 0 {
-                let months = Span::new().try_months(amount.months);
-                date = months.and_then(|months| date.checked_add(months)).map_err(out_of_range)?;
+                date = months_later(date, amount.months).map_err(out_of_range)?;
             }
-            date = date.checked_add(days(amount.days)).map_err(out_of_range)?;
+            if amount.days != 0 {
+                date = date.checked_add(days(amount.days)).map_err(out_of_range)?;
+            }
             self.clock = date.to_datetime(self.clock.time());
             self = zone.map_or(Ok(self), |zone| Self { offset: None, ..self }.in_zone(zone))?;
         }
@@ -144,6 +145,15 @@ impl Moment {
         };
         zone.map_or(Ok(later), |zone| later.in_zone(zone))
     }
+}
+
+/// Building and adding a `Span` is slower.
+#[inline(always)]
+fn months_later(date: Date, count: i64) -> Result<Date, jiff::Error> {
+    let months = (i64::from(date.year()) * 12 + i64::from(date.month() - 1)).saturating_add(count);
+    let year = i16::try_from(months.div_euclid(12)).unwrap_or(i16::MAX);
+    let first = Date::new(year, months.rem_euclid(12) as i8 + 1, 1)?;
+    Date::new(year, first.month(), date.day().min(first.days_in_month()))
 }
 
 #[inline(always)]

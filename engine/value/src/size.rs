@@ -102,7 +102,7 @@ impl Column {
             })
         };
         let scalars = |content| Bounds { content, depth: 0 };
-        let data = match &*self.0 {
+        let data = match &self.0.held {
             Held::Ready(data) => data,
             Held::Lazy(lazy) => return lazy.bounds,
         };
@@ -120,7 +120,7 @@ impl Column {
 
     /// An estimate of the memory that the column holds, once it is [compact](Self::compact).
     pub fn bytes(&self) -> usize {
-        let data = match &*self.0 {
+        let data = match &self.0.held {
             Held::Ready(data) => data,
             Held::Lazy(lazy) => return lazy.bytes,
         };
@@ -134,9 +134,10 @@ impl Column {
             Data::Ints(_) | Data::Floats(_) | Data::Times(..) | Data::Decimals { .. } => {
                 8 * self.len()
             }
-            Data::Texts(texts) => of_texts(texts),
+            Data::Texts(texts) => *self.0.text_bytes.get_or_init(|| of_texts(texts)),
             Data::Dictionary { codes, entries } => {
-                4 * codes.len() + of_texts(&entries.slice(0, entries.len().min(codes.len())))
+                let used = || of_texts(&entries.slice(0, entries.len().min(codes.len())));
+                4 * codes.len() + self.0.text_bytes.get_or_init(used)
             }
             Data::Lists { offsets, items } => {
                 let ends = offsets.as_ints().map_or(0..0, |all| all[0]..all[self.len()]);
@@ -152,7 +153,7 @@ impl Column {
     /// What a [compact](Self::compact) column holds beyond [`Self::bytes`]. It depends on how the
     /// values were built, so no result may.
     pub fn spare_bytes(&self) -> usize {
-        match &*self.0 {
+        match &self.0.held {
             Held::Ready(Data::Records { fields: parts, .. } | Data::Arrays(parts)) => {
                 parts.iter().map(Self::spare_bytes).sum()
             }

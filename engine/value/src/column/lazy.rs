@@ -1,7 +1,7 @@
 //! Late materialisation: filtering records without copying the fields that nobody goes on to read.
 //! Until a field is read, it counts against the budget at its old size.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use arrow_array::{Array, UInt32Array};
 
@@ -72,7 +72,7 @@ impl Column {
             let data = read.index_of(name).map(|index| columns[index].data());
             matches!(data, Some(Data::Ints(_) | Data::Floats(_)))
         };
-        let field = |(name, field): (&Text, &Column)| match &*field.0 {
+        let field = |(name, field): (&Text, &Column)| match &field.0.held {
             Held::Lazy(lazy) if is_cached(name) => lazy.column().clone(),
             _ => field.clone(),
         };
@@ -80,7 +80,7 @@ impl Column {
     }
 
     fn gather_later(&self, rows: &UInt32Array) -> Column {
-        let depth = match &*self.0 {
+        let depth = match &self.0.held {
             Held::Ready(Data::Records { shape, fields }) => {
                 let fields = super::select::map_fields(fields, |field| field.gather_later(rows));
                 return Self::from_fields(shape.clone(), fields);
@@ -90,7 +90,7 @@ impl Column {
             Held::Ready(_) => 0,
             Held::Lazy(lazy) => lazy.depth + 1,
         };
-        Self(Arc::new(Held::Lazy(Lazy {
+        Self::from(Held::Lazy(Lazy {
             rows: rows.len(),
             bytes: self.bytes(),
             spare_bytes: self.spare_bytes(),
@@ -98,6 +98,6 @@ impl Column {
             depth,
             source: Mutex::new(Some((self.clone(), rows.clone()))),
             column: OnceLock::new(),
-        })))
+        }))
     }
 }

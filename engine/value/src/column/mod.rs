@@ -27,7 +27,20 @@ use crate::{Record, Shape, Text, Value};
 
 /// An immutable sequence of values. Clones and slices share the data.
 #[derive(Clone, Debug)]
-pub struct Column(pub(crate) Arc<Held>);
+pub struct Column(pub(crate) Arc<Shared>);
+
+#[derive(Debug)]
+pub(crate) struct Shared {
+    pub(crate) held: Held,
+    /// Counting texts takes a pass over them, which a column that passes through a verb is spared.
+    pub(crate) text_bytes: OnceLock<usize>,
+}
+
+impl From<Held> for Column {
+    fn from(held: Held) -> Self {
+        Self(Arc::new(Shared { held, text_bytes: OnceLock::new() }))
+    }
+}
 
 #[derive(Debug)]
 pub(crate) enum Held {
@@ -110,7 +123,7 @@ const MAX_DECIMAL_SCALE: u8 = 22;
 
 impl Column {
     pub(crate) fn new(data: Data) -> Self {
-        Self(Arc::new(Held::Ready(data)))
+        Held::Ready(data).into()
     }
 
     /// So many `()`.
@@ -127,8 +140,9 @@ impl Column {
     }
 
     pub fn from_options<T: Scalar>(values: impl Iterator<Item = Option<T>> + Clone) -> Self {
-        let nulls: NullBuffer = values.clone().map(|value| value.is_some()).collect();
-        T::column(values.map(Option::unwrap_or_default).collect(), Some(nulls))
+        let present = || values.clone().map(|value| value.is_some());
+        let nulls = present().any(|is_present| !is_present).then(|| present().collect());
+        T::column(values.map(Option::unwrap_or_default).collect(), nulls)
     }
 
     /// Gives `None` if a float would lose a digit of one of them.
@@ -178,7 +192,7 @@ impl Column {
 
     #[inline]
     pub fn data(&self) -> &Data {
-        match &*self.0 {
+        match &self.0.held {
             Held::Ready(data) => data,
             Held::Lazy(lazy) => lazy.data(),
         }
@@ -190,7 +204,7 @@ impl Column {
     }
 
     pub fn len(&self) -> usize {
-        match &*self.0 {
+        match &self.0.held {
             Held::Lazy(lazy) => lazy.rows,
             Held::Ready(Data::Ints(ints)) => ints.len(),
             Held::Ready(Data::Lists { offsets, .. }) => offsets.len() - 1,
@@ -237,7 +251,7 @@ impl Column {
 
     /// The names and their columns, if the values are records that are held by field.
     pub fn as_fields(&self) -> Option<(&Shape, &[Column])> {
-        match &*self.0 {
+        match &self.0.held {
             Held::Ready(Data::Records { shape, fields }) => Some((shape, fields)),
             _ => None,
         }
@@ -245,12 +259,12 @@ impl Column {
 
     /// A column for each place, if the values are arrays that are held that way.
     pub fn as_items(&self) -> Option<&[Column]> {
-        if let Held::Ready(Data::Arrays(items)) = &*self.0 { Some(items) } else { None }
+        if let Held::Ready(Data::Arrays(items)) = &self.0.held { Some(items) } else { None }
     }
 
     /// The offsets and the items of [`Data::Lists`].
     pub fn as_lists(&self) -> Option<[&Column; 2]> {
-        match &*self.0 {
+        match &self.0.held {
             Held::Ready(Data::Lists { offsets, items }) => Some([offsets, items]),
             _ => None,
         }

@@ -66,7 +66,7 @@ impl Column {
     }
 
     pub(super) fn gather(&self, rows: &UInt32Array) -> Column {
-        if let Held::Lazy(lazy) = &*self.0
+        if let Held::Lazy(lazy) = &self.0.held
             && let Some(few) = lazy.gather_few(rows)
         {
             return few;
@@ -119,7 +119,7 @@ impl Column {
     /// The same values, without holding on to much more memory than [`Self::bytes`] tells. Slices
     /// and gathered texts share the buffers of their source, which may be far larger.
     pub fn compact(&self) -> Column {
-        let Held::Ready(data) = &*self.0 else { return self.clone() };
+        let Held::Ready(data) = &self.0.held else { return self.clone() };
         match data {
             Data::Lists { .. } => self.gather(&UInt32Array::from_iter_values(0..self.len() as u32)),
             Data::Dictionary { codes, entries } if entries.len() > codes.len() => {
@@ -186,7 +186,7 @@ pub(super) fn gather(array: &dyn Array, rows: &UInt32Array) -> ArrayRef {
 /// The fields that no step reads are all `()`, and so share one result.
 pub(super) fn map_fields(fields: &[Column], change: impl Fn(&Column) -> Column) -> Vec<Column> {
     let mut nulls = None;
-    let field = |field: &Column| match &*field.0 {
+    let field = |field: &Column| match &field.0.held {
         Held::Ready(Data::Nulls(_)) => nulls.get_or_insert_with(|| change(field)).clone(),
         _ => change(field),
     };
