@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 import pytest
+from conftest import literal
 
 ROWS = """let t = to_rows(#{shop: ["a", "b", "a"], price: [1.5, (), 4.0], count: [1, 2, 0]});
 let u = to_rows(#{shop: [1, 2], town: ["x", "y"]});
@@ -33,6 +34,11 @@ ERRORS = [
     ('to_rows(0..1001).pivot(#{columns: "value", combine: "count"})', "pivot", ["1,000"]),
     ('t.mean("shop")', "mean", ['"shop"', "number"]),
     ('t.group_by("shop").filter(|g| g.len() > 1)', "filter", ["`|r, g| ..`"]),
+    (
+        't.group_by(|r| #{count: r.count > 0}).summarize(|g| #{n: g.max("count")})',
+        "summarize",
+        ['replaced "count"'],
+    ),
     ("t.head(-1)", "head", ["`n`"]),
 ]
 
@@ -176,3 +182,53 @@ def test_a_verb_shows_progress_and_can_be_interrupted(kernel, verb):
 def test_an_empty_column_of_text_is_not_taken_for_dates(rhaisin):
     code = 'to_rows(#{d: ["2024-01-05", "soon"]}).head(0).schema()'
     assert rhaisin.value(code) == {"d": "string"}
+
+
+def test_a_closure_that_fails_on_some_rows_leaves_the_other_types_of_no_rows(any_mode):
+    code = 'to_rows(#{k: [1], s: ["a"]}).head(0).derive(|r| #{d: to_date(r.s)}).schema()'
+    assert any_mode.value(code) == {"k": "i64", "s": "string", "d": "()"}
+
+
+def test_a_pivot_of_no_rows_has_only_its_index(rhaisin):
+    code = f'{DATA} to_rows(data).head(0).pivot(#{{index: "n", columns: "k", combine: "count"}})'
+    assert rhaisin.value(code + ".columns()") == ["n"]
+
+
+def test_a_plain_key_does_not_replace_a_column(rhaisin):
+    code = 'to_rows(#{key: [1, 2, 3]}).group_by(|r| r.key % 2).sum("key")'
+    assert rhaisin.value(code) == [{"key_": 1, "key": 4}, {"key_": 0, "key": 2}]
+
+
+@pytest.mark.parametrize("receiver", ["rows", "parquet"])
+def test_an_integer_fills_a_column_of_floats_as_a_float(rhaisin, receiver):
+    data = "let data = (list(0..9000).map(|n| #{x: (), n: ()})) + [#{x: 0.5, n: 5}];"
+    halves = ".derive(|r| #{x: r.x / 2, n: r.n / 2})[0]"
+    code = f"{data} {RECEIVERS[receiver]} t.filter(|r| r.n != 7).fill_nulls(1){halves}"
+    assert rhaisin.value(code) == {"x": 0.5, "n": 0}
+
+
+DAY, CLOCK, SPACED = "2024-01-01", "2024-01-01T10:00:00", "2024-01-01 10:00:00"
+UTC, OSLO = "2024-01-01T10:00:00Z", "2024-01-01T11:00:00+01:00"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "how", "found"),
+    [
+        ([DAY], [CLOCK], "inner", None),
+        ([CLOCK], [UTC], "left", None),
+        ([UTC], [OSLO], "anti", None),
+        ([CLOCK], [SPACED], "asof", None),
+        ([CLOCK], [OSLO], "asof", None),
+        ([CLOCK], [DAY], "asof", [0]),
+        ([UTC], [OSLO], "asof", [0]),
+        ([UTC, OSLO], [OSLO], "left", [None, 0]),
+        ([DAY, "soon"], [CLOCK, "soon"], "inner", [1]),
+    ],
+)
+def test_a_join_refuses_times_that_are_spelt_differently(any_mode, left, right, how, found):
+    code = f"""let u = to_rows(#{{t: {literal(right)}, n: list(0..{len(right)})}});
+        to_rows(#{{t: {literal(left)}}}).filter(|r| r.t != "").join(u, "t", "{how}").column("n")"""
+    if found is None:
+        assert "spell their times differently" in any_mode.error(code.replace('.column("n")', ""))
+    else:
+        assert any_mode.value(code) == found

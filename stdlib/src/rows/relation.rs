@@ -114,6 +114,10 @@ impl Relation {
         Ok(Self { names, length: Some(length), ..Self::of_steps(node) })
     }
 
+    pub(crate) fn is_file(&self) -> bool {
+        self.reads_files && self.length.is_some()
+    }
+
     /// Refuses a name that is known to be no column.
     pub(crate) fn require<'n>(&self, columns: impl IntoIterator<Item = &'n Text>) -> Result<()> {
         let Some(names) = &self.names else { return Ok(()) };

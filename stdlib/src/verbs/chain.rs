@@ -4,8 +4,9 @@ use rhai::{Dynamic, FnPtr};
 use rhaisin_closure::{Closure, Subject};
 use rhaisin_exec::operators::Reshape;
 use rhaisin_exec::{Operator, Step};
-use rhaisin_value::{BLOCK_ROWS, Result, Text};
+use rhaisin_value::{BLOCK_ROWS, Result, Text, Type, Value};
 
+use super::reading::types;
 use super::{Groups, unused_groups};
 use crate::pipelines::Graph;
 use crate::registry::{Argument, Call, invalid};
@@ -84,14 +85,15 @@ impl<'c, 'a> Chain<'c, 'a> {
         if !self.call.dynamic(name).is_fnptr() {
             return self.columns(name);
         }
-        let (closure, column) = (self.closure(name, &[Subject::Whole])?, self.unused_name(name));
+        let (closure, column) =
+            (self.closure(name, &[Subject::Whole])?, self.unused_name(&format!("({name})")));
         self.push(Operator::Step(Step::Derive(closure, Some(column.clone()))))?;
         self.hidden.push(column.clone());
         Ok(vec![column])
     }
 
-    fn unused_name(&self, hint: &str) -> Text {
-        let mut name = Text::from(format!("({hint})"));
+    pub(super) fn unused_name(&self, wanted: &str) -> Text {
+        let mut name = Text::from(wanted);
         while self.relation.names.as_ref().is_some_and(|names| names.contains(&name)) {
             name.push('_');
         }
@@ -142,6 +144,31 @@ impl<'c, 'a> Chain<'c, 'a> {
                 Relation::of_made(self.call.library, &self.relation.run(self.call.library)?)?;
         }
         Ok(())
+    }
+
+    /// The types of some columns, as the first values of a file tell them, or else all. Without a
+    /// file the plan so far is run and kept, so that it does not run twice. A `Graph` has none.
+    pub(super) fn learn_types(&mut self, columns: Vec<Text>) -> Result<Vec<(Text, Type)>> {
+        let library = self.call.library;
+        if self.graph.is_some() || columns.is_empty() {
+            return Ok(Vec::new());
+        } else if !self.relation.reads_files && self.relation.length.is_none() {
+            self.relation = Relation::of_made(library, &self.relation.run(library)?)?;
+        }
+        self.relation.require(&columns)?;
+        types(library, &self.relation.step(Step::Select(columns))?, self.relation.reads_files)
+    }
+
+    /// An integer becomes a float in a column of floats, where it would make `/` drop remainders.
+    pub(super) fn end_filled(mut self, mut fills: Vec<(Text, Value)>) -> Result<Dynamic> {
+        let of_integers = fills.iter().filter(|(_, fill)| matches!(fill, Value::Int(_)));
+        let types = self.learn_types(of_integers.map(|(name, _)| name.clone()).collect())?;
+        for (name, fill) in &mut fills {
+            if types.contains(&(name.clone(), Type::Float)) {
+                *fill = fill.as_number().into();
+            }
+        }
+        self.end_reshaped(Reshape::FillNulls(fills))
     }
 
     /// Adds a last operator, and gives the verb's result.

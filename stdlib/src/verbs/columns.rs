@@ -154,7 +154,7 @@ fn fill_nulls(call: &Call) -> Result<Dynamic> {
             ));
         }
     };
-    chain.end_reshaped(Reshape::FillNulls(pairs))
+    chain.end_filled(pairs)
 }
 
 fn cast(call: &Call) -> Result<Dynamic> {

@@ -19,6 +19,8 @@ use crate::{Function, Handle};
 pub(crate) struct Groups {
     pub(crate) rows: Rows,
     pub(super) key: Vec<Text>,
+    /// The columns that the closure of `group_by` wrote over.
+    replaced: Vec<Text>,
 }
 
 pub(super) fn functions() -> Vec<Function> {
@@ -28,7 +30,7 @@ pub(super) fn functions() -> Vec<Function> {
             .gives(Handle::Groups)
             .summary("Groups the rows by some columns, or by those of the map that a closure gives.")
             .details(
-                "Groups come in the order of their first rows, and `()` is a group. They take `summarize`,
+                "A closure's columns are added to the rows, and a plain value is named `key`. Groups come in the order of their first rows, and `()` is a group. They take `summarize`,
                 `derive`, `filter`, `window`, `head`, `tail`, `top`, `bottom`, `counts` and any summary.",
             )
             .example("[#{k: 7, n: 1}, #{k: 7, n: 2}].group_by(\"k\").sum(\"n\")", "[#{k: 7, n: 3}]")
@@ -77,10 +79,12 @@ pub(crate) fn unused_groups() -> Error {
 
 fn group_by(call: &Call) -> Result<Dynamic> {
     let mut chain = Chain::of(call)?;
-    let key = key(&mut chain)?;
+    let before = chain.relation.names.clone().filter(|_| call.dynamic("columns").is_fnptr());
+    let (before, key) = (before.unwrap_or_default(), key(&mut chain)?);
+    let replaced = key.iter().filter(|name| before.contains(name)).cloned().collect();
     match chain.graph.take() {
         Some(graph) => graph.set_state(chain.relation.node, Some(key)),
-        None => Ok(Dynamic::from(Groups { rows: chain.into_rows()?, key })),
+        None => Ok(Dynamic::from(Groups { rows: chain.into_rows()?, key, replaced })),
     }
 }
 
@@ -91,7 +95,7 @@ fn key(chain: &mut Chain) -> Result<Vec<Text>> {
     }
     let closure = chain.closure("columns", &[Subject::Whole])?;
     let named = closure.result_names().map(|names| Vec::from_iter(names.names().cloned()));
-    let plain = named.is_none().then(|| Text::from("key"));
+    let plain = named.is_none().then(|| chain.unused_name("key"));
     chain.push(Operator::Step(Step::Derive(closure, plain.clone())))?;
     Ok(named.unwrap_or_else(|| plain.into_iter().collect()))
 }
@@ -99,6 +103,13 @@ fn key(chain: &mut Chain) -> Result<Vec<Text>> {
 fn summarize(call: &Call) -> Result<Dynamic> {
     let chain = Chain::grouped(call)?;
     let (reducer, key) = (chain.closure("f", &[Subject::Items])?, chain.key.clone());
+    let replaced = Groups::read(call.subject()).map(|groups| groups.replaced).unwrap_or_default();
+    let read = reducer.usage(0, Subject::Items).unwrap_or_default().fields;
+    // pandas and Polars would summarise the old column here, and dplyr the new one.
+    if let Some(name) = replaced.iter().find(|name| read.contains(name)) {
+        let message = format!("`group_by` has replaced {:?} by a key of that name", name.as_str());
+        return Err(Error::new(message).with_help("name the key differently to read the column"));
+    }
     chain.end(Operator::Reduce { reducer, key, keeps_key: true })
 }
 

@@ -18,7 +18,7 @@ pub(super) fn functions() -> Vec<Function> {
             .takes(&["other"])
             .option("on", "()", "The column, or the columns, that both sides have. They appear once.")
             .option("how", r#""inner""#, "One of \"inner\", \"left\", \"right\", \"full\", \"semi\", \"anti\", \"cross\" and \"asof\".")
-            .option("left_on", "()", "With `right_on`, in place of `on`. Both sides then keep their keys.")
+            .option("left_on", "()", "With `right_on`, in place of `on`. Keys of different names both stay.")
             .option("right_on", "()", "As many columns as `left_on` has.")
             .option("by", "()", "For an asof join, the columns that must be equal.")
             .option("direction", "()", "An asof join takes the last right row at or before the left one (\"backward\"), or the first at or after it (\"forward\").")

@@ -115,20 +115,23 @@ fn columns(call: &Call) -> Result<Dynamic> {
 }
 
 fn schema(call: &Call) -> Result<Dynamic> {
-    let types = types(call.library, &subject(call)?.relation(call.library)?)?;
+    let relation = subject(call)?.relation(call.library)?;
+    let types = types(call.library, &relation, relation.is_file())?;
     call.result(Record::from_iter(
         types.into_iter().map(|(name, found)| (name, Value::from(found.name()))),
     ))
 }
 
-/// The type of each column.
-pub(super) fn types(library: &Library, relation: &Relation) -> Result<Vec<(Text, Type)>> {
-    // A file states one type for each column, so its first values tell.
-    let is_file = relation.reads_files && relation.length.is_some();
+/// The type of each column. A file states one for each, so its first values can tell.
+pub(super) fn types(
+    library: &Library,
+    relation: &Relation,
+    by_first: bool,
+) -> Result<Vec<(Text, Type)>> {
     let first = |rows: &Relation| rows.then(&Operator::Limit(BLOCK_ROWS), None, None)?.run(library);
-    let made = if is_file { first(relation) } else { relation.run(library) }?;
+    let made = if by_first { first(relation) } else { relation.run(library) }?;
     let mut types = types_in(library, &made, relation)?;
-    for (name, found) in types.iter_mut().filter(|(_, found)| is_file && *found == Type::Null) {
+    for (name, found) in types.iter_mut().filter(|(_, found)| by_first && *found == Type::Null) {
         let column = relation
             .step(Step::Select(vec![name.clone()]))?
             .step(Step::Reshape(Reshape::DropNulls(None)))?;

@@ -92,7 +92,7 @@ fn pivot(call: &Call) -> Result<Dynamic> {
     }
     check_value(&fill).and_then(|_| chain.learn_names())?;
     let filled = others(&chain, &index)?.into_iter().map(|name| (name, fill.clone()));
-    chain.end_reshaped(Reshape::FillNulls(filled.collect()))
+    chain.end_filled(filled.collect())
 }
 
 fn combining(call: &Call) -> Result<Option<Aggregate>> {

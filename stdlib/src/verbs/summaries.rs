@@ -94,19 +94,13 @@ fn only_column(chain: &Chain) -> Option<Text> {
 
 /// All the columns that a summary can be of, but for the keys of the groups.
 fn suitable_columns(chain: &mut Chain, summary: Summary) -> Result<Vec<Text>> {
-    let (library, names) = (chain.call.library, chain.relation.names.clone().unwrap_or_default());
+    let names = chain.relation.names.clone().unwrap_or_default();
     let mut columns = match summary {
         _ if chain.graph.is_some() => Vec::new(),
         Summary::Min | Summary::Max | Summary::CountDistinct | Summary::Mode => {
             names.names().cloned().collect()
         }
-        _ => {
-            // The types are known only once the plan has run, and it is not to run twice.
-            if !chain.relation.reads_files {
-                chain.relation = Relation::of_made(library, &chain.relation.run(library)?)?;
-            }
-            numeric_columns(library, &chain.relation)?
-        }
+        _ => numeric_columns(chain.learn_types(names.names().cloned().collect())?),
     };
     columns.retain(|name| !chain.key.contains(name));
     if columns.is_empty() {
@@ -117,11 +111,11 @@ fn suitable_columns(chain: &mut Chain, summary: Summary) -> Result<Vec<Text>> {
 }
 
 /// A column with no values counts, so that a filter which keeps no row causes no error.
-fn numeric_columns(library: &Library, rows: &Relation) -> Result<Vec<Text>> {
+fn numeric_columns(types: Vec<(Text, Type)>) -> Vec<Text> {
     let is_numeric = |(name, found): (Text, Type)| {
         (found.family() == Type::Number || matches!(found, Type::Bool | Type::Null)).then_some(name)
     };
-    Ok(types(library, rows)?.into_iter().filter_map(is_numeric).collect())
+    types.into_iter().filter_map(is_numeric).collect()
 }
 
 fn length() -> Aggregated {
@@ -156,7 +150,7 @@ pub(super) fn one(
         Summary::Sum | Summary::Mean => value_of(library, rows, wanted.clone()).or_else(|error| {
             let first = present().and_then(|all| all.then(&Operator::Limit(1), None, None));
             if !first
-                .and_then(|first| types(library, &first))
+                .and_then(|first| types(library, &first, false))
                 .is_ok_and(|types| types[0].1 == Type::Array)
             {
                 return Err(error);
@@ -187,7 +181,7 @@ pub(super) fn of_all(
 fn matrix(call: &Call, aggregate: Aggregate) -> Result<Dynamic> {
     let (library, rows) =
         (call.library, rows_of(call, "data", call.subject())?.relation(call.library)?);
-    let names = numeric_columns(library, &rows)?;
+    let names = numeric_columns(types(library, &rows, rows.is_file())?);
     if !(1..=MAX_CORRELATED).contains(&names.len()) {
         let message = format!(
             "the matrix is of 1 to {MAX_CORRELATED} columns of numbers, and there are {}",

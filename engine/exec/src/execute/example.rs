@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rhaisin_closure::Closure;
 use rhaisin_store::{Block, Run};
-use rhaisin_value::{BLOCK_ROWS, Batch, Column, Record, Result, Shape, Type, Value};
+use rhaisin_value::{BLOCK_ROWS, Batch, Column, Record, Result, Shape, Text, Type, Value};
 
 use super::is_interrupt;
 use crate::operators::{Purpose, Reshape};
@@ -18,16 +18,27 @@ pub(super) fn of(executor: &Executor, plan: &Plan<Closure>) -> Result<Record> {
     let (names, mut examples) = (plan.convert(Ok)?.names(&[]), Vec::<Value>::new());
     for (entry, names) in plan.entries.iter().zip(names) {
         let inputs = Vec::from_iter(entry.inputs.iter().map(|&id| examples[id].clone()));
-        let blank = || {
-            let names = names.clone().unwrap_or_default();
-            Value::from(Record::new(names.clone(), vec![Value::Unit; names.len()]))
-        };
+        let passed = passed_on(&entry.operator, names.unwrap_or_default(), inputs.first());
         examples.push(match after(executor, &entry.operator, inputs) {
             Err(error) if is_interrupt(&error) => return Err(error),
-            outcome => outcome.ok().flatten().unwrap_or_else(blank),
+            outcome => outcome.ok().flatten().unwrap_or(passed),
         });
     }
     Ok(examples.last().and_then(|last| last.as_row().ok()).cloned().unwrap_or_default())
+}
+
+/// What is known without running an operator: the columns that its closure leaves alone.
+fn passed_on(operator: &Operator<Closure>, names: Shape, input: Option<&Value>) -> Value {
+    let is_kept = |name: &Text| match operator {
+        Operator::Step(Step::Derive(_, Some(made))) => made != name,
+        Operator::Step(Step::Derive(closure, None)) | Operator::Window(closure, _) => {
+            closure.result_names().is_some_and(|made| !made.contains(name))
+        }
+        Operator::Reduce { key, .. } => key.contains(name),
+        _ => false,
+    };
+    let kept = |name: &Text| input?.as_row().ok()?.get(name).filter(|_| is_kept(name)).cloned();
+    Record::from_iter(names.names().map(|name| (name.clone(), Value::from(kept(name))))).into()
 }
 
 fn after(
@@ -47,6 +58,9 @@ fn after(
         | Operator::Slice(_)
         | Operator::Top(_) => return Ok(inputs.pop()),
         Operator::Window(_, window) if window.purpose == Purpose::Filter => return Ok(inputs.pop()),
+        Operator::Pivot(pivot) => {
+            return run(executor, Operator::Step(Step::Select(pivot.index.clone())), inputs);
+        }
         Operator::Join(join) if join.strategy.is_filter() => {
             return Ok(Some(inputs.swap_remove(0)));
         }

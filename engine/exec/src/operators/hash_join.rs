@@ -134,8 +134,10 @@ impl HashJoin {
         for present in keys.iter().filter_map(Column::presence) {
             (!present.inner()).set_indices().for_each(|row| found[row] = NO_KEY);
         }
-        for (families, name) in table.families.iter().zip(self.join.compared(0)) {
-            if families.rules_out(&Families::of(&left.field(&name)?)) {
+        for (place, (families, name)) in
+            table.families.iter().zip(self.join.compared(0)).enumerate()
+        {
+            if families.rules_out(&Families::of(&left.field(&name)?), &self.join, place) {
                 return Err(Error::bailout().into());
             }
         }
