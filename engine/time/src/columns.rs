@@ -1,6 +1,6 @@
 //! A function of times on a whole column, which spares writing each tick out and reading it again.
 
-use arrow_array::{Array, Int64Array};
+use arrow_array::{Array, Int64Array, StringViewArray};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use rhaisin_value::{Column, Data, Result, Text, TimeType, TimeUnit, Value};
@@ -128,6 +128,10 @@ impl Cell for Value {
 impl Cell for Text {
     fn into_value(self) -> Value {
         self.into()
+    }
+
+    fn column(cells: Vec<Option<Self>>, _: Option<TimeType>) -> Column {
+        StringViewArray::from_iter(cells.iter().map(Option::as_deref)).into()
     }
 }
 

@@ -218,17 +218,20 @@ fn format_and_zone(given: &[Value]) -> Result<Reader> {
 fn format_time(given: &[Value]) -> Result<(Reader, impl Fn(Moment) -> Result<Text> + use<>)> {
     let (format, reader) = (optional_text(given, 0)?, reader(None, given, 1)?);
     let zone = reader.zone.clone();
+    // Only %Z, %Q and %s take more than the clock and the offset.
+    let needs_zone = format.as_ref().is_some_and(|format| format.contains(['Z', 'Q', 's']));
     let write = move |time: Moment| {
-        let (instant, offset) = (time.instant()?, time.offset.unwrap_or(Offset::UTC));
+        let offset = time.offset.unwrap_or(Offset::UTC);
         let Some(format) = &format else {
-            return Ok(Moment::at(instant, offset).to_string().into());
+            return Ok(Moment::at(time.instant()?, offset).to_string().into());
         };
-        let (zoned, mut text) = (
-            instant.to_zoned_datetime(zone.clone().unwrap_or(TimeZone::fixed(offset))),
-            Text::new(),
-        );
-        let written =
-            BrokenDownTime::from(&zoned).format(format.as_str(), jiff::fmt::StdFmtWrite(&mut text));
+        let (mut parts, mut text) = (BrokenDownTime::from(time.clock), Text::new());
+        parts.set_offset(Some(offset));
+        if needs_zone {
+            let zone = zone.clone().unwrap_or(TimeZone::fixed(offset));
+            parts = BrokenDownTime::from(&time.instant()?.to_zoned_datetime(zone));
+        }
+        let written = parts.format(format.as_str(), jiff::fmt::StdFmtWrite(&mut text));
         written.map(|()| text).map_err(|error| Error::new(error.to_string()))
     };
     Ok((reader, write))
