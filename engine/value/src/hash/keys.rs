@@ -48,7 +48,13 @@ pub(super) trait KeyMap {
     /// write, and must only see one type of them.
     fn column(&mut self, keys: &Column, by_tick: &mut IntMap, out: &mut Vec<u32>) {
         match keys.data() {
-            Data::Ints(ints) => self.each(keys, ints.values(), out, |map, _, n| map.int(n)),
+            Data::Ints(ints) => self.each(
+                keys,
+                ints.values(),
+                out,
+                #[inline(always)]
+                |map, _, n| map.int(n),
+            ),
             Data::Texts(texts) => {
                 // A join repeats a row's view for each of its partners.
                 let mut last = (0, NO_KEY);
