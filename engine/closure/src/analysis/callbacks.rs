@@ -4,7 +4,8 @@
 use foldhash::HashSet;
 use rhaisin_value::Value;
 
-use super::aggregation::{Frame, Rewriter, Rewritten, View, ViewKind, binary, call};
+use super::rewriter::{Frame, Rewriter, Rewritten, binary, call};
+use super::{View, ViewKind};
 use crate::builtins::BinaryOp;
 use crate::ir::*;
 use crate::opaque::Function;

@@ -7,6 +7,7 @@ mod conditions;
 mod conjuncts;
 mod constants;
 mod folds;
+mod rewriter;
 mod summaries;
 mod usage;
 

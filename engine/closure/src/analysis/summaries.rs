@@ -3,7 +3,8 @@
 use rhaisin_summary::{Aggregate, Arithmetic, Rolling, Series, Summary};
 use rhaisin_value::{Text, Value};
 
-use super::aggregation::{Frame, Group, Rewriter, Rewritten, ViewKind};
+use super::ViewKind;
+use super::rewriter::{Frame, Group, Rewriter, Rewritten};
 use crate::ir::Expr;
 use crate::opaque::is_function;
 
