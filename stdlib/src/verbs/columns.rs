@@ -47,7 +47,7 @@ pub(super) fn functions() -> Vec<Function> {
         verb("fill_nulls", fill_nulls)
             .takes(&["values"])
             .summary("Replaces `()` by a value for each column of a map.")
-            .details("A value that is no map serves for all the columns.")
+            .details("A value that is no map serves for all the columns. Outside a `Graph`, an integer fills floats as a float.")
             .example("[#{a: (), b: ()}].fill_nulls(#{a: 0})", "[#{a: 0, b: ()}]"),
         verb("cast", cast)
             .takes(&["types"])

@@ -30,7 +30,8 @@ pub(super) fn functions() -> Vec<Function> {
             .gives(Handle::Groups)
             .summary("Groups the rows by some columns, or by those of the map that a closure gives.")
             .details(
-                "A closure's columns are added to the rows, and a plain value is named `key`. Groups come in the order of their first rows, and `()` is a group. They take `summarize`,
+                "A closure's columns are added to the rows. A plain value is named `key`, or `key_` if that is taken.
+                Groups come in the order of their first rows, and `()` is a group. They take `summarize`,
                 `derive`, `filter`, `window`, `head`, `tail`, `top`, `bottom`, `counts` and any summary.",
             )
             .example("[#{k: 7, n: 1}, #{k: 7, n: 2}].group_by(\"k\").sum(\"n\")", "[#{k: 7, n: 3}]")
@@ -104,9 +105,11 @@ fn summarize(call: &Call) -> Result<Dynamic> {
     let chain = Chain::grouped(call)?;
     let (reducer, key) = (chain.closure("f", &[Subject::Items])?, chain.key.clone());
     let replaced = Groups::read(call.subject()).map(|groups| groups.replaced).unwrap_or_default();
-    let read = reducer.usage(0, Subject::Items).unwrap_or_default().fields;
     // pandas and Polars would summarise the old column here, and dplyr the new one.
-    if let Some(name) = replaced.iter().find(|name| read.contains(name)) {
+    if !replaced.is_empty()
+        && let Some(usage) = reducer.usage(0, Subject::Items)
+        && let Some(name) = replaced.iter().find(|name| usage.fields.contains(name))
+    {
         let message = format!("`group_by` has replaced {:?} by a key of that name", name.as_str());
         return Err(Error::new(message).with_help("name the key differently to read the column"));
     }
