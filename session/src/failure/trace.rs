@@ -67,7 +67,7 @@ impl Session {
         }
         parts.message = wording::message(error, &self.library);
         let scene = Scene { session: self, spot: parts.spots.first(), function };
-        let habit = scene.no_column().filter(|_| is_lookup);
+        let habit = is_lookup.then(|| scene.no_column()).flatten();
         parts.help = habit.or(parts.help.take()).or_else(|| scene.hint(error));
         Failure(parts.into())
     }

@@ -225,12 +225,15 @@ fn format_time(given: &[Value]) -> Result<(Reader, impl Fn(Moment) -> Result<Tex
         let Some(format) = &format else {
             return Ok(Moment::at(time.instant()?, offset).to_string().into());
         };
-        let (mut parts, mut text) = (BrokenDownTime::from(time.clock), Text::new());
-        parts.set_offset(Some(offset));
-        if needs_zone {
+        let parts = if needs_zone {
             let zone = zone.clone().unwrap_or(TimeZone::fixed(offset));
-            parts = BrokenDownTime::from(&time.instant()?.to_zoned_datetime(zone));
-        }
+            BrokenDownTime::from(&time.instant()?.to_zoned_datetime(zone))
+        } else {
+            let mut parts = BrokenDownTime::from(time.clock);
+            parts.set_offset(Some(offset));
+            parts
+        };
+        let mut text = Text::new();
         let written = parts.format(format.as_str(), jiff::fmt::StdFmtWrite(&mut text));
         written.map(|()| text).map_err(|error| Error::new(error.to_string()))
     };

@@ -93,11 +93,7 @@ impl<'c, 'a> Chain<'c, 'a> {
     }
 
     pub(super) fn unused_name(&self, wanted: &str) -> Text {
-        let mut name = Text::from(wanted);
-        while self.relation.names.as_ref().is_some_and(|names| names.contains(&name)) {
-            name.push('_');
-        }
-        name
+        self.relation.names.clone().unwrap_or_default().unused(wanted)
     }
 
     /// A closure argument, each of whose own arguments is a row or a group.
@@ -140,20 +136,26 @@ impl<'c, 'a> Chain<'c, 'a> {
     /// Runs the plan so far if that is the only way to learn its columns.
     pub(super) fn learn_names(&mut self) -> Result<()> {
         if self.relation.names.is_none() && self.graph.is_none() {
-            self.relation =
-                Relation::of_made(self.call.library, &self.relation.run(self.call.library)?)?;
+            self.run_so_far()?;
         }
         Ok(())
     }
 
-    /// The types of some columns, as the first values of a file tell them, or else all. Without a
-    /// file the plan so far is run and kept, so that it does not run twice. A `Graph` has none.
+    /// Replaces the plan by its rows, so that it does not run twice.
+    fn run_so_far(&mut self) -> Result<()> {
+        let library = self.call.library;
+        self.relation = Relation::of_made(library, &self.relation.run(library)?)?;
+        Ok(())
+    }
+
+    /// The types of some columns, as the first values of a file tell them, or else all. A `Graph`
+    /// has none.
     pub(super) fn learn_types(&mut self, columns: Vec<Text>) -> Result<Vec<(Text, Type)>> {
         let library = self.call.library;
         if self.graph.is_some() || columns.is_empty() {
             return Ok(Vec::new());
         } else if !self.relation.reads_files && self.relation.length.is_none() {
-            self.relation = Relation::of_made(library, &self.relation.run(library)?)?;
+            self.run_so_far()?;
         }
         self.relation.require(&columns)?;
         types(library, &self.relation.step(Step::Select(columns))?, self.relation.reads_files)

@@ -5,7 +5,7 @@ use rhaisin_closure::Aggregated;
 use rhaisin_exec::operators::{Reshape, VALUE};
 use rhaisin_exec::{Operator, Step};
 use rhaisin_summary::{Aggregate, Summary};
-use rhaisin_value::{Error, Record, Result, Text, Type, Value};
+use rhaisin_value::{Error, Record, Result, Shape, Text, Type, Value};
 
 use super::Chain;
 use super::chain::rows_of;
@@ -201,10 +201,8 @@ fn matrix(call: &Call, aggregate: Aggregate) -> Result<Dynamic> {
             },
         )
     });
-    let (cells, mut first) = (of_all(library, &rows, outputs.collect())?, Text::from("column"));
-    while names.contains(&first) {
-        first.push('_');
-    }
+    let cells = of_all(library, &rows, outputs.collect())?;
+    let first = Shape::from_iter(names.iter().cloned()).unused("column");
     let row = |(a, name): (usize, &Text)| {
         let cells = names
             .iter()

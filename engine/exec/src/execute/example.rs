@@ -118,8 +118,8 @@ fn merged(blocks: &[Block]) -> Result<Option<Value>> {
         for name in names.names() {
             if example.entry(name).is_unit() {
                 // Text may start with a cell that looks like a date.
-                let (field, found) =
-                    rows.field(name).map(|field| (field.clone(), field.value_type()))?;
+                let field = rows.field(name)?;
+                let found = field.value_type();
                 let typical = field.iter().find(|value| Type::of(value) == found);
                 *example.entry(name) = typical.or_else(|| field.first_present()).into();
             }

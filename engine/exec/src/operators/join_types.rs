@@ -54,6 +54,10 @@ impl Families {
         keys.as_values().unwrap_or(first.as_slice()).iter().for_each(|key| self.add(key));
     }
 
+    fn add_all(&mut self, keys: &Column) {
+        keys.iter().for_each(|key| self.add(&key));
+    }
+
     fn add(&mut self, key: &Value) {
         let kind = |key| (family(key), Spelling::of(key));
         if !key.is_unit() && !self.0.iter().any(|own| kind(own) == kind(key)) {
@@ -80,34 +84,44 @@ impl Families {
 
 /// As a rule, the first block of each side settles it.
 pub(crate) fn check_key_types(context: &Context, join: &Join, sides: [&Run; 2]) -> Result<()> {
-    for (place, names) in join.compared(0).into_iter().zip(join.compared(1)).enumerate() {
-        let names = <[Text; 2]>::from(names);
-        let unmatched = |add: fn(&mut Families, &Column)| -> Result<Option<[Value; 2]>> {
-            let mut seen = [Families::default(), Families::default()];
-            for index in 0..sides[0].blocks().len().max(sides[1].blocks().len()) {
-                context.interrupt().check()?;
-                for (side, block) in
-                    (0..2).filter_map(|side| Some((side, sides[side].blocks().get(index)?)))
-                {
-                    let rows = block.load(Projection::only(Some(&names[side..=side])))?.values;
-                    add(&mut seen[side], &rows.field(&names[side])?);
-                }
-                if seen[0].meets(&seen[1], join, place) {
-                    break;
-                }
-            }
-            let firsts = || seen.each_ref().map(|families| families.0[0].clone());
-            Ok(seen[0].rules_out(&seen[1], join, place).then(firsts))
-        };
-        let Some(keys) = unmatched(Families::sample)? else { continue };
+    for place in 0..join.compared(0).len() {
+        let search = |add: fn(&mut Families, &Column)| unmatched(context, join, sides, place, add);
+        let Some(keys) = search(Families::sample)? else { continue };
         // A block's first value tells its type, but not how the others are spelt.
-        if family(&keys[0]) != family(&keys[1])
-            || unmatched(|seen, keys| keys.iter().for_each(|key| seen.add(&key)))?.is_some()
-        {
-            return Err(mismatch(&names, &keys));
+        if family(&keys[0]) != family(&keys[1]) || search(Families::add_all)?.is_some() {
+            return Err(mismatch(&names(join, place), &keys));
         }
     }
     Ok(())
+}
+
+fn names(join: &Join, place: usize) -> [Text; 2] {
+    [0, 1].map(|side| join.compared(side).swap_remove(place))
+}
+
+/// A key of each side, if none that `add` sees in the blocks can match.
+fn unmatched(
+    context: &Context,
+    join: &Join,
+    sides: [&Run; 2],
+    place: usize,
+    add: fn(&mut Families, &Column),
+) -> Result<Option<[Value; 2]>> {
+    let (names, mut seen) = (names(join, place), [Families::default(), Families::default()]);
+    for index in 0..sides[0].blocks().len().max(sides[1].blocks().len()) {
+        context.interrupt().check()?;
+        for (side, block) in
+            (0..2).filter_map(|side| Some((side, sides[side].blocks().get(index)?)))
+        {
+            let rows = block.load(Projection::only(Some(&names[side..=side])))?.values;
+            add(&mut seen[side], &rows.field(&names[side])?);
+        }
+        if seen[0].meets(&seen[1], join, place) {
+            break;
+        }
+    }
+    let firsts = || seen.each_ref().map(|families| families.0[0].clone());
+    Ok(seen[0].rules_out(&seen[1], join, place).then(firsts))
 }
 
 fn mismatch(names: &[Text; 2], keys: &[Value; 2]) -> Error {

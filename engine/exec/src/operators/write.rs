@@ -2,7 +2,7 @@
 
 use rhaisin_formats::{Output, OutputFormat};
 use rhaisin_store::{Block, Run, Scratch};
-use rhaisin_value::{BLOCK_BYTES, Batch, Column, Record, Result, Shape, Text, Value};
+use rhaisin_value::{BLOCK_BYTES, Batch, Column, Record, Result, Shape, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::Pipeline;
@@ -66,9 +66,5 @@ pub(super) fn with_keys(batch: &Batch) -> Column {
 
 /// The key's column gives way to a field of the same name.
 fn keyed_shape(shape: &Shape) -> Shape {
-    let mut name = Text::from("key");
-    while shape.contains(&name) {
-        name.push('_');
-    }
-    std::iter::once(name).chain(shape.names().cloned()).collect()
+    std::iter::once(shape.unused("key")).chain(shape.names().cloned()).collect()
 }

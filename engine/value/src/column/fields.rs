@@ -93,6 +93,15 @@ impl Value {
 const LISTED_NAMES: usize = 50;
 
 impl Shape {
+    /// A name for a new column, with as many `_` after it as keep it apart from these.
+    pub fn unused(&self, wanted: &str) -> Text {
+        let mut name = Text::from(wanted);
+        while self.contains(&name) {
+            name.push('_');
+        }
+        name
+    }
+
     /// Refuses a name that is none of these columns.
     pub fn require(&self, name: &str) -> Result<()> {
         match self.contains(name) {
