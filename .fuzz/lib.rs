@@ -26,7 +26,7 @@ pub fn folder() -> &'static Path {
 pub fn load_graph(bytes: &[u8], format: Option<Format>, role: Role) -> Result<Graph> {
     let path = folder().join("in");
     std::fs::write(&path, bytes)?;
-    let source = Source::new(&path.to_string_lossy(), None)?;
+    let source = Source::new(&CONTEXT, &[path.to_string_lossy()], Default::default())?;
     if let Some(graph) = formats::read_whole(&CONTEXT, &source)? {
         return Ok(graph);
     }

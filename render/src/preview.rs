@@ -62,17 +62,6 @@ impl Preview {
         Ok(Self::of(title, total, extent, &rows, gap))
     }
 
-    /// For a table whose end is costly to reach. `fetch` gets the number of first rows to give.
-    pub fn of_start(
-        title: Option<&str>,
-        total: usize,
-        extent: Extent,
-        fetch: impl FnOnce(usize) -> Result<Vec<Row>>,
-    ) -> Result<Self> {
-        let rows = fetch(extent.rows.unwrap_or(SAMPLED_ROWS).min(total))?;
-        Ok(Self::of(title, total, extent, &rows, (rows.len() < total).then_some(rows.len())))
-    }
-
     /// No rows, under the names and the types of an example.
     pub fn empty(title: Option<&str>, extent: Extent, example: &Record) -> Self {
         let row = (!example.is_empty()).then(|| Row { key: None, value: example.clone().into() });

@@ -132,7 +132,7 @@ impl Backend for Cluster {
         })
     }
 
-    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<()> {
+    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<Option<String>> {
         crate::files::write(self, &self.collect(pipeline)?, file)
     }
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rhaisin_exec::Backend;
 use rhaisin_exec::operators::FileSink;
-use rhaisin_exec::{Needs, Pipeline};
-use rhaisin_formats::{CsvSurvey, Files, Pushdown, expand_home};
+use rhaisin_exec::{Local, Needs, Pipeline};
+use rhaisin_formats::{Files, Pushdown, Survey, expand_home};
 use rhaisin_store::Block;
 use rhaisin_value::{Batch, Error, Result, Text};
 use serde::{Deserialize, Serialize};
@@ -23,13 +23,11 @@ pub(crate) fn read(
     files: &Files,
     fields: Option<&[Text]>,
 ) -> Result<Vec<Block>> {
-    let shares =
-        files.source.shares(cluster.tasks_for(GROWTH * files.source.bytes())?, files.cuts())?;
-    let task = |source| {
-        let mut share = Files::new(source, files.format.clone());
-        share.survey = files.survey.clone();
-        (Read(share, fields.map(<[_]>::to_vec)), Vec::new())
-    };
+    if files.source.is_private() {
+        return Local(cluster.scratch.clone()).read(files, Pushdown { fields, predicates: &[] });
+    }
+    let shares = files.shares(cluster.tasks_for(GROWTH * files.source.bytes())?)?;
+    let task = |source| (Read(files.of_share(source), fields.map(<[_]>::to_vec)), Vec::new());
     loop {
         let (done, outcome) =
             cluster.attempt(&Stage::default(), shares.iter().cloned().map(task), false)?;
@@ -49,11 +47,16 @@ pub(crate) fn read(
     }
 }
 
-pub(crate) fn write(cluster: &Cluster, blocks: &[Block], file: &FileSink) -> Result<()> {
+pub(crate) fn write(
+    cluster: &Cluster,
+    blocks: &[Block],
+    file: &FileSink,
+) -> Result<Option<String>> {
     // An executor may have another home.
     let path = expand_home(&file.path).to_string_lossy().into_owned();
     let task = Write(FileSink { path, ..file.clone() });
-    cluster.run(&Stage::default(), [(task, vec![Shard::whole(blocks)])]).map(drop)
+    let done = cluster.run(&Stage::default(), [(task, vec![Shard::whole(blocks)])])?;
+    Ok(done.into_iter().find_map(|done| done.answer))
 }
 
 /// One pass over a share of the files, for some of their fields.
@@ -62,11 +65,11 @@ pub(crate) struct Read(Files, Option<Vec<Text>>);
 
 impl Task for Read {
     /// A column has one type in all shares, which only all of them together can tell.
-    type Answer = CsvSurvey;
+    type Answer = Survey;
 
-    fn perform(self, context: &TaskContext, survey: &mut CsvSurvey) -> Result<()> {
+    fn perform(self, context: &TaskContext, survey: &mut Survey) -> Result<()> {
         let (Self(files, fields), scratch) = (self, context.scratch());
-        files.source.paths().iter().try_for_each(|path| check_seen(context, path, true))?;
+        files.source.paths().into_iter().try_for_each(|path| check_seen(context, path, true))?;
         let pushdown = Pushdown { fields: fields.as_deref(), predicates: &[] };
         let blocks = files.pass(scratch.context(), pushdown, |rows, blocks| {
             scratch.keep(&Batch::keyless(rows), blocks)
@@ -80,11 +83,13 @@ impl Task for Read {
 pub(crate) struct Write(FileSink);
 
 impl Task for Write {
-    type Answer = ();
+    type Answer = Option<String>;
 
-    fn perform(self, context: &TaskContext, (): &mut ()) -> Result<()> {
+    fn perform(self, context: &TaskContext, note: &mut Option<String>) -> Result<()> {
         check_seen(context, self.0.path.as_ref(), false)?;
-        context.local.write(&Pipeline::of(context.inputs[0].clone(), Needs::ALL), &self.0)
+        *note =
+            context.local.write(&Pipeline::of(context.inputs[0].clone(), Needs::ALL), &self.0)?;
+        Ok(())
     }
 }
 

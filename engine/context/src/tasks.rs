@@ -1,7 +1,7 @@
 //! Running numbered tasks on the pool with the outcome that running them in order would have.
 
 use std::cell::Cell;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rhaisin_value::Result;
@@ -134,6 +134,62 @@ impl Context {
                 return Ok(());
             }
         }
+    }
+}
+
+impl Context {
+    /// As [`Self::stream`], for a consumer that is slow, as a file is. Each thread hands its own
+    /// result on when its turn comes, and meanwhile the others work.
+    pub fn stream_to<I, T>(
+        &self,
+        tasks: impl Iterator<Item = Result<I>> + Send,
+        work: impl Fn(I) -> Result<T> + Sync,
+        consume: impl FnMut(T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (turns, consume) =
+            (&Turns { next: Mutex::new(Some(0)), changed: Condvar::new() }, Mutex::new(consume));
+        let tasks =
+            tasks.enumerate().map(|(number, task)| (Turn { turns, number, is_done: false }, task));
+        let work = |(): &mut (), (mut turn, task): (Turn, Result<I>)| {
+            let result = task.and_then(&work);
+            // After a failure, only its own error is told.
+            if turn.wait() {
+                consume.lock().unwrap_or_else(PoisonError::into_inner)(result?)?;
+                turn.is_done = true;
+            }
+            Ok(())
+        };
+        self.outcomes(tasks, || (), work).collect()
+    }
+}
+
+struct Turns {
+    /// `None` once a task has failed.
+    next: Mutex<Option<usize>>,
+    changed: Condvar,
+}
+
+/// Passes on when it is dropped, so that no thread waits for a task that was interrupted.
+struct Turn<'t> {
+    turns: &'t Turns,
+    number: usize,
+    is_done: bool,
+}
+
+impl Turn<'_> {
+    fn wait(&self) -> bool {
+        let next = self.turns.next.lock().unwrap_or_else(PoisonError::into_inner);
+        let next =
+            self.turns.changed.wait_while(next, |next| next.is_some_and(|next| next < self.number));
+        next.unwrap_or_else(PoisonError::into_inner).is_some()
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let mut next = self.turns.next.lock().unwrap_or_else(PoisonError::into_inner);
+        *next = next.filter(|_| self.is_done).map(|next| next + 1);
+        self.turns.changed.notify_all();
     }
 }
 

@@ -36,7 +36,8 @@ pub trait Backend: Send + Sync {
         consume: &mut dyn FnMut(Vec<Block>) -> Flow,
     ) -> Result<()>;
 
-    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<()>;
+    /// Gives a note if there is one.
+    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<Option<String>>;
 
     /// A hash aggregate. `reducer` must have an [aggregation](Closure::aggregation).
     fn aggregate(

@@ -47,7 +47,7 @@ impl Backend for Local {
         operators::stream(&self.0, pipeline, limit, consume)
     }
 
-    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<()> {
+    fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<Option<String>> {
         file.write(&self.0, pipeline)
     }
 

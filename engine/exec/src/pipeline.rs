@@ -134,7 +134,7 @@ impl<'a> Pipeline<'a> {
     pub(crate) fn source_rows(&self) -> Option<usize> {
         match &self.source {
             Source::Rows(rows) => Some(rows.len()),
-            Source::Files(files, _) => files.layout().ok()?.map(|layout| layout.1),
+            Source::Files(files, _) => files.layout()?.1,
             Source::Generator(_) => None,
         }
     }

@@ -124,6 +124,7 @@ pub(crate) fn drive<S, T: Send>(
                     context.outcomes(morsels, || (), judge).collect::<Result<()>>()?;
                     files.conclude(context)?.then_some(()).ok_or(Error::bailout().into())
                 }
+                Ok(()) => files.conclude(context).map(drop).map_err(Stop::from),
                 outcome => outcome,
             }
         }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use memchr::{memchr, memchr_iter, memrchr2};
+use memchr::{memchr_iter, memrchr2};
 use rhaisin_value::{Error, Result};
 
 const CHUNK_BYTES: usize = 256 << 10;
@@ -10,9 +10,15 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// No longer row could be stored.
 const MAX_ROW_BYTES: usize = 32 << 20;
 
+/// The last chunk has at least so much of the text, and so all of a footer.
+pub(crate) const TAIL_BYTES: usize = 32 << 10;
+
 pub struct Chunk {
-    bytes: Vec<u8>,
-    first_line: usize,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) first_line: usize,
+    /// How many bytes of its first line lie before it.
+    pub(crate) first_column: usize,
+    pub(crate) is_last: bool,
 }
 
 impl Chunk {
@@ -23,11 +29,13 @@ impl Chunk {
 
     /// Names the line that a byte is on.
     pub fn line(&self, offset: usize) -> String {
-        format!("line {}", self.line_number(offset))
+        format!("line {}", self.first_line + line_ends(&self.bytes[..offset]))
     }
 
-    pub(crate) fn line_number(&self, offset: usize) -> usize {
-        self.first_line + line_ends(&self.bytes[..offset])
+    /// How many bytes of its line lie before a byte.
+    pub(crate) fn column(&self, offset: usize) -> usize {
+        memrchr2(b'\n', b'\r', &self.bytes[..offset])
+            .map_or(self.first_column + offset, |end| offset - end - 1)
     }
 }
 
@@ -41,18 +49,37 @@ pub(crate) fn line_ends(bytes: &[u8]) -> usize {
     memchr_iter(b'\n', bytes).count() + lone_returns.count()
 }
 
-pub(crate) struct Chunks<R> {
-    reader: R,
-    /// With a delimiter, a quote after it opens a cell in which a line's end is no row's end.
-    delimiter: Option<u8>,
-    pending: Vec<u8>,
-    size: usize,
-    line: usize,
+/// What some text that starts with a row comes to.
+#[derive(Default)]
+pub(crate) struct Scan {
+    /// Where its last whole row ends.
+    pub(crate) rows_end: Option<usize>,
+    /// Where a cell starts whose quotes it does not close.
+    pub(crate) open_quote: Option<usize>,
 }
 
-impl<R: Read> Chunks<R> {
-    pub(crate) fn new(reader: R, first_line: usize, delimiter: Option<u8>) -> Self {
-        Self { reader, delimiter, pending: Vec::new(), size: CHUNK_BYTES, line: first_line }
+pub(crate) fn scan_lines(bytes: &[u8]) -> Scan {
+    Scan { rows_end: memrchr2(b'\n', b'\r', bytes).map(|at| at + 1), open_quote: None }
+}
+
+pub(crate) struct Chunks<R, S> {
+    reader: R,
+    scan: S,
+    /// The text that has been read and is in no chunk yet.
+    pending: Chunk,
+    size: usize,
+}
+
+impl<R: Read> Chunks<R, fn(&[u8]) -> Scan> {
+    pub(crate) fn of_lines(reader: R, first_line: usize) -> Self {
+        Self::new(reader, first_line, scan_lines)
+    }
+}
+
+impl<R: Read, S: Fn(&[u8]) -> Scan> Chunks<R, S> {
+    pub(crate) fn new(reader: R, first_line: usize, scan: S) -> Self {
+        let pending = Chunk { bytes: Vec::new(), first_line, first_column: 0, is_last: false };
+        Self { reader, scan, pending, size: CHUNK_BYTES }
     }
 
     pub(crate) fn with_size(self, size: usize) -> Self {
@@ -61,62 +88,43 @@ impl<R: Read> Chunks<R> {
 
     fn read_chunk(&mut self) -> Result<Option<Chunk>> {
         let end = loop {
-            let wanted = self.size.max(self.pending.len());
-            self.pending.reserve(wanted);
-            let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.pending)?;
-            let (is_last, is_too_long) = (read < wanted, self.pending.len() > MAX_ROW_BYTES);
-            match self.find_rows() {
-                Scan { open_quote: None, .. } if is_last => break self.pending.len(),
+            let bytes = &mut self.pending.bytes;
+            let wanted = self.size.max(bytes.len());
+            bytes.reserve(wanted);
+            let is_last = self.reader.by_ref().take(wanted as u64).read_to_end(bytes)? < wanted;
+            let scanned = &bytes[..bytes.len() - if is_last { 0 } else { TAIL_BYTES }];
+            let is_too_long = scanned.len() > MAX_ROW_BYTES;
+            // A final `\r` may be the first half of a line's end.
+            match (self.scan)(scanned.strip_suffix(b"\r").unwrap_or(scanned)) {
+                Scan { open_quote: None, .. } if is_last => {
+                    self.pending.is_last = true;
+                    break bytes.len();
+                }
                 Scan { rows_end: Some(end), .. } => break end,
                 Scan { open_quote: Some(at), .. } if is_last || is_too_long => {
-                    return Err(self.fault(at, "a quote opens a cell here, and is never closed"));
+                    return Err(Error::new("a quote opens a cell here, and is never closed")
+                        .with_help(r#"if the file writes a quote in a cell as `\"`, pass `#{escape: "\\"}`"#)
+                        .within(self.pending.line(at)));
                 }
-                _ if is_too_long => return Err(self.fault(0, "the row is longer than 32 MB")),
+                _ if is_too_long => {
+                    return Err(
+                        Error::new("the row is longer than 32 MB").within(self.pending.line(0))
+                    );
+                }
                 _ => {}
             }
         };
-        let rest = self.pending.split_off(end);
-        let chunk =
-            Chunk { bytes: std::mem::replace(&mut self.pending, rest), first_line: self.line };
-        self.line += line_ends(&chunk.bytes);
-        Ok((end > 0).then_some(chunk))
-    }
-
-    fn find_rows(&self) -> Scan {
-        // A final `\r` may be the first half of a line's end.
-        let bytes = self.pending.strip_suffix(b"\r").unwrap_or(&self.pending);
-        let last_row_end = |from: usize, to: usize| {
-            memrchr2(b'\n', b'\r', &bytes[from..to]).map(|at| from + at + 1)
+        let rest = Chunk {
+            first_line: self.pending.first_line + line_ends(&self.pending.bytes[..end]),
+            first_column: self.pending.column(end),
+            bytes: self.pending.bytes.split_off(end),
+            is_last: false,
         };
-        let (mut rows_end, mut from, mut after_cell) = (None, 0, None);
-        while let Some(delimiter) = self.delimiter
-            && let Some(quote) = memchr(b'"', &bytes[from..]).map(|at| from + at)
-        {
-            rows_end = last_row_end(from, quote).or(rows_end);
-            from = quote + 1;
-            let starts_cell = quote == 0 || [delimiter, b'\n', b'\r'].contains(&bytes[quote - 1]);
-            if starts_cell || after_cell == Some(quote) {
-                let Some(length) = memchr(b'"', &bytes[from..]) else {
-                    return Scan { rows_end, open_quote: Some(quote) };
-                };
-                from += length + 1;
-                after_cell = Some(from);
-            }
-        }
-        Scan { rows_end: last_row_end(from, bytes.len()).or(rows_end), open_quote: None }
-    }
-
-    fn fault(&self, offset: usize, message: &str) -> Error {
-        Error::new(format!("line {}: {message}", self.line + line_ends(&self.pending[..offset])))
+        Ok(Some(std::mem::replace(&mut self.pending, rest)).filter(|_| end > 0))
     }
 }
 
-struct Scan {
-    rows_end: Option<usize>,
-    open_quote: Option<usize>,
-}
-
-impl<R: Read> Iterator for Chunks<R> {
+impl<R: Read, S: Fn(&[u8]) -> Scan> Iterator for Chunks<R, S> {
     type Item = Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {

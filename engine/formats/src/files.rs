@@ -2,40 +2,25 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use rhaisin_context::Context;
-use rhaisin_value::{Column, Error, Result, Shape, Text, Value};
+use rhaisin_context::{Context, Stage};
+use rhaisin_value::{
+    BLOCK_ROWS, Column, ColumnBuilder, Error, Record, Result, Schema, Shape, Text, Value,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{CsvOptions, CsvSurvey, Cuts, OutputFormat, Source, csv, json, lines, parquet};
+use crate::source::{Entry, give_types};
+use crate::stated::Stated;
+use crate::{
+    Format, ReadOptions, Source, Survey, VALUE, csv, json, lines, sheet, signature, sqlite, typing,
+};
 
 /// Neighbouring rows of a file. The work of decoding them is done as it is iterated.
 pub type Morsel<'a> = Box<dyn Iterator<Item = Result<Column>> + Send + 'a>;
 
 pub type Morsels<'a> = Box<dyn Iterator<Item = Result<Morsel<'a>>> + Send + 'a>;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub enum InputFormat {
-    Csv(CsvOptions),
-    /// One row for each item of an array, or for each value of a file that has no enclosing array.
-    Json,
-    Parquet,
-    /// One string for each line, empty ones too, without its ending.
-    Lines,
-}
-
-impl InputFormat {
-    /// See [`OutputFormat::of`].
-    pub fn of(path: &Path) -> Self {
-        match OutputFormat::of(path) {
-            OutputFormat::Csv(_) => Self::Csv(CsvOptions::default()),
-            OutputFormat::Json => Self::Json,
-            OutputFormat::Parquet => Self::Parquet,
-        }
-    }
-}
 
 /// What a reader may leave out.
 #[derive(Clone, Copy, Default)]
@@ -57,10 +42,10 @@ pub trait Predicate: Sync {
 #[derive(Serialize, Deserialize)]
 pub struct Files {
     pub source: Source,
-    pub format: InputFormat,
-    pub survey: CsvSurvey,
-    #[serde(skip)]
-    layout: OnceLock<Option<(Shape, usize)>>,
+    pub(crate) format: Format,
+    pub(crate) options: ReadOptions,
+    pub survey: Survey,
+    pub(crate) stated: Option<Stated>,
     #[serde(skip)]
     stamps: Vec<Option<Stamp>>,
 }
@@ -73,45 +58,186 @@ fn stamp(path: &Path) -> Option<Stamp> {
 }
 
 impl Files {
-    pub fn new(source: Source, format: InputFormat) -> Self {
-        let stamps = source.paths().iter().map(|path| stamp(path)).collect();
-        Self { source, format, survey: CsvSurvey::default(), layout: OnceLock::new(), stamps }
+    pub fn open(
+        context: &Context,
+        mut source: Source,
+        format: Format,
+        mut options: ReadOptions,
+    ) -> Result<Self> {
+        source.keep(context, format);
+        if !format.is_text() {
+            source.expand(context)?;
+        }
+        if format.family() == Format::Xlsx {
+            sheet::complete(&mut options);
+        }
+        give_types(&mut source.files, &options);
+        let stamps = source.paths().into_iter().map(stamp).collect();
+        let stated = format
+            .has_schema()
+            .then(|| Stated::of(context, &source, format, &mut options))
+            .transpose()?;
+        let files = Self { source, format, options, survey: Survey::default(), stated, stamps };
+        files.layout().map_or(Ok(()), |(names, _)| typing::require(&files.options, &names))?;
+        Ok(files)
     }
 
-    /// One pass over the rows. If [`Self::guesses_types`], [`Self::conclude`] must follow it.
+    /// One pass over the rows, which [`Self::conclude`] must follow.
     pub fn morsels<'a>(&'a self, context: &'a Context, pushdown: Pushdown<'a>) -> Morsels<'a> {
-        let Self { source, survey, .. } = self;
-        let inputs = || source.inputs(context);
-        match &self.format {
-            InputFormat::Csv(options) => {
-                survey.start_pass();
-                of_each(inputs(), move |path, input| {
-                    csv::morsels(survey, options, pushdown.fields, path, input)
-                })
+        self.survey.csv.lock().start_pass();
+        let stage = Arc::new(context.progress().stage(Some(self.source.bytes())));
+        let files = self.source.files.iter().filter(move |file| self.may_match(file, pushdown));
+        let all = files.flat_map(move |file| -> Morsels<'a> {
+            let locate = |error: Error| error.within(&file.name);
+            let finished = move |morsel: Result<Morsel<'a>>| -> Result<Morsel<'a>> {
+                let finish = move |rows: Result<Column>| self.finish(file, rows?, pushdown.fields);
+                Ok(Box::new(morsel.map_err(locate)?.map(move |rows| finish(rows).map_err(locate))))
+            };
+            match self.morsels_of(context, file, pushdown, stage.clone()) {
+                Ok(morsels) => Box::new(morsels.map(finished)),
+                Err(error) => Box::new(std::iter::once(Err(locate(error)))),
             }
-            InputFormat::Json => {
-                of_each(inputs(), |_, input| json::morsels(input, source.lines.is_some()))
-            }
-            InputFormat::Lines => of_each(inputs(), |_, input| Ok(lines::morsels(input))),
-            InputFormat::Parquet => {
-                let stage = std::sync::Arc::new(context.progress().stage(Some(source.bytes())));
-                let morsels = (4 * context.threads()).div_ceil(source.paths().len());
-                of_each(source.checked_paths().map(|path| Ok((path?, ()))), move |path, ()| {
-                    parquet::ParquetFile::open(path)?.morsels(pushdown, morsels, stage.clone())
-                })
-            }
+        });
+        let mut has_failed = false;
+        Box::new(all.take_while(move |morsel| !std::mem::replace(&mut has_failed, morsel.is_err())))
+    }
+
+    /// Whether its folders leave it a chance. The type of a column may depend on any file.
+    fn may_match(&self, file: &Entry, pushdown: Pushdown) -> bool {
+        let is_own = |name: &Text| self.stated.as_ref().is_some_and(|stated| stated.has(name));
+        let holds = |(name, value): &(Text, Value)| {
+            let mut tests = pushdown.predicates.iter().filter(|test| test.field() == name.as_str());
+            !matches!(value, Value::Int(_) | Value::Float(_) | Value::Str(_))
+                || is_own(name)
+                || self.options.type_of(name).is_some()
+                || tests.all(|test| test.may_hold([value, value], false))
+        };
+        self.stated.is_none() || self.guesses_types() || file.partition.iter().all(holds)
+    }
+
+    fn morsels_of<'a>(
+        &'a self,
+        context: &'a Context,
+        file: &'a Entry,
+        pushdown: Pushdown<'a>,
+        stage: Arc<Stage>,
+    ) -> Result<Morsels<'a>> {
+        let Self { source, options, survey, .. } = self;
+        // The name tells the usual delimiter, and whether a lone array is one line.
+        let format =
+            Format::of(&file.path).filter(|own| own.family() == self.format).unwrap_or(self.format);
+        if let Some(stated) = &self.stated {
+            let morsels = (4 * context.threads()).div_ceil(source.files.len());
+            let morsels = stated.morsels(file, options, pushdown, (morsels, stage))?;
+            return Ok(Box::new(morsels.map(|morsel| morsel.map(|morsel| morsel as Morsel))));
+        } else if !format.is_text() {
+            signature::check(&file.start()?, format)?;
+            return match format {
+                Format::Sqlite => sqlite::morsels(context, file, options, survey),
+                _ => sheet::morsels(context, file, self),
+            };
         }
+        let input = source.open(file, stage)?;
+        if source.lines.is_none() {
+            signature::check(
+                &input.sample[..input.sample.len().min(signature::START_BYTES)],
+                format,
+            )?;
+        }
+        match format {
+            Format::Csv(usual) => {
+                csv::morsels(&survey.csv, options, pushdown.fields, &file.name, usual, input)
+            }
+            Format::Lines => Ok(lines::morsels(input)),
+            _ if source.lines.is_some() => Ok(json::lines(self, file, input)),
+            _ => json::morsels(self, file, format == Format::JsonLines, input),
+        }
+    }
+
+    /// Adds what does not come from the file's own cells, and converts the columns.
+    pub(crate) fn finish(
+        &self,
+        file: &Entry,
+        rows: Column,
+        fields: Option<&[Text]>,
+    ) -> Result<Column> {
+        let Self { options, survey, .. } = self;
+        let are_maps = rows.as_fields().is_some() || rows.iter().all(|row| row.as_row().is_ok());
+        let adds_columns =
+            options.source.is_some() || options.interprets && !file.partition.is_empty();
+        let rows = match are_maps {
+            true => rows,
+            false if adds_columns => rows.iter().map(as_map).collect(),
+            false => return Ok(rows),
+        };
+        let is_plain =
+            file.partition.is_empty() && options.source.is_none() && options.types.is_empty();
+        let arranged = self.stated.as_ref().and_then(Stated::common_names);
+        let is_arranged =
+            arranged.is_none_or(|names| rows.as_fields().is_some_and(|own| own.0 == names));
+        let reads_text = self.stated.is_none() && rows.as_fields().is_some();
+        if is_plain
+            && is_arranged
+            && options.nulls.is_none()
+            && !reads_text
+            && !self.guesses_types()
+        {
+            return Ok(rows);
+        }
+        rows.by_shape(|range, mut columns| {
+            let has =
+                |columns: &[(Text, Column)], name: &Text| columns.iter().any(|own| own.0 == *name);
+            let repeated = |name: &Text, value: &Value| {
+                let is_read = fields.is_none_or(|fields| fields.contains(name));
+                (
+                    name.clone(),
+                    Column::repeat(if is_read { value } else { &Value::Unit }, range.len()),
+                )
+            };
+            for (name, value) in &file.partition {
+                if !has(&columns, name) {
+                    columns.push(repeated(name, value));
+                }
+            }
+            for (name, column) in &mut columns {
+                *column = typing::convert(&survey.typing, options, self.format, name, column)?;
+            }
+            if let Some(name) = &options.source {
+                if has(&columns, name) {
+                    return Err(Error::new(format!(
+                        "`source` names the column {:?}, which the file has already",
+                        name.as_str()
+                    )));
+                }
+                columns.push(repeated(name, &file.name.as_str().into()));
+            }
+            let all = arranged
+                .into_iter()
+                .flat_map(Shape::names)
+                .map(|name| (name.clone(), Column::nulls(range.len())));
+            Ok(Column::from_named(all.chain(columns), range.len()))
+        })
     }
 
     /// Whether the rows of a pass are right only if the rest of the files bear them out.
     pub fn guesses_types(&self) -> bool {
-        matches!(self.format, InputFormat::Csv(_))
+        matches!(self.format, Format::Csv(_)) || typing::guesses(&self.options, self.format)
     }
 
-    /// Ends a whole pass, and tells whether its rows stand. If not, the next pass knows better.
+    /// Ends a pass, which was a whole one if types are guessed, and tells whether its rows stand. If
+    /// not, the next pass knows better.
     pub fn conclude(&self, context: &Context) -> Result<bool> {
-        let InputFormat::Csv(options) = &self.format else { return Ok(true) };
-        self.survey.conclude(context, options).map_err(|error| error.within(&self.source))
+        let notes = self
+            .survey
+            .conclude(&self.options, &self.source)
+            .map_err(|error| error.within(&self.source))?;
+        let Some(notes) = notes else { return Ok(false) };
+        if self.stated.is_none() && !self.names().is_empty() {
+            typing::require(&self.options, &self.names())
+                .map_err(|error| error.within(&self.source))?;
+        }
+        notes.iter().for_each(|note| context.notice(note));
+        Ok(true)
     }
 
     /// One pass on every core, with what `keep` makes of each column of rows in their order.
@@ -150,70 +276,54 @@ impl Files {
         }
     }
 
-    /// The names that every row has and the number of rows, if the files state them.
-    pub fn layout(&self) -> Result<Option<(Shape, usize)>> {
-        if !matches!(self.format, InputFormat::Parquet) {
-            return Ok(None);
-        } else if let Some(known) = self.layout.get() {
-            return Ok(known.clone());
-        }
-        let (mut names, mut rows) = (None, 0);
-        for path in self.source.checked_paths() {
-            let path = path?;
-            if crate::input::is_gzip(path) {
-                return Ok(None);
-            }
-            let file =
-                parquet::ParquetFile::open(path).map_err(|error| error.within(path.display()))?;
-            rows += file.rows();
-            if *names.get_or_insert_with(|| file.names.clone()) != file.names {
-                return Ok(None);
-            }
-        }
-        Ok(self.layout.get_or_init(|| names.map(|names| (names, rows))).clone())
+    /// The names that every row has, and if they can be counted the number of rows, where the files
+    /// state them and no type is left to guess.
+    pub fn layout(&self) -> Option<(Shape, Option<usize>)> {
+        let stated = self.stated.as_ref()?;
+        Some((stated.common_names()?.clone(), stated.rows()))
+    }
+
+    /// The names that the last pass has met, which files without rows have too.
+    pub fn names(&self) -> Shape {
+        let added =
+            self.source.files.iter().flat_map(|file| &file.partition).map(|column| &column.0);
+        let stated = self.schema().into_keys();
+        stated
+            .chain(self.survey.names())
+            .chain(added.chain(&self.options.source).cloned())
+            .collect()
+    }
+
+    /// The types that the files state.
+    pub fn schema(&self) -> Schema {
+        self.stated.as_ref().map(|stated| stated.schema(&self.options)).unwrap_or_default()
     }
 
     /// Fails if a file is not as it was when these were named.
     pub fn check_unchanged(&self) -> Result<()> {
-        let mut files = self.source.paths().iter().zip(&self.stamps);
-        let Some((path, _)) = files.find(|&(path, then)| stamp(path) != *then) else {
+        let mut files = self.source.files.iter().zip(&self.stamps);
+        let Some((file, _)) = files.find(|&(file, then)| stamp(&file.path) != *then) else {
             return Ok(());
         };
-        Err(Error::new(format!(
-            "the file {:?} has changed since `read` opened it",
-            path.display().to_string()
-        ))
-        .with_help("call `read` again; `to_table` keeps rows as they are"))
+        Err(Error::new(format!("the file {:?} has changed since `read` opened it", file.name))
+            .with_help("call `read` again; `to_table` keeps rows as they are"))
     }
 
-    /// Where a file may be cut between readers that know nothing of each other.
-    pub fn cuts(&self) -> Cuts {
-        match self.format {
-            InputFormat::Lines => Cuts::AtLines,
-            InputFormat::Json => Cuts::AtLinesOfJson,
-            InputFormat::Csv(_) | InputFormat::Parquet => Cuts::Nowhere,
-        }
+    /// In order, about `count` sources for readers that know nothing of each other.
+    pub fn shares(&self, count: usize) -> Result<Vec<Source>> {
+        self.source.shares(count, self.format)
+    }
+
+    /// A reader of one share, which knows what this one has learnt.
+    pub fn of_share(&self, source: Source) -> Self {
+        let (options, survey, stated) =
+            (self.options.clone(), self.survey.clone(), self.stated.clone());
+        Self { source, format: self.format, options, survey, stated, stamps: Vec::new() }
     }
 }
 
-/// The morsels of one file after another. Each error names its file.
-fn of_each<'a, T>(
-    files: impl Iterator<Item = Result<(&'a Path, T)>> + Send + 'a,
-    open: impl Fn(&'a Path, T) -> Result<Morsels<'a>> + Send + 'a,
-) -> Morsels<'a> {
-    let of_file = move |file: Result<(&'a Path, T)>| -> Result<Morsels<'a>> {
-        let (path, file) = file?;
-        let locate = |error: Error| error.within(path.display());
-        let located = move |morsel: Result<Morsel<'a>>| -> Result<Morsel<'a>> {
-            Ok(Box::new(morsel.map_err(locate)?.map(move |rows| rows.map_err(locate))))
-        };
-        Ok(Box::new(open(path, file).map_err(locate)?.map(located)))
-    };
-    let all = files.flat_map(move |file| {
-        of_file(file).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
-    });
-    let mut has_failed = false;
-    Box::new(all.take_while(move |morsel| !std::mem::replace(&mut has_failed, morsel.is_err())))
+fn as_map(row: Value) -> Value {
+    if row.as_row().is_ok() { row } else { Record::from_iter([(Text::from(VALUE), row)]).into() }
 }
 
 /// A morsel whose rows are all decoded at once.
@@ -221,5 +331,26 @@ pub(crate) fn morsel<'a>(decode: impl FnOnce() -> Result<Vec<Column>> + Send + '
     Box::new(std::iter::once_with(decode).flat_map(|decoded| match decoded {
         Ok(columns) => Vec::from_iter(columns.into_iter().map(Ok)),
         Err(error) => vec![Err(error)],
+    }))
+}
+
+/// The morsels of some equally long columns.
+pub(crate) fn of_values<'a>(columns: Vec<(Text, Vec<Value>)>) -> Morsels<'a> {
+    let (length, columns) = (columns.first().map_or(0, |first| first.1.len()), Arc::new(columns));
+    Box::new((0..length).step_by(BLOCK_ROWS).map(move |start| {
+        let (rows, columns) = (start..length.min(start + BLOCK_ROWS), columns.clone());
+        Ok(morsel(move || {
+            let field = |(name, all): &(Text, Vec<Value>)| {
+                let mut column = ColumnBuilder::with_capacity(rows.len());
+                all[rows.clone()]
+                    .iter()
+                    .try_for_each(|value| column.push_checked(value.clone()))?;
+                Ok((name.clone(), column.finish()))
+            };
+            Ok(vec![Column::from_named(
+                columns.iter().map(field).collect::<Result<Vec<_>>>()?,
+                rows.len(),
+            )])
+        }))
     }))
 }

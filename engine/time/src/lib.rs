@@ -8,3 +8,4 @@ mod parse;
 pub use calendar::{Amount, Unit};
 pub use columns::{Cell, map_column, map_pairs};
 pub use moment::{Moment, Reader, find_zone};
+pub use parse::{read_as, spellings};

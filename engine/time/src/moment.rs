@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 use rhaisin_value::{Abbreviated, Error, Result, Text, Value};
@@ -111,7 +112,10 @@ impl fmt::Display for Moment {
             _ if self.is_date => self.clock.date().fmt(f),
             (Some(Offset::UTC), Ok(instant)) => instant.fmt(f),
             (Some(offset), Ok(instant)) => instant.display_with_offset(offset).fmt(f),
-            _ => self.clock.fmt(f),
+            // The calendar's last day lies past the last timestamp.
+            (Some(Offset::UTC), _) => write!(f, "{}Z", self.clock),
+            (Some(offset), _) => Pieces::from(self.clock).with_offset(offset).fmt(f),
+            (None, _) => self.clock.fmt(f),
         }
     }
 }

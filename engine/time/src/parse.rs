@@ -26,6 +26,9 @@ const DATES: [&str; 15] = [
     "%b %d %Y",
     "%a, %d %b %Y",
 ];
+/// These leave the century open, so only a whole column can speak for one.
+const SHORT_DATES: [&str; 7] =
+    ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d", "%d.%m.%y", "%y.%m.%d", "%d-%b-%y", "%d %b %y"];
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 const OFFSETS: [&str; 6] = ["", "Z", " UTC", " GMT", " %z", " %:z"];
 
@@ -67,12 +70,8 @@ fn recognise(text: &str) -> Result<Moment, (&'static str, &'static str)> {
     {
         return Ok(month);
     }
-    let mut readings = DATES.into_iter().filter_map(|format| {
-        let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
-        let date = parsed.to_date().ok().filter(|date| date.year() >= 1000)?;
-        let (time, offset) = clock(text[length..].trim_start_matches([',', ' ', 'T']))?;
-        Some((Moment::new(date, time, offset), format))
-    });
+    let mut readings =
+        DATES.into_iter().filter_map(|format| Some((read_as(text, format)?, format)));
     let (first, format) = readings
         .next()
         .ok_or(("it is no date of the calendar, or has an unusual spelling", "%d/%m/%y %H:%M"))?;
@@ -80,6 +79,30 @@ fn recognise(text: &str) -> Result<Moment, (&'static str, &'static str)> {
         true => Ok(first),
         false => Err(("either the day or the month could come first", format)),
     }
+}
+
+/// The formats that a column of dates may have. The first is that of ISO 8601.
+pub fn spellings() -> impl Iterator<Item = &'static str> {
+    DATES.into_iter().chain(SHORT_DATES)
+}
+
+/// A date in one of the [`spellings`], and any time of day after it.
+pub fn read_as(text: &str, format: &str) -> Option<Moment> {
+    if format == DATES[0]
+        && let [_, _, _, _, b'-', _, _, b'-', _, _]
+        | [_, _, _, _, b'-', _, _, b'-', _, _, _, _, _, b':', .., b'0'..=b'9' | b'Z'] =
+            text.as_bytes()
+        && let Ok(iso) = Pieces::parse(text)
+    {
+        return Some(Moment::new(iso.date(), iso.time(), iso.to_numeric_offset()));
+    } else if text.len() < 8 && format.contains('.') {
+        // Such as `1.2.10` is a version.
+        return None;
+    }
+    let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+    let date = parsed.to_date().ok().filter(|date| date.year() >= 1000)?;
+    let (time, offset) = clock(text[length..].trim_start_matches([',', ' ', 'T']))?;
+    Some(Moment::new(date, time, offset))
 }
 
 fn clock(text: &str) -> Option<(Option<Time>, Option<Offset>)> {

@@ -10,6 +10,7 @@ mod error;
 mod groups;
 mod hash;
 mod key;
+mod number;
 mod order;
 mod projection;
 mod record;
@@ -24,7 +25,8 @@ mod wire;
 pub use batch::{BLOCK_BYTES, BLOCK_ROWS, Batch, BatchBuilder};
 pub use collation::{collate, collate_texts, collate_times, encode_collated};
 pub use column::{
-    Column, ColumnBuilder, Data, Scalar, TimeType, TimeUnit, power_of_ten, short_view,
+    Column, ColumnBuilder, Data, MAX_FIELD_COLUMNS, Scalar, TimeType, TimeUnit, WideDecimals,
+    power_of_ten, short_view,
 };
 pub use display::{Abbreviated, counted, nearest, quoted, thousands};
 pub use error::{Cause, Error, Result};
@@ -33,6 +35,7 @@ pub use hash::{
     GroupTable, IntMap, NO_KEY, Numbering, first_rows, hash_rows, number_mostly_unique,
 };
 pub use key::{Key, check_key, compare_keys, key_hash};
+pub use number::parse_number;
 pub use order::Order;
 pub use projection::Projection;
 pub use record::{FieldName, Record, Shape};
@@ -40,6 +43,6 @@ pub use runaway::{MAX_TEXT_BYTES, check_text_length, probe_depth};
 pub use simd::with_simd;
 pub use size::{MAX_DEPTH, check_value};
 pub use sort::sort_ranks;
-pub use types::Type;
+pub use types::{Schema, Type};
 pub use value::{Array, Opaque, Text, Value};
 pub use wire::{from_wire, to_wire};

@@ -135,6 +135,7 @@ impl Column {
                 8 * self.len()
             }
             Data::Texts(texts) => *self.0.text_bytes.get_or_init(|| of_texts(texts)),
+            Data::WideDecimals(wide) => 8 * self.len() + of_texts(&wide.digits),
             Data::Dictionary { codes, entries } => {
                 let used = || of_texts(&entries.slice(0, entries.len().min(codes.len())));
                 4 * codes.len() + self.0.text_bytes.get_or_init(used)

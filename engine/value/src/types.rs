@@ -1,6 +1,10 @@
 //! The types that a schema names. They follow from the values, and not from how those are held.
 
-use crate::{Column, Data, TimeType, Value};
+use crate::{Column, Data, Text, TimeType, Value};
+
+/// The types that a file has stated for its columns. They are finer than a [`Type`], and serve only
+/// to write the columns as they were.
+pub type Schema = indexmap::IndexMap<Text, arrow_schema::DataType>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Type {

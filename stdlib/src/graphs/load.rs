@@ -1,7 +1,7 @@
 //! Making graphs of files and of rows.
 
 use rhai::Dynamic;
-use rhaisin_formats::Source;
+use rhaisin_formats::{Access, Source};
 use rhaisin_graph::formats::{self, Format, Reading, Role};
 use rhaisin_graph::{Builder, Fields, Graph, UNLABELLED};
 use rhaisin_value::BLOCK_ROWS;
@@ -154,7 +154,8 @@ fn reading<'a>(call: &Call<'a>, format: &str, role: Option<Role>) -> Result<Read
 }
 
 fn source(call: &Call, name: &str) -> Result<Source> {
-    Source::new(&call.get::<String>(name)?, call.get::<Option<String>>("encoding")?.as_deref())
+    let access = Access { encoding: call.get("encoding")?, ..Access::default() };
+    Source::new(&call.library.context, &[call.get::<String>(name)?], access)
 }
 
 fn load(call: &Call, name: &str, mut reading: Reading) -> Result<Builder> {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rhai::{Dynamic, FnPtr};
 use rhaisin_exec::operators::FileSink;
 use rhaisin_exec::{Input, Query};
-use rhaisin_formats::{Files, InputFormat, Output, OutputFormat, Source};
+use rhaisin_formats::{Access, Files, Format, Output, ReadOptions, Source, Writer};
 use rhaisin_store::Run;
 use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Cause, Column, ColumnBuilder, Error, Result, quoted};
 
@@ -23,8 +23,8 @@ pub(super) fn function() -> Function {
         .summary("Runs the graph, and gives its `Rows`.")
         .details(
             "`inputs` maps each name to an array, a table (its values), `Rows`, a path, or a closure that
-            is called until it returns `()`. A graph with one input also takes that alone. A file that ends in `.csv`,
-            `.tsv` or `.parquet` has that format, and any other is JSON.",
+            is called until it returns `()`. A graph with one input also takes that alone. A file has the
+            format that its name tells, as for `read`, and otherwise is JSON.",
         )
         .example(
             "Graph(\"t\").run(#{t: [#{n: 1}]}, #{output: \"t.csv\"});\nGraph(\"t\").run(\"t.csv\")",
@@ -49,9 +49,10 @@ fn run(call: &Call) -> Result<Dynamic> {
     };
     // A path that cannot be written is refused before any step runs.
     Output::create(&path)?;
-    query
-        .write(&FileSink { format: OutputFormat::of(&path), path, include_key: false })
-        .map(Dynamic::from)
+    let writer = Writer::new(
+        Format::of(&path).filter(|&format| format != Format::Json).unwrap_or(Format::JsonLines),
+    );
+    writer.check().and_then(|()| query.write(&FileSink::new(path, writer))).map(Dynamic::from)
 }
 
 fn missing(name: &str, needed: &[&str], given: &rhai::Map) -> Error {
@@ -66,9 +67,10 @@ fn input<'a>(call: &'a Call, name: &str, given: &Dynamic) -> Result<Input<'a>> {
     if let Some(rows) = Rows::of(given)? {
         Ok(Input::Rows(rows.run().clone()))
     } else if let Ok(path) = given.as_immutable_string_ref() {
-        let source = Source::new(&path, None)?;
-        let format = InputFormat::of(&source.paths()[0]);
-        Ok(Input::Files(Files::new(source, format).into()))
+        let context = &call.library.context;
+        let source = Source::new(context, &[path.as_str()], Access::default())?;
+        let format = source.named_format()?.unwrap_or(Format::Json);
+        Ok(Input::Files(Files::open(context, source, format, ReadOptions::default())?.into()))
     } else if let Some(pointer) = given.read_lock::<FnPtr>() {
         let columns = RefCell::new(generate(call, pointer.clone()));
         Ok(Input::Generator(Box::new(move || columns.borrow_mut().next())))

@@ -165,6 +165,10 @@ impl<'a> Call<'a> {
         })
     }
 
+    pub(crate) fn declares(&self, name: &str) -> bool {
+        self.function.parameters().any(|parameter| parameter.name == name)
+    }
+
     pub(crate) fn dynamic(&self, name: &str) -> &Dynamic {
         self.find(name).1
     }

@@ -14,10 +14,10 @@ use parking_lot::Mutex;
 pub(crate) use relation::{Made, Relation, Spot};
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::Aggregated;
-use rhaisin_exec::{Operator, Step};
-use rhaisin_render::{Extent, Preview, Shown};
+use rhaisin_exec::Step;
+use rhaisin_render::{Extent, Preview, Row, Shown};
 use rhaisin_store::Table;
-use rhaisin_value::{Error, Result, Text, Value};
+use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use crate::Library;
 use crate::errors::{to_rhai, without_panic};
@@ -41,9 +41,6 @@ struct Inner {
 
 /// The width at which `print` draws rows.
 pub(crate) const PRINTED_WIDTH: usize = 120;
-
-/// Of files that have more rows, only the first are read to show them.
-const MAX_READ_TO_SHOW: usize = 1_000_000;
 
 const KEPT_SUMMARIES: usize = 16;
 
@@ -139,16 +136,16 @@ impl Rows {
 
     pub(crate) fn preview(&self, title: Option<&str>, extent: Extent) -> Result<Preview> {
         if let Some((relation, library)) = self.pending()
-            && let Some(length) = relation.length.filter(|&length| length > MAX_READ_TO_SHOW)
+            && let Some((files, length @ 1..)) = relation.files().zip(relation.length)
         {
-            let first = |count| {
-                relation
-                    .then(&Operator::Limit(count), None, None)?
-                    .run(&library)?
-                    .held
-                    .shown(0..count)
-            };
-            return Preview::of_start(title, length, extent, first);
+            return Preview::new(title, length, extent, |range| {
+                let blocks = files.slice(&library.context, range)?;
+                Ok(blocks
+                    .iter()
+                    .flat_map(Column::iter)
+                    .map(|value| Row { key: None, value })
+                    .collect())
+            });
         }
         match self.force()? {
             Made { example: Some(example), .. } => Ok(Preview::empty(title, extent, example)),

@@ -8,7 +8,8 @@ use rhaisin_closure::Closure;
 use rhaisin_exec::operators::{Reshape, Slice};
 use rhaisin_exec::{Node, Operator, Plan, Query, Scan, Scanned, Step};
 use rhaisin_formats::Files;
-use rhaisin_value::{Cause, Error, Record, Result, Shape, Text};
+use rhaisin_store::Run;
+use rhaisin_value::{Cause, Error, Record, Result, Schema, Shape, Text};
 
 use super::Held;
 use crate::Library;
@@ -21,6 +22,8 @@ pub(crate) struct Relation {
     pub(crate) node: Steps,
     /// Those that every row has, if that is known.
     pub(crate) names: Option<Shape>,
+    /// The types that its columns have had in a file.
+    schema: Arc<Schema>,
     /// How many rows there are, if that is known.
     pub(crate) length: Option<usize>,
     /// Whether it has about as much as some files, so that it is better run for each use than kept.
@@ -61,13 +64,26 @@ impl Made {
 
 impl Relation {
     pub(crate) fn of_steps(node: Steps) -> Self {
-        Self { node, names: None, length: None, reads_files: false, spots: Vec::new() }
+        Self {
+            node,
+            names: None,
+            schema: Arc::default(),
+            length: None,
+            reads_files: false,
+            spots: Vec::new(),
+        }
     }
 
     /// The rows as a verb sees them.
     pub(crate) fn of(library: &Library, held: &Held) -> Result<Self> {
-        let (rows, with_keys) =
-            (held.run(), matches!(held, Held::Pairs(contents) if !contents.numbered));
+        Self::of_run(
+            library,
+            held.run(),
+            matches!(held, Held::Pairs(contents) if !contents.numbered),
+        )
+    }
+
+    pub(crate) fn of_run(library: &Library, rows: &Run, with_keys: bool) -> Result<Self> {
         if rows.is_empty() {
             return Self::scan(None, Scanned::Run(rows.clone()), 0);
         }
@@ -87,7 +103,9 @@ impl Relation {
     pub(crate) fn of_made(library: &Library, made: &Made) -> Result<Self> {
         match (&made.example, &made.names) {
             (Some(example), _) if !example.is_empty() => {
-                Self::scan(Some(example.shape().clone()), Scanned::Empty(example.clone()), 0)
+                let scan =
+                    Self::scan(Some(example.shape().clone()), Scanned::Empty(example.clone()), 0)?;
+                Ok(Self { schema: made.held.run().schema().clone().into(), ..scan })
             }
             (_, Some(names)) => Self::scan(
                 Some(names.clone()),
@@ -98,24 +116,32 @@ impl Relation {
         }
     }
 
-    pub(crate) fn of_files(files: Files, (names, length): (Shape, usize)) -> Result<Self> {
+    pub(crate) fn of_files(files: Files, (names, length): (Shape, Option<usize>)) -> Result<Self> {
         Ok(Self {
             reads_files: true,
-            ..Self::scan(Some(names), Scanned::Files(files.into()), length)?
+            length,
+            ..Self::scan(Some(names), Scanned::Files(files.into()), 0)?
         })
     }
 
     fn scan(names: Option<Shape>, rows: Scanned, length: usize) -> Result<Self> {
+        let schema = match &rows {
+            Scanned::Run(rows) => rows.schema().clone(),
+            Scanned::Files(files) => files.schema(),
+            Scanned::Empty(_) => Schema::new(),
+        };
         let node = Node::new(
             Operator::Scan(Arc::new(Scan { names: names.clone(), rows })),
             Vec::new(),
             None,
         )?;
-        Ok(Self { names, length: Some(length), ..Self::of_steps(node) })
+        Ok(Self { names, schema: schema.into(), length: Some(length), ..Self::of_steps(node) })
     }
 
-    pub(crate) fn is_file(&self) -> bool {
-        self.reads_files && self.length.is_some()
+    /// Those that it reads, if it does no more.
+    pub(crate) fn files(&self) -> Option<&Files> {
+        let Operator::Scan(scan) = self.node.operator() else { return None };
+        if let Scanned::Files(files) = &scan.rows { Some(files) } else { None }
     }
 
     /// Refuses a name that is known to be no column.
@@ -135,9 +161,9 @@ impl Relation {
         spot: Option<Spot>,
     ) -> Result<Self> {
         let inputs = || std::iter::once(self).chain(other);
-        let names = operator
-            .convert(|closure, _| Ok(closure))?
-            .names(&Vec::from_iter(inputs().map(|input| input.names.clone())));
+        let borrowed = operator.convert(|closure, _| Ok(closure))?;
+        let names = borrowed.names(&Vec::from_iter(inputs().map(|input| input.names.clone())));
+        let schema = borrowed.schema(inputs().map(|input| &*input.schema), names.as_ref()).into();
         let kept = operator.convert(|closure, _| Ok(Kept::Captured(closure.snapshot())))?;
         let node = Node::new(
             kept,
@@ -151,6 +177,7 @@ impl Relation {
         Ok(Self {
             node,
             names,
+            schema,
             length: None,
             reads_files: stays_large && inputs().any(|input| input.reads_files),
             spots: inputs().flat_map(|input| input.spots.iter().copied()).chain(spot).collect(),
@@ -178,7 +205,7 @@ impl Relation {
             .coalesce(query.rows().map_err(|error| self.locate(error))?)?;
         let example = rows.is_empty().then(|| query.example()).transpose()?;
         Ok(Made {
-            held: Held::Values(rows),
+            held: Held::Values(rows.with_schema(Schema::clone(&self.schema))),
             names: self.names.clone(),
             example,
             explanation: Some(plan.explain()?),

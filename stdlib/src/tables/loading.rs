@@ -90,13 +90,13 @@ pub(super) fn keyed(call: &Call, name: &str) -> Result<Run> {
 pub(crate) fn table_of(
     call: &Call,
     origin: &str,
-    blocks: Vec<Block>,
+    given: &Run,
     key: Option<&str>,
     partitions: Partitions,
 ) -> Result<Dynamic> {
     let (executor, catalog) = (&call.library.executor, &call.library.catalog);
     let rows = match key {
-        None => catalog.scratch().number(blocks)?,
+        None => catalog.scratch().number(given.blocks().to_vec())?,
         Some(column) => {
             let mut plan = Plan::default();
             let input = plan.push(Operator::Input(String::new()), Vec::new());
@@ -104,12 +104,15 @@ pub(crate) fn table_of(
                 Operator::Rekey { keys: NewKeys::Field(column.into()), reduce: None },
                 vec![input],
             );
-            let query =
-                Query { executor, plan: &plan, inputs: vec![Input::Rows(Run::new(blocks))] };
+            let query = Query { executor, plan: &plan, inputs: vec![Input::Rows(given.clone())] };
             catalog.scratch().coalesce(query.rows()?)?
         }
     };
-    let contents = Contents { rows, partitions, numbered: key.is_none() };
+    let contents = Contents {
+        rows: rows.with_schema(given.schema().clone()),
+        partitions,
+        numbered: key.is_none(),
+    };
     Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
 }
 

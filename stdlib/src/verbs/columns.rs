@@ -2,8 +2,9 @@
 
 use rhai::Dynamic;
 use rhaisin_closure::Subject;
-use rhaisin_exec::operators::{CAST_TYPES, Purpose, Reshape};
+use rhaisin_exec::operators::{Purpose, Reshape};
 use rhaisin_exec::{Operator, Step};
+use rhaisin_formats::CAST_TYPES;
 use rhaisin_value::{Error, Result, Text, Value, check_value, quoted};
 
 use super::grouping::{beside_group, sees_group};

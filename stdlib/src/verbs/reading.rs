@@ -116,7 +116,7 @@ fn columns(call: &Call) -> Result<Dynamic> {
 
 fn schema(call: &Call) -> Result<Dynamic> {
     let relation = subject(call)?.relation(call.library)?;
-    let types = types(call.library, &relation, relation.is_file())?;
+    let types = types(call.library, &relation, relation.files().is_some())?;
     call.result(Record::from_iter(
         types.into_iter().map(|(name, found)| (name, Value::from(found.name()))),
     ))
@@ -161,5 +161,5 @@ fn to_table(call: &Call) -> Result<Dynamic> {
     relation.require(&key.as_deref().map(Text::from))?;
     let (partitions, made) =
         (Partitions::new(call.get("partition")?)?, relation.run(call.library)?);
-    table_of(call, "rows", made.held.run().blocks().to_vec(), key.as_deref(), partitions)
+    table_of(call, "rows", made.held.run(), key.as_deref(), partitions)
 }

@@ -181,7 +181,7 @@ pub(super) fn of_all(
 fn matrix(call: &Call, aggregate: Aggregate) -> Result<Dynamic> {
     let (library, rows) =
         (call.library, rows_of(call, "data", call.subject())?.relation(call.library)?);
-    let names = numeric_columns(types(library, &rows, rows.is_file())?);
+    let names = numeric_columns(types(library, &rows, rows.files().is_some())?);
     if !(1..=MAX_CORRELATED).contains(&names.len()) {
         let message = format!(
             "the matrix is of 1 to {MAX_CORRELATED} columns of numbers, and there are {}",

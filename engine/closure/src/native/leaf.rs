@@ -44,7 +44,7 @@ impl LeafType {
             Data::Nulls(_) => Encoding::Nulls,
             Data::Bools(_) => Encoding::Bools,
             Data::Ints(_) => Encoding::Ints,
-            Data::Floats(_) => Encoding::Floats,
+            Data::Floats(_) | Data::WideDecimals(_) => Encoding::Floats,
             Data::Decimals { scale, .. } => Encoding::Decimals(*scale),
             Data::Texts(_) => Encoding::Texts,
             Data::Dictionary { .. } => Encoding::Dictionary,
@@ -86,6 +86,7 @@ impl Slots {
                 address(ints.values().as_ptr())
             }
             Data::Floats(floats) => address(floats.values().as_ptr()),
+            Data::WideDecimals(wide) => address(wide.floats().values().as_ptr()),
             Data::Mixed(mixed) => address(mixed.values.as_ptr()),
             _ => 0,
         };

@@ -49,10 +49,14 @@ impl Query<'_> {
     }
 
     pub fn write(&self, file: &FileSink) -> Result<()> {
-        self.run(|execution, last| {
+        let note = self.run(|execution, last| {
             let pipeline = execution.pipeline(last)?;
             execution.backend.write(&pipeline, file)
-        })
+        })?;
+        note.inspect(|note| {
+            self.executor.scratch.context().notice(&format!("{}: {note}", file.path))
+        });
+        Ok(())
     }
 
     /// An optimised plan has only to be right when it succeeds. If it fails, the plan runs again as
@@ -116,7 +120,7 @@ impl Query<'_> {
                     .filter(|&first| shapes.all(|shape| shape == Some(first)))
                     .cloned()
             }
-            Input::Files(files) => Some(files.layout().ok()??.0),
+            Input::Files(files) => Some(files.layout()?.0),
             Input::Generator(_) => None,
         };
         self.inputs.iter().map(names).collect()

@@ -2,7 +2,6 @@
 
 mod aggregate;
 mod caller;
-mod cast;
 mod collect;
 pub mod describe;
 mod exact_fold;
@@ -28,7 +27,6 @@ mod write;
 
 pub use aggregate::{HashAggregate, Share};
 pub(crate) use caller::{Caller, blame_pair, blame_row, blame_values, check_maps};
-pub use cast::CAST_TYPES;
 pub(crate) use collect::{collect, stream};
 pub use describe::Description;
 pub(crate) use exact_fold::exact_fold;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rhaisin_formats::cast;
 use rhaisin_value::{
     Abbreviated, BLOCK_ROWS, Batch, Column, Data, Error, NO_KEY, Record, Result, Scalar, Shape,
     Text, Type, Value, quoted,
@@ -9,7 +10,6 @@ use rhaisin_value::{
 use serde::{Deserialize, Serialize};
 
 use super::blame_row;
-use super::cast::cast;
 use super::write::with_keys;
 use crate::{Flow, Needs};
 

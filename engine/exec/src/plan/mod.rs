@@ -42,6 +42,10 @@ impl<F> Node<F> {
         Ok(Arc::new(Self { operator, inputs, depth, origin }))
     }
 
+    pub fn operator(&self) -> &Operator<F> {
+        &self.operator
+    }
+
     /// How many operators lie before it, on the longest way.
     pub fn depth(&self) -> usize {
         self.depth

@@ -1,12 +1,50 @@
-//! The names that every row of an operator has, where that can be told without running it.
+//! The names that every row of an operator has, where that can be told without running it, and the
+//! types that its columns have had in a file.
 
 use rhaisin_closure::Closure;
-use rhaisin_value::{Shape, Text};
+use rhaisin_value::{Schema, Shape, Text};
 
 use super::{Operator, Step};
-use crate::operators::{Layout, Purpose};
+use crate::operators::{Layout, Purpose, Reshape};
 
 impl Operator<&Closure<'_>> {
+    /// Those of the columns that it passes on. A writer tests each, so one too many does no harm.
+    pub fn schema<'s>(
+        &self,
+        inputs: impl Iterator<Item = &'s Schema>,
+        names: Option<&Shape>,
+    ) -> Schema {
+        let made = match self {
+            Self::Step(Step::Derive(f, None)) | Self::Window(f, _) => {
+                f.result_names().unwrap_or_default()
+            }
+            Self::Step(Step::Update(_, name)) => Shape::from_iter([name.clone()]),
+            Self::Step(Step::Reshape(cast @ Reshape::Cast { .. })) => {
+                cast.columns().into_iter().collect()
+            }
+            _ => Shape::default(),
+        };
+        let passed = |name: &Text| match self {
+            Self::Reduce { key, .. } | Self::Summarize { key, .. } => {
+                key.contains(name).then(|| name.clone())
+            }
+            Self::Pivot(pivot) => pivot.index.contains(name).then(|| name.clone()),
+            Self::Step(Step::Reshape(Reshape::Rename(pairs))) => {
+                Some(pairs.iter().find(|pair| pair.0 == *name).map_or(name, |pair| &pair.1).clone())
+            }
+            _ => (!made.contains(name)).then(|| name.clone()),
+        };
+        let mut schema = Schema::new();
+        for (name, data_type) in inputs.flatten() {
+            if let Some(name) =
+                passed(name).filter(|name| names.is_none_or(|names| names.contains(name)))
+            {
+                schema.entry(name).or_insert_with(|| data_type.clone());
+            }
+        }
+        schema
+    }
+
     /// `inputs` has the names of each input.
     pub fn names(&self, inputs: &[Option<Shape>]) -> Option<Shape> {
         let own = || inputs.first()?.clone();

@@ -1,157 +1,177 @@
-//! Cutting a chunk into rows of cells.
+//! The rows of a chunk that belong to the table.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use csv::StringRecord;
 use rhaisin_value::{Error, Result, counted};
 
 use super::layout::Layout;
-use crate::chunks::Chunk;
+use super::split::Split;
+use crate::ReadOptions;
+use crate::chunks::{Chunk, line_ends};
+use crate::table::{MAX_FOOTER_ROWS, Outline, footer_note, footer_start};
 
-pub(super) fn reader(bytes: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(bytes)
-}
-
-/// The rows of a chunk that are not empty, each as wide as the table.
 pub(super) struct Grid<'c> {
-    /// The cells, each followed by one byte that is no part of it.
-    text: Cow<'c, str>,
-    /// Where each cell starts in `text`, and then where another would.
-    starts: Vec<u32>,
-    rows: Vec<Row>,
-    /// Rows that had delimiters and nothing else.
-    pub(super) empty_rows: usize,
+    split: Split<'c>,
+    first_line: usize,
+    pub(super) found: Found,
     /// What is wrong with the row after the last.
     pub(super) fault: Option<Error>,
 }
 
-struct Row {
-    cells: std::ops::Range<usize>,
-    /// Where it starts in the chunk.
-    offset: usize,
+/// What else a chunk had.
+#[derive(Default)]
+pub(super) struct Found {
+    /// Rows that had delimiters and nothing else.
+    pub(super) empty_rows: usize,
+    /// Those that were taken for rows.
+    pub(super) blank_lines: usize,
+    /// The most cells of a ragged row.
+    pub(super) width: usize,
+    pub(super) footer: Option<String>,
 }
 
 impl<'c> Grid<'c> {
-    pub(super) fn new(chunk: &'c Chunk, layout: &Layout) -> Result<Self> {
-        let text = chunk.text()?;
-        let mut grid = match memchr::memchr(b'"', text.as_bytes()) {
-            None => Self::unquoted(text, layout.delimiter),
-            Some(_) => Self::quoted(text, layout.delimiter)?,
-        };
-        for row in std::mem::take(&mut grid.rows) {
-            let mut cells = row.cells.clone().map(|cell| grid.text_of(cell));
-            // In a file of one column, `""` is a row with no value.
-            let is_lone_gap = layout.names.len() == 1 && text[row.offset..].starts_with('"');
-            if cells.clone().all(|cell| cell.trim_ascii().is_empty()) && !is_lone_gap {
-                grid.empty_rows += usize::from(row.cells.len() > 1);
-            } else if row.cells.len() == layout.names.len() || is_padded(&mut cells, layout) {
-                grid.rows.push(row);
+    pub(super) fn new(chunk: &'c Chunk, layout: &Layout, options: &ReadOptions) -> Result<Self> {
+        let footer = options.footer.filter(|_| chunk.is_last).unwrap_or(0);
+        let text = without_footer(chunk.text()?, footer);
+        if footer > 0 && text.is_empty() && chunk.bytes.len() >= crate::chunks::TAIL_BYTES {
+            return Err(Error::new("`footer` can pass over at most 32 kB"));
+        }
+        let split = layout.dialect.split(text).map_err(|(lines, error)| {
+            error.within(format_args!("line {}", chunk.first_line + lines))
+        })?;
+        let mut grid =
+            Self { split, first_line: chunk.first_line, found: Found::default(), fault: None };
+        let mut rows = std::mem::take(&mut grid.split.rows);
+        if chunk.is_last {
+            let is_blank = |row: &mut Range<usize>| row.len() == 1 && grid.is_empty(row, layout);
+            while rows.pop_if(is_blank).is_some() {}
+            if options.footer.is_none() && !options.ragged {
+                grid.cut_footer(&mut rows, layout, options);
+            }
+        }
+        grid.split.rows.reserve(rows.len());
+        for row in rows {
+            let is_empty = grid.is_empty(&row, layout);
+            if is_empty && !(layout.keeps_blank_lines && row.len() == 1) {
+                grid.found.empty_rows += usize::from(row.len() > 1);
+            } else if grid.fits(&row, layout) {
+                grid.found.blank_lines += usize::from(is_empty);
+                grid.split.rows.push(row);
+            } else if options.ragged {
+                grid.found.width = grid.found.width.max(row.len());
+                grid.split.rows.push(row);
             } else {
-                grid.fault = Some(ragged(row.cells.len(), layout).within(chunk.line(row.offset)));
+                let line = grid.line_of(row.start);
+                grid.fault =
+                    Some(ragged(row.len(), layout, text).within(format_args!("line {line}")));
                 break;
             }
         }
         Ok(grid)
     }
 
-    /// Without quotes, the cells can stay where they are.
-    fn unquoted(text: &'c str, delimiter: u8) -> Self {
-        let mut starts = Vec::with_capacity(text.len() / 4);
-        starts.push(0);
-        let (stripes, rest) = text.as_bytes().as_chunks::<64>();
-        let last =
-            std::array::from_fn(|place| rest.get(place).copied().unwrap_or(!delimiter | 0x80));
-        for (stripe, after) in stripes.iter().chain([&last]).zip((1..).step_by(64)) {
-            let mut ends = cell_ends(stripe, delimiter);
-            starts.extend((0..ends.count_ones()).map(|_| {
-                let place = ends.trailing_zeros();
-                ends &= ends - 1;
-                after + place
-            }));
-        }
-        let count = starts.len();
-        starts.push(text.len() as u32 + 1);
-        let (mut rows, mut first) = (Vec::new(), 0);
-        for next in 1..=count {
-            if text.as_bytes().get(starts[next] as usize - 1) != Some(&delimiter) {
-                rows.push(Row { cells: first..next, offset: starts[first] as usize });
-                first = next;
-            }
-        }
-        Self { text: text.into(), starts, rows, empty_rows: 0, fault: None }
+    /// Quotes around nothing mark a row that is there though it has no values.
+    #[inline]
+    fn is_empty(&self, row: &Range<usize>, layout: &Layout) -> bool {
+        let is_marked =
+            |cell| self.split.is_quoted(cell) && (layout.quotes_matter || layout.names.len() == 1);
+        row.clone().all(|cell| self.split.is_blank(cell) && !is_marked(cell))
     }
 
-    fn quoted(source: &str, delimiter: u8) -> Result<Self> {
-        let (mut text, mut starts, mut rows) =
-            (String::with_capacity(source.len()), vec![0], Vec::new());
-        let (mut reader, mut record) = (reader(source.as_bytes(), delimiter), StringRecord::new());
-        while reader.read_record(&mut record).map_err(|error| Error::new(error.to_string()))? {
-            let rest = &source[record.position().map_or(0, |position| position.byte() as usize)..];
-            let offset = source.len() - rest.trim_start_matches(['\n', '\r']).len();
-            rows.push(Row { cells: starts.len() - 1..starts.len() - 1 + record.len(), offset });
-            for cell in &record {
-                text.push_str(cell);
-                text.push('\n');
-                starts.push(text.len() as u32);
-            }
+    /// A row may differ from the header only by empty cells at the end of either.
+    #[inline]
+    fn fits(&self, row: &Range<usize>, layout: &Layout) -> bool {
+        row.len() == layout.names.len()
+            || layout.unnamed.iter().skip(row.len()).all(|&unnamed| unnamed && !layout.unnamed[0])
+                && row.clone().skip(layout.names.len()).all(|cell| self.split.is_blank(cell))
+    }
+
+    fn cut_footer(&mut self, rows: &mut Vec<Range<usize>>, layout: &Layout, options: &ReadOptions) {
+        let first = rows.len().saturating_sub(MAX_FOOTER_ROWS);
+        let outline = |row: &Range<usize>| Outline {
+            first_cell: self.split.cell(row.start).into_owned(),
+            filled: if self.is_empty(row, layout) { 0 } else { self.split.filled(row).max(1) },
+            fits: self.fits(row, layout),
+        };
+        let outlines = Vec::from_iter(rows[first..].iter().map(outline));
+        if let Some(start) =
+            footer_start(&outlines, options.interprets).filter(|_| layout.names.len() > 1)
+        {
+            self.found.footer = Some(footer_note(&outlines[start..]));
+            rows.truncate(first + start);
         }
-        Ok(Self { text: text.into(), starts, rows, empty_rows: 0, fault: None })
     }
 
     pub(super) fn len(&self) -> usize {
-        self.rows.len()
+        self.split.rows.len()
     }
 
-    /// Where a row starts in the chunk.
-    pub(super) fn offset(&self, row: usize) -> usize {
-        self.rows[row].offset
+    /// The number of the line on which a row starts.
+    pub(super) fn line(&self, row: usize) -> usize {
+        self.line_of(self.split.rows[row].start)
+    }
+
+    fn line_of(&self, cell: usize) -> usize {
+        self.first_line + line_ends(&self.split.text.as_bytes()[..self.split.offset(cell)])
     }
 
     #[inline(always)]
-    pub(super) fn cell(&self, row: usize, column: usize) -> &str {
-        self.rows[row].cells.clone().nth(column).map_or("", |cell| self.text_of(cell))
+    pub(super) fn cell(&self, row: usize, column: usize) -> Cow<'_, str> {
+        self.split.rows[row].clone().nth(column).map_or("".into(), |cell| self.split.cell(cell))
+    }
+
+    /// Whether a cell has quotes of its own, and not only as a part of the mark for a row of `()`.
+    pub(super) fn is_quoted(&self, row: usize, column: usize) -> bool {
+        let (split, cells) = (&self.split, &self.split.rows[row]);
+        cells.clone().nth(column).is_some_and(|cell| split.is_quoted(cell))
+            && !cells.clone().all(|cell| split.is_quoted(cell) && split.span(cell).is_empty())
     }
 
     /// The bytes up to the end of a cell, and where it starts in them.
     #[inline(always)]
     pub(super) fn bytes_through(&self, row: usize, column: usize) -> (&[u8], usize) {
-        let Some(cell) = self.rows[row].cells.clone().nth(column) else { return (&[], 0) };
-        (&self.text.as_bytes()[..self.starts[cell + 1] as usize - 1], self.starts[cell] as usize)
-    }
-
-    #[inline(always)]
-    fn text_of(&self, cell: usize) -> &str {
-        &self.text[self.starts[cell] as usize..self.starts[cell + 1] as usize - 1]
+        let Some(cell) = self.split.rows[row].clone().nth(column) else { return (&[], 0) };
+        let span = self.split.span(cell);
+        (&self.split.text.as_bytes()[..span.end], span.start)
     }
 }
 
-/// A bit for each byte that ends a cell. The comparisons become vector instructions.
-#[inline(always)]
-fn cell_ends(stripe: &[u8; 64], delimiter: u8) -> u64 {
-    let mut flags = [0; 64];
-    for (flag, &byte) in flags.iter_mut().zip(stripe) {
-        *flag = u8::from((byte == delimiter) | (byte == b'\n') | (byte == b'\r'));
+/// Blank lines do not count.
+pub(super) fn without_footer(text: &str, lines: usize) -> &str {
+    let mut rest = text;
+    for _ in 0..lines.min(text.len()) {
+        rest = rest.trim_ascii_end();
+        rest = &rest[..rest.rfind(['\n', '\r']).map_or(0, |end| end + 1)];
     }
-    let packed =
-        |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rfold(0, |ends, flags| ends << 8 | packed(flags))
+    rest
 }
 
-/// A row may differ from the header only by empty cells at the end of either.
-fn is_padded<'t>(cells: &mut impl ExactSizeIterator<Item = &'t str>, layout: &Layout) -> bool {
-    layout.unnamed.iter().skip(cells.len()).all(|&unnamed| unnamed && !layout.unnamed[0])
-        && cells.skip(layout.names.len()).all(|cell| cell.trim_ascii().is_empty())
-}
-
-fn ragged(cells: usize, layout: &Layout) -> Error {
+fn ragged(cells: usize, layout: &Layout, text: &str) -> Error {
+    let split = match (&layout.dialect.alignment, char::from(layout.dialect.delimiter)) {
+        (Some(_), _) => {
+            "cells were split at spaces, which `aligned` or `delimiter` changes".to_owned()
+        }
+        (_, delimiter)
+            if layout.dialect.escape.is_none()
+                && (text.contains("\\\"") || text.contains(&format!("\\{delimiter}"))) =>
+        {
+            format!(
+                r#"cells were split at {delimiter:?}, which `delimiter` changes, and `#{{escape: "\\"}}` lets a backslash escape that"#
+            )
+        }
+        (_, delimiter) => format!(
+            "cells were split at {delimiter:?}, so one that holds it must be in quotes; `delimiter` sets another"
+        ),
+    };
+    let remedy = if cells < layout.names.len() {
+        "pads a short row with ()"
+    } else {
+        "adds columns for a long row"
+    };
     let (cells, columns) = (counted(cells, "cell"), counted(layout.names.len(), "column"));
     Error::new(format!("this row has {cells}, but the table has {columns}")).with_help(format!(
-        "cells were split at {:?}, so one that holds it must be in quotes; `delimiter` sets \
-         another, and `skip` passes over lines above the header",
-        char::from(layout.delimiter)
+        "`#{{ragged: true}}` {remedy}; {split}; `skip` and `footer` pass over lines above and below the table"
     ))
 }

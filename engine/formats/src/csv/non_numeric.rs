@@ -1,9 +1,10 @@
 //! Explains a column that is text though it looks like numbers.
 
-use rhaisin_value::{Abbreviated, Text, Value};
+use rhaisin_value::{Text, parse_number};
 use serde::{Deserialize, Serialize};
 
-use super::cell::{Cell, is_code, is_dressed_number};
+use crate::shown;
+use crate::table::{Cell, is_code};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct NonNumericCells {
@@ -28,7 +29,7 @@ impl NonNumericCells {
             Cell::Empty | Cell::Missing => {}
             Cell::Int(_) | Cell::Number { .. } => self.numbers += 1,
             Cell::Text | Cell::Bool(_) => {
-                *if is_dressed_number(text) { &mut self.numbers } else { &mut self.others } += 1;
+                *if is_amount(text) { &mut self.numbers } else { &mut self.others } += 1;
                 let located =
                     || Located { file: 0, line: line(), path: String::new(), cell: text.into() };
                 self.first.get_or_insert_with(located);
@@ -49,14 +50,24 @@ impl NonNumericCells {
     }
 
     /// Codes such as `007` are meant to stay text, and need no word.
-    pub(super) fn notice(&self, column: &str) -> Option<String> {
+    pub(super) fn note(&self, column: &str) -> Option<String> {
         let first =
             self.first.as_ref().filter(|first| self.numbers > self.others && !is_code(&first.cell));
         let Located { path, line, cell, .. } = first?;
-        let cell = Abbreviated(Value::from(cell.clone()), 40);
+        let remedy = match is_amount(cell) {
+            true => format!("`#{{types: #{{{column:?}: \"number\"}}}}` reads it as numbers"),
+            false => "`nulls` can name a mark for missing values, and `types` can confirm the type"
+                .to_owned(),
+        };
         Some(format!(
-            "{path}: line {line}: {cell} is no plain number, so the column {column:?} is text; \
-             `nulls` can name a mark for missing values, and `types` can confirm the type"
+            "{path}: line {line}: {} is no plain number, so the column {column:?} is text; {remedy}",
+            shown(cell)
         ))
     }
+}
+
+/// Whether text is a number with a currency, a per cent sign or an accountant's minus.
+fn is_amount(text: &str) -> bool {
+    text.contains(|c: char| "$%(".contains(c) || !c.is_ascii())
+        && parse_number(text, None).is_some()
 }

@@ -1,67 +1,95 @@
 //! Parsing one chunk into columns.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use arrow_array::builder::StringViewBuilder;
-use rhaisin_value::{Abbreviated, BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Shape, Value};
+use rhaisin_value::{BLOCK_ROWS, Column, ColumnBuilder, Result, Shape, Text, Type};
+use serde::{Deserialize, Serialize};
 
-use super::cell::{Cell, plain_fraction, short_integer};
-use super::grid::Grid;
+use super::grid::{Found, Grid};
 use super::layout::Layout;
 use super::non_numeric::NonNumericCells;
 use super::types::{Evidence, Plan};
-use super::{ColumnType, CsvOptions, Decimal};
 use crate::chunks::Chunk;
+use crate::table::{Cell, is_missing_text, plain_fraction, short_integer};
+use crate::{Decimal, GivenType, ReadOptions, typing};
 
 pub(super) struct Parsed {
     /// Right only if the evidence of the whole file bears the plans out.
     pub(super) rows: Vec<Column>,
-    pub(super) evidence: Vec<Evidence>,
-    pub(super) non_numeric: Vec<NonNumericCells>,
-    /// Rows that had delimiters and nothing else.
-    pub(super) empty_rows: usize,
+    pub(super) columns: Vec<Seen>,
+    pub(super) found: Found,
+}
+
+/// What the cells of one column were.
+#[derive(Clone, Default)]
+pub(super) struct Seen {
+    pub(super) evidence: Evidence,
+    pub(super) non_numeric: NonNumericCells,
+    pub(super) marks: Marks,
+}
+
+/// The cells such as `NA` among text.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Marks {
+    pub(super) count: usize,
+    pub(super) example: Text,
+}
+
+/// How to read a column, and whether its text could still prove to be something else.
+#[derive(Clone, Copy)]
+pub(super) struct Task {
+    pub(super) plan: Plan,
+    pub(super) is_undecided: bool,
 }
 
 /// Goes a column at a time, as the cells of one are alike and so make predictable branches. A
-/// column without a plan is all `()`.
+/// column without a task is all `()`.
 pub(super) fn parse(
     chunk: &Chunk,
     layout: &Layout,
-    plans: &[Option<Plan>],
-    options: &CsvOptions,
+    tasks: &[Option<Task>],
+    options: &ReadOptions,
     max_rows: usize,
 ) -> Result<Parsed> {
-    let mut grid = Grid::new(chunk, layout)?;
-    let (mut evidence, mut non_numeric) =
-        (vec![Evidence::default(); plans.len()], vec![NonNumericCells::default(); plans.len()]);
-    let mut blocks = Vec::new();
+    let mut grid = Grid::new(chunk, layout, options)?;
+    let (mut columns, mut blocks) = (vec![Seen::default(); tasks.len()], Vec::new());
     let count = grid.len().min(max_rows);
     let block_rows = count.div_ceil(count.div_ceil(BLOCK_ROWS).max(1)).max(1);
     for start in (0..count).step_by(block_rows) {
         let (rows, mut first_misfit) = (start..count.min(start + block_rows), None);
         let (mut names, mut fields) = (Shape::default(), Vec::new());
-        for (index, (name, &plan)) in layout.names.names().zip(plans).enumerate() {
-            let cells = Cells {
-                chunk,
-                grid: &grid,
-                index,
-                is_spaced: layout.is_spaced,
-                nulls: &options.nulls,
-            };
+        for (index, (name, task)) in layout.names.names().zip(tasks).enumerate() {
+            let (cells, seen) =
+                (Cells { grid: &grid, index, layout, options }, &mut columns[index]);
             let end = first_misfit.as_ref().map_or(rows.end, |(row, _)| *row);
-            let values = match plan {
+            let values = match *task {
                 None => Ok(Column::nulls(end - start)),
-                Some(plan) if plan.is_text() => Ok(cells.texts(start..end)),
-                Some(plan) => {
-                    cells.values(start..end, plan, &mut evidence[index], &mut non_numeric[index])
+                Some(Task { plan, is_undecided }) if plan.is_text() => {
+                    if is_undecided {
+                        drop(cells.values(start..end, Plan::Empty, seen));
+                    }
+                    Ok(cells.texts(start..end, options.type_of(name), &mut seen.marks))
                 }
+                Some(Task { plan, .. }) => cells.values(start..end, plan, seen),
             };
             match values {
                 Err((row, expected)) => {
-                    first_misfit = Some((row, misfit(cells.get(row), expected, name)))
+                    first_misfit = Some((
+                        row,
+                        typing::misfit(
+                            &(*cells.get(row)).into(),
+                            name,
+                            typing::described(expected),
+                        ),
+                    ))
                 }
                 // A spreadsheet saves the cells to the right of its table too.
-                Ok(_) if index > 0 && layout.unnamed[index] && plan == Some(Plan::Empty) => {}
+                Ok(_)
+                    if index > 0
+                        && layout.unnamed[index]
+                        && task.is_some_and(|task| task.plan == Plan::Empty) => {}
                 Ok(values) => {
                     names.push(name.clone());
                     fields.push(values);
@@ -69,43 +97,58 @@ pub(super) fn parse(
             }
         }
         if let Some((row, error)) = first_misfit {
-            return Err(error.within(chunk.line(grid.offset(row))));
+            return Err(error.within(format_args!("line {}", grid.line(row))));
         }
         blocks.push(Column::from_fields(names, fields));
     }
-    grid.fault.take().map_or(
-        Ok(Parsed { rows: blocks, evidence, non_numeric, empty_rows: grid.empty_rows }),
-        Err,
-    )
+    grid.fault.take().map_or(Ok(Parsed { rows: blocks, columns, found: grid.found }), Err)
 }
 
 /// One column of a grid.
 struct Cells<'a> {
-    chunk: &'a Chunk,
     grid: &'a Grid<'a>,
     index: usize,
-    is_spaced: bool,
-    nulls: &'a [String],
+    layout: &'a Layout,
+    options: &'a ReadOptions,
 }
 
 impl Cells<'_> {
     #[inline(always)]
-    fn get(&self, row: usize) -> &str {
-        let cell = self.grid.cell(row, self.index);
-        match self.nulls.iter().any(|null| null == cell.trim_ascii()) {
-            true => "",
-            false if self.is_spaced => cell.trim_ascii(),
-            false => cell,
+    fn get(&self, row: usize) -> Cow<'_, str> {
+        match self.grid.cell(row, self.index) {
+            cell if self.options.given_nulls().iter().any(|null| null == cell.trim_ascii()) => {
+                "".into()
+            }
+            Cow::Borrowed(cell) if self.layout.is_spaced => cell.trim_ascii().into(),
+            cell => cell,
         }
     }
 
-    fn texts(&self, rows: Range<usize>) -> Column {
+    /// Whether a cell that looks missing is marked as text. Only `read` knows empty text.
+    fn is_literal(&self, row: usize, text: &str) -> bool {
+        let is_empty_text =
+            || self.options.interprets && self.grid.cell(row, self.index).is_empty();
+        self.layout.quotes_matter
+            && self.grid.is_quoted(row, self.index)
+            && (!text.is_empty() || is_empty_text())
+    }
+
+    fn texts(&self, rows: Range<usize>, given: Option<&GivenType>, marks: &mut Marks) -> Column {
         let mut texts = StringViewBuilder::with_capacity(rows.len());
+        let is_converted = given.is_some_and(|given| *given != GivenType::Plain(Type::Text));
+        let finds_marks = given.is_none() && self.options.nulls.is_none();
         for row in rows {
-            match self.get(row) {
-                "" => texts.append_null(),
-                text => texts.append_value(text),
-            }
+            let text = self.get(row);
+            let is_missing = match &*text {
+                text if is_converted => matches!(Cell::of(text), Cell::Empty | Cell::Missing),
+                "" => !self.is_literal(row, ""),
+                text if is_missing_text(text) && finds_marks && !self.is_literal(row, text) => {
+                    *marks = Marks { count: marks.count + 1, example: text.into() };
+                    self.options.interprets
+                }
+                _ => false,
+            };
+            if is_missing { texts.append_null() } else { texts.append_value(text) }
         }
         Column::from(texts.finish()).with_dictionary()
     }
@@ -115,15 +158,15 @@ impl Cells<'_> {
         &self,
         rows: Range<usize>,
         plan: Plan,
-        evidence: &mut Evidence,
-        non_numeric: &mut NonNumericCells,
-    ) -> Result<Column, (usize, ColumnType)> {
-        let mut values = ColumnBuilder::with_capacity(rows.len());
-        let number = plan.number().filter(|_| self.nulls.is_empty());
+        seen: &mut Seen,
+    ) -> Result<Column, (usize, Type)> {
+        let (Seen { evidence, non_numeric, .. }, mut values) =
+            (seen, ColumnBuilder::with_capacity(rows.len()));
+        let number = plan.number().filter(|_| self.options.given_nulls().is_empty());
         for row in rows {
             if let Some((column_type, decimal)) = number {
                 let (bytes, start) = self.grid.bytes_through(row, self.index);
-                if (column_type, decimal) == (ColumnType::Float, Decimal::Point)
+                if (column_type, decimal) == (Type::Float, Decimal::Point)
                     && let Some((cell, x)) = plain_fraction(&bytes[start..])
                 {
                     evidence.add(cell);
@@ -133,7 +176,7 @@ impl Cells<'_> {
                 } else if let Some(n) = short_integer(bytes, start) {
                     evidence.add(Cell::Int(n));
                     non_numeric.numbers += 1;
-                    values.push(if column_type == ColumnType::Int {
+                    values.push(if column_type == Type::Int {
                         n.into()
                     } else {
                         (n as f64).into()
@@ -141,11 +184,13 @@ impl Cells<'_> {
                     continue;
                 }
             }
-            let text = self.get(row);
-            let line = || self.chunk.line_number(self.grid.offset(row));
+            let text = &*self.get(row);
             let cell = Cell::of(text);
             evidence.add(cell);
-            non_numeric.add(cell, text, line);
+            evidence.literal |= plan == Plan::Empty
+                && matches!(cell, Cell::Empty | Cell::Missing)
+                && self.is_literal(row, text);
+            non_numeric.add(cell, text, || self.grid.line(row));
             match (plan.value(cell, text), plan) {
                 (None, Plan::Given(expected, _)) => return Err((row, expected)),
                 (value, _) => values.push(value.unwrap_or_default()),
@@ -153,16 +198,4 @@ impl Cells<'_> {
         }
         Ok(values.finish())
     }
-}
-
-#[cold]
-fn misfit(cell: &str, expected: ColumnType, name: &str) -> Error {
-    let expected = match expected {
-        ColumnType::Int => "an integer",
-        ColumnType::Bool => "true or false",
-        ColumnType::Float | ColumnType::Text => "a number",
-    };
-    let cell = Abbreviated(Value::from(cell), 40);
-    Error::new(format!("{cell} in the column {name:?} is not {expected}"))
-        .with_help(format!("if it marks a missing value, pass `#{{nulls: [{cell}]}}`"))
 }

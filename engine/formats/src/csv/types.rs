@@ -1,16 +1,18 @@
 //! One type for each column, judged on all of its cells.
 
 use indexmap::IndexMap;
-use rhaisin_value::{Error, Result, Text, Value};
+use rhaisin_value::{Error, Result, Text, Type, Value};
 use serde::{Deserialize, Serialize};
 
-use super::cell::{Cell, Number, number};
-use super::{ColumnType, CsvOptions, Decimal};
+use crate::table::{Cell, Number, number};
+use crate::{Decimal, GivenType, ReadOptions};
 
 /// What a column's cells have been so far. Adding cells only ever sets more of these.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Evidence {
     text: bool,
+    /// A cell such as `"NA"` in quotes that matter, which is text unless it stands among numbers.
+    pub(super) literal: bool,
     bools: bool,
     numbers: bool,
     /// An integer that a float cannot hold.
@@ -33,8 +35,8 @@ struct Reading {
 pub(super) enum Plan {
     /// No cell has a value.
     Empty,
-    Found(ColumnType, Decimal),
-    Given(ColumnType, Decimal),
+    Found(Type, Decimal),
+    Given(Type, Decimal),
 }
 
 impl Evidence {
@@ -63,6 +65,7 @@ impl Evidence {
 
     pub(super) fn merge(&mut self, other: Self) {
         self.text |= other.text;
+        self.literal |= other.literal;
         self.bools |= other.bools;
         self.numbers |= other.numbers;
         self.long |= other.long;
@@ -95,11 +98,11 @@ impl Evidence {
 
     fn plan(self, decimal: Decimal) -> Plan {
         let column_type = match self.reading(decimal).floats {
-            _ if !(self.text || self.bools || self.numbers) => return Plan::Empty,
-            false if self.allows(decimal) => ColumnType::Int,
-            true if self.allows(decimal) && !self.long => ColumnType::Float,
-            _ if !self.text && !self.numbers => ColumnType::Bool,
-            _ => return Plan::Found(ColumnType::Text, Decimal::Point),
+            _ if !(self.text || self.bools || self.numbers || self.literal) => return Plan::Empty,
+            false if self.allows(decimal) => Type::Int,
+            true if self.allows(decimal) && !self.long => Type::Float,
+            _ if self.bools && !self.text && !self.numbers => Type::Bool,
+            _ => return Plan::Found(Type::Text, Decimal::Point),
         };
         Plan::Found(column_type, decimal)
     }
@@ -121,16 +124,20 @@ pub(super) struct Findings {
 
 impl Findings {
     /// The plan for a column, given what is known so far.
-    pub(super) fn plan(&self, name: &str, options: &CsvOptions) -> Plan {
+    pub(super) fn plan(&self, name: &str, options: &ReadOptions) -> Plan {
         let decimal = self.decimal(name, options).unwrap_or(Decimal::Point);
-        match options.types.iter().find(|(column, _)| column == name) {
-            Some(&(_, given)) => Plan::Given(given, decimal),
+        match options.type_of(name) {
+            Some(&GivenType::Plain(given @ (Type::Int | Type::Float | Type::Bool))) => {
+                Plan::Given(given, decimal)
+            }
+            // Dates and amounts are made of the text later.
+            Some(_) => Plan::Given(Type::Text, decimal),
             None => self.columns.get(name).map_or(Plan::Empty, |column| column.plan(decimal)),
         }
     }
 
     /// A column's own cells decide if they can, and otherwise those of the other columns.
-    fn decimal(&self, name: &str, options: &CsvOptions) -> Option<Decimal> {
+    fn decimal(&self, name: &str, options: &ReadOptions) -> Option<Decimal> {
         let own = self.columns.get(name).copied().unwrap_or_default();
         let signs = [Decimal::Point, Decimal::Comma];
         if let Some(known) = options.decimal.or(signs.into_iter().find(|&sign| own.demands(sign))) {
@@ -145,17 +152,9 @@ impl Findings {
         }
     }
 
-    /// Refuses what the whole file has left open, and options for columns that it lacks.
-    pub(super) fn check(&self, options: &CsvOptions) -> Result<()> {
-        if let Some((name, _)) = options.types.iter().find(|(name, _)| !self.has(name)) {
-            let names: Vec<&str> = self.columns.keys().map(Text::as_str).collect();
-            return Err(Error::new(format!(
-                "`types` names the column {name:?}, which is not there"
-            ))
-            .with_help(format!("the columns are {}", names.join(", "))));
-        }
-        let is_text =
-            |name: &str| matches!(self.plan(name, options), Plan::Given(ColumnType::Text, _));
+    /// Refuses what the whole file has left open.
+    pub(super) fn check(&self, options: &ReadOptions) -> Result<()> {
+        let is_text = |name: &str| matches!(self.plan(name, options), Plan::Given(Type::Text, _));
         match self
             .columns
             .keys()
@@ -175,23 +174,25 @@ impl Findings {
         self.columns.values().any(|column| column.is_open())
     }
 
-    fn has(&self, name: &str) -> bool {
-        self.columns.contains_key(name)
+    /// Whether a column is text only until a number turns up.
+    pub(super) fn is_undecided(&self, name: &str) -> bool {
+        self.columns
+            .get(name)
+            .is_some_and(|own| own.literal && !(own.text || own.bools || own.numbers))
     }
 }
 
 impl Plan {
-    /// Whether no further cell could change this plan.
     pub(super) fn is_text(self) -> bool {
-        matches!(self, Self::Found(ColumnType::Text, _) | Self::Given(ColumnType::Text, _))
+        matches!(self, Self::Found(Type::Text, _) | Self::Given(Type::Text, _))
     }
 
     /// The type of a column of numbers, and what starts their fractions.
-    pub(super) fn number(self) -> Option<(ColumnType, Decimal)> {
+    pub(super) fn number(self) -> Option<(Type, Decimal)> {
         let (Self::Found(column_type, decimal) | Self::Given(column_type, decimal)) = self else {
             return None;
         };
-        matches!(column_type, ColumnType::Int | ColumnType::Float).then_some((column_type, decimal))
+        matches!(column_type, Type::Int | Type::Float).then_some((column_type, decimal))
     }
 
     /// Gives `None` for a cell that does not fit. Not for columns of text.
@@ -205,10 +206,10 @@ impl Plan {
             }
         };
         let number = match cell {
-            Cell::Bool(b) => return (column_type == ColumnType::Bool).then_some(b.into()),
+            Cell::Bool(b) => return (column_type == Type::Bool).then_some(b.into()),
             Cell::Int(n) => Number::Int(n),
             Cell::Number { point, comma } => if decimal == Decimal::Point { point } else { comma }?,
-            _ if column_type == ColumnType::Float
+            _ if column_type == Type::Float
                 && let Ok(x) = text.trim().parse() =>
             {
                 Number::Float(x)
@@ -216,13 +217,13 @@ impl Plan {
             _ => number(text.trim(), decimal)?,
         };
         match (column_type, number) {
-            (ColumnType::Int, Number::Int(n)) => Some(n.into()),
-            (ColumnType::Int, Number::Float(x)) if x.fract() == 0.0 && x.abs() < 1e15 => {
+            (Type::Int, Number::Int(n)) => Some(n.into()),
+            (Type::Int, Number::Float(x)) if x.fract() == 0.0 && x.abs() < 1e15 => {
                 Some(Value::Int(x as i64))
             }
-            (ColumnType::Float, Number::Int(n)) => Some((n as f64).into()),
-            (ColumnType::Float, Number::Float(x)) => Some(x.into()),
-            (ColumnType::Bool, Number::Int(n @ (0 | 1))) => Some((n == 1).into()),
+            (Type::Float, Number::Int(n)) => Some((n as f64).into()),
+            (Type::Float, Number::Float(x)) => Some(x.into()),
+            (Type::Bool, Number::Int(n @ (0 | 1))) => Some((n == 1).into()),
             _ => None,
         }
     }

@@ -1,120 +1,131 @@
-//! Reading JSON Lines in chunks, and any other JSON on a thread of its own.
+//! Telling how a file holds its rows, and cutting it into chunks of them.
 
-use std::fmt;
-use std::io::BufRead;
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::io::{Cursor, Read};
 
-use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Value};
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, SeqAccess, Visitor};
+use rhaisin_value::{Error, Result};
 
-use super::parse::Parser;
-use crate::chunks::{Chunk, Chunks, not_utf8};
+use super::LONE_ROW;
+use super::document::{self, Rows};
+use super::parse::{mend_surrogates, reader};
+use super::rows::{Framing, parse};
+use crate::chunks::{Chunk, Chunks, line_ends};
 use crate::files::morsel;
-use crate::lines::lines;
-use crate::{Input, Morsels};
+use crate::source::Entry;
+use crate::{Files, Format, Input, Morsels, signature};
 
-pub(crate) fn morsels<'a>(input: Input, is_lines: bool) -> Result<Morsels<'a>> {
-    if is_lines || is_json_lines(&input.sample) {
-        let chunks = Chunks::new(input.text_from(0), 1, None);
-        let parse = |chunk| morsel(move || Ok(vec![parse_lines(&chunk)?]));
-        return Ok(Box::new(chunks.map(move |chunk| chunk.map(parse))));
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// With `is_lines`, the file's name or the user says that each value is a row.
+pub(crate) fn morsels<'a>(
+    files: &'a Files,
+    file: &'a Entry,
+    is_lines: bool,
+    input: Input,
+) -> Result<Morsels<'a>> {
+    let (options, text) = (&files.options, input.sample.trim_ascii_start());
+    let is_lone_row = matches!(input.sample[..], [LONE_ROW, b'[' | b'{', next, ..] if !next.is_ascii_whitespace());
+    let has_maps = text.get(1..).is_some_and(|items| items.trim_ascii_start().starts_with(b"{"));
+    let (is_first_whole, has_second) = first_lines(text);
+    let has_rows = is_lines || is_lone_row || is_first_whole && has_second;
+    let may_wrap = options.field.is_some() || options.interprets && !has_rows;
+    let start = input.sample.len() - text.len();
+    match text.first() {
+        Some(b'{') if may_wrap => of_document(files, file, input),
+        Some(_) if options.field.is_some() => {
+            Err(Error::new("`field` names a part of an object, and this file is none"))
+        }
+        Some(b'[') if !(is_lone_row || is_first_whole && (has_second || is_lines && !has_maps)) => {
+            let line = 1 + line_ends(&input.sample[..start]);
+            match text[1..].trim_ascii() {
+                b"]" if input.is_whole => Ok(Box::new(std::iter::empty())),
+                b"" if input.is_whole => {
+                    Err(Error::new("this is not JSON: its array is never closed"))
+                }
+                _ => Ok(of_text(files, file, input.text_from(start + 1), line, Framing::Items)),
+            }
+        }
+        _ if is_first_whole => Ok(lines(files, file, input)),
+        Some(&first)
+            if !b"{[".contains(&first)
+                && reader(text).next_skip().is_err()
+                && !text.starts_with(b"/")
+                && !text.contains(&0) =>
+        {
+            Err(signature::misread(Format::Csv(b','), Format::Json).within("line 1"))
+        }
+        _ => Ok(of_text(files, file, input.text_from(0), 1, Framing::Values)),
     }
-    // The parser cannot be paused, but its thread can.
-    let (sender, receiver) = sync_channel(1);
-    let parser = std::thread::Builder::new().spawn(move || {
-        let is_array = input.sample.trim_ascii_start().starts_with(b"[");
-        let mut rows =
-            Rows { sender, parser: Parser::default(), pending: Default::default(), failure: None };
-        let parsed = rows.read(input.text_from(0), is_array);
-        rows.failure.take().map_or(Ok(()), Err)?;
-        parsed.map_err(|error| explain(&error, format!("line {}", error.line())))?;
-        rows.flush()
-    })?;
-    let end = std::iter::once_with(|| {
-        parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    });
-    let morsels = receiver.into_iter().map(|rows| Ok(morsel(|| Ok(vec![rows]))));
-    Ok(Box::new(morsels.chain(end.filter_map(|end| end.err().map(Err)))))
 }
 
-/// Whether the first line is a whole value, and not the one array that is the file.
+/// Whether a file can be cut at any line.
 pub(crate) fn is_json_lines(sample: &[u8]) -> bool {
-    let sample = String::from_utf8_lossy(sample);
-    let mut filled = lines(&sample).map(str::trim).filter(|line| !line.is_empty());
-    filled.next().is_none_or(|first| {
-        serde_json::from_str::<IgnoredAny>(first).is_ok()
-            && (!first.starts_with('[') || filled.next().is_some())
+    first_lines(sample.trim_ascii_start()) == (true, true)
+}
+
+/// Whether the first line is a whole value, and whether anything follows it.
+fn first_lines(text: &[u8]) -> (bool, bool) {
+    let (first, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()));
+    let mut json = reader(first);
+    (json.next_skip().and_then(|()| json.finish()).is_ok(), !rest.trim_ascii().is_empty())
+}
+
+pub(crate) fn lines<'a>(files: &'a Files, file: &'a Entry, input: Input) -> Morsels<'a> {
+    of_text(files, file, input.text_from(0), 1, Framing::Lines)
+}
+
+fn of_text<'a>(
+    files: &'a Files,
+    file: &'a Entry,
+    text: impl Read + Send + 'a,
+    line: usize,
+    framing: Framing,
+) -> Morsels<'a> {
+    let chunks = Chunks::new(text, line, move |bytes| framing.scan(bytes)).with_size(CHUNK_BYTES);
+    let decode = move |mut chunk: Chunk| {
+        let parse = |chunk: &Chunk| parse(chunk, framing, files.options.interprets);
+        parse(&chunk)
+            .or_else(|error| if mend(files, file, &mut chunk) { parse(&chunk) } else { Err(error) })
+    };
+    Box::new(chunks.map(move |chunk| chunk.map(|chunk| morsel(move || decode(chunk)))))
+}
+
+fn mend(files: &Files, file: &Entry, chunk: &mut Chunk) -> bool {
+    let is_mended = mend_surrogates(&mut chunk.bytes);
+    if is_mended {
+        files
+            .survey
+            .note(&file.name, "read half a surrogate pair, which is no character, as U+FFFD");
+    }
+    is_mended
+}
+
+/// An object may have the rows anywhere in it, so it is held whole.
+fn of_document<'a>(files: &'a Files, file: &'a Entry, input: Input) -> Result<Morsels<'a>> {
+    let mut whole = Chunk { bytes: Vec::new(), first_line: 1, first_column: 0, is_last: true };
+    input.text_from(0).read_to_end(&mut whole.bytes)?;
+    mend(files, file, &mut whole);
+    let Some((rows, note)) = document::find(&whole, files.options.field.as_deref())? else {
+        return Ok(of_text(files, file, Cursor::new(whole.bytes), 1, Framing::Values));
+    };
+    if files.options.field.is_none() {
+        files.survey.note(
+            &file.name,
+            format_args!("{note}; `#{{format: \"jsonl\"}}` reads the object as one row"),
+        );
+    }
+    Ok(match rows {
+        Rows::Array(span) if whole.bytes[span.start + 1..span.end].trim_ascii() == b"]" => {
+            Box::new(std::iter::empty())
+        }
+        Rows::Array(span) => {
+            let (line, mut text) =
+                (1 + line_ends(&whole.bytes[..span.start]), Cursor::new(whole.bytes));
+            text.set_position(span.start as u64 + 1);
+            of_text(files, file, text.take(span.len() as u64 - 1), line, Framing::Items)
+        }
+        Rows::Columns(columns) => {
+            files.survey.add_names(columns.iter().map(|column| &column.0));
+            crate::files::of_values(columns)
+        }
     })
-}
-
-fn parse_lines(chunk: &Chunk) -> Result<Column> {
-    let (text, mut parser, mut rows) = (chunk.text()?, Parser::default(), ColumnBuilder::default());
-    for line in lines(text).filter(|line| !line.trim().is_empty()) {
-        let place = || chunk.line(line.as_ptr().addr() - text.as_ptr().addr());
-        let mut json = serde_json::Deserializer::from_str(line);
-        let row = parser.deserialize(&mut json).and_then(|row| json.end().map(|()| row));
-        rows.push_checked(row.map_err(|e| explain(&e, place()))?).map_err(|e| e.within(place()))?;
-    }
-    Ok(rows.finish())
-}
-
-fn explain(error: &serde_json::Error, line: String) -> Error {
-    let message = error.to_string();
-    match message.rsplit_once(" at line ") {
-        Some(("invalid unicode code point", _)) => not_utf8().within(line),
-        Some((cause, _)) => {
-            Error::new(format!("{line}, column {}: this is not JSON: {cause}", error.column()))
-        }
-        None => Error::new(message),
-    }
-}
-
-/// Passes rows on while a document of any size is parsed.
-struct Rows {
-    sender: SyncSender<Column>,
-    parser: Parser,
-    pending: ColumnBuilder,
-    /// An error of our own, which cannot travel through the parser.
-    failure: Option<Error>,
-}
-
-impl Rows {
-    fn read(&mut self, text: impl BufRead, is_array: bool) -> serde_json::Result<()> {
-        let mut json = serde_json::Deserializer::from_reader(text);
-        if is_array {
-            return json.deserialize_seq(self).and_then(|()| json.end());
-        }
-        while json.end().is_err() {
-            let row = self.parser.deserialize(&mut json)?;
-            self.push(row)?;
-        }
-        Ok(())
-    }
-
-    fn push<E: de::Error>(&mut self, row: Value) -> Result<(), E> {
-        let is_full = self.pending.len() >= BLOCK_ROWS || self.pending.heap_bytes() > BLOCK_BYTES;
-        let flushed = if is_full { self.flush() } else { Ok(()) };
-        self.failure = flushed.and_then(|()| self.pending.push_checked(row)).err();
-        self.failure.as_ref().map_or(Ok(()), |failure| Err(E::custom(failure)))
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        let rows = std::mem::take(&mut self.pending).finish();
-        self.sender.send(rows).map_err(|_| Error::new("no more rows are wanted"))
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Rows {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an array of rows")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while let Some(row) = items.next_element_seed(&mut self.parser)? {
-            self.push(row)?;
-        }
-        Ok(())
-    }
 }

@@ -1,16 +1,15 @@
 //! Parquet, by way of Arrow's arrays.
 
-mod from_arrow;
 mod numbers;
 mod read;
-mod schema;
 mod statistics;
-mod to_arrow;
+mod times;
 mod write;
 
 pub(crate) use read::ParquetFile;
-pub use write::write_parquet;
+use rhaisin_value::Result;
+pub(crate) use write::write;
 
-fn failure(error: impl std::fmt::Display) -> rhaisin_value::Error {
-    rhaisin_value::Error::new(error.to_string())
+fn guarded<T, E: std::fmt::Display>(decode: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    crate::guard::guarded(crate::Format::Parquet, decode)
 }

@@ -1,34 +1,24 @@
 //! Reading Parquet a row group at a time, and only the columns and the groups that are needed.
 
-use std::fs::File;
-use std::io::{BufReader, Read};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow_schema::{DataType, FieldRef, Schema};
-use bytes::Bytes;
-use flate2::read::MultiGzDecoder;
+use arrow_schema::{DataType, Field, Fields};
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
-};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type as PhysicalType;
-use parquet::errors::ParquetError;
 use parquet::file::metadata::ColumnChunkMetaData;
-use parquet::file::reader::{ChunkReader, Length};
-use rhaisin_context::Stage;
 use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Column, Error, Result, Shape};
-use rustix::buffer::spare_capacity;
-use rustix::io::pread;
 
-use super::from_arrow::{Converter, dates};
 use super::numbers::Numbers;
-use super::statistics::may_match;
-use crate::input::is_gzip;
-use crate::{Morsel, Morsels, Pushdown};
+use super::statistics::{is_narrow, may_match};
+use super::{guarded, times};
+use crate::arrow::{Converter, dates};
+use crate::guard::damaged;
+use crate::shared_file::SharedFile;
+use crate::stated::{Scan, TypedFile};
+use crate::{Format, Morsel, Morsels};
 
 /// Each part of a row group decodes its dictionaries again.
 const MIN_MORSEL_ROWS: usize = 128 << 10;
@@ -39,95 +29,111 @@ const MAX_DICTIONARY_BYTES: i64 = 256 << 10;
 pub(crate) struct ParquetFile {
     file: SharedFile,
     metadata: ArrowReaderMetadata,
-    pub(crate) names: Shape,
-    /// Of the file as it lies on the disk.
-    bytes: usize,
+    names: Shape,
+    /// For each column that has no parts, its place among the chunks of a row group.
+    chunks: Vec<Option<usize>>,
+}
+
+impl TypedFile for ParquetFile {
+    fn fields(&self) -> &Fields {
+        self.metadata.schema().fields()
+    }
+
+    fn rows(&self) -> usize {
+        self.metadata.metadata().file_metadata().num_rows() as usize
+    }
+
+    fn is_narrow(&self, column: &str) -> bool {
+        guarded(|| Ok::<_, Error>(is_narrow(&self.metadata, column))).unwrap_or(false)
+    }
+
+    /// Large row groups are cut until there are about as many morsels as are wanted.
+    fn morsels(mut self: Box<Self>, scan: Scan) -> Result<Morsels<'static>> {
+        let matches = guarded(|| Ok::<_, Error>(may_match(&self.metadata, scan.predicates)))?;
+        let (groups, mut parts, mut start) =
+            (matches.iter().filter(|&&is| is).count(), Vec::new(), 0);
+        for (index, group) in self.metadata.metadata().row_groups().iter().enumerate() {
+            let all = group.num_rows().max(0) as usize;
+            let rows =
+                scan.rows.start.saturating_sub(start)..scan.rows.end.saturating_sub(start).min(all);
+            start += all;
+            if matches[index] && !rows.is_empty() {
+                let count = scan.morsels.div_ceil(groups).min(rows.len() / MIN_MORSEL_ROWS).max(1);
+                let edge = |part| {
+                    if part == count { rows.end } else { rows.start + rows.len() / count * part }
+                };
+                parts.extend((0..count).map(|part| (index, edge(part)..edge(part + 1))));
+            }
+        }
+        self.metadata = self.in_our_layout().unwrap_or(self.metadata);
+        let (share, Scan { columns, stage, .. }) =
+            (self.file.length as usize / parts.len().max(1), scan);
+        let file = Arc::new((*self, columns));
+        Ok(Box::new(parts.into_iter().map(move |(group, rows)| -> Result<Morsel> {
+            stage.finish(share);
+            // Opening a morsel decodes pages, which is no work for the thread that draws it.
+            let (file, failed) =
+                (file.clone(), |error| Box::new(std::iter::once(Err(error))) as Morsel);
+            Ok(Box::new(
+                std::iter::once_with(move || {
+                    file.0.morsel(&file.1, group, rows).unwrap_or_else(failed)
+                })
+                .flatten(),
+            ))
+        })))
+    }
 }
 
 impl ParquetFile {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let mut file = File::open(path)?;
-        let bytes = file.metadata()?.len() as usize;
-        // The format is read from its end.
-        if is_gzip(path) {
-            let packed = std::mem::replace(&mut file, tempfile::tempfile()?);
-            std::io::copy(&mut MultiGzDecoder::new(packed), &mut file)?;
-        }
-        let file = SharedFile { length: file.metadata()?.len(), file: file.into(), offset: 0 };
+        let file = SharedFile::open(path)?;
         let metadata = guarded(|| ArrowReaderMetadata::load(&file, Default::default()))?;
-        let fields = metadata.schema().fields();
-        let names: Shape = fields.iter().map(|field| field.name().as_str()).collect();
-        if names.len() < fields.len() {
-            return Err(Error::new("two of its columns have the same name"));
-        }
         let groups = metadata.metadata().row_groups().iter();
         let rows = groups.map(|group| i128::from(group.num_rows().max(0))).sum();
         check_rows(metadata.metadata().file_metadata().num_rows(), rows)?;
-        Ok(Self { file, metadata, names, bytes })
-    }
-
-    pub(crate) fn rows(&self) -> usize {
-        self.metadata.metadata().file_metadata().num_rows() as usize
-    }
-
-    /// Large row groups are cut until there are about `wanted` morsels.
-    pub(crate) fn morsels<'a>(
-        mut self,
-        pushdown: Pushdown<'a>,
-        wanted: usize,
-        stage: Arc<Stage>,
-    ) -> Result<Morsels<'a>> {
-        let groups = self.metadata.metadata().row_groups();
-        let matches = guarded(|| Ok::<_, Error>(may_match(&self.metadata, pushdown.predicates)))?;
-        let groups: Vec<_> =
-            groups.iter().enumerate().filter(|&(index, _)| matches[index]).collect();
-        let mut parts = Vec::new();
-        for &(index, group) in groups.iter().filter(|(_, group)| group.num_rows() > 0) {
-            let rows = group.num_rows() as usize;
-            let count = wanted.div_ceil(groups.len()).min(rows / MIN_MORSEL_ROWS).max(1);
-            let edge = |part| if part == count { rows } else { rows / count * part };
-            parts.extend((0..count).map(|part| (index, edge(part)..edge(part + 1))));
+        let (metadata, mut chunks) = (times::corrected(&file, metadata)?, Vec::new());
+        let (fields, leaves) = (metadata.schema().fields(), metadata.parquet_schema());
+        chunks.resize(leaves.root_schema().get_fields().len(), None);
+        for leaf in
+            (0..leaves.num_columns()).filter(|&leaf| leaves.column(leaf).path().parts().len() == 1)
+        {
+            chunks[leaves.get_column_root_idx(leaf)] = Some(leaf);
         }
-        let is_read = |name| pushdown.fields.is_none_or(|fields| fields.contains(name));
-        let columns = self.names.names().enumerate().filter(|(_, name)| is_read(*name));
-        let columns: Vec<usize> = columns.map(|(index, _)| index).collect();
-        self.metadata = self.in_our_layout().unwrap_or(self.metadata);
-        let (share, file) = (self.bytes / parts.len().max(1), Arc::new((self, columns)));
-        Ok(Box::new(parts.into_iter().map(move |(group, rows)| -> Result<Morsel> {
-            stage.finish(share);
-            file.0.morsel(&file.1, group, rows)
-        })))
+        if chunks.len() != fields.len() {
+            return Err(damaged(Format::Parquet, "a column has no parts"));
+        }
+        Ok(Self {
+            names: fields.iter().map(|field| field.name().as_str()).collect(),
+            file,
+            metadata,
+            chunks,
+        })
     }
 
     /// Asks the decoder for the arrays that columns hold, so that they need no conversion.
     fn in_our_layout(&self) -> Option<ArrowReaderMetadata> {
-        let (parquet, schema) = (self.metadata.metadata(), self.metadata.schema());
-        let chunks = parquet.row_groups().first()?.columns();
-        let field = |field: &FieldRef| {
-            let chunk =
-                chunks.iter().find(|chunk| chunk.column_path().parts() == [field.name().as_str()]);
-            let data_type = match (field.data_type(), chunk) {
-                (text, Some(chunk)) if is_text(text) && has_small_dictionary(chunk) => {
-                    DataType::Dictionary(DataType::UInt32.into(), DataType::Utf8.into())
-                }
-                (text, Some(_)) if is_text(text) => DataType::Utf8View,
-                (&DataType::Decimal128(digits @ ..=18, scale), Some(chunk))
-                    if chunk.column_type() == PhysicalType::INT64 =>
-                {
-                    DataType::Decimal64(digits, scale)
-                }
-                (other, _) => other.clone(),
-            };
-            field.as_ref().clone().with_data_type(data_type)
+        let chunks = self.metadata.metadata().row_groups().first()?.columns();
+        let data_type = |place: usize, field: &Field| match (
+            field.data_type(),
+            self.chunks[place].and_then(|leaf| chunks.get(leaf)),
+        ) {
+            (text, Some(chunk)) if is_text(text) && has_small_dictionary(chunk) => {
+                DataType::Dictionary(DataType::UInt32.into(), DataType::Utf8.into())
+            }
+            (text, Some(_)) if is_text(text) => DataType::Utf8View,
+            (&DataType::Decimal128(digits @ ..=18, scale), Some(chunk))
+                if chunk.column_type() == PhysicalType::INT64 =>
+            {
+                DataType::Decimal64(digits, scale)
+            }
+            (other, _) => other.clone(),
         };
-        let ours = Schema::new(Vec::from_iter(schema.fields().iter().map(field)));
-        let options = ArrowReaderOptions::new().with_schema(ours.into());
-        guarded(|| ArrowReaderMetadata::try_new(parquet.clone(), options)).ok()
+        times::with_types(&self.metadata, data_type).ok()
     }
 
     fn morsel(
         &self,
-        columns: &[usize],
+        columns: &[(usize, Converter)],
         index: usize,
         rows: Range<usize>,
     ) -> Result<Morsel<'static>> {
@@ -136,20 +142,19 @@ impl ParquetFile {
         let (size, schema) =
             ((4 * BLOCK_BYTES / row_bytes).clamp(1, BLOCK_ROWS), self.metadata.schema());
         let (mut numbers, mut others) = (Vec::new(), Vec::new());
-        for &column in columns {
-            let field = schema.fields()[column].clone();
-            let is_own = |chunk: &&ColumnChunkMetaData| {
-                chunk.column_path().parts() == [field.name().as_str()]
-            };
+        for (column, converter) in columns.iter().cloned() {
+            let field = schema.field(column);
             let open = |chunk| {
                 Numbers::new(self.file.clone(), chunk, field.data_type(), group.num_rows() as usize)
             };
-            match guarded(|| group.columns().iter().find(is_own).map(open).transpose())?.flatten() {
+            match guarded(|| self.chunks[column].map(|leaf| open(group.column(leaf))).transpose())?
+                .flatten()
+            {
                 Some(mut decoder) => {
                     guarded(|| decoder.skip(rows.start))?;
-                    numbers.push((column, decoder));
+                    numbers.push((column, decoder, converter));
                 }
-                None => others.push((column, Converter::default())),
+                None => others.push((column, converter)),
             }
         }
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
@@ -186,13 +191,10 @@ impl ParquetFile {
             {
                 fields[*index] = converter.column(array).map_err(|error| locate(*index, error))?;
             }
-            for (index, decoder) in &mut numbers {
+            for (index, decoder, converter) in &mut numbers {
                 let array = guarded(|| decoder.read(length))?;
-                let column = if decoder.has_days() {
-                    dates(&array)
-                } else {
-                    Converter::default().column(&array)
-                };
+                let column =
+                    if decoder.has_days() { dates(&array) } else { converter.column(&array) };
                 fields[*index] = column.map_err(|error| locate(*index, error))?;
             }
             Ok((!fields.is_empty()).then(|| Column::from_fields(names.clone(), fields)))
@@ -217,62 +219,8 @@ fn has_small_dictionary(chunk: &ColumnChunkMetaData) -> bool {
 fn check_rows(stated: i64, found: i128) -> Result<()> {
     match i128::from(stated) == found {
         true => Ok(()),
-        false => Err(damaged(format_args!("it states {stated} rows and has {found}"))),
-    }
-}
-
-/// The decoder panics on some kinds of damage.
-fn guarded<T, E: std::fmt::Display>(decode: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode))
-        .map_err(|_| damaged("a page cannot be decoded"))?
-        .map_err(damaged)
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("this is not Parquet, or it is damaged: {cause}"))
-}
-
-/// One descriptor for all threads. Copies of a `File` would share their position.
-#[derive(Clone)]
-struct SharedFile {
-    file: Arc<File>,
-    length: u64,
-    offset: u64,
-}
-
-impl Read for SharedFile {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.file.read_at(buffer, self.offset).inspect(|&bytes| self.offset += bytes as u64)
-    }
-}
-
-impl Length for SharedFile {
-    fn len(&self) -> u64 {
-        self.length
-    }
-}
-
-impl ChunkReader for SharedFile {
-    type T = BufReader<Self>;
-
-    fn get_read(&self, offset: u64) -> Result<Self::T, ParquetError> {
-        Ok(BufReader::with_capacity(1024, Self { offset, ..self.clone() }))
-    }
-
-    fn get_bytes(&self, offset: u64, length: usize) -> Result<Bytes, ParquetError> {
-        let cut_short = || ParquetError::EOF("a page lies past the end of the file".to_owned());
-        if offset.saturating_add(length as u64) > self.length {
-            return Err(cut_short());
+        false => {
+            Err(damaged(Format::Parquet, format_args!("it states {stated} rows and has {found}")))
         }
-        // Zeroing the buffer first would cost about as much as reading into it.
-        let mut bytes = Vec::with_capacity(length);
-        while bytes.len() < length {
-            let at = offset + bytes.len() as u64;
-            if pread(&self.file, spare_capacity(&mut bytes), at).map_err(std::io::Error::from)? == 0
-            {
-                return Err(cut_short());
-            }
-        }
-        Ok(bytes.into())
     }
 }

@@ -5,8 +5,8 @@ use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::file::metadata::RowGroupMetaData;
 use rhaisin_value::{Data, Value};
 
-use super::from_arrow::Converter;
 use crate::Predicate;
+use crate::arrow::Converter;
 
 /// For each row group, whether it may have a row that passes all the predicates.
 pub(super) fn may_match(file: &ArrowReaderMetadata, predicates: &[&dyn Predicate]) -> Vec<bool> {
@@ -24,6 +24,13 @@ pub(super) fn may_match(file: &ArrowReaderMetadata, predicates: &[&dyn Predicate
         }
     }
     matches
+}
+
+/// Whether all of a column's decimals or unsigned integers are known to lose no digit.
+pub(super) fn is_narrow(file: &ArrowReaderMetadata, column: &str) -> bool {
+    let groups = file.metadata().row_groups();
+    StatisticsConverter::try_new(column, file.schema(), file.parquet_schema())
+        .is_ok_and(|column| groups.iter().all(|group| bounds(&column, group).is_some()))
 }
 
 /// Gives `None` unless the values that a script sees are in the order of those in the file.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rhaisin_closure::Closure;
 use rhaisin_context::Context;
-use rhaisin_formats::{CsvOptions, Files, Input, InputFormat, Pushdown, Source};
+use rhaisin_formats::{Files, Format as DataFormat, Input, Pushdown, ReadOptions, Source, ending};
 use rhaisin_value::{Batch, Error, Result, Value};
 
 use super::columns::Columns;
@@ -40,11 +40,9 @@ pub fn read_whole(context: &Context, source: &Source) -> Result<Option<Graph>> {
 }
 
 pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Builder> {
-    let csv = CsvOptions { header: reading.has_header, ..CsvOptions::default() };
-    let format = match (&reading.format, ending(&source.paths()[0]).as_str()) {
-        (Some(Format::Csv), _) => InputFormat::Csv(csv),
-        (None, "json" | "jsonl" | "ndjson") => InputFormat::Json,
-        (None, "parquet" | "pq") => InputFormat::Parquet,
+    let format = match (&reading.format, DataFormat::of(source.paths()[0])) {
+        (Some(Format::Csv), _) => DataFormat::Csv(b','),
+        (None, Some(format)) if !matches!(format, DataFormat::Csv(_) | DataFormat::Lines) => format,
         _ => {
             let mut all = Builder::default();
             source.each(context, |path, input| {
@@ -53,11 +51,15 @@ pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Bui
             return Ok(all);
         }
     };
-    let batches =
-        Files::new(source.clone(), format).read(context, Pushdown::default(), |rows, all| {
+    let options = ReadOptions { header: reading.has_header, ..ReadOptions::default() };
+    let batches = Files::open(context, source.clone(), format, options)?.read(
+        context,
+        Pushdown::default(),
+        |rows, all| {
             all.push(Ok(Batch::numbered(0, rows)));
             Ok(())
-        })?;
+        },
+    )?;
     let batches = batches.into_iter();
     reading.rows(context, batches, false).map_err(|error| error.within(source))
 }
@@ -68,11 +70,6 @@ pub fn is_csv(path: &Path) -> bool {
 
 fn is_empty(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.len() == 0)
-}
-
-pub(super) fn ending(path: &Path) -> String {
-    let name = path.to_string_lossy().to_lowercase();
-    name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default().to_owned()
 }
 
 impl Reading<'_> {

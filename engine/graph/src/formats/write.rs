@@ -5,12 +5,11 @@ use std::path::Path;
 
 use rhaisin_closure::Closure;
 use rhaisin_context::Context;
-use rhaisin_formats::{Output, write_csv};
+use rhaisin_formats::{Output, ending};
 use rhaisin_value::{Abbreviated, BLOCK_ROWS, Column, Error, Record, Result, Shape, Value};
 
 use super::cell::{Kind, Style};
 use super::lists::{Listed, write_json_list};
-use super::read::ending;
 use super::template::Template;
 use super::{Format, Role, dot, graphml, matrix_market};
 use crate::parallel::ranges;
@@ -60,7 +59,8 @@ pub fn write(
         Format::Csv => {
             let rows = writer.rows(role)?;
             let blocks = || ranges(rows.len(), BLOCK_ROWS).map(|some| Ok(rows.slice(some)));
-            write_csv(context, &|| Box::new(blocks()), writer.file, b',')
+            let csv = rhaisin_formats::Writer::new(rhaisin_formats::Format::Csv(b','));
+            csv.write(context, &|| Box::new(blocks()), writer.file).map(drop)
         }
         Format::MatrixMarket => matrix_market::write(&mut writer),
         Format::GraphMl => graphml::write(&mut writer),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use rhaisin_context::Context;
-use rhaisin_value::{Batch, Column, Projection, Result, Value, compare_keys};
+use rhaisin_value::{Batch, Column, Projection, Result, Schema, Value, compare_keys};
 
 use super::Block;
 
@@ -19,12 +19,23 @@ struct Blocks {
     rows: usize,
     /// The position of each block's first row. Made on demand, to keep single writes cheap.
     starts: OnceLock<Vec<usize>>,
+    schema: Schema,
 }
 
 impl Run {
     pub fn new(blocks: Vec<Block>) -> Self {
         let rows = blocks.iter().map(Block::rows).sum();
-        Self(Arc::new(Blocks { blocks, rows, starts: OnceLock::new() }))
+        Self(Arc::new(Blocks { blocks, rows, ..Blocks::default() }))
+    }
+
+    /// Remembers the types that the rows had in their file.
+    pub fn with_schema(mut self, schema: Schema) -> Self {
+        Arc::make_mut(&mut self.0).schema = schema;
+        self
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.0.schema
     }
 
     pub fn len(&self) -> usize {

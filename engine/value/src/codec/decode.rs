@@ -31,6 +31,7 @@ pub(super) enum Scalars<'a> {
     Dictionary(Packed<'a>, Texts<'a>),
     Times(Packed<'a>, TimeType),
     Decimals(Packed<'a>, u8),
+    WideDecimals(Texts<'a>),
 }
 
 /// Decoding a range is quicker than picking out its rows, if they are at least one in so many.
@@ -86,6 +87,11 @@ impl<'a> EncodedColumn<'a> {
             Self::Records(shape, fields) => Ok(Column::from_fields(shape.clone(), parts(fields)?)),
             Self::Arrays(items) => parts(items).map(Column::from_items),
             Self::Mixed(offsets, data) => decode_values(offsets, data, places, None),
+            // Their values alone would lack some digits.
+            Self::Scalars(_, Scalars::WideDecimals(_)) => {
+                let each = places.map(|row| self.decode(row..row + 1, None));
+                Ok(Column::concat(&each.collect::<Result<Vec<_>>>()?))
+            }
             _ if rows.len() * MIN_DENSITY < span => places.map(|row| self.get(row)).collect(),
             _ => {
                 let all = self.decode(*least as usize..*least as usize + span, None)?;
@@ -141,6 +147,7 @@ impl<'a> Scalars<'a> {
             }
             TIMES => Self::Times(Packed::read(reader, rows)?, read_time_type(reader)?),
             DECIMALS => Self::Decimals(Packed::read(reader, rows)?, reader.byte()?),
+            WIDE_DECIMALS => Self::WideDecimals(Texts::read(reader, rows)?),
             _ => return Err(damaged()),
         })
     }
@@ -163,6 +170,9 @@ impl<'a> Scalars<'a> {
             }
             Self::Times(ticks, time) => Column::from_times(ints(ticks), time.clone()),
             Self::Decimals(units, scale) => Column::from_decimals(ints(units), *scale),
+            Self::WideDecimals(digits) => {
+                digits.decode(rows, validity).map(Column::from_wide_decimals)
+            }
         }
     }
 }

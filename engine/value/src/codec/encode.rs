@@ -21,6 +21,7 @@ pub(super) const TIMES: u8 = 9;
 pub(super) const DECIMALS: u8 = 10;
 pub(super) const ARRAYS: u8 = 11;
 pub(super) const LISTS: u8 = 12;
+pub(super) const WIDE_DECIMALS: u8 = 13;
 
 pub(super) fn encode_column(column: &Column, out: &mut Vec<u8>) {
     let start = |tag, out: &mut Vec<u8>| {
@@ -63,6 +64,10 @@ pub(super) fn encode_column(column: &Column, out: &mut Vec<u8>) {
             start(DECIMALS, out);
             Packed::put(units.values(), out);
             out.push(*scale);
+        }
+        Data::WideDecimals(wide) => {
+            start(WIDE_DECIMALS, out);
+            put_texts(&wide.digits, out);
         }
         Data::Records { shape, fields } => {
             out.push(RECORDS);

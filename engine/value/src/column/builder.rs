@@ -42,7 +42,7 @@ struct Scalars<T> {
 }
 
 /// A wider map is taken for a dictionary, whose keys differ from row to row.
-const MAX_FIELD_COLUMNS: usize = 1024;
+pub const MAX_FIELD_COLUMNS: usize = 1024;
 
 /// A longer text stays a value of its own, which is shared where a view's would be copied.
 const MAX_VIEWED_BYTES: usize = 16 << 10;
@@ -111,6 +111,14 @@ impl ColumnBuilder {
         }
         // A number owns nothing, and the compiler does not see that it may skip dropping it.
         std::mem::forget(value);
+    }
+
+    #[inline]
+    pub fn push_text(&mut self, text: &str) {
+        match &mut self.state {
+            State::Texts(texts) if text.len() <= MAX_VIEWED_BYTES => texts.append_value(text),
+            _ => self.push(text.into()),
+        }
     }
 
     /// As [`Self::push`], without a copy of a value that the column does not hold as one.

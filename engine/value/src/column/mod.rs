@@ -5,6 +5,7 @@
 
 mod builder;
 mod compare;
+mod decimal;
 mod fields;
 mod lazy;
 mod select;
@@ -18,7 +19,8 @@ use arrow_array::{
 };
 use arrow_buffer::NullBuffer;
 
-pub use self::builder::ColumnBuilder;
+pub use self::builder::{ColumnBuilder, MAX_FIELD_COLUMNS};
+pub use self::decimal::{WideDecimals, power_of_ten};
 pub(crate) use self::lazy::Lazy;
 pub use self::text::short_view;
 pub use self::time::{TimeType, TimeUnit};
@@ -68,6 +70,7 @@ pub enum Data {
         units: Int64Array,
         scale: u8,
     },
+    WideDecimals(WideDecimals),
     /// `shape` is never empty, so the first field gives the length.
     Records {
         shape: Shape,
@@ -116,11 +119,6 @@ impl Scalar for f64 {
     }
 }
 
-/// A float keeps any number of up to 15 digits.
-const MAX_DECIMAL_UNITS: u64 = 999_999_999_999_999;
-/// A float holds the powers of ten up to this one exactly.
-const MAX_DECIMAL_SCALE: u8 = 22;
-
 impl Column {
     pub(crate) fn new(data: Data) -> Self {
         Held::Ready(data).into()
@@ -143,12 +141,6 @@ impl Column {
         let present = || values.clone().map(|value| value.is_some());
         let nulls = present().any(|is_present| !is_present).then(|| present().collect());
         T::column(values.map(Option::unwrap_or_default).collect(), nulls)
-    }
-
-    /// Gives `None` if a float would lose a digit of one of them.
-    pub fn from_decimals(units: Int64Array, scale: u8) -> Option<Self> {
-        let fits = all_valid(&units, |n| n.unsigned_abs() <= MAX_DECIMAL_UNITS);
-        (fits && scale <= MAX_DECIMAL_SCALE).then(|| Self::new(Data::Decimals { units, scale }))
     }
 
     /// Holds the values one by one, whatever they are.
@@ -270,14 +262,6 @@ impl Column {
         }
     }
 
-    /// The same values, with decimals held as floats.
-    pub fn without_decimals(&self) -> Self {
-        let Data::Decimals { units, scale } = self.data() else { return self.clone() };
-        let divisor = power_of_ten(*scale);
-        let floats: Float64Array = units.unary(|units| units as f64 / divisor);
-        floats.into()
-    }
-
     #[inline]
     pub fn get(&self, row: usize) -> Value {
         match self.data() {
@@ -295,6 +279,9 @@ impl Column {
             Data::Times(ticks, time) if ticks.is_valid(row) => time.text(ticks.value(row)).into(),
             Data::Decimals { units, scale } if units.is_valid(row) => {
                 (units.value(row) as f64 / power_of_ten(*scale)).into()
+            }
+            Data::WideDecimals(wide) if wide.digits.is_valid(row) => {
+                wide.floats().value(row).into()
             }
             Data::Records { shape, fields } => record_at(shape, fields, row),
             Data::Arrays(items) => items.iter().map(|item| item.get(row)).collect(),
@@ -344,18 +331,13 @@ impl Data {
             Self::Bools(bools) => bools,
             Self::Ints(ints) | Self::Times(ints, _) | Self::Decimals { units: ints, .. } => ints,
             Self::Floats(floats) => floats,
-            Self::Texts(texts) => texts,
+            Self::Texts(texts) | Self::WideDecimals(WideDecimals { digits: texts, .. }) => texts,
             Self::Dictionary { codes, .. } => codes,
             Self::Records { .. } | Self::Arrays(_) | Self::Lists { .. } | Self::Mixed(_) => {
                 return None;
             }
         })
     }
-}
-
-/// The divisor of [`Data::Decimals`].
-pub fn power_of_ten(scale: u8) -> f64 {
-    10_u128.pow(scale.into()) as f64
 }
 
 /// Whether every number that is not null passes a test.

@@ -9,7 +9,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_select::concat::concat;
 use arrow_select::take::take;
 
-use super::{Column, ColumnBuilder, Data, Held};
+use super::{Column, ColumnBuilder, Data, Held, WideDecimals};
 use crate::{NO_KEY, Value};
 
 impl Column {
@@ -125,7 +125,9 @@ impl Column {
             Data::Dictionary { codes, entries } if entries.len() > codes.len() => {
                 self.without_dictionary().compact()
             }
-            Data::Texts(texts) if self.excess(texts).is_none() => {
+            Data::Texts(texts) | Data::WideDecimals(WideDecimals { digits: texts, .. })
+                if self.excess(texts).is_none() =>
+            {
                 let copy = |array: &dyn Array| Arc::new(copy(array).as_string_view().gc()) as _;
                 self.map(copy, Self::clone)
             }
@@ -161,6 +163,9 @@ impl Data {
             Self::Times(_, time) => Self::Times(array.as_primitive().clone(), time.clone()),
             Self::Decimals { scale, .. } => {
                 Self::Decimals { units: array.as_primitive().clone(), scale: *scale }
+            }
+            Self::WideDecimals(_) => {
+                Self::WideDecimals(WideDecimals::new(array.as_string_view().clone()))
             }
             _ => Self::Nulls(arrow_array::NullArray::new(array.len())),
         }
@@ -239,9 +244,9 @@ fn concat_parts(columns: &[&Column]) -> Option<Column> {
 fn concat_scalars(columns: &[&Column]) -> Option<Column> {
     let plain: Vec<_> = columns.iter().map(|&column| column.clone()).collect();
     concat_arrays(&plain).or_else(|| {
-        concat_arrays(&Vec::from_iter(
-            plain.iter().map(|c| c.without_dictionary().without_decimals()),
-        ))
+        let is_wide = plain.iter().any(|column| matches!(column.data(), Data::WideDecimals(_)));
+        let alike = if is_wide { Column::with_wide_decimals } else { Column::without_decimals };
+        concat_arrays(&Vec::from_iter(plain.iter().map(|c| alike(&c.without_dictionary()))))
     })
 }
 

@@ -1,10 +1,12 @@
 //! Dates and times, which a column holds as ticks and a script sees as ISO 8601 text.
 
-use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::Int64Array;
+use jiff::civil::DateTime;
+use jiff::fmt::StdFmtWrite;
+use jiff::fmt::temporal::{DateTimePrinter, Pieces};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
@@ -33,6 +35,7 @@ pub enum TimeUnit {
     Nanosecond,
 }
 
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 const DAY_SECONDS: i64 = 86_400;
 
 /// In any zone, the days from 0001-01-03 up to 9999-12-29 have a year of four digits.
@@ -68,24 +71,65 @@ impl TimeType {
 
     /// The text of any tick, also of one that no column holds.
     pub fn try_text(&self, tick: i64) -> Result<Text, jiff::Error> {
-        let epoch = Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH);
         let mut text = Text::new();
-        let _ = match self {
+        self.write(tick, StdFmtWrite(&mut text)).map(|()| text)
+    }
+
+    /// Appends [`Self::try_text`].
+    #[inline]
+    pub fn write(&self, tick: i64, mut out: impl jiff::fmt::Write) -> Result<(), jiff::Error> {
+        const PRINTER: DateTimePrinter = DateTimePrinter::new();
+        // A timestamp is the quicker way, but ends before the calendar does.
+        let clock = |since: SignedDuration| {
+            Timestamp::from_duration(since)
+                .map(|instant| Offset::UTC.to_datetime(instant))
+                .or_else(|_| EPOCH.checked_add(since))
+        };
+        match self {
             Self::Date => {
                 let since = SignedDuration::from_secs(tick.saturating_mul(DAY_SECONDS));
-                write!(text, "{}", epoch.checked_add(since)?.date())
+                PRINTER.print_date(&clock(since)?.date(), out)
             }
-            Self::Time(unit) => write!(text, "{}", epoch.checked_add(unit.duration(tick))?.time()),
-            Self::DateTime(unit) => write!(text, "{}", epoch.checked_add(unit.duration(tick))?),
+            Self::Time(unit) => PRINTER.print_time(&clock(unit.duration(tick))?.time(), out),
+            Self::DateTime(unit) => PRINTER.print_datetime(&clock(unit.duration(tick))?, out),
             Self::Instant(unit, zone) => {
-                let instant = Timestamp::from_duration(unit.duration(tick))?;
-                match zone.1.to_offset(instant) {
-                    Offset::UTC => write!(text, "{instant}"),
-                    offset => write!(text, "{}", instant.display_with_offset(offset)),
+                let instant = Timestamp::from_duration(unit.duration(tick));
+                // The text has whole minutes, and the local times of old were finer.
+                let offset = |instant| {
+                    Offset::from_seconds(
+                        (zone.1.to_offset(instant).seconds() + 30).div_euclid(60) * 60,
+                    )
+                };
+                match instant.and_then(|instant| Ok((instant, offset(instant)?))) {
+                    Ok((instant, offset)) if !offset.is_zero() => {
+                        PRINTER.print_timestamp_with_offset(&instant, offset, out)
+                    }
+                    _ => {
+                        PRINTER.print_datetime(&clock(unit.duration(tick))?, &mut out)?;
+                        out.write_str("Z")
+                    }
                 }
             }
+        }
+    }
+
+    /// The tick that has just this text.
+    pub fn tick_of(&self, text: &str) -> Option<i64> {
+        let since = match self {
+            Self::Time(_) => EPOCH.time().duration_until(text.parse().ok()?),
+            _ => {
+                let pieces = Pieces::parse(text).ok()?;
+                let clock = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+                EPOCH.duration_until(clock)
+                    - pieces.to_numeric_offset().unwrap_or(Offset::UTC).duration_since(Offset::UTC)
+            }
         };
-        Ok(text)
+        let length = match self {
+            Self::Date => SignedDuration::from_secs(DAY_SECONDS),
+            Self::Time(unit) | Self::DateTime(unit) | Self::Instant(unit, _) => unit.duration(1),
+        };
+        let tick = (since.as_nanos() / length.as_nanos()).try_into().ok()?;
+        (self.try_text(tick).ok()? == text).then_some(tick)
     }
 
     /// The text of a tick that a column holds.

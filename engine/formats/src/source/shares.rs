@@ -2,47 +2,35 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use encoding_rs::Encoding;
 use rhaisin_value::Result;
 
-use crate::Source;
-use crate::input::is_gzip;
+use super::input::SAMPLE_BYTES;
+use super::{Codec, Entry, Source};
+use crate::Format;
 use crate::json::is_json_lines;
 
-/// Where a file may be cut.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Cuts {
-    Nowhere,
-    AtLines,
-    AtLinesOfJson,
-}
-
-const SAMPLE_BYTES: u64 = 256 << 10;
-
 impl Source {
-    pub fn bytes(&self) -> usize {
-        self.paths.iter().map(|path| length(path) as usize).sum()
-    }
-
     /// In order, about `count` sources of one size. A part of a file counts its lines from 1.
-    pub fn shares(&self, count: usize, cuts: Cuts) -> Result<Vec<Self>> {
+    pub(crate) fn shares(&self, count: usize, format: Format) -> Result<Vec<Self>> {
         let (size, mut shares, mut room) =
             ((self.bytes() / count) as u64 + 1, Vec::<Self>::new(), 0);
+        let empty = Self { files: Vec::new(), ..self.clone() };
         let share =
-            |path: &PathBuf, lines| Self { paths: vec![path.clone()], lines, ..self.clone() };
-        for path in &self.paths {
-            let length = length(path);
-            if length > size && self.can_cut(path, cuts) {
-                let starts = line_starts(path, length, length.div_ceil(size))?;
-                shares.extend(starts.windows(2).map(|ends| share(path, Some(ends[0]..ends[1]))));
+            |file: &Entry, lines| Self { files: vec![file.clone()], lines, ..empty.clone() };
+        for file in &self.files {
+            let length = file.length();
+            if length > size && self.can_cut(&file.path, format) {
+                let starts = line_starts(&file.path, length, length.div_ceil(size))?;
+                shares.extend(starts.windows(2).map(|ends| share(file, Some(ends[0]..ends[1]))));
                 room = 0;
             } else if let Some(last) = shares.last_mut().filter(|_| length / 2 < room) {
-                last.paths.push(path.clone());
+                last.files.push(file.clone());
                 room = room.saturating_sub(length);
             } else {
-                shares.push(share(path, None));
+                shares.push(share(file, None));
                 room = size.saturating_sub(length);
             }
         }
@@ -54,21 +42,17 @@ impl Source {
         self.lines.as_ref().map(|_| Self { lines: None, ..self.clone() })
     }
 
-    fn can_cut(&self, path: &Path, cuts: Cuts) -> bool {
+    fn can_cut(&self, path: &Path, format: Format) -> bool {
         let mut sample = Vec::new();
-        cuts != Cuts::Nowhere
-            && self.encoding.is_none()
-            && !is_gzip(path)
+        matches!(format.family(), Format::Lines | Format::Json)
+            && self.access.encoding.is_none()
+            && Codec::of_file(path).is_ok_and(|codec| codec.is_none())
             && File::open(path)
-                .and_then(|file| file.take(SAMPLE_BYTES).read_to_end(&mut sample))
+                .and_then(|file| file.take(SAMPLE_BYTES as u64).read_to_end(&mut sample))
                 .is_ok()
             && Encoding::for_bom(&sample).is_none()
-            && (cuts == Cuts::AtLines || is_json_lines(&sample))
+            && (format == Format::Lines || is_json_lines(&sample))
     }
-}
-
-fn length(path: &Path) -> u64 {
-    path.metadata().map_or(0, |file| file.len())
 }
 
 /// Where each of so many parts starts, and then where the last ends.

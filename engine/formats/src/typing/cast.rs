@@ -20,7 +20,7 @@ pub const CAST_TYPES: [(&str, Type); 12] = [
 ];
 
 /// Fails with the first row that cannot be cast, or unless `is_strict`, makes it `()`.
-pub(super) fn cast(
+pub fn cast(
     values: &Column,
     name: &str,
     to: Type,

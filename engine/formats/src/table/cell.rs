@@ -1,9 +1,9 @@
 //! What one cell could mean.
 
-use super::Decimal;
+use crate::Decimal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cell {
+pub(crate) enum Cell {
     Empty,
     /// `NA` and its like: missing among numbers, and text among text.
     Missing,
@@ -18,16 +18,22 @@ pub(super) enum Cell {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Int(i64),
     Float(f64),
 }
 
 const MISSING: [&str; 5] = ["NA", "N/A", "#N/A", "null", "\\N"];
 
+/// Among text only the usual spellings count, as `Na` is sodium and `Null` a name.
+#[inline]
+pub(crate) fn is_missing_text(text: &str) -> bool {
+    matches!(text, "NA" | "N/A" | "n/a" | "#N/A" | "null" | "NULL" | "\\N")
+}
+
 impl Cell {
     #[inline]
-    pub(super) fn of(cell: &str) -> Self {
+    pub(crate) fn of(cell: &str) -> Self {
         let text = cell.trim_ascii();
         match text.parse() {
             Ok(_) if is_code(text) => Self::Text,
@@ -58,7 +64,7 @@ impl Cell {
         }
     }
 
-    pub(super) fn is_number(self) -> bool {
+    pub(crate) fn is_number(self) -> bool {
         matches!(self, Self::Int(_) | Self::Number { .. })
     }
 }
@@ -66,7 +72,7 @@ impl Cell {
 /// The commonest kind of cell: digits that cannot overflow, with at most a minus. The cell is the end
 /// of `text` from `start` on.
 #[inline(always)]
-pub(super) fn short_integer(text: &[u8], start: usize) -> Option<i64> {
+pub(crate) fn short_integer(text: &[u8], start: usize) -> Option<i64> {
     let is_negative = *text.get(start)? == b'-';
     let digits = &text[start + usize::from(is_negative)..];
     if (*digits.first()? == b'0') & (digits.len() > 1) {
@@ -101,7 +107,7 @@ fn last_digits(bytes: [u8; 8], count: usize) -> Option<i64> {
 /// The next commonest: digits on both sides of a point. It gives what [`Cell::of`] would, with the
 /// number.
 #[inline(always)]
-pub(super) fn plain_fraction(cell: &[u8]) -> Option<(Cell, f64)> {
+pub(crate) fn plain_fraction(cell: &[u8]) -> Option<(Cell, f64)> {
     const POWERS: [f64; 16] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     let digits = cell.strip_prefix(b"-").unwrap_or(cell);
@@ -138,15 +144,9 @@ fn untypeset(text: &str) -> Option<String> {
     Some(signed.replace(sign.as_slice(), "")).filter(|plain| plain.is_ascii())
 }
 
-/// Whether text is a number with a currency, a percent sign or an accountant's minus.
-pub(super) fn is_dressed_number(text: &str) -> bool {
-    let bare = text.trim_matches(['$', '€', '£', '¥', '%', '(', ')', '-', ' ', '\u{a0}']);
-    bare.len() < text.trim().len() && Cell::of(bare).is_number()
-}
-
 /// Digits that a number would not give back: `007`, or a telephone's `+4930123456`.
 #[inline]
-pub(super) fn is_code(text: &str) -> bool {
+pub(crate) fn is_code(text: &str) -> bool {
     match text.as_bytes() {
         [b'0', b'0'..=b'9', ..] | [b'-' | b'+', b'0', b'0'..=b'9', ..] => true,
         [b'+', digits @ ..] => digits.len() >= 7 && digits.iter().all(u8::is_ascii_digit),
@@ -154,7 +154,7 @@ pub(super) fn is_code(text: &str) -> bool {
     }
 }
 
-pub(super) fn number(text: &str, decimal: Decimal) -> Option<Number> {
+pub(crate) fn number(text: &str, decimal: Decimal) -> Option<Number> {
     let (point, group) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
     if decimal == Decimal::Point && !text.contains(group) {
         return plain_number(text);

@@ -1,0 +1,18 @@
+//! Spreadsheets.
+
+mod cells;
+mod read;
+mod write;
+
+pub(crate) use read::{complete, morsels};
+pub(crate) use write::write;
+
+/// The name of the range that [`write`] fills. While that is all of a sheet, nothing is guessed of it.
+const OWN_RANGE: &str = "rhaisin_rows";
+
+/// The formats that tell apart what a sheet holds alike. Text in one of the first two is a number that
+/// a cell cannot hold.
+const INTEGER: &str = "0";
+const FLOAT: &str = "0.0";
+const DATE: &str = "yyyy-mm-dd";
+const DATE_TIME: &str = "yyyy-mm-dd hh:mm:ss";

@@ -1,0 +1,317 @@
+//! The formats that state their columns and types, and so can be read as far as they are used.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_schema::{DataType, Fields};
+use indexmap::IndexMap;
+use rhaisin_context::{Context, Stage};
+use rhaisin_value::{Column, Error, Result, Schema, Shape, Text, Type, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::arrow::{ArrowFile, Converter, Digits, Seen, may_be_wide};
+use crate::parquet::ParquetFile;
+use crate::source::Entry;
+use crate::{
+    Files, Format, GivenType, Morsels, Predicate, Pushdown, ReadOptions, Source, signature,
+};
+
+pub(crate) trait TypedFile: Send + Sync {
+    fn fields(&self) -> &Fields;
+
+    fn rows(&self) -> usize;
+
+    /// Whether it is known without decoding that a column's numbers all fit an integer or a float.
+    fn is_narrow(&self, _column: &str) -> bool {
+        false
+    }
+
+    fn morsels(self: Box<Self>, scan: Scan) -> Result<Morsels<'static>>;
+}
+
+/// What is wanted of one file.
+pub(crate) struct Scan<'a> {
+    /// The places of the columns to decode. Any other is `()`.
+    pub(crate) columns: Vec<(usize, Converter)>,
+    pub(crate) predicates: &'a [&'a dyn Predicate],
+    pub(crate) rows: Range<usize>,
+    /// About how many morsels would keep the threads busy.
+    pub(crate) morsels: usize,
+    /// Counts the file's bytes.
+    pub(crate) stage: Arc<Stage>,
+}
+
+/// What some files state together.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Stated {
+    format: Format,
+    /// The first type of each column that any file has.
+    types: Schema,
+    /// Those that all rows are given, if they are given the same.
+    names: Option<Vec<Text>>,
+    #[serde(skip)]
+    shape: std::sync::OnceLock<Shape>,
+    /// Those of each file, unless it could not be opened.
+    rows: Vec<Option<usize>>,
+    /// The columns with numbers that a script's types cannot hold.
+    wide: IndexMap<Text, Digits>,
+}
+
+/// What one file states.
+struct Header {
+    fields: Fields,
+    rows: usize,
+    /// What was seen in the columns that may be wide.
+    seen: Vec<(Text, Seen)>,
+}
+
+impl Stated {
+    /// A column of integers in some files and floats in others gets a type among the `options`.
+    pub(crate) fn of(
+        context: &Context,
+        source: &Source,
+        format: Format,
+        options: &mut ReadOptions,
+    ) -> Result<Self> {
+        let header = |file: &Entry| match Header::of(context, file, format) {
+            Err(error) if context.interrupt().is_raised() || file.partition.is_empty() => {
+                Err(error.within(&file.name))
+            }
+            // A filter may well skip its folder.
+            outcome => Ok(outcome.map_err(|error| error.within(&file.name))),
+        };
+        let mut headers = context.run(&source.files, header)?;
+        if headers.iter().all(Result::is_err) {
+            return headers.swap_remove(0).and(Err(Error::bailout()));
+        }
+        let (mut types, mut seen, mut shapes) =
+            (Schema::new(), IndexMap::<Text, Seen>::new(), Vec::new());
+        let opened = source
+            .files
+            .iter()
+            .zip(&headers)
+            .filter_map(|(file, header)| Some((file, header.as_ref().ok()?)));
+        for (file, header) in opened {
+            for field in &header.fields {
+                let (name, own) = (Text::from(field.name()), field.data_type());
+                let first = types.entry(name.clone()).or_insert_with(|| own.clone());
+                match (family(first), family(own)) {
+                    (Type::Null, _) => *first = own.clone(),
+                    (a, b) if a == b || b == Type::Null || options.type_of(&name).is_some() => {}
+                    (a, b) if a.family() == b.family() && options.interprets && a.family() == Type::Number => {
+                        options.types.push((name, GivenType::Plain(Type::Float)));
+                    }
+                    _ => context.notice(&format!(
+                        "{source}: the column {:?} is {first} in one file and {own} in another; `types` can give it one type",
+                        name.as_str()
+                    )),
+                }
+            }
+            header
+                .seen
+                .iter()
+                .for_each(|(name, own)| seen.entry(name.clone()).or_default().add(own));
+            let own = header.fields.iter().map(|field| Text::from(field.name()));
+            shapes.push(Shape::from_iter(
+                own.chain(file.partition.iter().map(|column| column.0.clone())),
+            ));
+        }
+        let all: Shape = types
+            .keys()
+            .chain(shapes.iter().flat_map(Shape::names))
+            .chain(&options.source)
+            .cloned()
+            .collect();
+        let are_alike = options.interprets || shapes.iter().all(|shape| *shape == shapes[0]);
+        let mut wide = IndexMap::new();
+        for (name, seen) in seen {
+            let is_text = options.type_of(&name) == Some(&GivenType::Plain(Type::Text));
+            let digits = if is_text {
+                Digits::Text
+            } else {
+                seen.digits(types[&name].is_nested(), options.interprets)
+            };
+            if let Some(note) = digits.note(&name).filter(|_| options.type_of(&name).is_none()) {
+                context.notice(&format!("{source}: {note}"));
+            }
+            wide.extend((digits != Digits::Exact).then_some((name, digits)));
+        }
+        let rows =
+            headers.iter().map(|header| header.as_ref().ok().map(|header| header.rows)).collect();
+        let names = are_alike.then(|| all.names().cloned().collect());
+        Ok(Self { format, types, names, shape: Default::default(), rows, wide })
+    }
+
+    pub(crate) fn has(&self, column: &str) -> bool {
+        self.types.contains_key(column)
+    }
+
+    pub(crate) fn common_names(&self) -> Option<&Shape> {
+        self.names.as_ref().map(|names| self.shape.get_or_init(|| names.iter().cloned().collect()))
+    }
+
+    pub(crate) fn rows(&self) -> Option<usize> {
+        self.rows.iter().copied().sum()
+    }
+
+    pub(crate) fn schema(&self, options: &ReadOptions) -> Schema {
+        let mut types = self.types.clone();
+        types.retain(|name, _| options.type_of(name).is_none());
+        types
+    }
+
+    pub(crate) fn morsels(
+        &self,
+        file: &Entry,
+        options: &ReadOptions,
+        pushdown: Pushdown,
+        work: (usize, Arc<Stage>),
+    ) -> Result<Morsels<'static>> {
+        // The statistics are those of the values before they are converted.
+        let is_kept = |name: &str| {
+            !self.wide.contains_key(name)
+                && options.type_of(name).is_none()
+                && options.nulls.is_none()
+        };
+        let predicates = Vec::from_iter(
+            pushdown.predicates.iter().copied().filter(|test| is_kept(test.field())),
+        );
+        self.scan(file, Pushdown { predicates: &predicates, ..pushdown }, 0..usize::MAX, work)
+    }
+
+    fn scan(
+        &self,
+        file: &Entry,
+        Pushdown { fields, predicates }: Pushdown,
+        rows: Range<usize>,
+        (morsels, stage): (usize, Arc<Stage>),
+    ) -> Result<Morsels<'static>> {
+        let file = open(file, self.format)?;
+        let names = file.fields().iter().map(|field| field.name().as_str()).enumerate();
+        let read = names
+            .filter(|(_, name)| fields.is_none_or(|fields| fields.iter().any(|own| own == name)));
+        let converter =
+            |name: &str| Converter::new(self.wide.get(name).copied().unwrap_or_default(), None);
+        let columns = read.map(|(place, name)| (place, converter(name))).collect();
+        file.morsels(Scan { columns, predicates, rows, morsels, stage })
+    }
+}
+
+impl Files {
+    /// Some neighbouring rows, for which few others are decoded. The files must have a
+    /// [layout](Self::layout) with a number of rows.
+    pub fn slice(&self, context: &Context, wanted: Range<usize>) -> Result<Vec<Column>> {
+        self.check_unchanged()?;
+        let (Some(stated), mut start, mut found) = (&self.stated, 0, Vec::new()) else {
+            return Err(Error::bailout());
+        };
+        for (file, rows) in self.source.files.iter().zip(stated.rows.iter().flatten()) {
+            let own =
+                wanted.start.saturating_sub(start)..wanted.end.saturating_sub(start).min(*rows);
+            start += rows;
+            let read = || {
+                let work = (1, context.progress().stage(None).into());
+                for morsel in stated.scan(file, Pushdown::default(), own.clone(), work)? {
+                    for rows in morsel? {
+                        context.interrupt().check()?;
+                        found.push(self.finish(file, rows?, None)?);
+                    }
+                }
+                Ok(())
+            };
+            (!own.is_empty())
+                .then(read)
+                .transpose()
+                .map_err(|error: Error| error.within(&file.name))?;
+        }
+        Ok(found)
+    }
+}
+
+impl Header {
+    fn of(context: &Context, entry: &Entry, format: Format) -> Result<Self> {
+        let file = open(entry, format)?;
+        let (fields, rows, mut seen) = (file.fields().clone(), file.rows(), Vec::new());
+        let mut columns = Vec::new();
+        for (place, field) in fields.iter().enumerate() {
+            if may_be_wide(field.data_type()) {
+                let own = Seen::default();
+                match file.is_narrow(field.name()) {
+                    true => own.add_short(),
+                    false => {
+                        columns.push((place, Converter::new(Digits::Exact, Some(own.clone()))))
+                    }
+                }
+                seen.push((field.name().into(), own));
+            }
+        }
+        if !columns.is_empty() {
+            let stage = context.progress().stage(None).into();
+            let morsels = file.morsels(Scan {
+                columns,
+                predicates: &[],
+                rows: 0..rows,
+                morsels: context.threads(),
+                stage,
+            })?;
+            let undecided = morsels
+                .take_while(|_| !seen.iter().all(|(_, own): &(Text, Seen)| own.is_decided()));
+            let decode = |(): &mut (), morsel: Result<crate::Morsel>| {
+                morsel?.try_for_each(|rows| rows.map(drop))
+            };
+            context.outcomes(undecided, || (), decode).collect::<Result<()>>()?;
+        }
+        Ok(Self { fields, rows, seen })
+    }
+}
+
+fn open(file: &Entry, format: Format) -> Result<Box<dyn TypedFile>> {
+    signature::check(&file.start()?, format)?;
+    let file: Box<dyn TypedFile> = match format {
+        Format::Parquet => Box::new(ParquetFile::open(&file.path)?),
+        _ => Box::new(ArrowFile::open(&file.path)?),
+    };
+    let names: Shape = file.fields().iter().map(|field| field.name().as_str()).collect();
+    if names.len() < file.fields().len() {
+        return Err(Error::new("two of its columns have the same name"));
+    }
+    Ok(file)
+}
+
+/// A value of a type, which stands for it where there are no rows.
+pub fn example(data_type: &DataType) -> Value {
+    match family(data_type) {
+        Type::Bool => false.into(),
+        Type::Int => Value::Int(0),
+        Type::Float => Value::Float(0.0),
+        Type::Text => "".into(),
+        Type::Date => "1970-01-01".into(),
+        Type::DateTime => "1970-01-01T00:00:00".into(),
+        Type::Blob => Value::Blob(Default::default()),
+        Type::Array => Value::Array(Default::default()),
+        Type::Map => Value::Record(Default::default()),
+        _ => Value::Unit,
+    }
+}
+
+/// The type that a script sees, as far as that matters to a comparison.
+fn family(data_type: &DataType) -> Type {
+    use DataType::*;
+    match data_type {
+        Null => Type::Null,
+        Boolean => Type::Bool,
+        Dictionary(_, values) => family(values),
+        Decimal32(_, 0) | Decimal64(_, 0) | Decimal128(_, 0) | Decimal256(_, 0) => Type::Int,
+        Struct(_) | Map(..) => Type::Map,
+        Date32 | Date64 => Type::Date,
+        Timestamp(..) => Type::DateTime,
+        Time32(_) | Time64(_) => Type::Text,
+        Duration(_) => Type::Float,
+        Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Type::Blob,
+        _ if data_type.is_integer() => Type::Int,
+        _ if data_type.is_numeric() => Type::Float,
+        _ if data_type.is_string() => Type::Text,
+        _ if data_type.is_nested() => Type::Array,
+        _ => Type::Mixed,
+    }
+}
