@@ -11,6 +11,7 @@ SUITES = [
     "tpch_large",
     "tpch_graph",
     "verbs",
+    "files",
     "tables",
     "closures",
     "kernel",

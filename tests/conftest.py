@@ -66,6 +66,12 @@ class Rhaisin(Scripts):
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def rows(self, call):
+        """The rows of a reader's result, and the notes on them."""
+        result = self.call("-e", f"print(to_json(list(to_rows({call}))))")
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout), result.stderr
+
     def error(self, code, *flags):
         result = self.call(*flags, stdin=code)
         assert result.returncode == 1, (result.returncode, result.stdout, result.stderr)

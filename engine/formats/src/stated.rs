@@ -66,7 +66,6 @@ struct Header {
 }
 
 impl Stated {
-    /// A column of integers in some files and floats in others gets a type among the `options`.
     pub(crate) fn of(
         context: &Context,
         source: &Source,
@@ -84,57 +83,30 @@ impl Stated {
         if headers.iter().all(Result::is_err) {
             return headers.swap_remove(0).and(Err(Error::bailout()));
         }
-        let (mut types, mut seen, mut shapes) =
-            (Schema::new(), IndexMap::<Text, Seen>::new(), Vec::new());
-        let opened = source
-            .files
-            .iter()
-            .zip(&headers)
-            .filter_map(|(file, header)| Some((file, header.as_ref().ok()?)));
-        for (file, header) in opened {
-            for field in &header.fields {
-                let (name, own) = (Text::from(field.name()), field.data_type());
-                let first = types.entry(name.clone()).or_insert_with(|| own.clone());
-                match (family(first), family(own)) {
-                    (Type::Null, _) => *first = own.clone(),
-                    (a, b) if a == b || b == Type::Null || options.type_of(&name).is_some() => {}
-                    (a, b) if a.family() == b.family() && options.interprets && a.family() == Type::Number => {
-                        options.types.push((name, GivenType::Plain(Type::Float)));
-                    }
-                    _ => context.notice(&format!(
-                        "{source}: the column {:?} is {first} in one file and {own} in another; `types` can give it one type",
-                        name.as_str()
-                    )),
-                }
+        let (mut columns, mut shapes) = (IndexMap::<Text, Gathered>::new(), Vec::new());
+        for (file, header) in source.files.iter().zip(&headers) {
+            let Ok(Header { fields, seen, .. }) = header else { continue };
+            for field in fields {
+                columns.entry(field.name().into()).or_default().add(field.data_type());
             }
-            header
-                .seen
-                .iter()
-                .for_each(|(name, own)| seen.entry(name.clone()).or_default().add(own));
-            let own = header.fields.iter().map(|field| Text::from(field.name()));
-            shapes.push(Shape::from_iter(
-                own.chain(file.partition.iter().map(|column| column.0.clone())),
-            ));
+            seen.iter().for_each(|(name, own)| columns[name].seen.get_or_insert_default().add(own));
+            let own = fields.iter().map(|field| Text::from(field.name()));
+            shapes
+                .push(Shape::from_iter(own.chain(file.partition.iter().map(|own| own.0.clone()))));
         }
-        let all: Shape = types
+        let all: Shape = columns
             .keys()
             .chain(shapes.iter().flat_map(Shape::names))
             .chain(&options.source)
             .cloned()
             .collect();
         let are_alike = options.interprets || shapes.iter().all(|shape| *shape == shapes[0]);
-        let mut wide = IndexMap::new();
-        for (name, seen) in seen {
-            let is_text = options.type_of(&name) == Some(&GivenType::Plain(Type::Text));
-            let digits = if is_text {
-                Digits::Text
-            } else {
-                seen.digits(types[&name].is_nested(), options.interprets)
-            };
-            if let Some(note) = digits.note(&name).filter(|_| options.type_of(&name).is_none()) {
-                context.notice(&format!("{source}: {note}"));
-            }
-            wide.extend((digits != Digits::Exact).then_some((name, digits)));
+        let (mut types, mut wide) = (Schema::new(), IndexMap::new());
+        for (name, column) in columns {
+            let digits =
+                column.settle(&name, options, |note| context.notice(&format!("{source}: {note}")));
+            wide.extend((digits != Digits::Exact).then(|| (name.clone(), digits)));
+            types.insert(name, column.types.into_iter().next().unwrap_or(DataType::Null));
         }
         let rows =
             headers.iter().map(|header| header.as_ref().ok().map(|header| header.rows)).collect();
@@ -225,6 +197,50 @@ impl Files {
                 .map_err(|error: Error| error.within(&file.name))?;
         }
         Ok(found)
+    }
+}
+
+/// What all the files state of one column.
+#[derive(Default)]
+struct Gathered {
+    /// The first of each type that a script tells apart.
+    types: Vec<DataType>,
+    seen: Option<Seen>,
+}
+
+impl Gathered {
+    fn add(&mut self, data_type: &DataType) {
+        if !data_type.is_null() && self.types.iter().all(|known| family(known) != family(data_type))
+        {
+            self.types.push(data_type.clone());
+        }
+    }
+
+    /// Integers in some files and floats in others get a type among the `options`.
+    fn settle(&self, name: &Text, options: &mut ReadOptions, note: impl Fn(&str)) -> Digits {
+        let (given, is_nested) =
+            (options.type_of(name), self.types.iter().any(DataType::is_nested));
+        let digits = match &self.seen {
+            Some(_) if given == Some(&GivenType::Plain(Type::Text)) => Digits::Text,
+            Some(seen) => seen.digits(is_nested, options.interprets),
+            None => Digits::Exact,
+        };
+        if given.is_some() {
+            return digits;
+        }
+        digits.note(name).inspect(|text| note(text));
+        let are_numbers = self.types.iter().all(|own| family(own).family() == Type::Number);
+        match &self.types[..] {
+            [_, _] if are_numbers && options.interprets && digits != Digits::Text => {
+                options.types.push((name.clone(), GivenType::Plain(Type::Float)));
+            }
+            [first, .., last] => note(&format!(
+                "the column {:?} is {first} in one file and {last} in another; `types` can give it one type",
+                name.as_str()
+            )),
+            _ => {}
+        }
+        digits
     }
 }
 

@@ -4,73 +4,52 @@ use super::dialect::push_cell;
 use crate::lines::lines;
 use crate::table::{Cell, SAMPLE_ROWS};
 
-#[derive(Clone)]
-pub(super) enum Alignment {
-    /// Any run of spaces separates two cells.
-    Runs,
-    /// The characters at these places are blank on every line. Cells may be empty, or have spaces.
-    Fixed(Vec<usize>),
+#[derive(Clone, Default)]
+pub(super) struct Alignment {
+    /// The places that are blank on every line, between which cells may be empty or have spaces.
+    /// Without any, each run of spaces separates two cells.
+    cuts: Vec<usize>,
+    /// The titles and remarks around the table, which stay whole.
+    prose: Vec<String>,
 }
 
-/// So many lines above the table may be titles.
+/// So many lines right above the header may be titles.
 const MAX_TITLES: usize = 10;
 
 impl Alignment {
     /// Unless the user `is_sure`, only text that is plainly a table gives one.
     pub(super) fn of(sample: &str, is_sure: bool) -> Option<Self> {
-        let all = Vec::from_iter(
-            lines(sample)
-                .filter(|line| !line.trim().is_empty() && !is_rule(line))
-                .take(SAMPLE_ROWS),
-        );
-        let titles = 0..all.len().saturating_sub(1).min(MAX_TITLES).min(all.len().div_ceil(2));
-        let found = titles.into_iter().find_map(|titles| Self::of_table(&all[titles..], is_sure));
-        found.or(is_sure.then_some(Self::Runs))
-    }
-
-    fn of_table(lines: &[&str], is_sure: bool) -> Option<Self> {
-        let rows = Vec::from_iter(lines.iter().map(|line| words(line)));
-        let ([header, body @ ..], width) = (&rows[..], rows.last()?.len()) else { return None };
-        let has_numbers = || {
-            (0..width).any(|place| {
-                body.iter().all(|row| {
-                    matches!(
-                        Cell::of(row[place]),
-                        Cell::Int(_) | Cell::Number { .. } | Cell::Missing
-                    )
-                })
-            })
+        let all = Vec::from_iter(lines(sample).filter(|line| !is_rule(line)).take(SAMPLE_ROWS));
+        let block = all.split(|line| line.trim().is_empty()).max_by_key(|block| block.len())?;
+        let is_title = |line: &&&str| {
+            !is_padded(line)
+                && block.last().is_some_and(|last| words(last).len() != words(line).len())
         };
-        let is_padded = lines.iter().any(|line| line.trim().contains("  "));
-        // R and pandas leave the first column without a name.
-        let is_even = width > 1
-            && body.iter().all(|row| row.len() == width)
-            && (width.max(3) - 1..=width).contains(&header.len());
-        let cuts = cuts(lines);
-        let has_gaps = |line: &&str| line.trim().contains("  ");
-        if is_even
-            && (is_sure
-                || has_numbers()
-                    && (is_padded || header.len() > 2 || body.len() > 1 && header.len() == width))
-        {
-            Some(Self::Runs)
-        } else {
-            (!cuts.is_empty()
-                && (is_sure
-                    || lines.len() > 2
-                        && 2 * lines.iter().copied().filter(has_gaps).count() > lines.len()))
-            .then_some(Self::Fixed(cuts))
-        }
+        let titles =
+            block.iter().take(MAX_TITLES.min(block.len() / 2)).take_while(is_title).count();
+        let found = (0..=titles).find_map(|titles| {
+            let table = &block[titles..];
+            let (cuts, width) = (cuts_of(table, is_sure)?, words(table[0]).len());
+            let is_prose = |line: &&&str| {
+                !is_padded(line) && words(line).len() != width && !table.contains(line)
+            };
+            Some(Self {
+                cuts,
+                prose: all.iter().filter(is_prose).map(ToString::to_string).collect(),
+            })
+        });
+        found.or(is_sure.then(Self::default))
     }
 
-    /// The same lines with a delimiter between their cells. Titles stay whole.
+    /// The same lines with a delimiter between their cells.
     pub(super) fn rewrite(&self, text: &str, delimiter: u8) -> String {
         let mut out = String::with_capacity(text.len());
         for line in lines(text) {
-            let cells = match self {
+            let cells = match &self.cuts[..] {
                 _ if line.trim().is_empty() || is_rule(line) => Vec::new(),
-                Self::Runs => words(line),
-                Self::Fixed(cuts) => cut(line, cuts).unwrap_or(vec![line.trim()]),
+                _ if self.prose.iter().any(|own| own == line) => vec![line.trim()],
+                [] => words(line),
+                cuts => cut(line, cuts).unwrap_or(vec![line.trim()]),
             };
             for (place, cell) in cells.into_iter().enumerate() {
                 out.extend((place > 0).then_some(char::from(delimiter)));
@@ -80,6 +59,28 @@ impl Alignment {
         }
         out
     }
+}
+
+/// Gives `None` unless the lines are a table.
+fn cuts_of(lines: &[&str], is_sure: bool) -> Option<Vec<usize>> {
+    let rows = Vec::from_iter(lines.iter().map(|line| words(line)));
+    let [header, body @ ..] = &rows[..] else { return None };
+    let (width, padded) = (body.last()?.len(), lines.iter().filter(|line| is_padded(line)).count());
+    // R and pandas leave the first column without a name.
+    let is_even = width > 1
+        && body.iter().all(|row| row.len() == width)
+        && (width.max(3) - 1..=width).contains(&header.len());
+    let is_number = |word| Cell::of(word).is_number() || Cell::of(word) == Cell::Missing;
+    let has_numbers = || (0..width).any(|place| body.iter().all(|row| is_number(row[place])));
+    if is_even && (is_sure || has_numbers() && (padded > 0 || width > 2 || body.len() > 1)) {
+        return Some(Vec::new());
+    }
+    Some(gaps(lines))
+        .filter(|cuts| !cuts.is_empty() && (is_sure || lines.len() > 2 && 2 * padded > lines.len()))
+}
+
+fn is_padded(line: &str) -> bool {
+    line.trim().contains("  ")
 }
 
 /// Such as the dashes below a header.
@@ -101,7 +102,7 @@ fn words(line: &str) -> Vec<&str> {
 }
 
 /// A place in each gap that all lines have, if a name and some cells stand after it.
-fn cuts(lines: &[&str]) -> Vec<usize> {
+fn gaps(lines: &[&str]) -> Vec<usize> {
     let filled = |lines: &[&str]| {
         let mut filled = Vec::new();
         for (place, c) in lines.iter().flat_map(|line| line.chars().enumerate()) {
