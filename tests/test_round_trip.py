@@ -379,3 +379,16 @@ def test_wide_decimals_keep_their_digits_when_stored_and_in_text(rhaisin):
     rhaisin.run('write(table("t", "n"), "out.parquet"); write(table("t", "n"), "out.csv");')
     assert pq.read_table(rhaisin.folder / "out.parquet")["x"].to_pylist() == [Decimal("1.5"), LONG]
     assert (rhaisin.folder / "out.csv").read_text().split()[2] == str(LONG)
+
+
+def test_the_bounds_of_text_are_those_of_pyarrow(rhaisin):
+    draw = random.Random(1)
+    words = [None, *("".join(draw.choices("abé😀", k=draw.randint(1, 6))) for _ in range(9000))]
+    columns = {"few": draw.choices(words[:20], k=9000), "many": draw.choices(words, k=9000)}
+    pq.write_table(pa.table(columns), rhaisin.folder / "in.parquet")
+    rhaisin.run('write(read("in.parquet"), "out.parquet");')
+    given, written = (
+        pq.read_metadata(rhaisin.folder / f"{n}.parquet").row_group(0) for n in ("in", "out")
+    )
+    for place in range(2):
+        assert written.column(place).statistics.equals(given.column(place).statistics)

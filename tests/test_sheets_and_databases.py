@@ -36,6 +36,7 @@ LAID_OUT = {
     "empty rows": [[], CELLS[0], [], CELLS[1], [" "], CELLS[2]],
     "an empty column": [[row[0], None, *row[1:]] for row in CELLS],
     "a footer": [*CELLS, [], ["Prices of 2024"]],
+    "decimal commas in text": [CELLS[0], ["nut", "2,0", CELLS[1][2]], ["bolt", "3,5", CELLS[2][2]]],
     "a remark": [*CELLS, ["Source: the shop"]],
     "text for numbers and dates": [
         CELLS[0],
@@ -196,3 +197,8 @@ def test_an_endless_query_can_be_interrupted(kernel, database):
         pass
     kernel.manager.interrupt_kernel()
     assert kernel.finish(request).reply["ename"] == "Interrupted"
+
+
+def test_text_with_a_decimal_comma_leaves_numbers_as_they_are(rhaisin):
+    workbook(rhaisin, [["a", "b"], ["1,5", 1.234]])
+    assert rhaisin.rows('read("f.xlsx")')[0] == [{"a": 1.5, "b": 1.234}]

@@ -39,7 +39,9 @@ FOUND = {
         "`skip`",
     ),
     "blank lines in one column": (
-        "x\n\n1\n2\n\n3\n\n\n", column("x", None, 1, 2, None, 3), "2 blank lines",
+        "x\n\n1\n2\n\n3\n\n\n",
+        column("x", None, 1, 2, None, 3),
+        "2 blank lines",
     ),
     "one column, double-spaced": ("x\r\r\n1\r\r\n3\r\r\n", column("x", 1, 3), ""),
     "aligned": ("item   qty\nnut      2\nbolt     3\n", NUTS, "`aligned`"),
@@ -133,6 +135,8 @@ SETTLED = {
         "types",
         [["2024-02-01T10:30:00", 1], ["2024-02-03", 2]],
     ),
+    "a last minus": ("a\n8.5-\n3\n", "types", [[-8.5], [3.0]]),
+    "numbers for dates": ("OrderDate\n45322\n45323\n", "types", [["2024-01-31"], ["2024-02-01"]]),
     "a total": ("a,b\nx,2\ny,3\nSum,5\n", "footer", [["x", 2], ["y", 3]]),
 }
 
@@ -205,6 +209,7 @@ def test_the_last_date_of_a_file_decides_for_the_first(anywhere, last, first):
         (["01/02/2024", "03/02/2024"], None, '"2024-02-01" or "2024-01-02"'),
         (["31.01.2024", "01.02.2024", "unknown"], None, '"unknown" is no date'),
         (["1/31/24", "12/1/99"], ["2024-01-31", "1999-12-01"], "two digits"),
+        (["1.5", '"2,5"'], ["1.5", "2,5"], "with a decimal comma"),
         (["1.2.10", "1.3.11"], None, ""),
         (["x", "NA", "Na", "null"], ["x", None, "Na", None], '2 cells such as "null"'),
     ],

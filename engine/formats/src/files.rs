@@ -69,7 +69,8 @@ impl Files {
             source.expand(context)?;
         }
         if format.family() == Format::Xlsx {
-            sheet::complete(&mut options);
+            // A sheet is read as the CSV that it would be saved as.
+            options.delimiter = Some(b',');
         }
         give_types(&mut source.files, &options);
         let stamps = source.paths().into_iter().map(stamp).collect();

@@ -20,7 +20,45 @@ pub struct Output {
     is_empty: bool,
 }
 
-type Plain = BufWriter<File>;
+type Plain = BufWriter<Flushing>;
+
+/// A file that the disk starts on while more is written, so that the last wait for it is short.
+struct Flushing {
+    file: File,
+    written: u64,
+    started: u64,
+}
+
+const FLUSHED_BYTES: u64 = 4 << 20;
+
+impl Write for Flushing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let length = self.file.write(bytes)?;
+        self.written += length as u64;
+        if self.written - self.started >= FLUSHED_BYTES {
+            // Linux starts to write the pages, and keeps them, as none is clean yet. It is only advice.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(
+                &self.file,
+                self.started,
+                (self.written - self.started).try_into().ok(),
+                rustix::fs::Advice::DontNeed,
+            );
+            self.started = self.written;
+        }
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl io::Seek for Flushing {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
 
 enum Encoder {
     Plain(Plain),
@@ -42,14 +80,31 @@ impl Output {
             return Err(io::Error::other("this is not a file"));
         }
         let file = AtomicWriteFile::open(target(&given)?)?;
-        let encoder = Encoder::new(&given, BufWriter::new(file.as_file().try_clone()?))?;
+        let encoder = Encoder::new(
+            &given,
+            BufWriter::new(Flushing { file: file.as_file().try_clone()?, written: 0, started: 0 }),
+        )?;
         Ok(Self { path: path.to_owned(), file, encoder, is_empty: true })
     }
 
     pub fn commit(self) -> Result<()> {
         let Self { path, file, encoder, .. } = self;
-        let commit = || encoder.finish()?.into_inner()?.sync_all().and_then(|()| file.commit());
-        Ok(commit().map_err(|error| cannot_write(&path, &error))?)
+        let commit = || {
+            encoder
+                .finish()?
+                .into_inner()
+                .map_err(|error| error.into_error())?
+                .file
+                .sync_all()
+                .and_then(|()| file.commit())
+        };
+        // Freeing the blocks of a large file takes long, and is done when its last descriptor closes.
+        let old = File::open(expand_home(&path))
+            .ok()
+            .filter(|old| old.metadata().is_ok_and(|old| old.len() > FLUSHED_BYTES));
+        commit().map_err(|error| cannot_write(&path, &error))?;
+        old.map(|old| std::thread::Builder::new().spawn(move || drop(old)));
+        Ok(())
     }
 
     pub(crate) fn name(&self) -> &str {

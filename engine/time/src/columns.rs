@@ -1,6 +1,7 @@
 //! A function of times on a whole column, which spares writing each tick out and reading it again.
 
 use arrow_array::{Array, Int64Array, StringViewArray};
+use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use rhaisin_value::{Column, Data, Result, Text, TimeType, TimeUnit, Value};
@@ -179,4 +180,24 @@ fn as_ticks(cells: &[Option<Moment>], zone: Option<TimeType>) -> Option<Column> 
     }
     let present = cells.contains(&None).then(|| cells.iter().map(Option::is_some).collect());
     Column::from_times(Int64Array::new(ticks.into(), present), time)
+}
+
+/// Texts that are all of the form `2024-01-31` as days, without a [`Moment`] made of each.
+pub fn plain_dates(texts: &StringViewArray) -> Option<Column> {
+    let mut days = Vec::with_capacity(texts.len());
+    for text in texts {
+        days.push(text.map_or(Some(0), |text| days_of(text.as_bytes()))?);
+    }
+    Column::from_times(Int64Array::new(days.into(), texts.nulls().cloned()), TimeType::Date)
+}
+
+#[inline(always)]
+fn days_of(text: &[u8]) -> Option<i64> {
+    const EPOCH: Date = Date::constant(1970, 1, 1);
+    let &[a, b, c, d, b'-', e, f, b'-', g, h] = text else { return None };
+    let digits = [a, b, c, d, e, f, g, h].map(|digit| digit.wrapping_sub(b'0'));
+    let pair = |at: usize| 10 * i16::from(digits[at]) + i16::from(digits[at + 1]);
+    digits.iter().all(|&digit| digit < 10).then_some(())?;
+    let date = Date::new(100 * pair(0) + pair(2), pair(4) as i8, pair(6) as i8).ok()?;
+    Some(EPOCH.duration_until(date).as_secs() / DAY_SECONDS)
 }

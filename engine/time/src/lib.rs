@@ -6,6 +6,6 @@ mod moment;
 mod parse;
 
 pub use calendar::{Amount, Unit};
-pub use columns::{Cell, map_column, map_pairs};
+pub use columns::{Cell, map_column, map_pairs, plain_dates};
 pub use moment::{Moment, Reader, find_zone};
 pub use parse::{read_as, spellings};

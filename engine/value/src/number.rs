@@ -2,12 +2,13 @@
 
 use crate::Text;
 
-/// Takes signs of currency, groups of thousands, `%`, and brackets for a negative amount.
+/// Takes signs of currency, groups of thousands, `%`, and brackets or a last `-` for a negative amount.
 pub fn parse_number(text: &str, decimal: Option<char>) -> Option<f64> {
     let is_ornament =
         |c: char| c.is_whitespace() || matches!(c, '$' | '¢'..='¥' | '\u{20a0}'..='\u{20c0}');
     let mut text = text.trim_matches(is_ornament);
-    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let bracketed =
+        text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).or(text.strip_suffix('-'));
     let is_negative = bracketed.is_some() || text.starts_with(['-', '−']);
     text =
         bracketed.or(text.strip_prefix(['-', '−', '+'])).unwrap_or(text).trim_matches(is_ornament);

@@ -225,7 +225,11 @@ fn short_decimals(array: &dyn Array) -> Option<Column> {
             (array.as_primitive::<Decimal64Type>().reinterpret_cast(), scale)
         }
         DataType::Decimal128(_, scale) => {
-            (array.as_primitive::<Decimal128Type>().try_unary(i64::try_from).ok()?, scale)
+            // The least integer marks a number that is too long, and no decimal column takes it.
+            let narrow =
+                |units: i128| if units as i64 as i128 == units { units as i64 } else { i64::MIN };
+            let units: Int64Array = array.as_primitive::<Decimal128Type>().unary(narrow);
+            (scale != 0 || !units.values().contains(&i64::MIN)).then_some((units, scale))?
         }
         _ => return None,
     };

@@ -195,6 +195,16 @@ impl Target {
         }
     }
 
+    /// The same column of a Parquet file, from the type that is nearest to how it is held.
+    pub(crate) fn as_held(&self) -> Self {
+        let data_type = match self.field.data_type() {
+            &DataType::Decimal128(digits @ ..=18, scale) => DataType::Decimal64(digits, scale),
+            DataType::Dictionary(_, values) => (**values).clone(),
+            other => other.clone(),
+        };
+        Self { field: Field::new(self.field.name(), data_type, true).into(), dictionary: None }
+    }
+
     pub(crate) fn array(&self, rows: &Column) -> Result<ArrayRef> {
         let (name, data_type) = (self.field.name(), self.field.data_type());
         let (column, misfit) = (field(rows, name), || {

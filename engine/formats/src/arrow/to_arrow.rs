@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::types::Decimal64Type;
+use arrow_array::types::{Decimal64Type, Decimal128Type};
 use arrow_array::{
     Array, ArrayRef, BinaryArray, BooleanArray, FixedSizeListArray, Float64Array, Int64Array,
     LargeListArray, ListArray, MapArray, StringArray, StructArray, make_array, new_null_array,
@@ -10,7 +10,7 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{DataType, FieldRef, Fields};
-use rhaisin_value::{Column, Data, Text, Value, compare_keys};
+use rhaisin_value::{Column, Data, Text, Value, compare_keys, with_simd};
 
 use super::decimal;
 use super::digits::suits_float;
@@ -19,8 +19,19 @@ use super::from_arrow::{Converter, our_unit, time_type};
 pub(super) fn fits(column: &Column, to: &DataType) -> bool {
     match column.data() {
         Data::Texts(_) | Data::Dictionary { .. } if to.is_string() => true,
+        Data::Times(_, time) if time_type(to).as_ref() == Some(time) => true,
+        Data::Decimals { units, scale } if has_room(units, *scale, to) => true,
         _ => array(column, to).is_some(),
     }
+}
+
+/// Whether a decimal type has this scale, and enough digits. The slot of a `()` may make it say no.
+fn has_room(units: &Int64Array, scale: u8, to: &DataType) -> bool {
+    let largest =
+        || with_simd(|| units.values().iter().fold(0, |most, n| n.unsigned_abs().max(most)));
+    decimal(to).is_some_and(|(own, digits)| {
+        own == scale as i8 && (digits >= 15 || largest() < 10_u64.pow(digits.into()))
+    })
 }
 
 pub(super) fn array(column: &Column, to: &DataType) -> Option<ArrayRef> {
@@ -35,21 +46,24 @@ pub(super) fn array(column: &Column, to: &DataType) -> Option<ArrayRef> {
                 cast(texts, to)
             }
         }
+        (Data::Dictionary { codes, entries }, _)
+            if to.is_string() && entries.len() < codes.len() / 2 && *to != DataType::Utf8View =>
+        {
+            arrow_select::take::take(&cast(&**entries, to)?, codes, None).ok()
+        }
         (Data::Dictionary { .. }, _) if to.is_string() => array(&column.without_dictionary(), to),
         (Data::Times(ticks, time), _) if time_type(to).as_ref() == Some(time) => {
             of_ticks(ticks, to)
         }
-        (Data::Decimals { units, scale }, Some((own, _)))
-            if own == *scale as i8 && *scale <= 18 =>
-        {
-            cast(
-                &units
-                    .reinterpret_cast::<Decimal64Type>()
-                    .with_precision_and_scale(18, own)
-                    .ok()?,
-                to,
-            )
-        }
+        (Data::Decimals { units, scale }, _) if has_room(units, *scale, to) => Some(match to {
+            DataType::Decimal64(..) => {
+                Arc::new(units.reinterpret_cast::<Decimal64Type>().with_data_type(to.clone()))
+            }
+            DataType::Decimal128(..) => {
+                Arc::new(units.unary::<_, Decimal128Type>(i128::from).with_data_type(to.clone()))
+            }
+            _ => of_values(&Vec::from_iter(column.iter()), to)?,
+        }),
         (Data::Decimals { .. } | Data::WideDecimals(_), None) => {
             array(&column.without_decimals(), to)
         }

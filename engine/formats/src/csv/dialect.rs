@@ -125,6 +125,10 @@ impl Dialect {
     pub(super) fn scan(&self, bytes: &[u8]) -> Scan {
         if self.alignment.is_some() || self.escape.is_none() && memchr(b'"', bytes).is_none() {
             return scan_lines(bytes);
+        } else if self.escape.is_none()
+            && let Some(scan) = super::split::scan(bytes, self.delimiter)
+        {
+            return scan;
         }
         let spans = Vec::from_iter(self.quoted_spans(bytes));
         let open_quote = spans.last().filter(|span| span.1.is_none()).map(|span| span.0);
@@ -182,7 +186,7 @@ mod tests {
             };
             let rows = split.rows.iter().filter(|row| !is_blank(row));
             let ours = Vec::from_iter(
-                rows.map(|row| Vec::from_iter(row.clone().map(|cell| split.cell(cell)))),
+                rows.map(|row| Vec::from_iter(row.clone().map(|cell| split.owned(cell)))),
             );
             assert_eq!(ours, theirs, "{text:?}");
             assert_eq!(line_ends(split.text.as_bytes()), line_ends(text.as_bytes()), "{text:?}");

@@ -1,6 +1,5 @@
 //! The rows of a chunk that belong to the table.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use rhaisin_value::{Error, Result, counted};
@@ -91,7 +90,7 @@ impl<'c> Grid<'c> {
     fn cut_footer(&mut self, rows: &mut Vec<Range<usize>>, layout: &Layout, options: &ReadOptions) {
         let first = rows.len().saturating_sub(MAX_FOOTER_ROWS);
         let outline = |row: &Range<usize>| Outline {
-            first_cell: self.split.cell(row.start).into_owned(),
+            first_cell: self.split.owned(row.start),
             filled: if self.is_empty(row, layout) { 0 } else { self.split.filled(row).max(1) },
             fits: self.fits(row, layout),
         };
@@ -118,8 +117,11 @@ impl<'c> Grid<'c> {
     }
 
     #[inline(always)]
-    pub(super) fn cell(&self, row: usize, column: usize) -> Cow<'_, str> {
-        self.split.rows[row].clone().nth(column).map_or("".into(), |cell| self.split.cell(cell))
+    pub(super) fn cell<'s>(&'s self, row: usize, column: usize, spare: &'s mut String) -> &'s str {
+        match self.split.rows[row].clone().nth(column) {
+            Some(cell) => self.split.cell(cell, spare),
+            None => "",
+        }
     }
 
     /// Whether a cell has quotes of its own, and not only as a part of the mark for a row of `()`.

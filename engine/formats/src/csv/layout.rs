@@ -218,7 +218,7 @@ impl Sample {
         places: std::ops::Range<usize>,
         lines: std::ops::Range<usize>,
     ) {
-        let cells = Vec::from_iter(places.clone().map(|place| split.cell(place).into_owned()));
+        let cells = Vec::from_iter(places.clone().map(|place| split.owned(place)));
         let quoted = Vec::from_iter(places.map(|place| split.is_quoted(place)));
         let (is_first, delimiter) = (self.rows.is_empty(), self.dialect.delimiter);
         let is_needed = |cell: &str| {

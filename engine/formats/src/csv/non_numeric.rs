@@ -68,6 +68,6 @@ impl NonNumericCells {
 
 /// Whether text is a number with a currency, a per cent sign or an accountant's minus.
 fn is_amount(text: &str) -> bool {
-    text.contains(|c: char| "$%(".contains(c) || !c.is_ascii())
+    text.contains(|c: char| "$%(-".contains(c) || !c.is_ascii())
         && parse_number(text, None).is_some()
 }

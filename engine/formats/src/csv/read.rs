@@ -126,11 +126,13 @@ impl Survey {
         findings.check(options)?;
         let is_text =
             |name: &Text| matches!(findings.plan(name, options), Plan::Found(Type::Text, _));
-        let of_columns = self
-            .non_numeric
-            .iter()
-            .filter(|(name, _)| is_text(name))
-            .filter_map(|(name, cells)| cells.note(name));
+        let of_columns = self.non_numeric.iter().filter(|(name, _)| is_text(name)).filter_map(
+            |(name, cells)| {
+                cells.note(name).or_else(|| {
+                    Some(format!("{}: {}", files.first()?.path, findings.conflict(name)?))
+                })
+            },
+        );
         Ok(Some(files.iter().flat_map(|file| file.notes(options)).chain(of_columns).collect()))
     }
 

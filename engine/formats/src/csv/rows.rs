@@ -1,10 +1,10 @@
 //! Parsing one chunk into columns.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use arrow_array::builder::StringViewBuilder;
-use rhaisin_value::{BLOCK_ROWS, Column, ColumnBuilder, Result, Shape, Text, Type};
+use arrow_buffer::NullBufferBuilder;
+use rhaisin_value::{BLOCK_ROWS, Column, Result, Scalar, Shape, Text, Type, Value};
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Found, Grid};
@@ -79,7 +79,7 @@ pub(super) fn parse(
                     first_misfit = Some((
                         row,
                         typing::misfit(
-                            &(*cells.get(row)).into(),
+                            &cells.get(row, &mut String::new()).into(),
                             name,
                             typing::described(expected),
                         ),
@@ -114,20 +114,20 @@ struct Cells<'a> {
 
 impl Cells<'_> {
     #[inline(always)]
-    fn get(&self, row: usize) -> Cow<'_, str> {
-        match self.grid.cell(row, self.index) {
-            cell if self.options.given_nulls().iter().any(|null| null == cell.trim_ascii()) => {
-                "".into()
-            }
-            Cow::Borrowed(cell) if self.layout.is_spaced => cell.trim_ascii().into(),
+    fn get<'s>(&'s self, row: usize, spare: &'s mut String) -> &'s str {
+        match self.grid.cell(row, self.index, spare) {
+            cell if self.options.given_nulls().iter().any(|null| null == cell.trim_ascii()) => "",
+            cell if self.layout.is_spaced => cell.trim_ascii(),
             cell => cell,
         }
     }
 
     /// Whether a cell that looks missing is marked as text. Only `read` knows empty text.
     fn is_literal(&self, row: usize, text: &str) -> bool {
-        let is_empty_text =
-            || self.options.interprets && self.grid.cell(row, self.index).is_empty();
+        let is_empty_text = || {
+            self.options.interprets
+                && self.grid.cell(row, self.index, &mut String::new()).is_empty()
+        };
         self.layout.quotes_matter
             && self.grid.is_quoted(row, self.index)
             && (!text.is_empty() || is_empty_text())
@@ -137,9 +137,10 @@ impl Cells<'_> {
         let mut texts = StringViewBuilder::with_capacity(rows.len());
         let is_converted = given.is_some_and(|given| *given != GivenType::Plain(Type::Text));
         let finds_marks = given.is_none() && self.options.nulls.is_none();
+        let mut spare = String::new();
         for row in rows {
-            let text = self.get(row);
-            let is_missing = match &*text {
+            let text = self.get(row, &mut spare);
+            let is_missing = match text {
                 text if is_converted => matches!(Cell::of(text), Cell::Empty | Cell::Missing),
                 "" => !self.is_literal(row, ""),
                 text if is_missing_text(text) && finds_marks && !self.is_literal(row, text) => {
@@ -160,42 +161,76 @@ impl Cells<'_> {
         plan: Plan,
         seen: &mut Seen,
     ) -> Result<Column, (usize, Type)> {
-        let (Seen { evidence, non_numeric, .. }, mut values) =
-            (seen, ColumnBuilder::with_capacity(rows.len()));
-        let number = plan.number().filter(|_| self.options.given_nulls().is_empty());
-        for row in rows {
-            if let Some((column_type, decimal)) = number {
-                let (bytes, start) = self.grid.bytes_through(row, self.index);
-                if (column_type, decimal) == (Type::Float, Decimal::Point)
-                    && let Some((cell, x)) = plain_fraction(&bytes[start..])
-                {
-                    evidence.add(cell);
-                    non_numeric.numbers += 1;
-                    values.push(x.into());
-                    continue;
-                } else if let Some(n) = short_integer(bytes, start) {
-                    evidence.add(Cell::Int(n));
-                    non_numeric.numbers += 1;
-                    values.push(if column_type == Type::Int {
-                        n.into()
-                    } else {
-                        (n as f64).into()
-                    });
-                    continue;
+        let cell = |row| self.grid.bytes_through(row, self.index);
+        match plan.number().filter(|_| self.options.given_nulls().is_empty()) {
+            Some((Type::Int, _)) => self.numbers(
+                rows,
+                (plan, seen),
+                #[inline(always)]
+                |row| short_integer(cell(row).0, cell(row).1).map(|n| (Cell::Int(n), n)),
+                |value| if let Value::Int(n) = value { Some(n) } else { None },
+            ),
+            Some((_, Decimal::Point)) => self.numbers(
+                rows,
+                (plan, seen),
+                #[inline(always)]
+                |row| {
+                    let (bytes, start) = cell(row);
+                    plain_fraction(&bytes[start..])
+                        .or_else(|| short_integer(bytes, start).map(|n| (Cell::Int(n), n as f64)))
+                },
+                |value| value.as_number(),
+            ),
+            _ => rows.map(|row| self.value(row, plan, seen)).collect(),
+        }
+    }
+
+    /// `quick` reads the commonest cells, and `of_value` takes what the others come to.
+    #[inline(never)]
+    fn numbers<T: Scalar>(
+        &self,
+        rows: Range<usize>,
+        (plan, seen): (Plan, &mut Seen),
+        quick: impl Fn(usize) -> Option<(Cell, T)>,
+        of_value: impl Fn(Value) -> Option<T>,
+    ) -> Result<Column, (usize, Type)> {
+        let (mut numbers, mut validity) =
+            (vec![T::default(); rows.len()], NullBufferBuilder::new(rows.len()));
+        let (mut evidence, mut slow) = (Evidence::default(), 0);
+        for (place, (row, slot)) in rows.zip(&mut numbers).enumerate() {
+            if let Some((cell, number)) = quick(row) {
+                evidence.add(cell);
+                *slot = number;
+                continue;
+            }
+            slow += 1;
+            match of_value(self.value(row, plan, seen)?) {
+                Some(number) => *slot = number,
+                None => {
+                    validity.append_n_non_nulls(place - validity.len());
+                    validity.append_null();
                 }
             }
-            let text = &*self.get(row);
-            let cell = Cell::of(text);
-            evidence.add(cell);
-            evidence.literal |= plan == Plan::Empty
-                && matches!(cell, Cell::Empty | Cell::Missing)
-                && self.is_literal(row, text);
-            non_numeric.add(cell, text, || self.grid.line(row));
-            match (plan.value(cell, text), plan) {
-                (None, Plan::Given(expected, _)) => return Err((row, expected)),
-                (value, _) => values.push(value.unwrap_or_default()),
-            }
         }
-        Ok(values.finish())
+        seen.evidence.merge(evidence);
+        seen.non_numeric.numbers += numbers.len() - slow;
+        validity.append_n_non_nulls(numbers.len() - validity.len());
+        Ok(T::column(numbers, validity.finish()))
+    }
+
+    #[inline(never)]
+    fn value(&self, row: usize, plan: Plan, seen: &mut Seen) -> Result<Value, (usize, Type)> {
+        let spare = &mut String::new();
+        let text = self.get(row, spare);
+        let cell = Cell::of(text);
+        seen.evidence.add(cell);
+        seen.evidence.literal |= plan == Plan::Empty
+            && matches!(cell, Cell::Empty | Cell::Missing)
+            && self.is_literal(row, text);
+        seen.non_numeric.add(cell, text, || self.grid.line(row));
+        match (plan.value(cell, text), plan) {
+            (None, Plan::Given(expected, _)) => Err((row, expected)),
+            (value, _) => Ok(value.unwrap_or_default()),
+        }
     }
 }

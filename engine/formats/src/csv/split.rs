@@ -3,6 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use rhaisin_value::with_simd;
+use wide::u8x16;
+
+use crate::chunks::Scan;
+
 pub(super) struct Split<'t> {
     pub(super) text: Cow<'t, str>,
     /// Where each cell starts, and then where another would. A cell ends a byte before the next.
@@ -20,24 +25,21 @@ impl<'t> Split<'t> {
     /// Gives `None` if a quote stands elsewhere than around a cell or doubled within one.
     pub(super) fn new(text: Cow<'t, str>, delimiter: u8) -> Option<Self> {
         let (bytes, mut starts) = (text.as_bytes(), Vec::with_capacity(text.len() / 4));
-        let (has_quotes, mut quoting) = (memchr::memchr(b'"', bytes).is_some(), Quoting::new());
+        let has_quotes = memchr::memchr(b'"', bytes).is_some();
         starts.push(0);
-        // The end of a line is put after the text, and then bytes that mean nothing.
-        let (stripes, rest) = bytes.as_chunks::<64>();
-        let filler = |place| if place == rest.len() { b'\n' } else { !delimiter | 0x80 };
-        let last = std::array::from_fn(|place| rest.get(place).copied().unwrap_or(filler(place)));
-        for (stripe, after) in stripes.iter().chain([&last]).zip((1..).step_by(64)) {
-            let mut ends =
-                mask(stripe, |byte| (byte == delimiter) | (byte == b'\n') | (byte == b'\r'));
-            if has_quotes {
-                ends = quoting.outside(ends, mask(stripe, |byte| byte == b'"'));
-            }
-            starts.extend((0..ends.count_ones()).map(|_| {
-                let place = ends.trailing_zeros();
-                ends &= ends - 1;
-                after + place
-            }));
-        }
+        let quoting = each_stripe(
+            bytes,
+            delimiter,
+            has_quotes,
+            #[inline(always)]
+            |start, _, mut ends| {
+                starts.extend((0..ends.count_ones()).map(|_| {
+                    let place = ends.trailing_zeros();
+                    ends &= ends - 1;
+                    start as u32 + place + 1
+                }));
+            },
+        );
         if quoting.strays != 0 {
             return None;
         } else if quoting.inside != 0 {
@@ -75,13 +77,28 @@ impl<'t> Split<'t> {
         }
     }
 
+    /// `spare` takes the text of a cell that has doubled quotes.
     #[inline(always)]
-    pub(super) fn cell(&self, cell: usize) -> Cow<'_, str> {
+    pub(super) fn cell<'s>(&'s self, cell: usize, spare: &'s mut String) -> &'s str {
         let text = &self.text[self.span(cell)];
-        match self.has_doubled_quotes && self.is_quoted(cell) && text.contains('"') {
-            true => text.replace("\"\"", "\"").into(),
-            false => text.into(),
+        if !(self.has_doubled_quotes && self.is_quoted(cell)) {
+            return text;
         }
+        let (mut start, quotes) = (0, memchr::memchr_iter(b'"', text.as_bytes()));
+        spare.clear();
+        for second in quotes.skip(1).step_by(2) {
+            spare.push_str(&text[start..second]);
+            start = second + 1;
+        }
+        if start == 0 {
+            return text;
+        }
+        spare.push_str(&text[start..]);
+        spare
+    }
+
+    pub(super) fn owned(&self, cell: usize) -> String {
+        self.cell(cell, &mut String::new()).to_owned()
     }
 
     pub(super) fn filled(&self, row: &Range<usize>) -> usize {
@@ -92,6 +109,58 @@ impl<'t> Split<'t> {
     pub(super) fn is_blank(&self, cell: usize) -> bool {
         self.text.as_bytes()[self.span(cell)].trim_ascii().is_empty()
     }
+}
+
+/// Gives `None` if a quote is out of place, or if one that is not closed has to be found.
+pub(super) fn scan(bytes: &[u8], delimiter: u8) -> Option<Scan> {
+    let mut rows_end = None;
+    let quoting = each_stripe(
+        bytes,
+        delimiter,
+        true,
+        #[inline(always)]
+        |start, stripe, ends| {
+            let lines = ends & !mask(stripe, [delimiter]);
+            let lines = if start + 64 > bytes.len() {
+                lines & ((1 << (bytes.len() - start)) - 1)
+            } else {
+                lines
+            };
+            rows_end = lines.checked_ilog2().map(|last| start + last as usize + 1).or(rows_end);
+        },
+    );
+    // Where it ends within quotes, the row that they are in is for the next chunk.
+    let open_quote = (quoting.inside != 0).then_some(bytes.len());
+    (quoting.strays == 0 && (rows_end.is_some() || open_quote.is_none()))
+        .then_some(Scan { rows_end, open_quote })
+}
+
+/// Hands on where each stripe of 64 bytes starts, and which of them end a cell. The end of a line is
+/// put after the text, and then bytes that mean nothing.
+#[inline(always)]
+fn each_stripe(
+    bytes: &[u8],
+    delimiter: u8,
+    has_quotes: bool,
+    mut take: impl FnMut(usize, &[u8; 64], Mask),
+) -> Quoting {
+    let ((stripes, rest), mut quoting) = (bytes.as_chunks::<64>(), Quoting::new());
+    let filler = |place| if place == rest.len() { b'\n' } else { !delimiter | 0x80 };
+    let last = std::array::from_fn(|place| rest.get(place).copied().unwrap_or(filler(place)));
+    with_simd(
+        #[inline(always)]
+        || {
+            for index in 0..=stripes.len() {
+                let stripe = stripes.get(index).unwrap_or(&last);
+                let mut ends = mask(stripe, [delimiter, b'\n', b'\r']);
+                if has_quotes {
+                    ends = quoting.outside(ends, mask(stripe, [b'"']));
+                }
+                take(64 * index, stripe, ends);
+            }
+        },
+    );
+    quoting
 }
 
 /// What the quotes of one stripe mean to the next.
@@ -125,14 +194,13 @@ impl Quoting {
     }
 }
 
-/// The comparisons become vector instructions.
+/// Which bytes are among some.
 #[inline(always)]
-fn mask(stripe: &[u8; 64], test: impl Fn(u8) -> bool) -> Mask {
-    let mut flags = [0; 64];
-    for (flag, &byte) in flags.iter_mut().zip(stripe) {
-        *flag = u8::from(test(byte));
-    }
-    let packed =
-        |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rfold(0, |all, flags| all << 8 | packed(flags))
+fn mask<const N: usize>(stripe: &[u8; 64], wanted: [u8; N]) -> Mask {
+    stripe.as_chunks().0.iter().rfold(0, |all, &bytes| {
+        let found = wanted.iter().fold(u8x16::ZERO, |found, &byte| {
+            found | u8x16::from_array(bytes).simd_eq(u8x16::splat(byte))
+        });
+        all << 16 | Mask::from(found.to_bitmask())
+    })
 }

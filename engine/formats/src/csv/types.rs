@@ -174,6 +174,18 @@ impl Findings {
         self.columns.values().any(|column| column.is_open())
     }
 
+    /// A note on a column that is text though all its cells are numbers.
+    pub(super) fn conflict(&self, name: &str) -> Option<String> {
+        let own = self.columns.get(name).filter(|own| own.numbers && !own.text && !own.bools)?;
+        let cause = match own.point.fails || own.comma.fails && !own.long {
+            true => "numbers with a decimal point and with a decimal comma",
+            false => "fractions beside integers that a float would round",
+        };
+        Some(format!(
+            "the column {name:?} has {cause}, so it is text; `types` can confirm the type"
+        ))
+    }
+
     /// Whether a column is text only until a number turns up.
     pub(super) fn is_undecided(&self, name: &str) -> bool {
         self.columns

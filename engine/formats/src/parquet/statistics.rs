@@ -1,9 +1,11 @@
-//! Ruling row groups out by the least and the greatest value of a column.
+//! The least and the greatest value of a column, by which row groups are ruled out.
 
+use arrow_array::Array;
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::file::metadata::RowGroupMetaData;
-use rhaisin_value::{Data, Value};
+use parquet::file::statistics::Statistics;
+use rhaisin_value::{Column, Data, Value};
 
 use crate::Predicate;
 use crate::arrow::Converter;
@@ -61,4 +63,47 @@ fn bounds(column: &StatisticsConverter, group: &RowGroupMetaData) -> Option<[Val
         | (Data::Texts(_), Data::Texts(_)) => Some([least.get(0), greatest.get(0)]),
         _ => None,
     }
+}
+
+/// Longer bounds are left to the encoder, which cuts them short.
+const MAX_BOUND_BYTES: usize = 64;
+
+/// Those of some columns of text. The encoder would compare each row, also of a dictionary.
+pub(super) fn of_texts(blocks: &[Column]) -> Option<Statistics> {
+    // The first bytes of two texts nearly always decide.
+    let ranked = |text: &str| text.as_bytes().first_chunk().copied().map(u32::from_be_bytes);
+    let is_less = |a: &str, b: &str| {
+        ranked(a).zip(ranked(b)).filter(|(a, b)| a != b).map_or_else(|| a < b, |(a, b)| a < b)
+    };
+    let (mut bounds, mut nulls) = (None::<(&str, &str)>, 0);
+    for block in blocks {
+        let mut add = |text| {
+            let (least, greatest) = bounds.get_or_insert((text, text));
+            if is_less(text, least) {
+                *least = text;
+            } else if is_less(greatest, text) {
+                *greatest = text;
+            }
+        };
+        match block.data() {
+            Data::Dictionary { codes, entries } if entries.len() <= codes.len() => {
+                let mut is_used = vec![false; entries.len()];
+                codes.iter().flatten().for_each(|code| is_used[code as usize] = true);
+                (0..entries.len())
+                    .filter(|&code| is_used[code])
+                    .for_each(|code| add(entries.value(code)));
+            }
+            _ => (0..block.len()).filter_map(|row| block.text(row)).for_each(add),
+        }
+        nulls += block.validity().map_or(0, |valid| valid.null_count() as u64);
+    }
+    let (least, greatest) =
+        bounds.filter(|(least, greatest)| least.len().max(greatest.len()) <= MAX_BOUND_BYTES)?;
+    Some(Statistics::byte_array(
+        Some(least.into()),
+        Some(greatest.into()),
+        None,
+        Some(nulls),
+        false,
+    ))
 }

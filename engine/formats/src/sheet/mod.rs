@@ -4,7 +4,8 @@ mod cells;
 mod read;
 mod write;
 
-pub(crate) use read::{complete, morsels};
+use jiff::civil::DateTime;
+pub(crate) use read::morsels;
 pub(crate) use write::write;
 
 /// The name of the range that [`write`] fills. While that is all of a sheet, nothing is guessed of it.
@@ -16,3 +17,6 @@ const INTEGER: &str = "0";
 const FLOAT: &str = "0.0";
 const DATE: &str = "yyyy-mm-dd";
 const DATE_TIME: &str = "yyyy-mm-dd hh:mm:ss";
+
+/// A cell's number counts days from here, once it is past the 29 February that 1900 did not have.
+pub(crate) const EPOCH: DateTime = DateTime::constant(1899, 12, 30, 0, 0, 0, 0);

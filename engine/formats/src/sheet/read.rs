@@ -15,12 +15,6 @@ use crate::source::Entry;
 use crate::table::unique_names;
 use crate::{Decimal, Files, Input, Morsels, ReadOptions};
 
-/// Adds what is known of the CSV that a sheet becomes.
-pub(crate) fn complete(options: &mut ReadOptions) {
-    options.delimiter = Some(b',');
-    options.decimal.get_or_insert(Decimal::Point);
-}
-
 pub(crate) fn morsels<'a>(
     context: &Context,
     file: &Entry,
@@ -117,6 +111,8 @@ fn as_csv(all: &[Cell], options: &ReadOptions) -> Result<String> {
             .saturating_mul(columns.len())
             .max(rows.last().map_or(0, |last| last[0].row as usize)),
     )?;
+    let has_comma = |cell: &Cell| matches!(&cell.content, Content::Value(Value::Str(text)) if text.contains(',') && crate::table::Cell::of(text).is_number());
+    let sign = options.decimal.or((!all.iter().any(has_comma)).then_some(Decimal::Point));
     let (mut out, mut text, mut line) = (String::new(), String::new(), 0);
     for (index, row) in rows.iter().enumerate() {
         (line..row[0].row).for_each(|_| out.push('\n'));
@@ -127,7 +123,7 @@ fn as_csv(all: &[Cell], options: &ReadOptions) -> Result<String> {
             let (place, has_times) = own.unwrap_or_default();
             (filled..place).for_each(|_| out.push(','));
             filled = place;
-            spell(&cell.content, has_times, options, &mut text);
+            spell(&cell.content, has_times, sign, &mut text);
             let is_remark =
                 index >= table.end && (own.is_none() || place == 0 && text.contains(": "));
             if index < table.start || is_remark {
@@ -143,13 +139,21 @@ fn as_csv(all: &[Cell], options: &ReadOptions) -> Result<String> {
     Ok(out)
 }
 
-fn spell(content: &Content, has_times: bool, options: &ReadOptions, text: &mut String) {
+fn spell(content: &Content, has_times: bool, sign: Option<Decimal>, text: &mut String) {
     text.clear();
     let _ = match content {
         Content::Value(Value::Str(own)) => text.write_str(own),
-        Content::Value(x @ Value::Float(_)) if options.decimal == Some(Decimal::Comma) => {
-            text.write_str(&x.to_string().replace('.', ","))
-        }
+        Content::Value(x @ Value::Float(_)) => match (sign, x.to_string()) {
+            (Some(Decimal::Comma), own) => text.write_str(&own.replace('.', ",")),
+            // Beside text such as `1,5`, the point of 1.234 would be taken to group thousands.
+            (None, own)
+                if own.rsplit_once('.').is_some_and(|parts| parts.1.len() == 3)
+                    && !own.contains('e') =>
+            {
+                write!(text, "{own}0")
+            }
+            (_, own) => text.write_str(&own),
+        },
         Content::Value(value) => write!(text, "{value}"),
         Content::Time(time) if has_times || time.time() != Time::MIN => write!(text, "{time}"),
         Content::Time(time) => write!(text, "{}", time.date()),

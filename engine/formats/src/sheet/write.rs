@@ -5,7 +5,7 @@ use rhaisin_context::Context;
 use rhaisin_value::{Error, Result, Shape, Type, Value, counted, thousands};
 use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError, row_col_to_cell_absolute};
 
-use super::{DATE, DATE_TIME, FLOAT, INTEGER, OWN_RANGE};
+use super::{DATE, DATE_TIME, EPOCH, FLOAT, INTEGER, OWN_RANGE};
 use crate::cells::field;
 use crate::{Columns, FieldOrder, Output, Writer, failure, to_json};
 
@@ -16,8 +16,6 @@ const MAX_COLUMNS: usize = 16_384;
 const MEASURED_ROWS: usize = 100;
 const MAX_WIDTH: usize = 60;
 
-/// A cell's number counts days from here, once it is past the 29 February that 1900 did not have.
-const EPOCH: DateTime = DateTime::constant(1899, 12, 30, 0, 0, 0, 0);
 const FIRST_DAY: Date = Date::constant(1900, 3, 1);
 
 pub(crate) fn write(

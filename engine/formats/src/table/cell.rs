@@ -116,13 +116,16 @@ pub(crate) fn plain_fraction(cell: &[u8]) -> Option<(Cell, f64)> {
     if fraction.is_empty() || starts_with_zero && whole.len() > 1 {
         return None;
     }
+    if digits.len() > POWERS.len() {
+        // With so many digits, its point cannot be one that groups thousands.
+        let is_plain = whole[0].is_ascii_digit() && fraction[0].is_ascii_digit();
+        let number = fast_float2::parse(cell).ok().filter(|_| is_plain)?;
+        return Some((Cell::Number { point: Some(Number::Float(number)), comma: None }, number));
+    }
     let units = fraction.iter().try_fold(whole.iter().try_fold(0, add_digit)?, add_digit)?;
     let sign = if digits.len() < cell.len() { -1 } else { 1 };
-    let number = match digits.len() <= POWERS.len() {
-        // Both are exact, so the quotient is rounded once.
-        true => sign as f64 * (units as f64 / POWERS[fraction.len()]),
-        false => str::from_utf8(cell).ok()?.parse().ok()?,
-    };
+    // Both are exact, so the quotient is rounded once.
+    let number = sign as f64 * (units as f64 / POWERS[fraction.len()]);
     let may_group = fraction.len() == 3 && whole.len() <= 3 && !starts_with_zero;
     let comma = may_group.then(|| Number::Int(sign * units));
     Some((Cell::Number { point: Some(Number::Float(number)), comma }, number))

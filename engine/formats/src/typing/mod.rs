@@ -56,6 +56,9 @@ pub(crate) fn convert(
     let converted = match given {
         None if !finds_dates(format) => return Ok(column.clone()),
         None => {
+            if evidence.has_serials != Some(false) && column.first_present().is_some() {
+                evidence.has_serials = Some(has_serials(name, column));
+            }
             evidence.is_mixed |= options.interprets && is_mixed(column);
             evidence
                 .read(column, &readings::candidates(None, options), options.interprets)
@@ -96,6 +99,17 @@ fn without(nulls: &[String], column: &Column) -> Column {
         }
         false => column.clone(),
     }
+}
+
+fn has_serials(name: &str, column: &Column) -> bool {
+    let is_serial = |cell: Value| {
+        cell.is_unit() || cell.as_number().is_some_and(|days| readings::SERIALS.contains(&days))
+    };
+    let is_date = |word: &str| {
+        ["date", "datum", "day", "fecha"].iter().any(|own| word.eq_ignore_ascii_case(own))
+            || word.ends_with("Date")
+    };
+    name.split(|c: char| !c.is_alphabetic()).any(is_date) && column.iter().all(is_serial)
 }
 
 fn is_mixed(column: &Column) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rhaisin_time::{Cell, Moment, Reader, read_as, spellings};
+use rhaisin_time::{Cell, Moment, Reader, plain_dates, read_as, spellings};
 use rhaisin_value::{Column, Data, Error, Result, Text, Type, Value, parse_number};
 use serde::{Deserialize, Serialize};
 
@@ -12,15 +12,21 @@ pub(super) enum Reading {
     /// One of the usual formats of a date.
     Spelling(&'static str),
     Format(Reader),
+    /// The number of days that a spreadsheet holds for a date.
+    Serial,
     /// With what starts the fraction.
     Number(char),
 }
 
+/// From 1927 to 2091, so that neither a year nor such as 20240131 is taken for one.
+pub(super) const SERIALS: std::ops::Range<f64> = 10_000.0..70_000.0;
+
 /// The first that all cells allow is taken.
 pub(super) fn candidates(given: Option<&GivenType>, options: &ReadOptions) -> Vec<Reading> {
     match (given, options.decimal) {
-        (None | Some(GivenType::Plain(Type::Date | Type::DateTime)), _) => {
-            spellings().map(Reading::Spelling).collect()
+        (None, _) => spellings().map(Reading::Spelling).collect(),
+        (Some(GivenType::Plain(Type::Date | Type::DateTime)), _) => {
+            spellings().map(Reading::Spelling).chain([Reading::Serial]).collect()
         }
         (Some(GivenType::Plain(_)), _) => Vec::new(),
         (Some(GivenType::Format(format)), _) => {
@@ -42,6 +48,12 @@ impl Reading {
             Self::Format(reader) => {
                 reader.read_text(text).ok().or_else(|| read_as(text, &reader.formats[0]))
             }
+            Self::Serial => {
+                let days = text.parse().ok().filter(|days: &f64| SERIALS.contains(days))?;
+                let since = jiff::SignedDuration::from_secs((days * 86_400.0).round() as i64);
+                let clock = crate::sheet::EPOCH.checked_add(since).ok()?;
+                Some(Moment::new(clock.date(), (days.fract() != 0.0).then_some(clock.time()), None))
+            }
             Self::Number(_) => None,
         }
     }
@@ -61,6 +73,9 @@ impl Reading {
         // A dictionary has an empty entry in the place of `()`.
         let has_gap = matches!(texts.data(), Data::Dictionary { .. });
         texts.by_entry(|texts| {
+            if let (Self::Spelling("%Y-%m-%d"), Some(days)) = (self, plain_dates(texts)) {
+                return Some(days);
+            }
             let texts = texts.iter().map(|text| text.filter(|text| !has_gap || !text.is_empty()));
             match *self {
                 Self::Number(sign) => all(texts, |text| parse_number(text, Some(sign))),
@@ -88,6 +103,7 @@ impl fmt::Display for Reading {
             Self::Format(reader) => {
                 write!(f, "a date in the format {:?}", reader.formats[0].as_str())
             }
+            Self::Serial => f.write_str("a spreadsheet's number for a date"),
             Self::Number(sign) => write!(f, "a number with {sign:?} before its fraction"),
         }
     }
@@ -106,6 +122,8 @@ pub(super) struct Evidence {
     /// A cell that is no date among others that are.
     stray: Option<Text>,
     pub(super) is_mixed: bool,
+    /// Whether it is named as a date and has had only [`SERIALS`], once that is known.
+    pub(super) has_serials: Option<bool>,
 }
 
 /// The bit for cells that were left as they are.
@@ -185,6 +203,7 @@ impl Evidence {
         self.differing |= other.differing;
         self.taken |= other.taken;
         self.is_mixed |= other.is_mixed;
+        self.has_serials = self.has_serials.into_iter().chain(other.has_serials).min();
         for (ours, theirs) in [
             (&mut self.ambiguous, other.ambiguous),
             (&mut self.example, other.example),
@@ -231,6 +250,9 @@ impl Evidence {
         }
         Ok(match (open.first(), &self.example, &self.stray) {
             _ if is_given => None,
+            _ if self.has_serials == Some(true) => Some(format!(
+                "the column {name:?} may have a spreadsheet's numbers for dates; {} converts them", option("date")
+            )),
             _ if self.is_mixed => Some(format!("the column {name:?} has both numbers and text; `types` can give it one type")),
             (Some(Reading::Spelling(_)), Some(cell), _) if !converts => Some(format!(
                 "the column {name:?} has dates such as {}, which sort wrongly as text; {} converts them, and so does `read`",
