@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -21,7 +22,7 @@ FOLDER = DATA / "files"
 Reader = Callable[[Path], pl.DataFrame]
 Writer = Callable[[pl.DataFrame, Path], Any]
 
-# Polars is asked for the same work: dates from CSV, Snappy, and rows that do not depend on the file.
+# Polars is asked for the same work: dates from CSV, and Snappy.
 FORMATS: dict[str, tuple[Reader, Writer]] = {
     "csv": (lambda path: pl.read_csv(path, try_parse_dates=True), pl.DataFrame.write_csv),
     "jsonl": (pl.read_ndjson, pl.DataFrame.write_ndjson),
@@ -134,11 +135,8 @@ def sheets() -> None:
         path = FOLDER / f"{name}.xlsx"
         frame.head(SHEET_ROWS).to_pandas().to_excel(path, index=False)
         ours = rhaisin("", f'read("{path}")', DIGEST, rounds=ROUNDS)
-        theirs = peer(
-            lambda: pd.read_excel(path, engine="openpyxl"),
-            lambda rows: [*rows.shape, int(rows.iloc[:, 0].sum())],
-            1,
-        )  # noqa: B023
+        read = partial(pd.read_excel, path, engine="openpyxl")
+        theirs = peer(read, lambda rows: [*rows.shape, int(rows.iloc[:, 0].sum())], 1)
         agree(name, theirs, ours)
         row([name, ms(ours), ms(theirs), ratio(theirs, ours)])
 
@@ -149,10 +147,9 @@ def limits() -> None:
     for rows in [60_000, 600_000, 6_000_000]:
         lineitem.head(rows).sink_parquet(FOLDER / "lineitem.parquet")
         row([f"{rows:,}", ms(rhaisin("", f'read("{FOLDER}/lineitem.parquet").to_string()', "0"))])
-    wide = f'let row = #{{}}; for n in 0..20000 {{ row[`c${{n}}`] = n; }} write_parquet([row], "{FOLDER}/wide");'
-    print(
-        f"\nOne row of 20,000 columns is written as Parquet in {peak_bytes([BINARY, '-e', wide]) / 1e6:.0f} MB."
-    )
+    wide = "let row = #{}; for n in 0..20000 { row[`c${n}`] = n; }"
+    peak = peak_bytes([BINARY, "-e", f'{wide} write_parquet([row], "{FOLDER}/wide");'])
+    print(f"\nOne row of 20,000 columns is written as Parquet in {peak / 1e6:.0f} MB.")
 
 
 def run() -> None:

@@ -1,4 +1,4 @@
-"""What is written is read back with the same rows, and the same types where the format has types."""
+"""What is written is read back with the same rows, and the same types where a format has them."""
 
 import csv
 import json
@@ -101,6 +101,8 @@ def table(draw, ending, width=None):
         kinds.append(lambda: draw.choice(["", "x"]))
     if not is_text:
         kinds.append(lambda: draw.choice(["007", "12", "1.50", "true", "NaN"]))
+    if ending in ("xlsx", "parquet", "arrow"):
+        kinds.append(lambda: "31/01/2024")
     if not is_flat:
         kinds.append(lambda: [draw.choice([*INTEGERS, None]) for _ in range(draw.randint(0, 3))])
         kinds.append(lambda: {"p": text(), "q": [{"r": draw.choice(FLOATS)}]})
@@ -253,6 +255,7 @@ TYPED = {
     pa.timestamp("us", "Europe/Oslo"): [NOON, FAR],
     pa.timestamp("ns", "-03:30"): [1, 1_700_000_000_123_456_789],
     pa.duration("ms"): [timedelta(seconds=1.5), timedelta(days=-400)],
+    pa.duration("ns"): [200 * 86_400 * 10**9 + 1, -1],
     pa.decimal128(10, 2): [Decimal("1.10"), Decimal("-99999999.99")],
     pa.decimal128(20, 0): [Decimal(10**19), Decimal(3)],
     pa.decimal128(38, 18): [LONG, Decimal("-1.5")],
@@ -274,9 +277,10 @@ TYPED = {
 
 def typed(ending):
     """pyarrow's Parquet has no fixed lists that are missing."""
-    gap = lambda kind, cells: (
-        cells[0] if pa.types.is_fixed_size_list(kind) and ending == "parquet" else None
-    )  # noqa: E731
+
+    def gap(kind, cells):
+        return cells[0] if pa.types.is_fixed_size_list(kind) and ending == "parquet" else None
+
     columns = {
         str(kind): pa.array([*cells, gap(kind, cells)], kind) for kind, cells in TYPED.items()
     }
@@ -377,6 +381,8 @@ def test_wide_decimals_keep_their_digits_when_stored_and_in_text(rhaisin):
     save(pa.table({"x": [Decimal("1.5"), LONG]}), rhaisin.folder / "in.parquet")
     rhaisin.run('read("in.parquet").to_table().save_as("t", "n");')
     rhaisin.run('write(table("t", "n"), "out.parquet"); write(table("t", "n"), "out.csv");')
+    rhaisin.run('write(table("t", "n"), "out.xlsx");')
+    assert openpyxl.load_workbook(rhaisin.folder / "out.xlsx").active["A3"].value == str(LONG)
     assert pq.read_table(rhaisin.folder / "out.parquet")["x"].to_pylist() == [Decimal("1.5"), LONG]
     assert (rhaisin.folder / "out.csv").read_text().split()[2] == str(LONG)
 

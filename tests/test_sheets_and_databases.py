@@ -98,7 +98,8 @@ def test_the_older_formats(rhaisin):
 
 
 def test_text_is_never_a_formula(rhaisin):
-    row = '#{"=1+1": "=SUM(A1)", link: "https://example.org", day: "2024-01-31", n: 2, x: 0.5, ok: true}'
+    row = """#{"=1+1": "=SUM(A1)", link: "https://example.org", day: "2024-01-31",
+        n: 2, x: 0.5, ok: true}"""
     rhaisin.run(f'write([{row}], "f.xlsx", #{{sheet: "Ann\'s"}});')
     header, cells = openpyxl.load_workbook(rhaisin.folder / "f.xlsx")["Ann's"].rows
     assert header[0].data_type == "s"
@@ -152,8 +153,10 @@ def test_a_cell_in_the_far_corner_costs_nothing(rhaisin):
 def database(rhaisin):
     with closing(sqlite3.connect(rhaisin.folder / "f.db")) as connection:
         connection.executescript("""
-            CREATE TABLE "odd ""name" (n INTEGER, price DECIMAL(8, 2), ok BOOLEAN, at TEXT, bytes BLOB);
-            INSERT INTO "odd ""name" VALUES (1, 2, 1, '2024-01-31 10:00:00', x'01'), (NULL, 2.5, 0, NULL, NULL);
+            CREATE TABLE "odd ""name"
+                (n INTEGER, price DECIMAL(8, 2), ok BOOLEAN, at TEXT, bytes BLOB);
+            INSERT INTO "odd ""name"
+                VALUES (1, 2, 1, '2024-01-31 10:00:00', x'01'), (NULL, 2.5, 0, NULL, NULL);
             CREATE TABLE empty (a, b);
         """)
     return rhaisin.folder / "f.db"
@@ -167,7 +170,10 @@ def test_a_table_or_a_query(rhaisin, database):
     ]
     assert rhaisin.value(f"{table}.schema().price") == "f64"
     assert rhaisin.value('read("f.db", #{table: "empty"}).columns()') == ["a", "b"]
-    query = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 10000) SELECT n, n FROM c"
+    query = (
+        "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < 10000) "
+        "SELECT n, n FROM c"
+    )
     assert rhaisin.value(f'read("f.db", #{{query: "{query}"}}).sum("n_2")') == 50_005_000
     assert "several tables" in rhaisin.error('read("f.db")')
     assert 'did you mean "empty"' in rhaisin.error('read("f.db", #{table: "emtpy"})')
@@ -202,3 +208,18 @@ def test_an_endless_query_can_be_interrupted(kernel, database):
 def test_text_with_a_decimal_comma_leaves_numbers_as_they_are(rhaisin):
     workbook(rhaisin, [["a", "b"], ["1,5", 1.234]])
     assert rhaisin.rows('read("f.xlsx")')[0] == [{"a": 1.5, "b": 1.234}]
+
+
+def test_a_damaged_database_is_refused(rhaisin, database):
+    database.write_bytes(database.read_bytes().replace(b"(a, b)", b"(\xff, b)"))
+    error = rhaisin.error('read("f.db", #{table: "empty"})')
+    assert ("damaged" in error, "panicked" in error) == (True, False)
+
+
+def test_what_the_rows_do_not_show_gets_a_note(rhaisin):
+    workbook(rhaisin, [["a", "code", "twice"], [1, "1.10", "=A2*2"], [2, "12", "=A3*2"]])
+    notes = rhaisin.rows('read("f.xlsx")')[1]
+    assert [
+        part for part in ["2 formulas such as that in C2", "text in column B"] if part not in notes
+    ] == []
+    assert rhaisin.value('read("f.xlsx", #{types: #{code: "string"}})["code"]') == ["1.10", "12"]

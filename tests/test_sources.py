@@ -66,7 +66,8 @@ def parquet(rows, **options):
 def test_compressed_files(both_modes, ending):
     compress, expand = CODECS[ending]
     both_modes.write(f"f.csv.{ending}", compress(CSV))
-    code = f"""write(read("f.csv.{ending}"), "out.csv.{ending}"); write(read("f.csv.{ending}"), "out.parquet.{ending}");
+    code = f"""write(read("f.csv.{ending}"), "out.csv.{ending}");
+        write(read("f.csv.{ending}"), "out.parquet.{ending}");
         [list(to_rows(read_csv("f.csv.{ending}"))), list(read("out.parquet.{ending}"))]"""
     assert both_modes.value(code) == [ROWS, ROWS]
     assert expand((both_modes.folder / f"out.csv.{ending}").read_bytes()) == CSV
@@ -404,4 +405,14 @@ def test_a_wide_row_is_written_within_the_memory_limit(rhaisin):
     rhaisin.run(code, "--max-memory=200MB")
     assert pq.read_table(rhaisin.folder / "f.parquet", columns=["c19999"]).to_pylist() == [
         {"c19999": 19_999}
+    ]
+
+
+def test_the_ends_of_time_are_read(rhaisin):
+    days = pa.array([0, 2**31 - 1, 1 - 2**31], pa.int32()).cast(pa.date32())
+    rhaisin.write("f.parquet", parquet(pa.table({"day": days})))
+    assert rhaisin.value('read("f.parquet").sort_by("day")["day"]') == [
+        "-infinity",
+        "1970-01-01",
+        "infinity",
     ]

@@ -50,9 +50,44 @@ FOUND = {
         NUTS,
         "`skip`",
     ),
-    "single spaces": ("item qty\nnut 2\nbolt 3\n", NUTS, "`aligned`"),
+    "single spaces": (
+        "Phone number\n555 1234\n555 9876\n",
+        column("Phone number", "555 1234", "555 9876"),
+        "`#{aligned: true}`",
+    ),
+    "a frame as pandas prints it": (
+        "       city  pop\n0  New York  8.3\n1      Oslo  0.7\n",
+        [
+            {"column_1": 0, "city": "New York", "pop": 8.3},
+            {"column_1": 1, "city": "Oslo", "pop": 0.7},
+        ],
+        "`aligned`",
+    ),
+    "psql": (" item | qty\n------+-----\n nut  |   2\n bolt |   3\n(2 rows)\n", NUTS, "`footer`"),
+    "spaces before quotes": ('item, qty\n"nut", 2\n"bolt", "3"\n', NUTS, ""),
+    "a last delimiter below the header": (
+        "a,b\nx,y,\nz,w,\n",
+        [{"a": "x", "b": "y"}, {"a": "z", "b": "w"}],
+        "",
+    ),
+    "R's table with commas": (
+        "a,b\nr1,x,y\nr2,z,w\n",
+        [{"column_1": "r1", "a": "x", "b": "y"}, {"column_1": "r2", "a": "z", "b": "w"}],
+        "column_1",
+    ),
+    "one column of addresses": (
+        "number street\n12 Main\n7 High\n",
+        column("number street", "12 Main", "7 High"),
+        "",
+    ),
+    "a title above quotes": (
+        'stock\nitem;kind\nnut;"a;b"\n',
+        [{"item": "nut", "kind": "a;b"}],
+        "`skip`",
+    ),
     "fixed widths": (
-        "city name    rain  days\nNew York     1200\nLos Angeles   380    36\nOslo                113\n",
+        "city name    rain  days\nNew York     1200\n"
+        "Los Angeles   380    36\nOslo                113\n",
         [
             {"city name": "New York", "rain": 1200, "days": None},
             {"city name": "Los Angeles", "rain": 380, "days": 36},
@@ -328,3 +363,19 @@ def test_only_read_fills_the_gaps_of_json(rhaisin):
 def test_broken_json_names_the_place(rhaisin, text, place):
     rhaisin.write("f.json", text)
     assert place in rhaisin.error('read("f.json")')
+
+
+def test_single_spaces_separate_cells_in_a_text_file(rhaisin):
+    rhaisin.write("f.txt", "item qty\nnut 2\nbolt 3\n")
+    assert rhaisin.rows('read("f.txt")')[0] == NUTS
+
+
+def test_a_header_may_be_longer_than_the_sample(rhaisin):
+    row = {f"a rather long name of the column {n}": n for n in range(9000)}
+    rhaisin.write("f.csv", ",".join(row) + "\n" + ",".join(map(str, row.values())))
+    assert rhaisin.rows('read("f.csv")')[0] == [row]
+
+
+def test_an_empty_page_has_no_rows(rhaisin):
+    rhaisin.write("f.json", '{"count": 0, "results": []}')
+    assert rhaisin.rows('read("f.json")')[0] == []

@@ -8,7 +8,7 @@ use rhaisin_value::{Error, Result};
 const CHUNK_BYTES: usize = 256 << 10;
 
 /// No longer row could be stored.
-const MAX_ROW_BYTES: usize = 32 << 20;
+pub(crate) const MAX_ROW_BYTES: usize = 32 << 20;
 
 /// The last chunk has at least so much of the text, and so all of a footer.
 pub(crate) const TAIL_BYTES: usize = 32 << 10;

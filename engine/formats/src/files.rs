@@ -6,15 +6,13 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use rhaisin_context::{Context, Stage};
-use rhaisin_value::{
-    BLOCK_ROWS, Column, ColumnBuilder, Error, Record, Result, Schema, Shape, Text, Value,
-};
+use rhaisin_value::{BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Schema, Shape, Text, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::source::{Entry, give_types};
 use crate::stated::Stated;
 use crate::{
-    Format, ReadOptions, Source, Survey, VALUE, csv, json, lines, sheet, signature, sqlite, typing,
+    Format, ReadOptions, Source, Survey, csv, json, lines, sheet, signature, sqlite, typing,
 };
 
 /// Neighbouring rows of a file. The work of decoding them is done as it is iterated.
@@ -147,77 +145,14 @@ impl Files {
         }
         match format {
             Format::Csv(usual) => {
+                let usual =
+                    Some(usual).filter(|&usual| usual != b',' || Format::of(&file.path).is_some());
                 csv::morsels(&survey.csv, options, pushdown.fields, &file.name, usual, input)
             }
             Format::Lines => Ok(lines::morsels(input)),
             _ if source.lines.is_some() => Ok(json::lines(self, file, input)),
             _ => json::morsels(self, file, format == Format::JsonLines, input),
         }
-    }
-
-    /// Adds what does not come from the file's own cells, and converts the columns.
-    pub(crate) fn finish(
-        &self,
-        file: &Entry,
-        rows: Column,
-        fields: Option<&[Text]>,
-    ) -> Result<Column> {
-        let Self { options, survey, .. } = self;
-        let are_maps = rows.as_fields().is_some() || rows.iter().all(|row| row.as_row().is_ok());
-        let adds_columns =
-            options.source.is_some() || options.interprets && !file.partition.is_empty();
-        let rows = match are_maps {
-            true => rows,
-            false if adds_columns => rows.iter().map(as_map).collect(),
-            false => return Ok(rows),
-        };
-        let is_plain =
-            file.partition.is_empty() && options.source.is_none() && options.types.is_empty();
-        let arranged = self.stated.as_ref().and_then(Stated::common_names);
-        let is_arranged =
-            arranged.is_none_or(|names| rows.as_fields().is_some_and(|own| own.0 == names));
-        let reads_text = self.stated.is_none() && rows.as_fields().is_some();
-        if is_plain
-            && is_arranged
-            && options.nulls.is_none()
-            && !reads_text
-            && !self.guesses_types()
-        {
-            return Ok(rows);
-        }
-        rows.by_shape(|range, mut columns| {
-            let has =
-                |columns: &[(Text, Column)], name: &Text| columns.iter().any(|own| own.0 == *name);
-            let repeated = |name: &Text, value: &Value| {
-                let is_read = fields.is_none_or(|fields| fields.contains(name));
-                (
-                    name.clone(),
-                    Column::repeat(if is_read { value } else { &Value::Unit }, range.len()),
-                )
-            };
-            for (name, value) in &file.partition {
-                if !has(&columns, name) {
-                    columns.push(repeated(name, value));
-                }
-            }
-            for (name, column) in &mut columns {
-                *column = typing::convert(&survey.typing, options, self.format, name, column)?;
-            }
-            if let Some(name) = &options.source {
-                if has(&columns, name) {
-                    return Err(Error::new(format!(
-                        "`source` names the column {:?}, which the file has already",
-                        name.as_str()
-                    )));
-                }
-                columns.push(repeated(name, &file.name.as_str().into()));
-            }
-            let all = arranged
-                .into_iter()
-                .flat_map(Shape::names)
-                .map(|name| (name.clone(), Column::nulls(range.len())));
-            Ok(Column::from_named(all.chain(columns), range.len()))
-        })
     }
 
     /// Whether the rows of a pass are right only if the rest of the files bear them out.
@@ -321,10 +256,6 @@ impl Files {
             (self.options.clone(), self.survey.clone(), self.stated.clone());
         Self { source, format: self.format, options, survey, stated, stamps: Vec::new() }
     }
-}
-
-fn as_map(row: Value) -> Value {
-    if row.as_row().is_ok() { row } else { Record::from_iter([(Text::from(VALUE), row)]).into() }
 }
 
 /// A morsel whose rows are all decoded at once.

@@ -5,6 +5,7 @@ mod cells;
 mod chunks;
 mod csv;
 mod files;
+mod finish;
 mod format;
 mod guard;
 mod json;

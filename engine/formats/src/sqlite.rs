@@ -11,9 +11,10 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::files::morsel;
+use crate::guard::guarded;
 use crate::source::Entry;
 use crate::table::unique_names;
-use crate::{Morsels, ReadOptions, Survey};
+use crate::{Format, Morsels, ReadOptions, Survey};
 
 /// SQLite looks for an interrupt after so many of its instructions.
 const POLLED_STEPS: i32 = 10_000;
@@ -28,8 +29,9 @@ pub(crate) fn morsels<'a>(
     let ((sender, receiver), interrupt) = (sync_channel(2), context.interrupt().clone());
     let (path, options) = (file.path.clone(), options.clone());
     let reader = std::thread::Builder::new().spawn(move || {
-        let outcome = send_rows(&path, &options, interrupt.clone(), &sender);
-        interrupt.check().and(outcome)
+        let send = || Ok::<_, Error>(send_rows(&path, &options, interrupt.clone(), &sender));
+        let outcome = guarded(Format::Sqlite, send);
+        interrupt.check().and(outcome?)
     })?;
     let end = std::iter::once_with(|| {
         let names = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -36,8 +36,10 @@ impl Writer {
 
     pub fn check(&self) -> Result<()> {
         match self.format {
-            Format::Workbook | Format::Sqlite | Format::Lines => Err(Error::new("this format can be read, and not written")
-                .with_help("`write` has \"csv\", \"tsv\", \"json\", \"jsonl\", \"parquet\", \"arrow\", \"arrows\" and \"xlsx\"")),
+            Format::Workbook | Format::Sqlite | Format::Lines => {
+                let help = r#"`write` has "csv", "tsv", "json", "jsonl", "parquet", "arrow", "arrows" and "xlsx""#;
+                Err(Error::new("this format can be read, and not written").with_help(help))
+            }
             _ => Ok(()),
         }
     }

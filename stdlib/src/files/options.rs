@@ -160,9 +160,12 @@ pub(super) fn character(call: &Call, name: &str) -> Result<Option<u8>> {
     let Some(text) = given::<String>(call, name)? else { return Ok(None) };
     match *text.as_bytes() {
         [byte] if !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
-        _ if name == "escape" => Err(Error::new(format!("{text:?} cannot be an escape")).with_help(r#"give one ASCII character, such as "\\""#)),
-        _ => Err(Error::new(format!("{text:?} cannot be a delimiter"))
-            .with_help("give one ASCII character, such as \";\" or \"\\t\"; for runs of spaces, pass `#{aligned: true}`")),
+        _ if name == "escape" => Err(Error::new(format!("{text:?} cannot be an escape"))
+            .with_help(r#"give one ASCII character, such as "\\""#)),
+        _ => Err(Error::new(format!("{text:?} cannot be a delimiter")).with_help(
+            "give one ASCII character, such as \";\" or \"\\t\"; \
+             for runs of spaces, pass `#{aligned: true}`",
+        )),
     }
 }
 

@@ -144,7 +144,10 @@ impl Query<'_> {
     }
 
     fn takes_shortcuts(&self, hints: &Hints) -> bool {
-        let reads_files = |operator: &Operator<Closure>| matches!(operator, Operator::Scan(scan) if matches!(scan.rows, Scanned::Files(_)));
+        let reads_files = |operator: &Operator<Closure>| match operator {
+            Operator::Scan(scan) => matches!(scan.rows, Scanned::Files(_)),
+            _ => false,
+        };
         hints.needs.iter().any(|needs| !needs.projection().is_all())
             || self.plan.operators().any(reads_files)
             || self.inputs.iter().any(|input| matches!(input, Input::Files(_)))

@@ -89,7 +89,7 @@ pub(crate) fn may_be_wide(data_type: &DataType) -> bool {
 }
 
 /// Whether a float gives a decimal back.
-pub(super) fn suits_float(decimal: &str) -> bool {
+pub(crate) fn suits_float(decimal: &str) -> bool {
     let significant = decimal.trim_matches(['-', '.', '0']);
     significant.len() - usize::from(significant.contains('.')) <= FLOAT_DIGITS.into()
 }

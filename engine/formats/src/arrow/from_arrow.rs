@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrayRef, ArrowPrimitiveType, Float64Array, Int64Array, MapArray, OffsetSizeTrait,
-    StringViewArray, UInt64Array,
+    Array, ArrayRef, ArrowPrimitiveType, Int64Array, MapArray, OffsetSizeTrait, StringViewArray,
+    UInt64Array,
 };
 use arrow_schema::DataType;
 use rhaisin_value::{Column, Error, Record, Result, Shape, TimeType, TimeUnit, Value, check_value};
@@ -14,6 +14,8 @@ use rhaisin_value::{Column, Error, Record, Result, Shape, TimeType, TimeUnit, Va
 use super::digits::{Digits, LONG_DECIMAL, LONG_UNSIGNED, SHORT, Seen, suits_float};
 
 const DAY_MILLISECONDS: i64 = 86_400_000;
+
+const LEAVE_OUT: &str = "`read(path).drop(column)` gives the other columns";
 
 /// Converts the arrays of one field, which as a rule share their dictionary.
 #[derive(Clone, Default)]
@@ -256,14 +258,11 @@ fn times(array: &dyn Array) -> Result<Column> {
         DataType::Date64 => {
             (ticks().unary(|tick| tick.div_euclid(DAY_MILLISECONDS)), TimeType::Date)
         }
-        DataType::Duration(unit) => {
-            let seconds: Float64Array =
-                ticks().unary(|tick| our_unit(*unit).duration(tick).as_secs_f64());
-            return Ok(seconds.into());
-        }
+        DataType::Duration(unit) => return Ok(seconds(&ticks(), our_unit(*unit))),
         other => {
-            let time = time_type(other)
-                .ok_or_else(|| Error::new(format!("its type, {other}, cannot be read")))?;
+            let time = time_type(other).ok_or_else(|| {
+                Error::new(format!("its type, {other}, cannot be read")).with_help(LEAVE_OUT)
+            })?;
             (ticks(), time)
         }
     };
@@ -294,9 +293,23 @@ fn of_ticks(ticks: &Int64Array, time: &TimeType) -> Result<Column> {
     if let Some(column) = Column::from_times(ticks.clone(), time.clone()) {
         return Ok(column);
     }
-    let texts =
-        ticks.iter().map(|tick| tick.map(|tick| time.try_text(tick)).transpose().map(Value::from));
-    texts
-        .collect::<Result<_, _>>()
-        .map_err(|_| Error::new("it has a time outside the years -9999 to 9999"))
+    // DuckDB and PostgreSQL mark the ends of time by the largest ticks.
+    let end = if *time == TimeType::Date { i32::MAX.into() } else { i64::MAX };
+    let text = |tick: i64| match tick {
+        _ if tick >= end => Ok("infinity".into()),
+        _ if tick <= -end => Ok("-infinity".into()),
+        _ => time.try_text(tick),
+    };
+    let texts = ticks.iter().map(|tick| tick.map(text).transpose().map(Value::from));
+    texts.collect::<Result<_, _>>().map_err(|_| {
+        Error::new("it has a time outside the years -9999 to 9999").with_help(LEAVE_OUT)
+    })
+}
+
+fn seconds(ticks: &Int64Array, unit: TimeUnit) -> Column {
+    if ticks.iter().flatten().all(|tick| tick.unsigned_abs() < 10_u64.pow(15)) {
+        return ticks.unary::<_, Float64Type>(|tick| unit.duration(tick).as_secs_f64()).into();
+    }
+    let digits = |tick: i64| Decimal128Type::format_decimal(tick.into(), 38, 3 * unit as i8);
+    Column::from_wide_decimals(ticks.iter().map(|tick| tick.map(digits)).collect())
 }

@@ -9,7 +9,7 @@ mod to_arrow;
 mod write;
 
 use arrow_schema::{DataType, FieldRef};
-pub(crate) use digits::{Digits, Seen, may_be_wide};
+pub(crate) use digits::{Digits, Seen, may_be_wide, suits_float};
 pub(crate) use from_arrow::{Converter, dates};
 pub(crate) use read::ArrowFile;
 pub use schema::schema_of;

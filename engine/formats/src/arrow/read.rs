@@ -42,6 +42,11 @@ fn broken(cause: impl std::fmt::Display) -> Error {
     damaged(Format::Arrow, cause)
 }
 
+fn read_schema(schema: arrow_ipc::Schema) -> Result<arrow_schema::Schema> {
+    let read = guarded(Format::Arrow, || Ok::<_, Error>(try_fb_to_schema(schema)))?;
+    read.map_err(|error| Error::new(format!("a column has a type that cannot be read: {error}")))
+}
+
 impl ArrowFile {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = SharedFile::open(path)?;
@@ -58,7 +63,7 @@ impl ArrowFile {
                     .ok_or_else(|| broken("a batch is missing"))
             };
             (
-                footer.schema().map(|schema| guarded(Format::Arrow, || try_fb_to_schema(schema))),
+                footer.schema().map(|schema| read_schema(schema)),
                 blocks.map(message).collect::<Result<_>>()?,
             )
         } else {
@@ -72,7 +77,7 @@ impl ArrowFile {
             let first = (!messages.is_empty()).then(|| messages.remove(0).header);
             let schema =
                 first.as_ref().and_then(|first| root_as_message(first).ok()?.header_as_schema());
-            (schema.map(|schema| guarded(Format::Arrow, || try_fb_to_schema(schema))), messages)
+            (schema.map(|schema| read_schema(schema)), messages)
         };
         Ok(Self {
             schema: schema.ok_or_else(|| broken("it has no schema"))??.into(),

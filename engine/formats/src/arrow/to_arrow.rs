@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal64Type, Decimal128Type};
 use arrow_array::{
     Array, ArrayRef, BinaryArray, BooleanArray, FixedSizeListArray, Float64Array, Int64Array,
@@ -64,6 +65,10 @@ pub(super) fn array(column: &Column, to: &DataType) -> Option<ArrayRef> {
             }
             _ => of_values(&Vec::from_iter(column.iter()), to)?,
         }),
+        (Data::WideDecimals(_), _) if let &DataType::Duration(unit) = to => {
+            let ticks = array(column, &DataType::Decimal128(38, 3 * our_unit(unit) as i8))?;
+            of_ticks(&ticks.as_primitive::<Decimal128Type>().try_unary(i64::try_from).ok()?, to)
+        }
         (Data::Decimals { .. } | Data::WideDecimals(_), None) => {
             array(&column.without_decimals(), to)
         }

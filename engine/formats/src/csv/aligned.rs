@@ -13,12 +13,19 @@ pub(super) struct Alignment {
     prose: Vec<String>,
 }
 
+/// How far the user or the file's name speaks for aligned columns.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Expected {
+    Hardly,
+    Maybe,
+    Surely,
+}
+
 /// So many lines right above the header may be titles.
 const MAX_TITLES: usize = 10;
 
 impl Alignment {
-    /// Unless the user `is_sure`, only text that is plainly a table gives one.
-    pub(super) fn of(sample: &str, is_sure: bool) -> Option<Self> {
+    pub(super) fn of(sample: &str, expected: Expected) -> Option<Self> {
         let all = Vec::from_iter(lines(sample).filter(|line| !is_rule(line)).take(SAMPLE_ROWS));
         let block = all.split(|line| line.trim().is_empty()).max_by_key(|block| block.len())?;
         let is_title = |line: &&&str| {
@@ -29,7 +36,7 @@ impl Alignment {
             block.iter().take(MAX_TITLES.min(block.len() / 2)).take_while(is_title).count();
         let found = (0..=titles).find_map(|titles| {
             let table = &block[titles..];
-            let (cuts, width) = (cuts_of(table, is_sure)?, words(table[0]).len());
+            let (cuts, width) = (cuts_of(table, expected)?, words(table[0]).len());
             let is_prose = |line: &&&str| {
                 !is_padded(line) && words(line).len() != width && !table.contains(line)
             };
@@ -38,7 +45,7 @@ impl Alignment {
                 prose: all.iter().filter(is_prose).map(ToString::to_string).collect(),
             })
         });
-        found.or(is_sure.then(Self::default))
+        found.or((expected == Expected::Surely).then(Self::default))
     }
 
     /// The same lines with a delimiter between their cells.
@@ -62,7 +69,8 @@ impl Alignment {
 }
 
 /// Gives `None` unless the lines are a table.
-fn cuts_of(lines: &[&str], is_sure: bool) -> Option<Vec<usize>> {
+fn cuts_of(lines: &[&str], expected: Expected) -> Option<Vec<usize>> {
+    let is_sure = expected == Expected::Surely;
     let rows = Vec::from_iter(lines.iter().map(|line| words(line)));
     let [header, body @ ..] = &rows[..] else { return None };
     let (width, padded) = (body.last()?.len(), lines.iter().filter(|line| is_padded(line)).count());
@@ -72,7 +80,11 @@ fn cuts_of(lines: &[&str], is_sure: bool) -> Option<Vec<usize>> {
         && (width.max(3) - 1..=width).contains(&header.len());
     let is_number = |word| Cell::of(word).is_number() || Cell::of(word) == Cell::Missing;
     let has_numbers = || (0..width).any(|place| body.iter().all(|row| is_number(row[place])));
-    if is_even && (is_sure || has_numbers() && (padded > 0 || width > 2 || body.len() > 1)) {
+    // With single spaces, the lines may as well be one column of such as addresses.
+    let is_plain = padded > 0
+        || lines[0].starts_with('"') && header.len() > 1
+        || header.len() == width && body.len() > 1 && expected == Expected::Maybe;
+    if is_even && (is_sure || is_plain && has_numbers()) {
         return Some(Vec::new());
     }
     Some(gaps(lines))
@@ -84,7 +96,7 @@ fn is_padded(line: &str) -> bool {
 }
 
 /// Such as the dashes below a header.
-fn is_rule(line: &str) -> bool {
+pub(super) fn is_rule(line: &str) -> bool {
     (line.contains("---") || line.contains("==="))
         && line.bytes().all(|byte| b"-=+ ".contains(&byte))
 }
@@ -101,7 +113,8 @@ fn words(line: &str) -> Vec<&str> {
     words
 }
 
-/// A place in each gap that all lines have, if a name and some cells stand after it.
+/// A place in each gap that all lines have. A single space counts only between two whole columns, and a
+/// wider gap unless it parts a name from its cells.
 fn gaps(lines: &[&str]) -> Vec<usize> {
     let filled = |lines: &[&str]| {
         let mut filled = Vec::new();
@@ -112,13 +125,29 @@ fn gaps(lines: &[&str]) -> Vec<usize> {
         filled
     };
     let (all, parts) = (filled(lines), [filled(&lines[..1]), filled(&lines[1..])]);
-    let starts = (1..all.len())
-        .filter(|&place| all[place] && !all[place - 1] && all[..place].contains(&true));
-    let is_column = |&start: &usize| {
-        let span = || (start..all.len()).take_while(|&place| all[place]);
-        parts.iter().all(|part| span().any(|place| part.get(place) == Some(&true)))
-    };
-    starts.filter(is_column).map(|start| start - 1).collect()
+    // Each is whether a stretch of places has some of the header, and some of the cells.
+    let (mut cuts, mut start, mut column) = (Vec::new(), 0, [false; 2]);
+    for span in all.chunk_by(|a, b| a == b) {
+        let places = start..start + span.len();
+        start = places.end;
+        if span[0] {
+            let own = parts
+                .each_ref()
+                .map(|part| places.clone().any(|place| part.get(place) == Some(&true)));
+            let is_wide = places.start > 1 && !all[places.start - 2];
+            let is_apart = if is_wide {
+                own != column.map(|has| !has)
+            } else {
+                own == [true; 2] && own == column
+            };
+            if is_apart && column != [false; 2] {
+                cuts.push(places.start - 1);
+                column = [false; 2];
+            }
+            column = [column[0] | own[0], column[1] | own[1]];
+        }
+    }
+    cuts
 }
 
 /// Gives `None` if a cut would go through a word.

@@ -12,6 +12,8 @@ use crate::chunks::{Scan, line_ends, scan_lines};
 pub(super) struct Dialect {
     pub(super) delimiter: u8,
     pub(super) escape: Option<u8>,
+    /// Whether spaces may stand before a cell's quotes.
+    pub(super) is_spaced: bool,
     pub(super) alignment: Option<Alignment>,
 }
 
@@ -20,9 +22,9 @@ pub(super) type Fault = (usize, Error);
 
 impl Dialect {
     pub(super) fn split<'t>(&self, text: &'t str) -> Result<Split<'t>, Fault> {
-        let plain = match (&self.alignment, self.escape) {
-            (Some(alignment), _) => alignment.rewrite(text, self.delimiter).into(),
-            (_, Some(escape)) => self.unescape(text, escape).into(),
+        let plain = match &self.alignment {
+            Some(alignment) => alignment.rewrite(text, self.delimiter).into(),
+            None if self.escape.is_some() || self.is_spaced => self.unescape(text).into(),
             _ => std::borrow::Cow::Borrowed(text),
         };
         if let Some(split) = Split::new(plain.clone(), self.delimiter) {
@@ -32,15 +34,16 @@ impl Dialect {
     }
 
     /// An escape before anything but a quote, a delimiter or itself stays, as in `C:\temp`.
-    fn unescape(&self, text: &str, escape: u8) -> String {
+    fn unescape(&self, text: &str) -> String {
         let (mut out, mut cell) = (String::with_capacity(text.len()), String::new());
-        let ([escape, delimiter], mut chars) =
-            ([escape, self.delimiter].map(char::from), text.chars().peekable());
+        let (escape, delimiter) = (self.escape.map(char::from), char::from(self.delimiter));
+        let mut chars = text.chars().peekable();
         let (mut is_inside, mut is_quoted) = (false, false);
         loop {
             match chars.next() {
-                Some(c) if c == escape => {
-                    let is_special = |next: &char| [escape, delimiter, '"', '\n'].contains(next);
+                Some(' ') if self.is_spaced && cell.is_empty() && !is_inside => {}
+                Some(c) if Some(c) == escape => {
+                    let is_special = |next: &char| [c, delimiter, '"', '\n'].contains(next);
                     cell.push(chars.next_if(is_special).unwrap_or(c));
                 }
                 Some('"') if is_inside && chars.next_if_eq(&'"').is_some() => cell.push('"'),
@@ -104,9 +107,9 @@ impl Dialect {
         let mut last_end = None;
         std::iter::from_fn(move || {
             let opens = |&at: &usize| {
-                at == 0
-                    || last_end == Some(at)
-                    || [self.delimiter, b'\n', b'\r'].contains(&bytes[at - 1])
+                let before = bytes[..at].iter().rfind(|&&byte| !self.is_spaced || byte != b' ');
+                last_end == Some(at)
+                    || before.is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte))
             };
             let start = quotes.find(opens)?;
             last_end = quotes.next().map(|at| at + 1);
@@ -163,7 +166,7 @@ mod tests {
     fn cells_are_those_of_the_csv_crate() {
         let (mut rng, dialect) = (
             fastrand::Rng::with_seed(1),
-            Dialect { delimiter: b',', escape: None, alignment: None },
+            Dialect { delimiter: b',', escape: None, is_spaced: false, alignment: None },
         );
         let parts =
             ["a", "bc", ",", ",", "\n", "\r\n", ",\"x,\ny\",", ",\"\"\"é\"\n", ",\"\",", "\""];

@@ -58,6 +58,8 @@ impl<'c> Grid<'c> {
             } else if grid.fits(&row, layout) {
                 grid.found.blank_lines += usize::from(is_empty);
                 grid.split.rows.push(row);
+            } else if grid.split.is_rule(&row) {
+                continue;
             } else if options.ragged {
                 grid.found.width = grid.found.width.max(row.len());
                 grid.split.rows.push(row);

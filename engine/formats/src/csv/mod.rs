@@ -7,6 +7,7 @@ mod layout;
 mod non_numeric;
 mod read;
 mod rows;
+mod sample;
 mod split;
 mod types;
 mod write;

@@ -54,9 +54,10 @@ pub(crate) fn morsels<'a>(
     options: &'a ReadOptions,
     fields: Option<&[Text]>,
     path: &str,
-    usual: u8,
-    input: Input,
+    usual: Option<u8>,
+    mut input: Input,
 ) -> Result<Morsels<'a>> {
+    input.sample_lines(3)?;
     let width = survey.lock().width;
     let Some(layout) = Layout::of(&input, options, usual, width)? else {
         return Ok(Box::new(std::iter::empty()));

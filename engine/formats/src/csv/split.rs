@@ -105,6 +105,10 @@ impl<'t> Split<'t> {
         row.clone().filter(|&cell| !self.is_blank(cell)).count()
     }
 
+    pub(super) fn is_rule(&self, row: &Range<usize>) -> bool {
+        row.len() == 1 && super::aligned::is_rule(&self.text[self.span(row.start)])
+    }
+
     #[inline]
     pub(super) fn is_blank(&self, cell: usize) -> bool {
         self.text.as_bytes()[self.span(cell)].trim_ascii().is_empty()

@@ -18,6 +18,9 @@ pub(super) enum Rows {
 /// An array is sought within no more objects than this.
 const MAX_NESTING: usize = 4;
 
+/// Under these names even an empty array is taken for rows.
+const USUAL_NAMES: [&str; 7] = ["data", "features", "items", "records", "results", "rows", "value"];
+
 /// A value, and the names that lead to it.
 type Part = (String, Range<usize>);
 
@@ -40,9 +43,11 @@ pub(super) fn find(whole: &Chunk, field: Option<&str>) -> Result<Option<(Rows, S
             return of_field(text, span.clone()).map(|rows| Some((rows, String::new())));
         }
         let has_rows = |part: &&Part| {
-            text[part.1.clone()]
-                .strip_prefix('[')
-                .is_some_and(|items| items.trim_start().starts_with('{'))
+            text[part.1.clone()].strip_prefix('[').map(str::trim_start).is_some_and(|items| {
+                items.starts_with('{')
+                    || items.starts_with(']')
+                        && USUAL_NAMES.contains(&part.0.rsplit('.').next().unwrap_or_default())
+            })
         };
         arrays.extend(level.iter().filter(has_rows).cloned());
         if field.is_none() && !arrays.is_empty() {
@@ -52,12 +57,29 @@ pub(super) fn find(whole: &Chunk, field: Option<&str>) -> Result<Option<(Rows, S
     let names = quoted(arrays.iter().take(20).map(|part| &part.0));
     match (field, &arrays[..]) {
         (Some(field), []) => Err(Error::new(format!("there is no field {field:?}"))),
-        (Some(field), _) => Err(Error::new(format!("there is no field {field:?}")).with_help(format!("there are rows in {names}"))),
-        (None, []) => Ok(frame(&parse_json(text)?).map(|(columns, note)| (Rows::Columns(columns), note.to_owned()))),
-        (None, [(_, span)]) => Ok(Some((Rows::Array(span.clone()), format!("read the rows of the field {names}")))),
-        (None, [(first, _), ..]) => Err(Error::new(format!("there are rows in several fields: {names}")).with_help(format!(
-            "choose one, as in `#{{field: {first:?}}}`; `#{{format: \"jsonl\"}}` reads the object as one row"
-        ))),
+        (Some(field), _) => Err(Error::new(format!("there is no field {field:?}"))
+            .with_help(format!("there are rows in {names}"))),
+        // A frame without rows still has its columns.
+        (None, [(name, span)])
+            if name == "data"
+                && span.len() == 2
+                && text.contains("\"columns\"")
+                && let Some((columns, note)) = frame(&parse_json(text)?) =>
+        {
+            Ok(Some((Rows::Columns(columns), note.to_owned())))
+        }
+        (None, []) => Ok(frame(&parse_json(text)?)
+            .map(|(columns, note)| (Rows::Columns(columns), note.to_owned()))),
+        (None, [(_, span)]) => {
+            Ok(Some((Rows::Array(span.clone()), format!("read the rows of the field {names}"))))
+        }
+        (None, [(first, _), ..]) => {
+            let help = format!(
+                "choose one, as in `#{{field: {first:?}}}`; \
+                 `#{{format: \"jsonl\"}}` reads the object as one row"
+            );
+            Err(Error::new(format!("there are rows in several fields: {names}")).with_help(help))
+        }
     }
 }
 

@@ -23,7 +23,10 @@ pub(crate) fn morsels<'a>(
     input: Input,
 ) -> Result<Morsels<'a>> {
     let (options, text) = (&files.options, input.sample.trim_ascii_start());
-    let is_lone_row = matches!(input.sample[..], [LONE_ROW, b'[' | b'{', next, ..] if !next.is_ascii_whitespace());
+    let is_lone_row = match input.sample[..] {
+        [LONE_ROW, b'[' | b'{', next, ..] => !next.is_ascii_whitespace(),
+        _ => false,
+    };
     let has_maps = text.get(1..).is_some_and(|items| items.trim_ascii_start().starts_with(b"{"));
     let (is_first_whole, has_second) = first_lines(text);
     let has_rows = is_lines || is_lone_row || is_first_whole && has_second;

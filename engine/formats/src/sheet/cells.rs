@@ -32,6 +32,8 @@ pub(super) enum Content {
     Time(DateTime),
     /// Such as `#DIV/0!`.
     Error(Text),
+    /// One whose value was not saved, as libraries leave it.
+    Formula,
 }
 
 pub(super) struct Cells {
@@ -129,8 +131,8 @@ fn open(context: &Context, file: &Entry, files: &Files) -> Result<Workbook> {
 
 fn cells_of(context: &Context, workbook: &mut Workbook, name: &str) -> Result<Vec<Cell>> {
     let mut all = Vec::new();
-    let mut add = |(row, column), data: &DataRef, format| {
-        all.extend(content(data).map(|content| Cell { row, column, content, format }));
+    let mut add = |(row, column), content: Option<Content>, format| {
+        all.extend(content.map(|content| Cell { row, column, content, format }));
         context.interrupt().check().and_then(|()| check_size(all.len()))
     };
     if let Sheets::Xlsx(workbook) = workbook {
@@ -140,16 +142,31 @@ fn cells_of(context: &Context, workbook: &mut Workbook, name: &str) -> Result<Ve
                 style.number_format.as_ref().is_some_and(|format| format.format_code == *own)
             })
         };
-        let formats = Vec::from_iter(reader.styles().iter().map(own));
+        let (formats, mut empty) = (Vec::from_iter(reader.styles().iter().map(own)), Vec::new());
         while let Some((cell, style)) = guarded(Format::Xlsx, || reader.next_cell_with_style_id())?
         {
-            add(cell.get_position(), cell.get_value(), formats.get(style).copied().flatten())?;
+            empty.extend((*cell.get_value() == DataRef::Empty).then(|| cell.get_position()));
+            add(
+                cell.get_position(),
+                content(cell.get_value()),
+                formats.get(style).copied().flatten(),
+            )?;
+        }
+        drop(reader);
+        empty.sort_unstable();
+        let mut reader = guarded(Format::Xlsx, || workbook.worksheet_cells_reader(name))?;
+        while !empty.is_empty()
+            && let Some(cell) = guarded(Format::Xlsx, || reader.next_formula())?
+        {
+            let is_unsaved =
+                !cell.get_value().is_empty() && empty.binary_search(&cell.get_position()).is_ok();
+            add(cell.get_position(), is_unsaved.then_some(Content::Formula), None)?;
         }
     } else {
         let range = guarded(Format::Xlsx, || workbook.worksheet_range(name))?;
         let (top, left) = range.start().unwrap_or_default();
         for (row, column, data) in range.used_cells() {
-            add((top + row as u32, left + column as u32), &borrowed(data), None)?;
+            add((top + row as u32, left + column as u32), content(&borrowed(data)), None)?;
         }
     }
     Ok(all)

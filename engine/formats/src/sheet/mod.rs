@@ -1,6 +1,7 @@
 //! Spreadsheets.
 
 mod cells;
+mod notes;
 mod read;
 mod write;
 

@@ -6,10 +6,10 @@ use std::fmt::Write;
 
 use jiff::civil::Time;
 use rhaisin_context::Context;
-use rhaisin_value::{Result, Value, counted};
+use rhaisin_value::{Result, Value};
 
 use super::cells::{Cell, Cells, Content, check_size, load};
-use super::{DATE_TIME, FLOAT, INTEGER};
+use super::{DATE_TIME, FLOAT, INTEGER, notes};
 use crate::csv::{self, push_cell};
 use crate::source::Entry;
 use crate::table::unique_names;
@@ -21,19 +21,7 @@ pub(crate) fn morsels<'a>(
     files: &'a Files,
 ) -> Result<Morsels<'a>> {
     let (Cells { all, own_range }, options) = (load(context, file, files)?, &files.options);
-    let errors = Vec::from_iter(all.iter().filter_map(|cell| match &cell.content {
-        Content::Error(error) if error != "#N/A" => Some((error, cell)),
-        _ => None,
-    }));
-    if let Some((error, cell)) = errors.first() {
-        let (count, place) = (
-            counted(errors.len(), "error"),
-            rust_xlsxwriter::row_col_to_cell(cell.row, cell.column as u16),
-        );
-        files
-            .survey
-            .note(&file.name, format_args!("read {count} such as {error} in {place} as ()"));
-    }
+    notes::of_gaps(&all).iter().for_each(|note| files.survey.note(&file.name, note));
     let has_layout =
         options.header == Some(false) || options.skip.is_some() || options.footer.is_some();
     let is_all = |&(row, column): &(u32, u32)| {
@@ -41,14 +29,12 @@ pub(crate) fn morsels<'a>(
     };
     match own_range.filter(|end| !has_layout && is_all(end)) {
         Some(end) => of_own(all, end, files),
-        None => csv::morsels(
-            &files.survey.csv,
-            options,
-            None,
-            &file.name,
-            b',',
-            Input::of_text(as_csv(&all, options)?),
-        ),
+        None => {
+            let note = notes::of_text_numbers(&all).filter(|_| options.types.is_empty());
+            note.inspect(|note| files.survey.note(&file.name, note));
+            let text = Input::of_text(as_csv(&all, options)?);
+            csv::morsels(&files.survey.csv, options, None, &file.name, Some(b','), text)
+        }
     }
 }
 
@@ -77,7 +63,7 @@ fn of_own<'a>(
                 time.to_string().into()
             }
             (Content::Time(time), _) => time.date().to_string().into(),
-            (Content::Error(_), _) => Value::Unit,
+            (Content::Error(_) | Content::Formula, _) => Value::Unit,
         };
         match (row.checked_sub(1), value) {
             (Some(row), value) => columns[column as usize][row as usize] = value,
@@ -86,7 +72,7 @@ fn of_own<'a>(
         }
     }
     let names = unique_names(names.iter().map(String::as_str));
-    files.survey.add_names(names.names());
+    files.survey.typing.lock().keep_text(&names);
     Ok(crate::files::of_values(names.names().cloned().zip(columns).collect()))
 }
 
@@ -111,7 +97,12 @@ fn as_csv(all: &[Cell], options: &ReadOptions) -> Result<String> {
             .saturating_mul(columns.len())
             .max(rows.last().map_or(0, |last| last[0].row as usize)),
     )?;
-    let has_comma = |cell: &Cell| matches!(&cell.content, Content::Value(Value::Str(text)) if text.contains(',') && crate::table::Cell::of(text).is_number());
+    let has_comma = |cell: &Cell| match &cell.content {
+        Content::Value(Value::Str(text)) => {
+            text.contains(',') && crate::table::Cell::of(text).is_number()
+        }
+        _ => false,
+    };
     let sign = options.decimal.or((!all.iter().any(has_comma)).then_some(Decimal::Point));
     let (mut out, mut text, mut line) = (String::new(), String::new(), 0);
     for (index, row) in rows.iter().enumerate() {
@@ -157,6 +148,6 @@ fn spell(content: &Content, has_times: bool, sign: Option<Decimal>, text: &mut S
         Content::Value(value) => write!(text, "{value}"),
         Content::Time(time) if has_times || time.time() != Time::MIN => write!(text, "{time}"),
         Content::Time(time) => write!(text, "{}", time.date()),
-        Content::Error(_) => Ok(()),
+        Content::Error(_) | Content::Formula => Ok(()),
     };
 }

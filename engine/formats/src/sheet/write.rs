@@ -1,11 +1,13 @@
 //! Writing a workbook of one sheet. Text is always stored as text, so it is never a formula.
 
+use arrow_array::Array;
 use jiff::civil::{Date, DateTime};
 use rhaisin_context::Context;
-use rhaisin_value::{Error, Result, Shape, Type, Value, counted, thousands};
+use rhaisin_value::{Data, Error, Result, Shape, Type, Value, counted, thousands};
 use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError, row_col_to_cell_absolute};
 
 use super::{DATE, DATE_TIME, EPOCH, FLOAT, INTEGER, OWN_RANGE};
+use crate::arrow::suits_float;
 use crate::cells::field;
 use crate::{Columns, FieldOrder, Output, Writer, failure, to_json};
 
@@ -60,7 +62,22 @@ pub(crate) fn write(
         for row in 0..rows.len() {
             line += 1;
             for ((name, field), place) in names.names().zip(&fields).zip(0..) {
-                let written = formats.put(sheet, (line, place), field.get(row));
+                let written = match field.data() {
+                    Data::WideDecimals(wide)
+                        if wide.digits.is_valid(row) && !suits_float(wide.digits.value(row)) =>
+                    {
+                        sheet
+                            .write_string_with_format(
+                                line,
+                                place,
+                                wide.digits.value(row),
+                                &formats.float,
+                            )
+                            .map(drop)
+                            .map_err(failure)
+                    }
+                    _ => formats.put(sheet, (line, place), field.get(row)),
+                };
                 written.map_err(|error| {
                     error.within(format_args!("row {}, column {:?}", line - 1, name.as_str()))
                 })?;

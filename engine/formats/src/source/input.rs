@@ -12,7 +12,7 @@ use rhaisin_context::{Context, Stage};
 use rhaisin_value::Result;
 
 use super::{Entry, Source, compression};
-use crate::chunks::{Chunk, Chunks, line_ends};
+use crate::chunks::{Chunk, Chunks, MAX_ROW_BYTES, line_ends};
 
 /// A file's text, with its start at hand to judge the rest by.
 pub struct Input {
@@ -73,6 +73,19 @@ impl Input {
         let sample = rest.get_ref()[..rest.get_ref().len().min(SAMPLE_BYTES)].to_vec();
         rest.set_position(sample.len() as u64);
         Self { is_whole: sample.len() < SAMPLE_BYTES, sample, rest: Box::new(rest) }
+    }
+
+    /// Lengthens the sample until it has some whole lines, or is longer than any row may be.
+    pub(crate) fn sample_lines(&mut self, lines: usize) -> Result<()> {
+        while !self.is_whole
+            && line_ends(&self.sample) < lines
+            && self.sample.len() <= MAX_ROW_BYTES
+        {
+            let more = self.sample.len();
+            self.is_whole =
+                self.rest.by_ref().take(more as u64).read_to_end(&mut self.sample)? < more;
+        }
+        Ok(())
     }
 
     /// The start of the text, up to any bytes that are not UTF-8.

@@ -68,7 +68,18 @@ fn count_titles(rows: &[Row], options: &ReadOptions) -> usize {
         let is_padded = !row.cells[0].trim().is_empty() && row.filled() <= width / 2;
         row.cells.len() < width || is_padded
     };
-    let titles = rows.iter().take_while(is_title).count();
+    // A header is no title for lacking the empty cells that end the rows below it.
+    let has_all_cells = |place: usize| {
+        let (own, rest) = (&rows[place], &rows[place + 1..]);
+        let is_blank =
+            |row: &Row| row.cells.iter().skip(own.cells.len()).all(|cell| cell.trim().is_empty());
+        own.cells.len() > 1 && own.filled() == own.cells.len() && rest.iter().all(is_blank)
+    };
+    let titles = rows
+        .iter()
+        .enumerate()
+        .take_while(|(place, row)| is_title(row) && !has_all_cells(*place))
+        .count();
     match &rows[titles..] {
         _ if rows[..titles].iter().all(|row| row.cells[0].starts_with("# ")) => titles,
         _ if options.header == Some(false) => {

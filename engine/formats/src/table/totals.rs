@@ -49,8 +49,11 @@ impl Totals {
                 word == *label || label.len() > 3 && word.starts_with(label) || word == "summe"
             })
         };
-        let is_labelled = last.values().iter().any(|cell| {
-            matches!(cell, Value::Str(text) if text.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_label))
+        let is_labelled = last.values().iter().any(|cell| match cell {
+            Value::Str(text) => {
+                text.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_label)
+            }
+            _ => false,
         });
         let tolerance = if is_labelled { LABELLED_TOLERANCE } else { TOLERANCE };
         let numbers = Vec::from_iter(

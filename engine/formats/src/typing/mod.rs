@@ -54,7 +54,7 @@ pub(crate) fn convert(
     let column = &without(nulls, column);
     let mut evidence = survey.lock().0.entry(name.clone()).or_default().clone();
     let converted = match given {
-        None if !finds_dates(format) => return Ok(column.clone()),
+        None if !finds_dates(format) || evidence.is_text => return Ok(column.clone()),
         None => {
             if evidence.has_serials != Some(false) && column.first_present().is_some() {
                 evidence.has_serials = Some(has_serials(name, column));
@@ -165,6 +165,11 @@ pub(crate) fn misfit(cell: &Value, name: &str, expected: &str) -> Error {
 impl Survey {
     pub(crate) fn names(&self) -> impl Iterator<Item = &Text> {
         self.0.keys()
+    }
+
+    /// For a file that tells text from dates by itself. A type that the user gives still holds.
+    pub(crate) fn keep_text(&mut self, names: &Shape) {
+        names.names().for_each(|name| self.0.entry(name.clone()).or_default().is_text = true);
     }
 
     pub(crate) fn add_later(&mut self, later: Self) {

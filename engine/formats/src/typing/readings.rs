@@ -121,6 +121,7 @@ pub(super) struct Evidence {
     example: Option<Text>,
     /// A cell that is no date among others that are.
     stray: Option<Text>,
+    pub(super) is_text: bool,
     pub(super) is_mixed: bool,
     /// Whether it is named as a date and has had only [`SERIALS`], once that is known.
     pub(super) has_serials: Option<bool>,
@@ -251,19 +252,31 @@ impl Evidence {
         Ok(match (open.first(), &self.example, &self.stray) {
             _ if is_given => None,
             _ if self.has_serials == Some(true) => Some(format!(
-                "the column {name:?} may have a spreadsheet's numbers for dates; {} converts them", option("date")
+                "the column {name:?} may have a spreadsheet's numbers for dates; \
+                 {} converts them",
+                option("date")
             )),
-            _ if self.is_mixed => Some(format!("the column {name:?} has both numbers and text; `types` can give it one type")),
+            _ if self.is_mixed => Some(format!(
+                "the column {name:?} has both numbers and text; `types` can give it one type"
+            )),
             (Some(Reading::Spelling(_)), Some(cell), _) if !converts => Some(format!(
-                "the column {name:?} has dates such as {}, which sort wrongly as text; {} converts them, and so does `read`",
+                "the column {name:?} has dates such as {}, which sort wrongly as text; \
+                 {} converts them, and so does `read`",
                 shown(cell),
                 option("date")
             )),
-            (Some(reading @ Reading::Spelling(format)), Some(cell), _) if format.contains("%y") => reading.value(cell).map(|date| {
-                format!("in the column {name:?} years have two digits, and {} was read as {date}; `types` can confirm the type", shown(cell))
-            }),
+            (Some(reading @ Reading::Spelling(format)), Some(cell), _) if format.contains("%y") => {
+                reading.value(cell).map(|date| {
+                    format!(
+                        "in the column {name:?} years have two digits, and {} was read as \
+                         {date}; `types` can confirm the type",
+                        shown(cell)
+                    )
+                })
+            }
             (None, _, Some(cell)) => Some(format!(
-                "{} is no date like the others, so the column {name:?} is text; `nulls` can name a mark for missing values, and `types` can confirm the type",
+                "{} is no date like the others, so the column {name:?} is text; \
+                 `nulls` can name a mark for missing values, and `types` can confirm the type",
                 shown(cell)
             )),
             _ => None,
