@@ -162,7 +162,7 @@ def summaries(t, u):
             pl.col("^.$").name.suffix("2")
         ),
         't.select(["k", "text", "x", "n"]).group_by("k").mean()': by(t, "k").agg(
-            *[pl.col("text").first()] * (t["text"].count() == 0), x.mean(), n.mean()
+            *[pl.col("text").first()] * (t["text"].count() == 0 < len(t)), x.mean(), n.mean()
         ),
         't.group_by("k").head(2)': by(t, "k").head(2).select(t.columns),
         't.group_by("k").tail(2)': by(t, "k").tail(2).select(t.columns),
