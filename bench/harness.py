@@ -46,9 +46,13 @@ def rhaisin(
             best_time = min(best_time, started.elapsed);
         }}
         print(to_json([best_time, {{ {answer} }}]));"""
-    flags += (f"--data-dir={DATA}", *([f"--threads={threads}"] if threads else []))
-    output = subprocess.check_output([BINARY, *flags], input=script, text=True, cwd=DATA)
-    return Timing(*json.loads(output))
+    return run_script(script, *flags, *([f"--threads={threads}"] if threads else []))
+
+
+def run_script(script: str, *flags: str) -> Timing:
+    """The script prints its time and its answer."""
+    command: list[str | Path] = [BINARY, f"--data-dir={DATA}", *flags]
+    return Timing(*json.loads(subprocess.check_output(command, input=script, text=True, cwd=DATA)))
 
 
 def peer(work: Callable[[], T], answer: Callable[[T], Any], rounds: int = ROUNDS) -> Timing:

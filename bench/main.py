@@ -14,6 +14,7 @@ SUITES = [
     "files",
     "tables",
     "closures",
+    "cells",
     "kernel",
     "pipelines",
     "graphs",

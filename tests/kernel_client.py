@@ -1,5 +1,6 @@
 """A Jupyter client on real sockets."""
 
+import time
 from dataclasses import dataclass
 
 import psutil
@@ -80,6 +81,12 @@ class Kernel:
             (bars if output[1].get("transient") else outputs).append(output)
         assert output[1] == {"execution_state": "idle"}
         return Answer(self.receive(channel, request)[1], outputs, bars)
+
+    def wait_for_work(self, seconds):
+        """Returns once the kernel has had so much more of a processor's time."""
+        start = self.process.cpu_times().user
+        while self.process.cpu_times().user < start + seconds:
+            time.sleep(0.02)
 
     def start(self, code):
         """Returns once the cell is running."""

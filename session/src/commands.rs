@@ -69,7 +69,10 @@ impl Session {
         let calls = |host: &Host| [host.interpreted_calls(), host.native_calls()];
         let (start, before) = (Instant::now(), calls(&self.library.host));
         self.library.executor.time_plans(is_timed);
+        is_timed.then(|| self.library.host.timings.start());
         let outcome = self.run_parts(&commands, source, &code);
+        let time = start.elapsed();
+        let parts = self.library.host.timings.finish(time);
         let (reports, outcome) = (self.library.executor.time_plans(false), outcome?);
         if is_timed {
             let after = calls(&self.library.host);
@@ -86,11 +89,11 @@ impl Session {
                     )
                 }
             };
-            let (time, more) = (start.elapsed(), reports.len().saturating_sub(MAX_REPORTS));
+            let more = reports.len().saturating_sub(MAX_REPORTS);
             let mut plans = Vec::from_iter(reports.into_iter().take(MAX_REPORTS));
             plans.extend((more > 0).then(|| format!("and {}\n", counted(more, "further plan"))));
-            self.console
-                .write(Stream::Err, &format!("{}took {time:.3?}{note}\n", plans.join("\n")));
+            let plans = plans.join("\n");
+            self.console.write(Stream::Err, &format!("{plans}{parts}took {time:.3?}{note}\n"));
         }
         Ok(outcome)
     }
@@ -166,6 +169,8 @@ impl Session {
     fn variables(&self) -> Value {
         let mut rows = Vec::new();
         for (name, _, value) in self.state.scope.iter_raw() {
+            // A row shows no more than the start of an array.
+            let value = &*self.library.host.peek(value, 100);
             let spelling = self.library.spell(value).unwrap_or_else(|error| error.to_string());
             rows.push([name, self.type_of(value), &spelling].map(str::to_owned));
         }

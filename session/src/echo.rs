@@ -28,7 +28,7 @@ impl Session {
             let count = pending.iter().position(is_later).filter(|_| index + 1 < ends.len());
             let (these, later) = pending.split_at(count.unwrap_or(pending.len()));
             (pending, start) = (later, end);
-            value = self.state.run(&self.engine, these)?;
+            value = self.state.run(&self.library.host, &self.engine, these)?;
         }
         if significant(text).last().is_some_and(|last| last.text == ";") {
             self.show_value(&value);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rhai::module_resolvers::FileModuleResolver;
-use rhai::{AST, Dynamic, Engine, OptimizationLevel};
+use rhai::{Dynamic, Engine, OptimizationLevel};
+use rhaisin_closure::Host;
 use rhaisin_context::{Context, Interrupt, Meter};
 use rhaisin_render::{Extent, Shown};
 use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, Role, check_call_level, to_rhai};
@@ -78,7 +79,7 @@ impl Session {
         let library =
             Library::new(context, &settings.data_dir(), settings.mode(), role, console.clone());
         let runaway = Arc::<Runaway>::default();
-        let mut engine = new_engine(interrupt.clone(), runaway.clone());
+        let mut engine = new_engine(interrupt.clone(), library.host.clone(), runaway.clone());
         let built_in_modules = library.install(&mut engine);
         let import_folder = Arc::<Mutex<PathBuf>>::default();
         engine.set_module_resolver(Imports::new(
@@ -114,6 +115,7 @@ impl Session {
     /// Runs a cell: its commands, then its code. Errors call it by `name`.
     pub fn execute(&mut self, name: &str, code: &str) -> Result<Outcome, Failure> {
         self.console.start_cell();
+        self.interrupt.make_current();
         self.runaway.start_cell(&self.state.scope);
         self.meter.inspect(|meter| meter.start(self.max_memory, &self.interrupt));
         let outcome = guarded(|| self.run_cell(Source::new(name, code)));
@@ -148,13 +150,11 @@ impl Session {
         } else {
             drop(last_value);
         }
-        self.state.define(&ast, &source);
-        self.library
-            .call_sites
-            .start_cell([&ast, &AST::new_from_module(self.state.global.lib[0].clone())]);
+        self.state.define(&self.library.host, &self.engine, &ast, &source);
+        self.library.call_sites.start_cell([&ast, &self.state.functions()]);
         let result = match self.echoes {
             true => self.run_echoing(&ast, &source),
-            false => self.state.run(&self.engine, ast.statements()),
+            false => self.state.run(&self.library.host, &self.engine, ast.statements()),
         };
         let result = self.state.conclude(result);
         let continued = self.state.scope.remove::<Dynamic>(LAST_VALUE);
@@ -172,7 +172,7 @@ impl Session {
     }
 }
 
-fn new_engine(interrupt: Interrupt, runaway: Arc<Runaway>) -> Engine {
+fn new_engine(interrupt: Interrupt, host: Arc<Host>, runaway: Arc<Runaway>) -> Engine {
     let mut engine = Engine::new();
     engine
         // The optimiser would fold away what errors point to, and cannot see later cells.
@@ -182,9 +182,9 @@ fn new_engine(interrupt: Interrupt, runaway: Arc<Runaway>) -> Engine {
         .on_progress(move |_| interrupt.is_raised().then_some(Dynamic::UNIT));
     // Rhai marks this as deprecated to say that it may change. Its minor version is pinned.
     #[allow(deprecated)]
-    engine.on_var(move |name, _, context| {
+    engine.on_var(move |name, _, mut context| {
         check_call_level(context.engine(), context.call_level())?;
-        resolve(name, &context, &runaway).map_err(|error| to_rhai(error, name))
+        resolve(name, &mut context, &host, &runaway).map_err(|error| to_rhai(error, name))
     });
     engine
 }

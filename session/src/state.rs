@@ -1,12 +1,14 @@
 //! What lasts from cell to cell: variables, constants, functions and imports.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rhai::{
-    AST, ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, FnPtr,
-    GlobalRuntimeState, ImmutableString, Module, Position, Scope, ScriptFuncDef, Stmt, StmtBlock,
+    AST, ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, FnPtr, GlobalRuntimeState,
+    ImmutableString, Module, Position, Scope, ScriptFuncDef, Stmt,
 };
+use rhaisin_closure::Host;
 
 use crate::runaway::Runaway;
 use crate::source::Source;
@@ -29,6 +31,8 @@ const UNSWEPT_CLOSURES: usize = 256;
 
 pub(crate) struct Definition {
     pub(crate) function: Arc<ScriptFuncDef>,
+    /// What Rhai runs in its place, whose loops can be compiled.
+    instrumented: Arc<ScriptFuncDef>,
     pub(crate) source: Arc<Source>,
 }
 
@@ -48,15 +52,21 @@ impl State {
     }
 
     /// Rhai's own entry points would start each cell without the imports and constants.
-    pub(crate) fn run(&mut self, engine: &Engine, statements: &[Stmt]) -> Evaluated {
-        let block = StmtBlock::new(statements.to_vec(), Position::NONE, Position::NONE);
-        let block = Expr::Stmt(block.into());
+    pub(crate) fn run(&mut self, host: &Host, engine: &Engine, statements: &[Stmt]) -> Evaluated {
         let mut caches = Caches::new();
         let mut context =
             EvalContext::new(engine, &mut self.global, &mut caches, &mut self.scope, None);
-        // Rhai marks this as deprecated to say that it may change. Its minor version is pinned.
-        #[allow(deprecated)]
-        context.eval_expression_tree_raw(&(&block).into(), false)
+        host.run_cell(&mut context, statements)
+    }
+
+    /// A variable's value. Only so many items of an array may be there.
+    pub(crate) fn variable(
+        &self,
+        host: &Host,
+        name: &str,
+        items: usize,
+    ) -> Option<Cow<'_, Dynamic>> {
+        self.scope.get(name).map(|variable| host.peek(variable, items))
     }
 
     /// Ends a cell, with what its last statement gave.
@@ -68,19 +78,24 @@ impl State {
         })
     }
 
-    pub(crate) fn define(&mut self, ast: &AST, source: &Arc<Source>) {
+    pub(crate) fn define(&mut self, host: &Host, engine: &Engine, ast: &AST, source: &Arc<Source>) {
         if self.closures.len() > 2 * self.closures_in_use + UNSWEPT_CLOSURES {
             self.drop_unused_closures();
         }
-        for function in ast.iter_fn_def() {
+        let instrumented = host.instrument(engine, ast, &self.global.lib[0]);
+        for (function, instrumented) in ast.iter_fn_def().zip(instrumented) {
             self.closures.extend(is_closure_name(&function.name).then(|| function.name.clone()));
-            Arc::make_mut(&mut self.global.lib[0]).set_script_fn(function.clone());
+            Arc::make_mut(&mut self.global.lib[0]).set_script_fn(instrumented.clone());
             let overloads = self.definitions.entry(function.name.to_string()).or_default();
             overloads.retain(|old| {
                 (old.function.params.len(), &old.function.this_type)
                     != (function.params.len(), &function.this_type)
             });
-            overloads.push(Definition { function: function.clone(), source: source.clone() });
+            overloads.push(Definition {
+                function: function.clone(),
+                instrumented,
+                source: source.clone(),
+            });
         }
     }
 
@@ -100,11 +115,20 @@ impl State {
         self.closures.retain(|name| in_use.contains(name.as_str()));
         self.closures_in_use = self.closures.len();
         self.definitions.retain(|name, _| !is_closure_name(name) || in_use.contains(name));
+        self.global.lib[0] = self.module(|definition| &definition.instrumented).into();
+    }
+
+    /// The functions of all cells, as they were written.
+    pub(crate) fn functions(&self) -> AST {
+        AST::new_from_module(self.module(|definition| &definition.function))
+    }
+
+    fn module(&self, form: fn(&Definition) -> &Arc<ScriptFuncDef>) -> Module {
         let mut functions = no_functions();
-        for Definition { function, .. } in self.definitions.values().flatten() {
-            functions.set_script_fn(function.clone());
+        for definition in self.definitions.values().flatten() {
+            functions.set_script_fn(form(definition).clone());
         }
-        self.global.lib[0] = functions.into();
+        functions
     }
 
     /// `let` in a later cell hides a variable without freeing it.
@@ -164,10 +188,14 @@ fn has_node_at(function: &Arc<ScriptFuncDef>, position: Position) -> bool {
 /// Looks a name up before Rhai does, for the sake of closures.
 pub(crate) fn resolve(
     name: &str,
-    context: &EvalContext,
+    context: &mut EvalContext,
+    host: &Host,
     runaway: &Runaway,
 ) -> rhaisin_value::Result<Option<Dynamic>> {
     if let Some(variable) = context.scope().get(name) {
+        if Host::is_held(variable) {
+            return host.release(context.scope_mut(), name).map(|()| None);
+        }
         runaway.check(variable)?;
         // Rhai locks a captured variable during a method call on it, so that the closure in
         // `t.map_values(|v| t.get(v))` could not read `t`. A handle needs no such lock.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use rhai::{Dynamic, Engine, Module};
-use rhaisin_closure::{Host, Mode, install_null_rules, journal};
+use rhaisin_closure::{Host, Mode, journal};
 use rhaisin_cluster::Cluster;
 use rhaisin_context::Context;
 use rhaisin_exec::Executor;
@@ -14,8 +14,8 @@ use rhaisin_value::{Abbreviated, Result, Shape, Text};
 
 use crate::registry::{Argument, nearest};
 use crate::{
-    BuiltInModule, CallSites, Console, Registry, Stream, cluster, files, general, graphs, pictures,
-    pipelines, pure, rows, tables, verbs,
+    BuiltInModule, CallSites, Console, Handle, Registry, Stream, cluster, files, general, graphs,
+    pictures, pipelines, pure, rows, tables, verbs,
 };
 
 /// The functions, and the state that they share.
@@ -75,6 +75,8 @@ impl Library {
         ];
         let registry = Registry::new(groups.into_iter().flatten().collect());
         registry.add_shortcuts(&mut host);
+        let keep_closures = [Handle::Graph, Handle::PropertyGraph, Handle::Context];
+        host.describe_library(keep_closures.map(Handle::type_id).into(), fastrand::f64);
         pure::add_column_forms(&mut host);
         graphs::add_shortcuts(&mut host);
         let catalog = Catalog::new(context.clone(), data_folder, role == Role::Session);
@@ -95,12 +97,15 @@ impl Library {
     }
 
     pub fn install(self: &Arc<Self>, engine: &mut Engine) -> Vec<BuiltInModule> {
-        let mut module = Module::new();
+        let (mut module, mut iterators) = (Module::new(), Module::new());
 
         self.registry.bind(self, &mut module, |_| true);
-        rows::install(self, &mut module);
+        rows::install(self, &mut module, &mut iterators);
         pure::install(self, &mut module);
         general::sorting::install(self, &mut module);
+        general::arrays::install(&mut module);
+        general::clock::install(&mut module);
+        general::printing::install(&mut module);
         verbs::install(&mut module);
         general::growing::install(&self.context, &mut module);
         pictures::install(&mut module);
@@ -108,7 +113,7 @@ impl Library {
         let mut modules = tables::install(self, &mut module, engine);
         modules.push(graphs::install(self, &mut module, engine));
         engine.register_global_module(module.into());
-        install_null_rules(engine);
+        self.host.install(engine, iterators);
         modules.push(pipelines::install_tasks(&self.host, engine));
 
         let console = self.console.clone();

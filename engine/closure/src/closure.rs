@@ -12,6 +12,7 @@ use crate::lower::{Obstacle, lower};
 use crate::native::{Plans, obstacles};
 use crate::opaque::Function;
 use crate::syntax::Survey;
+use crate::timings::Tier;
 use crate::{Converter, Environment, Host, Mode, Runner, Subject, Usage};
 
 const MIN_BATCH: usize = 16;
@@ -80,9 +81,8 @@ impl<'a> Closure<'a> {
         let program = match &definition {
             _ if host.mode == Mode::Interpreted => Err("`--interpret` is on".to_owned()),
             None => Err(format!("`{name}` is not a script function")),
-            Some(definition) => {
-                lower(host, engine, &environment, definition, &function.leading).map_err(describe)
-            }
+            Some(definition) => lower(host, engine, &environment, definition, &function.leading)
+                .map_err(Obstacle::describe),
         };
         let (field_checks, plans, usages) = Default::default();
         Ok(Self {
@@ -221,6 +221,20 @@ impl<'a> Closure<'a> {
         xxhash_rust::xxh3::xxh3_64(self.survey.outline.as_bytes())
     }
 
+    /// Why some of its calls ran in a slower tier than native code.
+    pub(crate) fn obstacle(&self, tier: Tier) -> String {
+        let Err(reason) = &self.program else {
+            return match obstacles(self, self.arguments).1.join(" or ") {
+                _ if tier == Tier::Interpreted => "some calls failed, or met a rare case".into(),
+                _ if !self.may_be_native() => "native code is off".into(),
+                lacking if !lacking.is_empty() => format!("native code lacks {lacking}"),
+                _ if !self.plans.expect(self, 0) => "too few calls to repay native code".into(),
+                _ => "native code left the rows whose types it does not cover".into(),
+            };
+        };
+        reason.clone()
+    }
+
     /// How the closure runs, and what keeps it from running faster.
     pub fn explain(&self) -> String {
         let program = match &self.program {
@@ -245,13 +259,6 @@ impl<'a> Closure<'a> {
             [] => way,
             calls => format!("{way}; calls `{}` through Rhai", calls.join("`, `")),
         }
-    }
-}
-
-fn describe(Obstacle { construct, position }: Obstacle) -> String {
-    match position.is_none() {
-        true => format!("{construct} cannot be compiled"),
-        false => format!("{construct} cannot be compiled ({position})"),
     }
 }
 

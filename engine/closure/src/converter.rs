@@ -4,7 +4,9 @@ use std::ops;
 
 use rhai::{Dynamic, FnPtr, Map};
 use rhaisin_value::{Array, Error, MAX_DEPTH, Record, Result, Shape, Value};
+use smallvec::{SmallVec, smallvec};
 
+use crate::cells::Held;
 use crate::opaque::{Foreign, Function, Range, Streamed, opaque};
 use crate::syntax::Survey;
 use crate::{Closure, Host};
@@ -20,13 +22,30 @@ pub struct Converter<'h> {
     survey: Option<&'h Survey>,
     /// Whether handles become read-only views, as what a closure captures does.
     freezes: bool,
+    /// Present for a cell's variables, which must come back as they were.
+    pub(crate) met: Option<Met>,
+    pub(crate) ignores_interrupts: bool,
+}
+
+/// The functions in the values so far, and the addresses of the variables that they captured.
+#[derive(Default)]
+pub(crate) struct Met {
+    pub(crate) functions: Vec<Function>,
+    pub(crate) captured: Vec<usize>,
 }
 
 const CACHED_SHAPES: usize = 8;
+const POLLED_ITEMS: usize = 1024;
 
 impl<'h> Converter<'h> {
     pub(crate) fn new(host: &'h Host) -> Self {
-        Self { host, made: Vec::new(), remembered: Vec::new(), survey: None, freezes: false }
+        let (made, remembered, survey, freezes, met, ignores_interrupts) = Default::default();
+        Self { host, made, remembered, survey, freezes, met, ignores_interrupts }
+    }
+
+    /// It remembers no order of fields, as the interpreter would not have had it.
+    pub(crate) fn for_cell(host: &'h Host) -> Self {
+        Self { met: Some(Met::default()), ..Self::new(host) }
     }
 
     /// For the arguments and the results of a closure, which tells the order of their fields.
@@ -50,7 +69,12 @@ impl<'h> Converter<'h> {
         }
         if dynamic.is_shared() {
             let inner = dynamic.read_lock::<Dynamic>().ok_or_else(in_use)?;
+            if let Some(met) = self.met.as_mut().filter(|_| depth > 0) {
+                met.captured.push((&raw const *inner).addr());
+            }
             return self.nested_value(&inner, depth);
+        } else if self.met.is_some() && dynamic.tag() != 0 {
+            return Err(Error::new("a value has a tag"));
         }
         Ok(if let Ok(n) = dynamic.as_int() {
             n.into()
@@ -66,8 +90,11 @@ impl<'h> Converter<'h> {
             c.into()
         } else if let Ok(items) = dynamic.as_array_ref() {
             let mut values = Array::with_capacity(items.len());
-            for item in items.iter() {
-                values.push(self.nested_value(item, depth + 1)?);
+            for items in items.chunks(POLLED_ITEMS) {
+                self.check_interrupt(values.len())?;
+                for item in items {
+                    values.push(self.nested_value(item, depth + 1)?);
+                }
             }
             values.into()
         } else if let Ok(map) = dynamic.as_map_ref() {
@@ -80,11 +107,21 @@ impl<'h> Converter<'h> {
             opaque(Range { start: range.start, end: range.end, inclusive: false })
         } else if let Some(range) = dynamic.read_lock::<ops::RangeInclusive<i64>>() {
             opaque(Range { start: *range.start(), end: *range.end(), inclusive: true })
+        } else if let Some(held) = dynamic.read_lock::<Held>() {
+            match self.met.is_some() && !held.may_have_functions {
+                true => held.value.clone(),
+                false => self.nested_value(&self.host.rhai_form(&held.value)?, depth)?,
+            }
         } else if self.freezes {
             opaque(Foreign((self.host.freeze)(dynamic.clone())?))
         } else {
             opaque(Foreign(dynamic.clone()))
         })
+    }
+
+    /// A short array is converted even so, as an error's report may need it.
+    fn check_interrupt(&self, done: usize) -> Result<()> {
+        if done > 0 { self.host.interrupt.check() } else { Ok(()) }
     }
 
     fn record(&mut self, map: &Map, depth: usize) -> Result<Record> {
@@ -105,7 +142,7 @@ impl<'h> Converter<'h> {
             0
         });
         let (shape, places) = &self.made[cached];
-        let mut in_order = vec![&Dynamic::UNIT; map.len()];
+        let mut in_order: SmallVec<[_; 16]> = smallvec![&Dynamic::UNIT; map.len()];
         map.values().zip(places).for_each(|(value, &place)| in_order[place] = value);
         Record::try_from_fn(shape.clone(), |index| self.nested_value(in_order[index], depth + 1))
     }
@@ -114,22 +151,30 @@ impl<'h> Converter<'h> {
         let leading = pointer.iter_curry().map(|argument| self.nested_value(argument, depth + 1));
         let leading = leading.collect::<Result<_>>()?;
         let captured = pointer.iter_curry().take_while(|argument| argument.is_shared()).count();
-        let mut pointer = pointer.clone();
+        let (origin, mut pointer) = (self.met.as_ref().map(|_| pointer.clone()), pointer.clone());
         pointer.set_curry([]);
-        Ok(Function { pointer, leading, captured })
+        let function = Function { pointer, leading, captured, origin };
+        self.met.iter_mut().for_each(|met| met.functions.push(function.clone()));
+        Ok(function)
     }
 
     /// Parts that are shared become copies, which may never end. So after an interrupt the result
     /// is incomplete, and must not be kept.
     pub fn dynamic(&mut self, value: &Value) -> Dynamic {
         match value {
-            Value::Array(_) | Value::Record(_) if self.host.interrupt.is_raised() => Dynamic::UNIT,
+            Value::Array(_) | Value::Record(_)
+                if self.host.interrupt.is_raised() && !self.ignores_interrupts =>
+            {
+                Dynamic::UNIT
+            }
             Value::Blob(bytes) => Dynamic::from_blob(bytes.to_vec()),
             Value::Array(items) => {
                 Dynamic::from_array(items.iter().map(|item| self.dynamic(item)).collect())
             }
             Value::Record(record) => {
-                self.remember(record.shape());
+                if self.met.is_none() {
+                    self.remember(record.shape());
+                }
                 let fields = record.iter();
                 Dynamic::from_map(
                     fields.map(|(k, v)| (k.as_str().into(), self.dynamic(v))).collect(),
@@ -153,8 +198,8 @@ impl<'h> Converter<'h> {
 
     /// Captured variables get cells of their own, which no other thread contends for.
     pub(crate) fn pointer(&mut self, function: &Function) -> FnPtr {
-        let mut pointer = function.pointer.clone();
-        for (index, argument) in function.leading.iter().enumerate() {
+        let mut pointer = function.origin.as_ref().unwrap_or(&function.pointer).clone();
+        for (index, argument) in function.leading.iter().enumerate().skip(pointer.curry().len()) {
             let argument = self.dynamic(argument);
             let is_captured = index < function.captured;
             pointer.add_curry(if is_captured { argument.into_shared() } else { argument });
@@ -162,7 +207,7 @@ impl<'h> Converter<'h> {
         pointer
     }
 
-    fn remember(&mut self, shape: &Shape) {
+    pub(crate) fn remember(&mut self, shape: &Shape) {
         if !self.remembered.contains(shape) {
             self.host.orders.remember(shape);
             // The same names in another order give way.

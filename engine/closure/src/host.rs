@@ -9,10 +9,11 @@ use rhaisin_context::Interrupt;
 use rhaisin_value::{Column, Result, Shape, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::cells::Cells;
 use crate::native::Compiler;
 use crate::order::ColumnOrders;
 use crate::travel::{Sources, functions_of};
-use crate::{Converter, syntax};
+use crate::{Converter, Timings, syntax};
 
 /// A function of the library, given its first argument and the others.
 pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
@@ -64,9 +65,14 @@ pub struct Host {
     pub(crate) pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
     pub(crate) sources: Sources,
     pub(crate) on_absent_field: AbsenceHandler,
-    pub(crate) library: HashMap<(&'static str, usize), LibraryFunction>,
+    pub(crate) library: HashMap<&'static str, Vec<(usize, LibraryFunction)>>,
     /// The functions written in Rust that may have an effect, or give another result next time.
     pub(crate) effects: HashSet<&'static str>,
+    /// Those of them that make or extend a plan. A cell calls them in the interpreter, where the
+    /// calls of a chain are fused.
+    pub(crate) operations: HashSet<&'static str>,
+    pub(crate) cells: Cells,
+    pub timings: Timings,
     pub(crate) orders: ColumnOrders,
     pub(crate) interpreted_calls: AtomicUsize,
     pub(crate) native_calls: AtomicUsize,
@@ -101,6 +107,9 @@ impl Host {
             on_absent_field,
             library: HashMap::default(),
             effects: RHAI_EFFECTS.into_iter().collect(),
+            operations: HashSet::default(),
+            cells: Cells::default(),
+            timings: Timings::default(),
             orders: ColumnOrders::default(),
             interpreted_calls: AtomicUsize::new(0),
             native_names: OnceLock::new(),
@@ -120,13 +129,21 @@ impl Host {
 
     /// As [`Self::add_shortcut`].
     pub fn add_function(&mut self, name: &'static str, arity: usize, function: LibraryFunction) {
-        let known = self.library.entry((name, arity));
-        known.and_modify(|known| known.overload = function.shortcut).or_insert(function);
+        let overloads = self.library.entry(name).or_default();
+        match overloads.iter_mut().find(|(count, _)| *count == arity) {
+            Some((_, known)) => known.overload = function.shortcut,
+            None => overloads.push((arity, function)),
+        }
     }
 
     /// Tells of a function of the library that is no shortcut.
     pub fn add_effect(&mut self, name: &'static str) {
         self.effects.insert(name);
+    }
+
+    /// Tells that an effect makes or extends a plan.
+    pub fn add_operation(&mut self, name: &'static str) {
+        self.operations.insert(name);
     }
 
     pub fn converter(&self) -> Converter<'_> {

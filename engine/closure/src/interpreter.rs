@@ -1,10 +1,9 @@
 //! The last tier, which judges the others.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use rhai::{Dynamic, FnPtr};
 use rhaisin_value::{Result, Value};
 
+use crate::timings::{Calls, Tier};
 use crate::{Closure, Converter, Environment};
 
 /// Runs a closure in Rhai itself, on one thread.
@@ -13,7 +12,7 @@ pub(crate) struct Interpreter<'a> {
     converter: Converter<'a>,
     environment: Environment,
     pointer: FnPtr,
-    calls: usize,
+    calls: Calls<'a>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -25,27 +24,21 @@ impl<'a> Interpreter<'a> {
             converter,
             environment: closure.interpreted_environment(),
             pointer,
-            calls: 0,
+            calls: Calls::new(closure, Tier::Interpreted),
         }
     }
 
     pub(crate) fn call(&mut self, arguments: &[Value]) -> Result<Value> {
         let Closure { host, engine, function, survey, .. } = self.closure;
-        if survey.may_change_captured && self.calls > 0 {
+        if survey.may_change_captured && self.calls.count > 0 {
             self.pointer = self.converter.pointer(function);
         }
-        self.calls += 1;
+        self.calls.count += 1;
         arguments.iter().try_for_each(|argument| argument.probe_depth().map(drop))?;
         let arguments: Vec<Dynamic> = arguments.iter().map(|v| self.converter.dynamic(v)).collect();
         let result = self.environment.call(engine, &self.pointer, arguments);
         // Rhai's array methods turn an interrupt into an ordinary error, or swallow it.
         host.interrupt.check()?;
         self.converter.value(&result?)
-    }
-}
-
-impl Drop for Interpreter<'_> {
-    fn drop(&mut self) {
-        self.closure.host.interpreted_calls.fetch_add(self.calls, Relaxed);
     }
 }

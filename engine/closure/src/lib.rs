@@ -4,11 +4,12 @@
 //! [`Runner`] runs that tree as native code where it can, and otherwise evaluates it as portable
 //! code, which hands every row that it is not sure of to Rhai's interpreter. So compiled code only
 //! has to be right when it succeeds: errors, and all that is rare, are the interpreter's by
-//! construction.
+//! construction. The loops and calls of a cell go the same way, through `cells`.
 
 mod absence;
 mod analysis;
 mod builtins;
+mod cells;
 mod closure;
 mod converter;
 mod environment;
@@ -24,6 +25,7 @@ mod opaque;
 mod order;
 mod runner;
 mod syntax;
+mod timings;
 mod travel;
 
 pub use absence::{FieldsSeen, Subject};
@@ -35,7 +37,7 @@ pub use host::{ColumnFunction, Host, Invoke, LibraryFunction, Mode, Shortcut, Wi
 pub use ir::Member;
 pub use machine::Spread;
 pub use native::{Items, Method, Step};
-pub use nulls::install_null_rules;
 pub use opaque::{Foreign, Streamed, is_function};
 pub use runner::{Fold, Runner};
+pub use timings::Timings;
 pub use travel::{Fault, Packed, seed_hashes};

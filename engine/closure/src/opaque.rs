@@ -15,6 +15,8 @@ pub(crate) struct Function {
     pub(crate) leading: Vec<Value>,
     /// How many of `leading` are captured variables.
     pub(crate) captured: usize,
+    /// In a cell, the pointer that it was made from, which shares the variables that it captured.
+    pub(crate) origin: Option<FnPtr>,
 }
 
 pub fn is_function(value: &Value) -> bool {

@@ -10,6 +10,7 @@ use crate::ir::Routine;
 use crate::journal::Section;
 use crate::machine::{Machine, Spread, Stop};
 use crate::native::{Driver, Goal, Items, Method, Step};
+use crate::timings::{Calls, Tier};
 
 /// Calls a [`Closure`] on one thread: compiled where it can, in the interpreter where it must.
 ///
@@ -31,6 +32,7 @@ struct Compiled<'a> {
     /// The leading arguments that a call uses up.
     consumed: Vec<usize>,
     may_have_effects: bool,
+    calls: Calls<'a>,
 }
 
 impl<'a> Runner<'a> {
@@ -47,6 +49,7 @@ impl<'a> Runner<'a> {
                 arguments: leading.len()..routine.parameters.len(),
                 consumed: (0..leading.len()).filter(|&i| routine.parameters[i].consumed).collect(),
                 may_have_effects: program.may_have_effects,
+                calls: Calls::new(closure, Tier::Portable),
             }
         });
         Self { closure, driver: Driver::new(closure), compiled, interpreter: None }
@@ -198,7 +201,8 @@ impl<'a> Runner<'a> {
         load: impl FnOnce(&mut [Value; N]),
     ) -> Result<&mut Compiled<'a>, Stop> {
         let compiled = self.compiled.as_mut().ok_or(Stop::Defer)?;
-        let Compiled { frame, arguments, consumed, .. } = compiled;
+        let Compiled { frame, arguments, consumed, calls, .. } = compiled;
+        calls.count += 1;
         for &index in consumed.iter() {
             frame[index] = self.closure.function.leading[index].clone();
         }

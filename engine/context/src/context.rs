@@ -84,7 +84,9 @@ impl Context {
 
     pub(crate) fn pool(&self) -> Result<&ThreadPool> {
         let start = || {
+            let interrupt = self.interrupt().clone();
             ThreadPoolBuilder::new()
+                .start_handler(move |_| interrupt.make_current())
                 .num_threads(self.threads - 1)
                 .stack_size(STACK_BYTES)
                 .thread_name(|index| format!("worker-{index}"))

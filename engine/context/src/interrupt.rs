@@ -1,5 +1,6 @@
 //! Stopping work from outside.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -9,7 +10,20 @@ use rhaisin_value::{Error, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Interrupt(Arc<AtomicBool>);
 
+thread_local! {
+    static CURRENT: RefCell<Interrupt> = RefCell::default();
+}
+
 impl Interrupt {
+    /// That of the work on this thread, for a function that is given no context.
+    pub fn current() -> Self {
+        CURRENT.with_borrow(Self::clone)
+    }
+
+    pub fn make_current(&self) {
+        CURRENT.set(self.clone());
+    }
+
     pub fn raise(&self) {
         self.0.store(true, Relaxed);
     }

@@ -25,4 +25,4 @@ pub use extreme::{extreme_float, extreme_int};
 pub use rolling::Rolling;
 pub use series::Series;
 pub use summary::Summary;
-pub use vector::{Arithmetic, arithmetic};
+pub use vector::{Arithmetic, arithmetic, sum_of_terms};

@@ -1,8 +1,9 @@
 //! Arithmetic on two series of numbers, place by place.
 
 use arrow_buffer::NullBuffer;
-use rhaisin_value::{Column, Data, Error, Result, Scalar, Value};
+use rhaisin_value::{Array, Column, Data, Error, Result, Scalar, Value, with_simd};
 
+use crate::exact::ExactSum;
 use crate::summary::{number, numbers, plain_numbers};
 
 /// Integers give integers, but for a quotient.
@@ -47,6 +48,22 @@ impl Arithmetic {
         }
     }
 
+    /// For each of some items and the one in the same place of the others.
+    pub fn on_each<'v>(
+        self,
+        items: &[Value],
+        others: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<Value> {
+        let mut results = Array::from_elem(Value::Float(0.0), items.len());
+        for ((result, a), b) in results.make_mut().iter_mut().zip(items).zip(others) {
+            match (result, a, b) {
+                (Value::Float(x), Value::Float(a), Value::Float(b)) => *x = self.on_floats(*a, *b),
+                (result, ..) => *result = self.on(a, b)?,
+            }
+        }
+        Ok(results.into())
+    }
+
     #[inline(always)]
     fn on_ints(self, a: i64, b: i64) -> Option<i64> {
         match self {
@@ -65,6 +82,35 @@ impl Arithmetic {
             Self::Over => a / b,
         }
     }
+}
+
+/// How many floats are gathered at once for vector instructions.
+const GATHERED: usize = 256;
+
+/// The exact sum of a term for each place, rounded once, if both arrays hold only floats. They are
+/// equally long.
+#[inline]
+pub fn sum_of_terms(a: &[Value], b: &[Value], term: impl Fn(f64, f64) -> f64) -> Option<f64> {
+    let (mut sum, is_short) = (ExactSum::default(), a.len() < GATHERED / 4);
+    let floats = |pair| match pair {
+        (&Value::Float(a), &Value::Float(b)) => Some((a, b)),
+        _ => None,
+    };
+    if is_short {
+        for pair in a.iter().zip(b) {
+            sum.add(floats(pair).map(|(a, b)| term(a, b))?);
+        }
+        return (!a.is_empty()).then(|| sum.round());
+    }
+    let (mut left, mut right) = ([0.0; GATHERED], [0.0; GATHERED]);
+    for (a, b) in a.chunks(GATHERED).zip(b.chunks(GATHERED)) {
+        for ((x, y), pair) in left.iter_mut().zip(&mut right).zip(a.iter().zip(b)) {
+            (*x, *y) = floats(pair)?;
+        }
+        with_simd(|| left.iter_mut().zip(&right).for_each(|(x, &y)| *x = term(*x, y)));
+        sum.add_all(&left[..a.len()]);
+    }
+    Some(sum.round())
 }
 
 fn overflow() -> Error {

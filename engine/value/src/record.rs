@@ -1,13 +1,13 @@
 //! Maps, as a shape of names and a value for each.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use indexmap::IndexSet;
-use smallvec::SmallVec;
 
 use crate::column::short_view;
-use crate::{Text, Value};
+use crate::fields::{Fields, Values};
+use crate::{MAX_FIELD_COLUMNS, Text, Value};
 
 /// The field names of a record, in the order that its file or literal gave them.
 ///
@@ -17,7 +17,9 @@ use crate::{Text, Value};
 pub struct Shape(Arc<Names>);
 
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 struct Names {
+    id: Id,
     set: IndexSet<Text, foldhash::fast::RandomState>,
     /// The first names, in the form that is quickest to compare.
     small: Vec<Option<u128>>,
@@ -26,7 +28,30 @@ struct Names {
 
 const SMALL_NAMES: usize = 64;
 
+/// No two are alike, not even a copy and its original, and none is 0.
+#[derive(Debug)]
+#[repr(transparent)]
+struct Id(u64);
+
+impl Default for Id {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+impl Clone for Id {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 impl Shape {
+    /// A name keeps its place for as long as this stays the same.
+    pub fn id(&self) -> u64 {
+        self.0.id.0
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.0.set.len()
@@ -88,7 +113,7 @@ impl<T: Into<Text>> FromIterator<T> for Shape {
         let set: IndexSet<Text, _> = names.into_iter().map(Into::into).collect();
         let bytes = set.iter().map(|name| name.len()).sum();
         let small = set.iter().take(SMALL_NAMES).map(|name| short_view(name)).collect();
-        Self(Arc::new(Names { set, small, bytes }))
+        Self(Arc::new(Names { id: Id::default(), set, small, bytes }))
     }
 }
 
@@ -139,18 +164,11 @@ impl Clone for FieldName {
 #[derive(Clone, Debug, Default)]
 pub struct Record(Arc<Fields>);
 
-#[derive(Clone, Debug, Default)]
-struct Fields {
-    shape: Shape,
-    values: SmallVec<[Value; 4]>,
-}
-
 impl Record {
     #[inline]
     pub fn new(shape: Shape, values: impl IntoIterator<Item = Value>) -> Self {
-        // `collect` would round the capacity up to a power of two.
-        let mut all = SmallVec::with_capacity(shape.len());
-        all.extend(values);
+        let mut all = Values::with_capacity(shape.len());
+        values.into_iter().for_each(|value| all.push(value));
         assert_eq!(shape.len(), all.len(), "a record has one value for each name");
         Self(Arc::new(Fields { shape, values: all }))
     }
@@ -161,7 +179,7 @@ impl Record {
         shape: Shape,
         mut value_at: impl FnMut(usize) -> Result<Value, E>,
     ) -> Result<Self, E> {
-        let mut values = SmallVec::with_capacity(shape.len());
+        let mut values = Values::with_capacity(shape.len());
         for index in 0..shape.len() {
             values.push(value_at(index)?);
         }
@@ -238,12 +256,23 @@ impl Record {
         let index = self.shape().index_of(name)?;
         let fields = Arc::make_mut(&mut self.0);
         let names = Arc::make_mut(&mut fields.shape.0);
-        names.set.shift_remove_index(index);
-        if index < names.small.len() {
-            names.small.remove(index);
+        (names.id, names.bytes) = (Id::default(), names.bytes - name.len());
+        // A dictionary has no order worth the time that keeping it would take.
+        if names.set.len() > MAX_FIELD_COLUMNS {
+            names.set.swap_remove_index(index);
+            if let Some(small) = names.small.get_mut(index) {
+                *small = short_view(&names.set[index]);
+            }
+            let last = fields.values.len() - 1;
+            fields.values.swap(index, last);
+        } else {
+            names.set.shift_remove_index(index);
+            if index < names.small.len() {
+                names.small.remove(index);
+            }
+            fields.values[index..].rotate_left(1);
         }
-        names.bytes -= name.len();
-        Some(fields.values.remove(index))
+        fields.values.pop()
     }
 }
 

@@ -113,7 +113,7 @@ impl Session {
             path.insert(0, name.text);
             rest = before;
         }
-        glimpse(self.state.scope.get(path[0])?, &path[1..])
+        glimpse(&*self.state.variable(&self.library.host, path[0], 1)?, &path[1..])
     }
 
     /// The type of the literal or the call that the tokens end with.

@@ -19,7 +19,7 @@ impl Session {
 
     /// A variable's value, a script function's signature or a built-in function's page.
     pub(crate) fn explain_name(&self, name: &str) -> Result<String> {
-        if let Some(value) = self.state.scope.get(name) {
+        if let Some(value) = self.state.variable(&self.library.host, name, usize::MAX).as_deref() {
             return Ok(format!("{name}: {} = {}", self.type_of(value), self.library.spell(value)?));
         }
         let overloads = self.state.overloads(name).iter();

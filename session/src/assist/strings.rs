@@ -50,7 +50,8 @@ impl Session {
     /// they are those of the last variable that the code names, or else of all variables.
     pub(super) fn columns_at_hand(&self, before: &[Token]) -> Vec<String> {
         let of = |name: &str| {
-            let names = self.library.column_names(self.state.scope.get(name)?);
+            let names =
+                self.library.column_names(&*self.state.variable(&self.library.host, name, 1)?);
             Some(names).filter(|names| !names.is_empty())
         };
         let statement = last_statement(before);

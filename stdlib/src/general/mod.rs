@@ -1,10 +1,13 @@
 //! The functions that belong to no one kind of data.
 
+pub(crate) mod arrays;
 mod checks;
+pub(crate) mod clock;
 mod data;
 pub(crate) mod growing;
 mod help;
 mod output;
+pub(crate) mod printing;
 pub(crate) mod sorting;
 
 use crate::Function;

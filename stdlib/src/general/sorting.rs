@@ -2,7 +2,7 @@
 //! float. This one orders by a float, and tells of a failure.
 
 use std::cmp::Ordering;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use rhai::{
@@ -11,6 +11,7 @@ use rhai::{
 use rhaisin_context::Context;
 
 use crate::Library;
+use crate::errors::to_rhai;
 use crate::registry::invoke;
 use crate::verbs::takes;
 
@@ -43,6 +44,13 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
             }
         },
     );
+    for name in ["order", "order_by"] {
+        let context = context.clone();
+        let order = move |caller: Caller, mut copy: Array, comparer: FnPtr| {
+            sort(&context, &caller, &mut copy, &comparer).map(|()| copy)
+        };
+        FuncRegistration::new(name).set_into_module(module, order);
+    }
     let context = context.clone();
     let by_name = move |caller: Caller, array: &mut Array, name: &str| -> Sorted {
         sort(&context, &caller, array, &FnPtr::new(name)?)
@@ -53,6 +61,10 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
 fn sort(context: &Context, caller: &Caller, array: &mut Array, comparer: &FnPtr) -> Sorted {
     let mut has_failed = false;
     let compare = |a: &Dynamic, b: &Dynamic| {
+        if context.interrupt().is_raised() {
+            // Only unwinding ends the standard sort early. It keeps all the items.
+            resume_unwind(Box::new(()));
+        }
         let answer = comparer.call_raw(caller, None, [a.clone(), b.clone()]);
         answer.ok().and_then(order).unwrap_or_else(|| {
             has_failed = true;
@@ -61,7 +73,8 @@ fn sort(context: &Context, caller: &Caller, array: &mut Array, comparer: &FnPtr)
     };
     // The standard sort may panic on a comparison that is no total order.
     let sorted = catch_unwind(AssertUnwindSafe(|| array.sort_by(compare)));
-    if has_failed && context.interrupt().check().is_ok() {
+    context.interrupt().check().map_err(|error| to_rhai(error, "sort"))?;
+    if has_failed {
         context.notice(NOTE);
     }
     sorted.map_err(|_| "error in comparer for sorting".into())

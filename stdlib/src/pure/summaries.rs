@@ -1,7 +1,7 @@
 //! The summaries, and how they are computed for an array. [`crate::verbs`] does so for all else.
 
 use rhaisin_closure::{Invoke, Shortcut, is_function};
-use rhaisin_summary::Summary;
+use rhaisin_summary::{Summary, sum_of_terms};
 use rhaisin_value::{
     Column, Error, FieldName, Numbering, Result, Shape, Value, check_value, collate,
 };
@@ -185,6 +185,12 @@ fn summarise(name: &str, array: &Value, given: &[Value], invoke: Invoke) -> Resu
         false => Ok(cells(array, std::slice::from_ref(column))?.into_iter().cloned().collect()),
     };
     let pair = match (summary.columns(), given) {
+        (1, [] | [Value::Unit])
+            if summary == Summary::Sum
+                && let Some(sum) = sum_of_terms(items, items, |x, _| x) =>
+        {
+            return Ok(sum.into());
+        }
         (1, [] | [Value::Unit]) => return summary.of(items.iter()),
         (1, [function]) if is_function(function) => return summary.of(values(function)?.iter()),
         (1, _) => return summary.of(cells(array, given)?.into_iter()),

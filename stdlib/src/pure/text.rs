@@ -2,9 +2,12 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::Foreign;
+use rhaisin_context::Interrupt;
 use rhaisin_value::{
     Abbreviated, Column, Error, MAX_TEXT_BYTES, Record, Result, Text, Value, check_text_length,
 };
@@ -20,7 +23,7 @@ pub(super) fn functions() -> Vec<Function> {
     let method =
         |name, run| Function::pure(Group::Regex, name, run).takes(&["text"]).passes_nulls(2);
     vec![
-        Function::pure(Group::Text, "words", |text, _| Ok(words(&as_text(text)?)))
+        Function::pure(Group::Text, "words", |text, _| patiently(as_text(text)?, words))
             .takes(&["text"])
             .passes_nulls(1)
             .summary("The words of a text, in lower case.")
@@ -41,31 +44,31 @@ pub(super) fn functions() -> Vec<Function> {
                 https://docs.rs/regex; there is no look-around, and matching takes linear time.",
             )
             .example(r#"regex(`(?i)^\w+@\w+\.org$`).is_match("Ada@example.ORG")"#, "true"),
-        method("is_match", |regex, given| search(regex, given, |regex, text| regex.is_match(text).into()))
+        method("is_match", |regex, given| search(regex, given, |regex, text, _| regex.is_match(text).into()))
             .by_column(&[1], |texts, given| with_handle(&given[0], |regex: &Regex| Ok(matches(&regex.0, texts[0]))).ok()?)
             .passes_nulls(2)
             .summary("Whether the pattern occurs anywhere in a text.")
             .example(r#"regex(`\d`).is_match("B6")"#, "true"),
-        method("find", |regex, given| search(regex, given, |regex, text| regex.find(text).map(|found| found.as_str()).into()))
+        method("find", |regex, given| search(regex, given, |regex, text, _| regex.find(text).map(|found| found.as_str()).into()))
             .summary("The first match, or `()`.")
             .example(r#"regex(`\d+`).find("gate 12, seat 7")"#, r#""12""#),
-        method("find_all", |regex, given| search(regex, given, |regex, text| regex.find_iter(text).map(|found| found.as_str().into()).collect()))
+        method("find_all", |regex, given| search(regex, given, |regex, text, goes_on| regex.find_iter(text).take_while(|_| goes_on()).map(|found| found.as_str().into()).collect()))
             .summary("Every match.")
             .example(r#"regex(`\d+`).find_all("gate 12, seat 7")"#, r#"["12", "7"]"#),
-        method("captures", |regex, given| search(regex, given, captures))
+        method("captures", |regex, given| search(regex, given, |regex, text, _| captures(regex, text)))
             .summary("The groups of the first match, or `()`.")
             .details("Named groups come as a map. If none has a name, an array has the whole match and then each group.")
             .example(r#"regex(`(\w+)=(\d+)`).captures("n=5")"#, r#"["n=5", "n", "5"]"#)
             .example(r#"regex(`(?<key>\w+)=(?<n>\d+)`).captures("n=5")"#, r#"#{key: "n", n: "5"}"#),
         method("replace_all", |regex, given| {
             let new = as_text(&given[1])?;
-            with_handle(regex, |regex: &Regex| replace_all(&regex.0, &as_text(&given[0])?, &new))
+            search(regex, given, move |regex, text, goes_on| replace_all(regex, text, &new, goes_on))?
         })
             .takes(&["replacement"])
             .summary("The text with every match replaced.")
             .details("`$1` and `${name}` stand for groups, and `$$` for a dollar sign.")
             .example(r#"regex(`(\d+)/(\d+)`).replace_all("on 3/14", "$2.$1")"#, r#""on 14.3""#),
-        method("split", |regex, given| search(regex, given, |regex, text| regex.split(text).map(Value::from).collect()))
+        method("split", |regex, given| search(regex, given, |regex, text, goes_on| regex.split(text).take_while(|_| goes_on()).map(Value::from).collect()))
             .summary("The parts of a text between the matches.")
             .example(r#"regex(`\s*;\s*`).split("a ; b;c")"#, r#"["a", "b", "c"]"#),
     ]
@@ -108,14 +111,14 @@ fn join(array: &Value, separator: &str) -> Result<Value> {
     Ok(joined.into())
 }
 
-fn replace_all(regex: &regex::Regex, text: &str, new: &str) -> Result<Value> {
+fn replace_all(regex: &regex::Regex, text: &str, new: &str, goes_on: GoesOn) -> Result<Value> {
     // Matches do not overlap, and a group lies within its match, so no more can come of it.
     let length = text.len() + 1;
-    if length.saturating_mul(2 * new.len() + 1) < MAX_TEXT_BYTES {
+    if length < LONG_TEXT && length.saturating_mul(2 * new.len() + 1) < MAX_TEXT_BYTES {
         return Ok(regex.replace_all(text, new).as_ref().into());
     }
     let (mut replaced, mut end) = (String::new(), 0);
-    for groups in regex.captures_iter(text) {
+    for groups in regex.captures_iter(text).take_while(|_| goes_on()) {
         replaced.push_str(&text[end..groups.get_match().start()]);
         groups.expand(new, &mut replaced);
         end = groups.get_match().end();
@@ -125,13 +128,13 @@ fn replace_all(regex: &regex::Regex, text: &str, new: &str) -> Result<Value> {
     Ok(replaced.into())
 }
 
-fn words(text: &str) -> Value {
+fn words(text: &str, goes_on: GoesOn) -> Value {
     let (text, mut words) = (text.to_lowercase(), Vec::with_capacity(text.len() / 6));
     // No word spans a space, and most of what lies between two is plainly one.
-    for part in text.split_ascii_whitespace() {
+    for part in text.split_ascii_whitespace().take_while(|_| goes_on()) {
         match part.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             true => words.push(part.into()),
-            false => words.extend(part.unicode_words().map(Value::from)),
+            false => words.extend(part.unicode_words().take_while(|_| goes_on()).map(Value::from)),
         }
     }
     words.into()
@@ -156,12 +159,48 @@ fn compile(pattern: &Text) -> Result<Value> {
     })
 }
 
-fn search(
+fn search<T: Send + 'static>(
     regex: &Value,
     given: &[Value],
-    work: impl FnOnce(&regex::Regex, &str) -> Value,
-) -> Result<Value> {
-    with_handle(regex, |regex: &Regex| Ok(work(&regex.0, &as_text(&given[0])?)))
+    work: impl FnOnce(&regex::Regex, &str, GoesOn) -> T + Send + 'static,
+) -> Result<T> {
+    with_handle(regex, |regex: &Regex| match as_text(&given[0])? {
+        text if text.len() < LONG_TEXT => Ok(work(&regex.0, &text, &|| true)),
+        text => {
+            let regex = regex.clone();
+            patiently(text, move |text, goes_on| work(&regex.0, text, goes_on))
+        }
+    })
+}
+
+/// Tells whether the result is still wanted.
+type GoesOn<'g> = &'g dyn Fn() -> bool;
+
+/// The slowest patterns take about a tenth of a second for so many bytes.
+const LONG_TEXT: usize = 256 << 10;
+
+/// One search cannot be stopped. So a long text gets a thread of its own, which an interrupt leaves
+/// behind to end at its next chance.
+fn patiently<T: Send + 'static>(
+    text: Text,
+    work: impl FnOnce(&str, GoesOn) -> T + Send + 'static,
+) -> Result<T> {
+    if text.len() < LONG_TEXT {
+        return Ok(work(&text, &|| true));
+    }
+    let ((sender, receiver), abandoned) = (mpsc::channel(), Interrupt::default());
+    let (flag, interrupt) = (abandoned.clone(), Interrupt::current());
+    std::thread::Builder::new()
+        .spawn(move || _ = sender.send(work(&text, &|| !flag.is_raised())))?;
+    loop {
+        match receiver.recv_timeout(Duration::from_millis(20)) {
+            Ok(result) => return Ok(result),
+            Err(RecvTimeoutError::Timeout) => {
+                interrupt.check().inspect_err(|_| abandoned.raise())?
+            }
+            Err(RecvTimeoutError::Disconnected) => return Err(Error::new("the search has failed")),
+        }
+    }
 }
 
 fn matches(regex: &regex::Regex, texts: &Column) -> Option<Column> {

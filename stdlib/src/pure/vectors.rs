@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rhai::{Array, Dynamic, FuncRegistration, Module};
-use rhaisin_summary::{Arithmetic, Summary};
+use rhaisin_summary::{Arithmetic, Summary, sum_of_terms};
 use rhaisin_value::{Error, Result, Value, counted};
 
 use super::series::of_arrays;
@@ -31,7 +31,7 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("The dot product of two arrays, or `()` if either has a `()`.")
             .example("dot([1, 2], [3, 4])", "11"),
         of_arrays("norm", |a, _| norm(a)).passes_nulls(1).summary("The Euclidean length.").example("norm([3, 4])", "5.0"),
-        of_two("distance", |a, b| as_items(&b[0]).and_then(|_| norm(&combine(Arithmetic::Minus, a, &b[0])?)))
+        of_two("distance", |a, b| distance(a, &b[0]))
             .summary("The Euclidean distance between two arrays.")
             .example("distance([1, 1], [4, 5])", "5.0"),
     ]
@@ -80,16 +80,27 @@ fn combine(operator: Arithmetic, array: &Value, other: &Value) -> Result<Value> 
     match other {
         Value::Array(others) => {
             check_lengths(items, others)?;
-            items.iter().zip(others.iter()).map(|(a, b)| operator.on(a, b)).collect()
+            operator.on_each(items, others)
         }
         Value::Int(_) | Value::Float(_) | Value::Unit => {
-            items.iter().map(|item| operator.on(item, other)).collect()
+            operator.on_each(items, std::iter::repeat(other))
         }
         _ => Err(expected("an array or a number", other)),
     }
 }
 
+/// As [`sum_of_terms`], which needs no array of the terms.
+fn of_floats(a: &Value, b: &Value, term: impl Fn(f64, f64) -> f64) -> Option<f64> {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => sum_of_terms(a, b, term),
+        _ => None,
+    }
+}
+
 fn dot(a: &Value, b: &Value) -> Result<Value> {
+    if let Some(sum) = of_floats(a, b, |a, b| a * b) {
+        return Ok(sum.into());
+    }
     let products = as_items(b).and_then(|_| combine(Arithmetic::Times, a, b))?;
     let products = as_items(&products)?;
     if products.iter().any(Value::is_unit) {
@@ -101,6 +112,16 @@ fn dot(a: &Value, b: &Value) -> Result<Value> {
 
 /// The squares are floats, as those of integers would soon overflow.
 fn norm(array: &Value) -> Result<Value> {
+    if let Some(sum) = of_floats(array, array, |a, b| a * b) {
+        return Ok(sum.sqrt().into());
+    }
     let floats = combine(Arithmetic::Times, array, &Value::Float(1.0))?;
     Ok(dot(&floats, &floats)?.as_number().map(f64::sqrt).into())
+}
+
+fn distance(a: &Value, b: &Value) -> Result<Value> {
+    match of_floats(a, b, |a, b| (a - b) * (a - b)) {
+        Some(sum) => Ok(sum.sqrt().into()),
+        None => as_items(b).and_then(|_| norm(&combine(Arithmetic::Minus, a, b)?)),
+    }
 }

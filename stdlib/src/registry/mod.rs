@@ -77,7 +77,12 @@ impl Registry {
     pub(crate) fn add_shortcuts(&self, host: &mut Host) {
         for function in &self.functions {
             let Code::Pure(run) = function.code else {
+                let plans = matches!(
+                    function.result,
+                    Some(Handle::Table | Handle::Rows | Handle::Groups | Handle::Graph)
+                ) || takes_deferred(function.name);
                 function.names().for_each(|name| host.add_effect(name));
+                function.names().filter(|_| plans).for_each(|name| host.add_operation(name));
                 continue;
             };
             for count in function.arities() {
@@ -169,6 +174,8 @@ pub(crate) fn invoke(
         return without_panic(|| call(arguments, false).map_err(raise));
     }
     let activity = library.context.progress().activity(function.name);
+    let timings = activity.is_outermost().then_some(&library.host.timings);
+    let _span = timings.and_then(|timings| timings.call(context.call_position(), function.name));
     let call = |arguments: &[&mut Dynamic]| call(arguments, activity.is_outermost());
     journal::once(|| {
         without_panic(|| match call(arguments) {

@@ -186,7 +186,7 @@ impl Argument for Rows {
 }
 
 /// What the language itself asks of the type: its name, indexing, loops and printing.
-pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
+pub(crate) fn install(library: &Arc<Library>, module: &mut Module, iterators: &mut Module) {
     module.set_custom_type::<Rows>("Rows");
     FuncRegistration::new_getter("len").set_into_module(module, |rows: &mut Rows| {
         rows.len().map(|length| length as i64).map_err(|error| to_rhai(error, "len"))
@@ -220,7 +220,7 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
     });
     for iterable in [TypeId::of::<Rows>(), TypeId::of::<Table>()] {
         let library = library.clone();
-        module.set_iter_result(iterable, move |value| match Rows::of(&value) {
+        iterators.set_iter_result(iterable, move |value| match Rows::of(&value) {
             Ok(held) => {
                 let bytes = Rows::read(&value).map_or(0, |rows| rows.0.fetched_bytes);
                 let items =

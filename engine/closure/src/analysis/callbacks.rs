@@ -16,25 +16,31 @@ impl Rewriter {
     /// Gives the number of the new view.
     pub(super) fn add_view(
         &mut self,
-        frame: &Frame,
-        parent: usize,
+        frame: &mut Frame,
+        mut parent: usize,
         each: &mut Each,
     ) -> Rewritten<usize> {
         use EachMethod::*;
-        if !matches!(each.method, Map | Filter | Some | All | Find) {
+        if !matches!(each.method, Map | Filter | Some | All | Find | Zip) {
             return Err(format!("it calls `{}` on its rows", each.otherwise.name));
         }
+        let mut offered = vec![Expr::Local(0)];
+        if each.method == Zip {
+            let other = self.partner(frame, parent, &mut each.initial)?;
+            let side = |index| Expr::Index([Expr::Local(0), Expr::Const(Value::Int(index))].into());
+            (parent, offered) =
+                (self.push_view(parent, ViewKind::Zip(other)), vec![side(0), side(1)]);
+        }
         let body = match &mut each.callback {
-            Callback::Inline { parameters, body } => self.lift(frame, parameters, body)?,
-            Callback::Value(function) => self.call_known(
-                &frame.constants.of(function).ok_or(DEPENDS_ON_GROUP)?,
-                vec![Expr::Local(0)],
-            )?,
+            Callback::Inline { parameters, body } => self.lift(frame, parameters, offered, body)?,
+            Callback::Value(function) => {
+                self.call_known(&frame.constants.of(function).ok_or(DEPENDS_ON_GROUP)?, offered)?
+            }
         };
         Ok(self.push_view(
             parent,
             match each.method {
-                Map => ViewKind::Map(body),
+                Map | Zip => ViewKind::Map(body),
                 // To an array's methods, anything but `true` counts as false.
                 _ => ViewKind::Filter(binary(BinaryOp::Equal, body, Expr::Const(true.into()))),
             },
@@ -47,16 +53,25 @@ impl Rewriter {
     }
 
     /// The new routine keeps the slots of its parent, and first fills those that it reads.
-    fn lift(&mut self, frame: &Frame, parameters: &[Slot], body: &mut Expr) -> Rewritten<Expr> {
-        let &[item] = parameters else { return Err(uses_index()) };
-        let (mut own, mut read) = (HashSet::from_iter([item]), Vec::new());
+    fn lift(
+        &mut self,
+        frame: &Frame,
+        parameters: &[Slot],
+        offered: Vec<Expr>,
+        body: &mut Expr,
+    ) -> Rewritten<Expr> {
+        if parameters.len() != offered.len() {
+            return Err(uses_index());
+        }
+        let (mut own, mut read) = (HashSet::from_iter(parameters.iter().copied()), Vec::new());
         body.visit_mut(&mut |expr| {
             own.extend(expr.declared_slots());
             read.extend(expr.slot().or(expr.place_mut().map(|place| place.slot)));
         });
         read.sort_unstable();
         read.dedup();
-        let mut statements = vec![Expr::Let(item, Expr::Take(0).into())];
+        let bind = |(&slot, item): (&Slot, Expr)| Expr::Let(slot, item.into());
+        let mut statements = Vec::from_iter(parameters.iter().zip(offered).map(bind));
         for slot in read.into_iter().filter(|slot| !own.contains(slot)) {
             let value = frame.constants.0.get(&slot).ok_or(DEPENDS_ON_GROUP)?;
             statements.push(Expr::Let(slot, Expr::Const(value.clone()).into()));
@@ -83,18 +98,4 @@ impl Rewriter {
 
 fn uses_index() -> String {
     "a closure in it takes the index of a row".to_owned()
-}
-
-/// The variables that may change after they are declared.
-pub(super) fn changed_slots(body: &mut Expr, program: &Program) -> HashSet<Slot> {
-    let mut changed = HashSet::default();
-    body.visit_mut(&mut |expr| {
-        let changes = match &*expr {
-            Expr::Each(each) => each.method.changes_array(),
-            Expr::Routine(call) => program.routines[call.routine].changes_this,
-            _ => true,
-        };
-        changed.extend(expr.place_mut().filter(|_| changes).map(|place| place.slot));
-    });
-    changed
 }

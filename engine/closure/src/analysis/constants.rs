@@ -34,7 +34,12 @@ impl Constants {
             }
             Expr::Closure(closure) => {
                 let (leading, captured) = (all(&closure.1)?, closure.1.len());
-                Some(opaque(Function { pointer: closure.0.clone(), leading, captured }))
+                Some(opaque(Function {
+                    pointer: closure.0.clone(),
+                    leading,
+                    captured,
+                    origin: None,
+                }))
             }
             Expr::Read(call) => {
                 let arguments = all(&call.arguments)?;

@@ -12,7 +12,6 @@ use foldhash::{HashMap, HashSet};
 use rhaisin_summary::Aggregate;
 use rhaisin_value::{Text, Value};
 
-use super::callbacks::changed_slots;
 use super::constants::Constants;
 use super::{Aggregated, Aggregation, View, ViewKind};
 use crate::Closure;
@@ -119,7 +118,7 @@ impl Rewriter {
             return Err("it passes its rows through too many calls".to_owned());
         }
         let mut routine = self.program.routines[id].clone();
-        let changed = changed_slots(&mut routine.body, &self.program);
+        let changed = routine.body.changed_slots(&self.program);
         let (constants, groups) = Default::default();
         let mut frame =
             Frame { constants, groups, changed, slots: routine.slots, has_return: false };
@@ -183,7 +182,7 @@ impl Rewriter {
                 let (rows, method) = (Expr::Local(each.array.slot), each.method);
                 let made = self.add_view(frame, view, each)?;
                 *expr = self.searched(rows, method, [view, made]);
-                Ok(matches!(method, EachMethod::Map | EachMethod::Filter)
+                Ok(matches!(method, EachMethod::Map | EachMethod::Filter | EachMethod::Zip)
                     .then_some(Group::View(made)))
             }
             Expr::Routine(call) => self.routine_call(frame, call),
@@ -283,7 +282,7 @@ impl Rewriter {
 
     fn routine_call(&mut self, frame: &mut Frame, call: &mut RoutineCall) -> Rewritten {
         let mut body = self.program.routines[call.routine].body.clone();
-        let (changed, mut arguments) = (changed_slots(&mut body, &self.program), Vec::new());
+        let (changed, mut arguments) = (body.changed_slots(&self.program), Vec::new());
         for (slot, argument) in call.arguments.iter_mut().enumerate() {
             arguments.push((slot, self.argument(frame, argument, changed.contains(&slot))?));
         }

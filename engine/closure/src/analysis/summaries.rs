@@ -122,7 +122,12 @@ impl Rewriter {
     }
 
     /// Another view with as many items in each group.
-    fn partner(&mut self, frame: &mut Frame, view: usize, other: &mut Expr) -> Rewritten<usize> {
+    pub(super) fn partner(
+        &mut self,
+        frame: &mut Frame,
+        view: usize,
+        other: &mut Expr,
+    ) -> Rewritten<usize> {
         match self.rewrite(frame, other)? {
             Some(Group::View(other)) if self.last_filter(other) == self.last_filter(view) => {
                 Ok(other)

@@ -227,6 +227,7 @@ impl Reader<'_> {
                 self.call_value(&facts[0], &facts[1..], facts.len() - 1)
             }
             Expr::Each(each) => self.each(each),
+            Expr::Observed(_, value) => self.fact(value),
             Expr::Defer => Some(Fact::OTHER),
         }
     }
@@ -367,9 +368,11 @@ impl Reader<'_> {
     fn each(&mut self, each: &Each) -> Option<Fact> {
         let (array, holder) =
             (self.place(&each.array)?, Holder::Callback(std::ptr::from_ref(each).addr()));
-        let (item, total) = (array.item()?, self.fact(&each.initial)?.or(&self.get(holder)));
+        let (item, initial) = (array.item()?, self.fact(&each.initial)?);
+        let total = initial.clone().or(&self.get(holder));
         let offered = match each.method {
-            EachMethod::Reduce => vec![total.clone(), item.clone(), Fact::OTHER],
+            method if method.is_fold() => vec![total.clone(), item.clone(), Fact::OTHER],
+            EachMethod::Zip => vec![item.clone(), initial.item()?, Fact::OTHER],
             EachMethod::Sort => vec![item.clone(), item.clone()],
             _ => vec![item.clone(), Fact::OTHER],
         };
@@ -389,11 +392,13 @@ impl Reader<'_> {
         self.set(holder, &result);
         let result = self.get(holder);
         match (each.method, &each.callback) {
-            (EachMethod::Map, _) => result.array(),
-            (EachMethod::Reduce, _) => Some(total.or(&result)),
+            (EachMethod::Map | EachMethod::Zip, _) => result.array(),
+            (method, _) if method.is_fold() => Some(total.or(&result)),
             (EachMethod::FindMap, _) => Some(result.or(&Fact::OTHER)),
             (EachMethod::Find, _) => result.plain().and(Some(item)),
-            (EachMethod::Filter | EachMethod::Retain, _) => result.plain().and(item.array()),
+            (EachMethod::Filter | EachMethod::Retain | EachMethod::Drain, _) => {
+                result.plain().and(item.array())
+            }
             // The callback may put something else in the item's place.
             (EachMethod::ForEach, Callback::Inline { parameters, .. }) => {
                 let items = self.get(Holder::Slot(self.routine, parameters[0])).array()?;

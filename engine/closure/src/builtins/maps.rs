@@ -18,11 +18,13 @@ pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
 
 pub(super) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
     Some(match (name, arity) {
-        ("set", 2) => |value, args| {
-            let (Value::Record(record), [Value::Str(name), new]) = (value, args) else {
-                return None;
-            };
-            *record.entry(name) = new.take();
+        ("fill_with", 1) => |value, args| {
+            let Value::Record(target) = value else { return None };
+            for (name, new) in record(&args[0])?.iter() {
+                if !target.shape().contains(name) {
+                    *target.entry(name) = new.clone();
+                }
+            }
             Some(Value::Unit)
         },
         ("mixin", 1) => |value, args| {
@@ -41,6 +43,12 @@ fn record(value: &Value) -> Option<&Record> {
 pub(super) fn get(record: &Record, name: &Value) -> Option<Value> {
     let Value::Str(name) = name else { return None };
     Some(record.get(name).cloned().into())
+}
+
+pub(super) fn set(record: &mut Record, args: &mut [Value]) -> Option<Value> {
+    let [Value::Str(name), new] = args else { return None };
+    *record.entry(name) = new.take();
+    Some(Value::Unit)
 }
 
 pub(super) fn mix_in(target: &mut Record, more: &Record) {

@@ -14,7 +14,7 @@ pub(crate) use numbers::{FloatFunction, float_function};
 pub(crate) use operators::{BinaryOp, UnaryOp};
 pub(crate) use parts::{field_of, has_own_method, item_of};
 use rhaisin_value::{Text, Value};
-pub(crate) use strings::{append_text, index_text};
+pub(crate) use strings::{append_text, index_text, set_char};
 
 use crate::opaque::{Function, Range, Streamed, opaque};
 
@@ -39,8 +39,12 @@ pub(crate) fn reader(name: &str, arity: usize) -> Option<Reader> {
             _ => strings::get(value, &args[0]),
         },
         ("index_of", 1) => |value, args| match value {
-            Value::Array(items) => arrays::index_of(items, &args[0]),
-            _ => strings::index_of(value, &args[0]),
+            Value::Array(items) => arrays::index_of(items, &args[0], 0),
+            _ => strings::index_of(value, &args[0], 0),
+        },
+        ("index_of", 2) => |value, args| match value {
+            Value::Array(items) => arrays::index_of(items, &args[0], int(&args[1])?),
+            _ => strings::index_of(value, &args[0], int(&args[1])?),
         },
         ("to_string", 0) => |value, _| {
             let mut text = Text::new();
@@ -88,7 +92,31 @@ pub(crate) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
                 Some(position_in(items.len(), *index).map(|index| items.remove(index)).into())
             }
             (Value::Record(record), Value::Str(name)) => Some(record.remove(name).into()),
+            (text, part) => strings::remove(text, part),
+        },
+        ("set", 2) => |value, args| match value {
+            Value::Array(items) => arrays::set(items, args),
+            Value::Record(record) => maps::set(record, args),
+            _ => strings::set(value, int(&args[0])?, &args[1]),
+        },
+        ("pop", 0) => |value, _| match value {
+            Value::Array(items) => Some(items.pop().into()),
+            Value::Str(text) => Some(text.pop().into()),
             _ => None,
+        },
+        ("truncate", 1) => |value, args| match value {
+            Value::Array(items) => {
+                items.truncate(span_in(items.len(), 0, int(&args[0])?).end);
+                Some(Value::Unit)
+            }
+            _ => strings::crop(value, 0, int(&args[0])?),
+        },
+        ("pad", 2) => |value, args| {
+            let wanted = usize::try_from(int(&args[0])?).unwrap_or(0);
+            match value {
+                Value::Array(items) => arrays::pad(items, wanted, &args[1]),
+                _ => strings::pad(value, wanted, &args[1]),
+            }
         },
         _ => {
             let families = [strings::mutator, arrays::mutator, maps::mutator];
@@ -99,7 +127,7 @@ pub(crate) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
 
 fn length(value: &Value) -> Option<usize> {
     match value {
-        Value::Str(text) => Some(text.chars().count()),
+        Value::Str(text) => Some(strings::length(text)),
         Value::Array(items) => Some(items.len()),
         Value::Record(record) => Some(record.len()),
         Value::Blob(bytes) => Some(bytes.len()),

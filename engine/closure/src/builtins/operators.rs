@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use rhaisin_summary::Arithmetic;
 use rhaisin_value::{Record, Text, Value};
 
 use super::{append_text, maps};
@@ -125,6 +126,11 @@ impl BinaryOp {
                 self.on_floats(left.as_number()?, right.as_number()?)
             }
             (Self::Add, ..) => add(left, right),
+            (Self::Multiply, Value::Array(items), factor)
+            | (Self::Multiply, factor, Value::Array(items)) => {
+                scale(Arithmetic::Times, items, factor)
+            }
+            (Self::Divide, Value::Array(items), divisor) => scale(Arithmetic::Over, items, divisor),
             (Self::And, Value::Bool(a), Value::Bool(b)) => Some((a & b).into()),
             (Self::Or, Value::Bool(a), Value::Bool(b)) => Some((a | b).into()),
             (Self::Xor, Value::Bool(a), Value::Bool(b)) => Some((a ^ b).into()),
@@ -173,13 +179,16 @@ impl BinaryOp {
             (Self::Add, Value::Array(items), item) => items.push(item),
             (Self::Add, Value::Str(text), more) => append_text(text, &more)?,
             (Self::Add, Value::Record(record), Value::Record(more)) => maps::mix_in(record, &more),
-            (_, Value::Unit | Value::Bool(_) | Value::Int(_) | Value::Float(_), value) => {
-                *target = self.apply(target.take(), value)?;
-            }
-            _ => return None,
+            (_, Value::Char(_) | Value::Str(_) | Value::Blob(_) | Value::Opaque(_), _)
+            | (_, Value::Record(_), _) => return None,
+            (_, old, value) => *old = self.apply(old.copy(), value)?,
         }
         Some(())
     }
+}
+
+fn scale(operator: Arithmetic, items: &[Value], number: &Value) -> Option<Value> {
+    number.as_number().and_then(|_| operator.on_each(items, std::iter::repeat(number)).ok())
 }
 
 fn add(left: Value, right: Value) -> Option<Value> {

@@ -10,8 +10,14 @@ use crate::opaque::Range;
 pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
     Some(match (name, arity) {
         ("bytes" | "get$bytes", 0) => |value, _| Some(text(value)?.len().into()),
-        ("to_lower", 0) => |value, _| Some(lower(text(value)?).into()),
-        ("to_upper", 0) => |value, _| Some(text(value)?.as_str().to_uppercase().into()),
+        ("to_lower", 0) => |value, _| match value {
+            Value::Char(c) => Some(only(c.to_lowercase()).unwrap_or(*c).into()),
+            _ => Some(lower(text(value)?).into()),
+        },
+        ("to_upper", 0) => |value, _| match value {
+            Value::Char(c) => Some(only(c.to_uppercase()).unwrap_or(*c).into()),
+            _ => Some(text(value)?.as_str().to_uppercase().into()),
+        },
         ("to_chars", 0) => |value, _| Some(text(value)?.chars().map(Value::Char).collect()),
         ("starts_with", 1) => {
             |value, args| Some(text(value)?.starts_with(pattern(&args[0])?.as_str()).into())
@@ -28,6 +34,8 @@ pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
             text => Some(text.split_whitespace().map(Value::from).collect()),
         },
         ("split", 1) => |value, args| Some(split(text(value)?, &pattern(&args[0])?)),
+        ("split", 2) => |value, args| in_parts(value, args, false),
+        ("split_rev", 1 | 2) => |value, args| in_parts(value, args, true),
         ("parse_int", 0) => |value, _| text(value)?.trim().parse().ok().map(Value::Int),
         ("parse_float", 0) => |value, _| text(value)?.trim().parse().ok().map(Value::Float),
         _ => return None,
@@ -50,7 +58,14 @@ pub(super) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
         },
         ("crop", 1 | 2) => |value, args| {
             let (start, count) = start_and_len(args)?;
-            rewrite(value, |text| Some(sub_string(text, start, count).into()))
+            crop(value, start, count)
+        },
+        ("pop", 1) => |value, args| {
+            let Value::Str(text) = value else { return None };
+            let count = super::int(&args[0])?.max(0);
+            let end = Text::from(sub_string(text, -count, count));
+            text.truncate(text.len() - end.len());
+            Some(end.into())
         },
         _ => return None,
     })
@@ -67,6 +82,60 @@ fn pattern(value: &Value) -> Option<Text> {
 
 fn rewrite(value: &mut Value, new_text: impl FnOnce(&Text) -> Option<Text>) -> Option<Value> {
     new_text(text(value)?).map(|text| *value = text.into()).map(unit)
+}
+
+/// ASCII is the quicker to tell.
+pub(super) fn length(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
+}
+
+pub(super) fn crop(value: &mut Value, start: i64, count: i64) -> Option<Value> {
+    rewrite(value, |text| Some(sub_string(text, start, count).into()))
+}
+
+pub(super) fn remove(value: &mut Value, part: &Value) -> Option<Value> {
+    let part = pattern(part)?;
+    rewrite(value, |text| Some(text.as_str().replace(part.as_str(), "").into()))
+}
+
+/// Does nothing where there is no such place.
+pub(super) fn set(value: &mut Value, index: i64, new: &Value) -> Option<Value> {
+    let (Value::Str(text), Value::Char(c)) = (value, new) else { return None };
+    set_char(text, index, *c);
+    Some(Value::Unit)
+}
+
+/// `text[index] = new`.
+pub(crate) fn set_char(text: &mut Text, index: i64, new: char) -> Option<()> {
+    let (start, old) = text.char_indices().nth(position_in(length(text), index)?)?;
+    *text = format!("{}{new}{}", &text[..start], &text[start + old.len_utf8()..]).into();
+    Some(())
+}
+
+/// More is left to the library's version, which checks the limit on a string's length.
+const MAX_PADDED_CHARS: usize = 1 << 20;
+
+pub(super) fn pad(value: &mut Value, wanted: usize, padding: &Value) -> Option<Value> {
+    let (Value::Str(text), padding) = (value, pattern(padding)?) else { return None };
+    let added = wanted.saturating_sub(length(text));
+    (wanted <= MAX_PADDED_CHARS && !padding.is_empty())
+        .then(|| text.extend(padding.chars().cycle().take(added)))
+        .map(unit)
+}
+
+fn only(mut chars: impl Iterator<Item = char>) -> Option<char> {
+    chars.next().filter(|_| chars.next().is_none())
+}
+
+/// `split` and `split_rev`, with the greatest number of parts if that is given.
+fn in_parts(value: &Value, args: &[Value], from_end: bool) -> Option<Value> {
+    let (text, separator) = (text(value)?, pattern(&args[0])?);
+    let most = args.get(1).map_or(Some(i64::MAX), super::int)?.max(1);
+    let most = if text.is_empty() { 1 } else { usize::try_from(most).unwrap_or(usize::MAX) };
+    Some(match from_end {
+        true => text.rsplitn(most, separator.as_str()).map(Value::from).collect(),
+        false => text.splitn(most, separator.as_str()).map(Value::from).collect(),
+    })
 }
 
 fn lower(text: &Text) -> Text {
@@ -91,7 +160,10 @@ fn split(text: &str, separator: &str) -> Value {
 }
 
 fn sub_string(text: &str, start: i64, count: i64) -> &str {
-    let span = span_in(text.chars().count(), start, count);
+    let span = span_in(length(text), start, count);
+    if text.is_ascii() {
+        return &text[span];
+    }
     let offset = |chars| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
     &text[offset(span.start)..offset(span.end)]
 }
@@ -102,7 +174,10 @@ pub(super) fn get(value: &Value, index: &Value) -> Option<Value> {
 
 fn char_at(text: &str, index: i64) -> Option<char> {
     match usize::try_from(index) {
-        Ok(index) => text.chars().nth(index),
+        Ok(index) => match text.as_bytes().get(..=index) {
+            Some(start) if start.is_ascii() => Some(start[index].into()),
+            _ => text.chars().nth(index),
+        },
         Err(_) => text.chars().nth(position_in(text.chars().count(), index)?),
     }
 }
@@ -116,10 +191,12 @@ pub(crate) fn index_text(text: &str, index: &Value) -> Option<Value> {
     Some(sub_string(text, range.start, range.end - range.start).into())
 }
 
-pub(super) fn index_of(value: &Value, part: &Value) -> Option<Value> {
+pub(super) fn index_of(value: &Value, part: &Value, start: i64) -> Option<Value> {
     let text = text(value)?;
-    let found = text.find(pattern(part)?.as_str()).filter(|_| !text.is_empty());
-    Some(found.map_or(Value::Int(-1), |offset| text[..offset].chars().count().into()))
+    let rest = if start == 0 { text } else { sub_string(text, start, i64::MAX) };
+    let found = rest.find(pattern(part)?.as_str()).filter(|_| !rest.is_empty());
+    let before = |offset| &text[..text.len() - rest.len() + offset];
+    Some(found.map_or(Value::Int(-1), |offset| length(before(offset)).into()))
 }
 
 /// Appends a value as `to_string` writes it, if it is a single plain one.
@@ -130,7 +207,7 @@ pub(crate) fn append_text(text: &mut Text, value: &Value) -> Option<()> {
         Value::Str(more) => text.push_str(more),
         Value::Char(c) => text.push(*c),
         Value::Bool(b) => write!(text, "{b}").ok()?,
-        Value::Int(n) => write!(text, "{n}").ok()?,
+        Value::Int(n) => text.push_str(itoa::Buffer::new().format(*n)),
         Value::Float(x) => write!(text, "{}", rhai::FloatWrapper::new(*x)).ok()?,
         _ => return None,
     }

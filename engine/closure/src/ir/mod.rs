@@ -2,11 +2,15 @@
 //! the operands of a node are evaluated in whatever order the machine likes: lowering moves those
 //! whose order matters into slots first.
 
+mod methods;
+mod profile;
 mod walk;
 
 use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
+pub(crate) use methods::{Callback, Each, EachMethod};
+pub(crate) use profile::Profile;
 use rhai::{Dynamic, Engine, FnPtr, RangeCase};
 use rhaisin_value::{FieldName, Shape, Text, Value};
 
@@ -41,6 +45,13 @@ pub(crate) struct Program {
     pub(crate) has_loops: bool,
     /// See [`crate::nulls`].
     pub(crate) passes_nulls: bool,
+    /// If it is a part of a cell, how many of the root's first slots outlive it.
+    pub(crate) outer_slots: Option<usize>,
+    /// One for each [`Expr::Observed`].
+    pub(crate) profiles: Vec<Profile>,
+    pub(crate) has_throw: bool,
+    /// Whether it calls back, or calls a function value.
+    pub(crate) has_callbacks: bool,
 }
 
 /// A property or a method, and that method's argument if it has just one, which is a literal
@@ -60,8 +71,8 @@ impl Member {
     }
 }
 
-/// One of our calls can stand for several of Rhai's levels. Giving up this much sooner means that
-/// whatever comes near Rhai's limit is judged by Rhai.
+/// With callbacks, one of our calls can stand for several of Rhai's levels. Giving up this much
+/// sooner means that whatever comes near Rhai's limit is judged by Rhai.
 const LEVELS_PER_CALL: usize = 8;
 
 impl Program {
@@ -71,7 +82,19 @@ impl Program {
 
     /// How deeply compiled calls may nest.
     pub(crate) fn calls_left(&self, engine: &Engine) -> usize {
-        engine.max_call_levels().saturating_sub(self.environments[0].0.level) / LEVELS_PER_CALL
+        self.calls_left_at(engine, self.environments[0].0.level)
+    }
+
+    pub(crate) fn calls_left_at(&self, engine: &Engine, level: usize) -> usize {
+        let levels = engine.max_call_levels().saturating_sub(level);
+        match self.has_callbacks {
+            true => levels / LEVELS_PER_CALL,
+            false => levels.saturating_sub(LEVELS_PER_CALL),
+        }
+    }
+
+    pub(crate) fn is_of_cell(&self) -> bool {
+        self.outer_slots.is_some()
     }
 
     /// The routine that an array method calls for a function value with so many leading arguments.
@@ -166,6 +189,8 @@ pub(crate) enum Expr {
     /// A function value, then its arguments.
     Call(Vec<Expr>),
     Each(Box<Each>),
+    /// A value that is read from memory, and the number of the profile of its types.
+    Observed(usize, Box<Expr>),
     /// Known to fail, which is for the interpreter to report.
     Defer,
 }
@@ -329,52 +354,4 @@ pub(crate) struct RoutineCall {
     /// For a call in method style, the target and the method's name.
     pub(crate) this: Option<(Place, Text)>,
     pub(crate) arguments: Vec<Expr>,
-}
-
-/// An array method that calls back for each item.
-#[derive(Clone)]
-pub(crate) struct Each {
-    pub(crate) method: EachMethod,
-    pub(crate) array: Place,
-    pub(crate) callback: Callback,
-    /// What the name means on a type of the library's.
-    pub(crate) otherwise: Native,
-    /// The start of a `reduce`.
-    pub(crate) initial: Expr,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum EachMethod {
-    Map,
-    Filter,
-    Some,
-    All,
-    Find,
-    FindMap,
-    IndexOf,
-    Reduce,
-    ForEach,
-    Retain,
-    Sort,
-}
-
-impl EachMethod {
-    pub(crate) fn changes_array(self) -> bool {
-        matches!(self, Self::ForEach | Self::Retain | Self::Sort)
-    }
-
-    /// How many arguments a callback needs. Most methods offer the item's index as one more.
-    pub(crate) fn arguments(self) -> usize {
-        if matches!(self, Self::Reduce | Self::Sort) { 2 } else { 1 }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) enum Callback {
-    /// A closure written in place. It runs in its parent's frame, so it captures by reference.
-    Inline {
-        parameters: Vec<Slot>,
-        body: Expr,
-    },
-    Value(Expr),
 }

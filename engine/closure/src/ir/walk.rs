@@ -1,6 +1,8 @@
 //! The parts of an expression, for the passes that treat most kinds alike.
 
-use super::{Access, Callback, Expr, Place, Slot, Source};
+use foldhash::HashSet;
+
+use super::{Access, Callback, Expr, Place, Program, Slot, Source};
 
 impl Expr {
     /// The variable, if the expression is one.
@@ -17,6 +19,27 @@ impl Expr {
             Self::Each(each) => Some(&mut each.array),
             _ => None,
         }
+    }
+
+    /// The variables that it reads or changes.
+    pub(crate) fn used_slots(&mut self) -> HashSet<Slot> {
+        let mut used = HashSet::default();
+        self.visit_mut(&mut |expr| used.extend(expr.slot().or(expr.place_mut().map(|p| p.slot))));
+        used
+    }
+
+    /// The variables that may change after they are declared.
+    pub(crate) fn changed_slots(&mut self, program: &Program) -> HashSet<Slot> {
+        let mut changed = HashSet::default();
+        self.visit_mut(&mut |expr| {
+            let changes = match &*expr {
+                Self::Each(each) => each.method.changes_array(),
+                Self::Routine(call) => program.routines[call.routine].changes_this,
+                _ => true,
+            };
+            changed.extend(expr.place_mut().filter(|_| changes).map(|place| place.slot));
+        });
+        changed
     }
 
     pub(crate) fn declared_slots(&self) -> Vec<Slot> {
@@ -38,6 +61,7 @@ impl Expr {
             Self::Field(only, _)
             | Self::Unary(_, only)
             | Self::Let(_, only)
+            | Self::Observed(_, only)
             | Self::Jump(_, only) => {
                 vec![only]
             }

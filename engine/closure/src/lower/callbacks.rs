@@ -1,13 +1,14 @@
 //! Array methods that take a closure.
 
-use rhai::FnCallExpr;
+use rhai::{ASTNode, FnCallExpr};
 
 use super::frame::{Frame, Scope};
 use super::{Lowered, Lowering, USUAL_ITEMS, obstacle};
+use crate::Environment;
 use crate::ir::{Callback, Each, EachMethod, Expr, Place};
-use crate::syntax::{ClosureLiteral, Facts, Step, StepKind, THIS};
+use crate::syntax::{ClosureLiteral, Facts, Step, StepKind, THIS, function_call, walk};
 
-pub(super) fn each_method(call: &FnCallExpr) -> Option<EachMethod> {
+pub(crate) fn each_method(call: &FnCallExpr) -> Option<EachMethod> {
     Some(match (call.name.as_str(), call.args.len()) {
         ("map", 1) => EachMethod::Map,
         ("filter", 1) => EachMethod::Filter,
@@ -18,19 +19,61 @@ pub(super) fn each_method(call: &FnCallExpr) -> Option<EachMethod> {
         // With anything but a closure, `index_of` searches for a value.
         ("index_of", 1) if ClosureLiteral::of(&call.args[0]).is_some() => EachMethod::IndexOf,
         ("reduce", 1 | 2) => EachMethod::Reduce,
+        ("reduce_rev", 1 | 2) => EachMethod::ReduceRev,
+        ("zip", 2) => EachMethod::Zip,
         ("for_each", 1) => EachMethod::ForEach,
+        // A range of places is written with an operator.
+        ("retain" | "drain", 1)
+            if function_call(ASTNode::Expr(&call.args[0]))
+                .is_some_and(FnCallExpr::is_operator_call) =>
+        {
+            return None;
+        }
         ("retain", 1) => EachMethod::Retain,
+        ("drain", 1) => EachMethod::Drain,
         ("sort" | "sort_by", 1) => EachMethod::Sort,
         _ => return None,
     })
 }
 
+/// Whether a call such as `rows.sum(|r| ..)` gives the summary of what `map` would give.
+fn is_mapped_summary(call: &FnCallExpr, environment: &Environment) -> bool {
+    let has_one_parameter = |closure: ClosureLiteral| {
+        let functions = environment.overloads(closure.pointer.fn_name());
+        functions.iter().any(|function| {
+            // The summary's closure lets `()` pass, which gives another result only in `text + ()`.
+            let (facts, mut adds) = (Facts::of(function, environment), false);
+            walk(&facts.statements, &mut |path| {
+                adds |= path
+                    .last()
+                    .and_then(|node| function_call(*node))
+                    .is_some_and(|c| c.name == "+");
+            });
+            function.params.len() == closure.captured.len() + 1
+                && facts.captured_changes.is_empty()
+                && !(adds && call.name == "count")
+        })
+    };
+    matches!((call.name.as_str(), call.args.len()), ("sum" | "mean" | "count", 1))
+        && !environment.has_function(&call.name, 1)
+        && ClosureLiteral::of(&call.args[0]).is_some_and(has_one_parameter)
+}
+
 impl Lowering<'_> {
-    pub(super) fn inlines_callback(&self, frame: &Frame, step: &Step) -> bool {
-        let StepKind::Method(call) = step.kind else { return false };
-        each_method(call).is_some()
-            && ClosureLiteral::of(&call.args[0]).is_some()
-            && self.environment(frame).function(&call.name, call.args.len()).is_none()
+    /// Which of a step's arguments is a callback that is inlined.
+    pub(super) fn inlined_callback(&self, frame: &Frame, step: &Step) -> Option<usize> {
+        let StepKind::Method(call) = step.kind else { return None };
+        let place = match self.maps_first(frame, call) {
+            true => 0,
+            false => each_method(call)?.callback_place(),
+        };
+        let is_ours = self.environment(frame).function(&call.name, call.args.len()).is_none();
+        ClosureLiteral::of(&call.args[place]).filter(|_| is_ours).map(|_| place)
+    }
+
+    /// In a verb's closure, such a call is left for the rewriter of reducers to find.
+    pub(super) fn maps_first(&self, frame: &Frame, call: &FnCallExpr) -> bool {
+        self.program.is_of_cell() && is_mapped_summary(call, self.environment(frame))
     }
 
     /// `arguments` lacks the callback if that is written in place.
@@ -42,10 +85,12 @@ impl Lowering<'_> {
         call: &FnCallExpr,
         mut arguments: Vec<Expr>,
     ) -> Lowered<Expr> {
-        let callback = match ClosureLiteral::of(&call.args[0]) {
-            Some(closure) => self.inline(frame, method, &closure, call.args[0].position())?,
-            None => Callback::Value(arguments.remove(0)),
+        let (place, written) = (method.callback_place(), &call.args[method.callback_place()]);
+        let callback = match ClosureLiteral::of(written) {
+            Some(closure) => self.inline(frame, method, &closure, written.position())?,
+            None => Callback::Value(arguments.remove(place)),
         };
+        self.program.has_callbacks = true;
         self.expect_rounds(USUAL_ITEMS);
         let initial = arguments.pop().unwrap_or_default();
         let otherwise = self.native(frame, &call.name, Some(call.args.len()));
@@ -70,7 +115,7 @@ impl Lowering<'_> {
             function.params[closure.captured.len()..].iter().map(|name| name.as_str()).collect();
         let item_is_this = match method {
             EachMethod::ForEach => true,
-            EachMethod::Sort => false,
+            EachMethod::Sort | EachMethod::Zip => false,
             _ => names.len() + 1 == method.arguments(),
         };
         if item_is_this {

@@ -47,7 +47,7 @@ impl Lowering<'_> {
         } else if changes_receiver(name, arguments.len()) && !arguments.is_empty() {
             self.mutating_call(frame, call, arguments, position)?
         } else {
-            self.reading_call(frame, name, arguments, false)
+            self.reading_call(frame, name, arguments, false, position)?
         };
         Ok(after(prelude, result))
     }
@@ -128,7 +128,7 @@ impl Lowering<'_> {
         // Rhai changes a copy of a variable once a closure has captured it.
         let is_captured = matches!(&call.args[0], rhai::Expr::Variable(v, ..) if v.0.is_none());
         let variable = frame.variable(slot);
-        if is_captured || variable.is_shared || variable.is_constant {
+        if is_captured && !variable.is_outer || variable.is_shared || variable.is_constant {
             let construct = format!("`{}` in function style on a captured variable", call.name);
             return obstacle(construct, position);
         }
@@ -154,10 +154,11 @@ impl Lowering<'_> {
         name: &str,
         mut arguments: Vec<Expr>,
         is_method: bool,
-    ) -> Expr {
+        position: Position,
+    ) -> Lowered<Expr> {
         match (name, &mut arguments[..]) {
-            ("PI", []) => return Expr::Const(std::f64::consts::PI.into()),
-            ("E", []) => return Expr::Const(std::f64::consts::E.into()),
+            ("PI", []) => return Ok(Expr::Const(std::f64::consts::PI.into())),
+            ("E", []) => return Ok(Expr::Const(std::f64::consts::E.into())),
             (_, [receiver, ..]) => *receiver = fold_array(std::mem::take(receiver)),
             _ => {}
         }
@@ -168,16 +169,23 @@ impl Lowering<'_> {
         };
         self.note_member(name, text);
         let function = self.native(frame, name, arguments.len().checked_sub(1));
-        self.note_call(name, function.reader.is_some() || function.library.shortcut.is_some());
-        Expr::Read(ReadCall { function, arguments, is_method }.into())
+        let is_compiled = function.reader.is_some() || function.library.shortcut.is_some();
+        if self.program.is_of_cell() && !is_compiled && self.host.operations.contains(name) {
+            return obstacle(format!("the operation `{name}`"), position);
+        }
+        self.note_call(name, is_compiled);
+        Ok(Expr::Read(ReadCall { function, arguments, is_method }.into()))
     }
 
     /// `arity` does not count the receiver, and is `None` where nothing is read.
     pub(super) fn native(&self, frame: &Frame, name: &str, arity: Option<usize>) -> Native {
         let reader = arity.and_then(|arity| builtins::reader(name, arity));
         let count = arity.map(|arity| arity + 1);
-        let found = self.host.library.iter().find(|(key, _)| (key.0, Some(key.1)) == (name, count));
+        let overloads = self.host.library.get(name).map_or(&[][..], Vec::as_slice);
+        let found = overloads.iter().find(|(known, _)| Some(*known) == count);
         let mut library = found.map(|(_, function)| *function).unwrap_or_default();
+        // Only the library's own version lets `()` pass through the closure.
+        library.with_callbacks.take_if(|_| self.program.is_of_cell());
         library.null_places = match count.filter(|_| self.program.passes_nulls) {
             Some(count) => library.null_places.max(null_places(name, count)),
             None => 0,

@@ -7,7 +7,7 @@ use super::calls::check_supported;
 use super::frame::{Frame, after};
 use super::{Lowered, Lowering, obstacle};
 use crate::builtins::BinaryOp;
-use crate::ir::{Access, Expr, Place, Property, RoutineCall, Slot};
+use crate::ir::{Access, EachMethod, Expr, Place, Property, RoutineCall, Slot};
 use crate::syntax::{Chain, ClosureLiteral, Step, StepKind, changes_receiver, variable_name};
 
 /// What the next step of a chain applies to.
@@ -61,7 +61,7 @@ impl Lowering<'_> {
     /// Rhai evaluates every index and argument of a chain before its root.
     pub(super) fn chain(&mut self, frame: &mut Frame, chain: &Chain) -> Lowered<Expr> {
         let slot = variable_name(chain.root).and_then(|name| frame.find(name));
-        check_root(frame, chain, slot)?;
+        self.check_root(frame, chain, slot)?;
 
         let mut prelude = Vec::new();
         let mut steps = Vec::new();
@@ -70,9 +70,9 @@ impl Lowering<'_> {
         let mut order_is_free =
             is_plain(chain.root) && !is_optional && chain.steps.iter().all(operands);
         for &step in &chain.steps {
-            let skipped = usize::from(self.inlines_callback(frame, &step));
-            let mut operands = Vec::new();
-            for operand in &operands_of(&step)[skipped..] {
+            let (inlined, mut operands) = (self.inlined_callback(frame, &step), Vec::new());
+            let all = operands_of(&step).iter().enumerate();
+            for (_, operand) in all.filter(|&(place, _)| Some(place) != inlined) {
                 let lowered = self.expr(frame, operand)?;
                 operands.push(match lowered {
                     Expr::Const(_) => lowered,
@@ -174,7 +174,13 @@ impl Lowering<'_> {
                 Ok(Expr::Routine(RoutineCall { routine, this, arguments }.into()))
             });
         }
-        if let Some(method) = super::callbacks::each_method(call) {
+        if self.maps_first(frame, call) {
+            let mapped = target.with_place(frame, |frame, array| {
+                self.each(frame, EachMethod::Map, array, call, arguments)
+            });
+            return self.reading_call(frame, name, vec![mapped?], true, position);
+        }
+        if let Some(method) = super::each_method(call) {
             return target.with_place(frame, |frame, array| {
                 self.each(frame, method, array, call, arguments)
             });
@@ -184,7 +190,49 @@ impl Lowering<'_> {
                 .with_place(frame, |frame, place| Ok(self.mutate(frame, name, place, arguments)));
         }
         arguments.insert(0, target.into_value());
-        Ok(self.reading_call(frame, name, arguments, true))
+        self.reading_call(frame, name, arguments, true, position)
+    }
+
+    /// Leaves to Rhai the chains that it may refuse because of how it holds their root.
+    fn check_root(&self, frame: &mut Frame, chain: &Chain, slot: Option<Slot>) -> Lowered<()> {
+        let position = chain.root.position();
+        let is_constant = match slot {
+            Some(slot) => frame.variable(slot).is_constant,
+            None => matches!(chain.root, rhai::Expr::Variable(..)),
+        };
+        if let Some(method) = chain.first_method().filter(|_| is_constant)
+            && !self.suits_constants(frame, method)
+        {
+            return obstacle(format!("`{}` on a constant", method.name), position);
+        }
+
+        // Rhai locks the root for the whole chain, and calls a closure that captured it a data race.
+        let Some(root) = variable_name(chain.root) else { return Ok(()) };
+        let captures_root = |argument: &rhai::Expr| match ClosureLiteral::of(argument) {
+            Some(closure) => closure.captured_names().any(|name| name == root),
+            None => variable_name(argument)
+                .and_then(|name| frame.scope.held_closures.get(name))
+                .is_some_and(|captured| captured.iter().any(|name| name == root)),
+        };
+        if chain.methods().flat_map(|method| &method.args).any(captures_root) {
+            return obstacle(
+                format!("a closure that uses `{root}` in a method call on it"),
+                position,
+            );
+        }
+        Ok(())
+    }
+
+    /// Rhai refuses a constant to any method that could change it, and to a few that only read.
+    fn suits_constants(&self, frame: &Frame, call: &FnCallExpr) -> bool {
+        let (name, arity) = (call.name.as_str(), call.args.len());
+        let function = self.native(frame, name, Some(arity));
+        let is_known = function.reader.is_some() || function.library.shortcut.is_some();
+        name == "call"
+            || (is_known || super::each_method(call).is_some())
+                && !changes_receiver(name, arity + 1)
+                && !matches!(name, "get" | "extract" | "split" | "order" | "order_desc" | "curry")
+                && !self.environment(frame).has_function(name, arity)
     }
 
     pub(super) fn assigned_place(
@@ -213,33 +261,6 @@ fn operands_of<'a>(step: &Step<'a>) -> &'a [rhai::Expr] {
         StepKind::Index(index) => std::slice::from_ref(index),
         StepKind::Method(call) => &call.args,
     }
-}
-
-/// Leaves to Rhai the chains that it may refuse because of how it holds their root.
-fn check_root(frame: &mut Frame, chain: &Chain, slot: Option<Slot>) -> Lowered<()> {
-    let position = chain.root.position();
-    let is_constant = match slot {
-        Some(slot) => frame.variable(slot).is_constant,
-        None => matches!(chain.root, rhai::Expr::Variable(..)),
-    };
-    if let Some(method) = chain.first_method().filter(|_| is_constant)
-        && !matches!(method.name.as_str(), "len" | "contains" | "is_empty" | "call")
-    {
-        return obstacle(format!("`{}` on a constant", method.name), position);
-    }
-
-    // Rhai locks the root for the whole chain, and calls a closure that captured it a data race.
-    let Some(root) = variable_name(chain.root) else { return Ok(()) };
-    let captures_root = |argument: &rhai::Expr| match ClosureLiteral::of(argument) {
-        Some(closure) => closure.captured_names().any(|name| name == root),
-        None => variable_name(argument)
-            .and_then(|name| frame.scope.held_closures.get(name))
-            .is_some_and(|captured| captured.iter().any(|name| name == root)),
-    };
-    if chain.methods().flat_map(|method| &method.args).any(captures_root) {
-        return obstacle(format!("a closure that uses `{root}` in a method call on it"), position);
-    }
-    Ok(())
 }
 
 /// Whether an expression only reads. It may fail, but that is the interpreter's to report, so it

@@ -7,7 +7,7 @@ use super::frame::Frame;
 use super::{Lowered, Lowering, obstacle};
 use crate::converter::Converter;
 use crate::ir::Expr;
-use crate::syntax::{Chain, ClosureLiteral, literal_shape, variable_name};
+use crate::syntax::{Chain, ClosureLiteral, functions_in, literal_shape, variable_name};
 
 impl Lowering<'_> {
     pub(super) fn expr(&mut self, frame: &mut Frame, expr: &rhai::Expr) -> Lowered<Expr> {
@@ -29,8 +29,12 @@ impl Lowering<'_> {
             Syntax::Map(map, _) => {
                 let values = map.0.iter().map(|(_, value)| self.expr(frame, value));
                 let values = values.collect::<Lowered<_>>()?;
-                self.program.shapes.extend(literal_shape(ASTNode::Expr(expr)));
-                Expr::Record { shape: self.program.shapes.len() - 1, values }
+                // Maps of one shape are the quickest to read.
+                let names = literal_shape(ASTNode::Expr(expr)).unwrap_or_default();
+                let shapes = &mut self.program.shapes;
+                let known = shapes.iter().position(|known| *known == names);
+                shapes.extend(known.is_none().then_some(names));
+                Expr::Record { shape: known.unwrap_or(shapes.len() - 1), values }
             }
             Syntax::And(operands, _) => Expr::And(self.exprs(frame, operands)?),
             Syntax::Or(operands, _) => Expr::Or(self.exprs(frame, operands)?),
@@ -68,6 +72,9 @@ impl Lowering<'_> {
         let Ok(value) = Converter::new(self.host).value(value) else {
             return obstacle("a constant that nests too deeply", position);
         };
+        if self.program.is_of_cell() && functions_in(&value).iter().any(|f| f.captured > 0) {
+            return obstacle("a constant that holds a closure", position);
+        }
         self.make_callable_within(&value, frame.environment)?;
         Ok(Expr::Const(value))
     }
@@ -78,7 +85,14 @@ impl Lowering<'_> {
         for captured in closure.captured {
             let Some(name) = variable_name(captured) else { continue };
             let variable = frame.find(name).map(|slot| frame.variable(slot));
-            if variable.is_some_and(|variable| variable.changes || variable.is_loop_variable) {
+            if variable.as_ref().is_some_and(|variable| variable.is_outer && !variable.is_constant)
+            {
+                return obstacle(
+                    format!("a closure that takes `{name}` with it"),
+                    captured.position(),
+                );
+            } else if variable.is_some_and(|variable| variable.changes || variable.is_loop_variable)
+            {
                 let construct = format!("a stored closure that captures `{name}`, which changes");
                 return obstacle(construct, captured.position());
             }

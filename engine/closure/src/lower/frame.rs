@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::OuterVariable;
 use crate::ir::{Expr, Parameter, Routine, Slot};
 use crate::syntax::Facts;
 
@@ -21,6 +22,8 @@ pub(super) struct Scope {
     changed: HashSet<String>,
     shared: HashSet<String>,
     pub(super) held_closures: HashMap<String, Vec<String>>,
+    /// It is only a part of a cell or of a function, and so cannot return.
+    pub(super) is_piece: bool,
 }
 
 impl Scope {
@@ -31,6 +34,7 @@ impl Scope {
             changed: facts.changed.clone(),
             shared: facts.shared.clone(),
             held_closures: facts.held_closures.clone(),
+            is_piece: false,
         }
     }
 }
@@ -42,6 +46,8 @@ pub(super) struct Variable {
     pub(super) is_loop_variable: bool,
     /// A closure captures it, so Rhai keeps it behind a lock.
     pub(super) is_shared: bool,
+    /// It is a cell's, and lives on after this code.
+    pub(super) is_outer: bool,
     mentioned_once: bool,
     loop_depth: usize,
     is_taken: bool,
@@ -63,6 +69,16 @@ impl Frame {
         });
         self.scope.names.push((name.to_owned(), slot));
         slot
+    }
+
+    pub(super) fn declare_outer(&mut self, outer: &OuterVariable) {
+        let slot = self.declare(&outer.name);
+        let variable = &mut self.variables[slot];
+        variable.is_shared |= outer.is_shared;
+        (variable.is_constant, variable.is_outer) = (outer.is_constant, true);
+        variable.mentioned_once = false;
+        let captured = self.scope.held_closures.entry(outer.name.to_string()).or_default();
+        captured.extend_from_slice(&outer.captures);
     }
 
     pub(super) fn temporary(&mut self) -> Slot {

@@ -5,6 +5,7 @@ mod calls;
 mod chains;
 mod expressions;
 mod frame;
+mod pieces;
 mod statements;
 
 use std::sync::Arc;
@@ -15,12 +16,24 @@ use rhaisin_value::Value;
 use crate::ir::{Callable, Program, Routine, RoutineId};
 use crate::syntax::{Facts, THIS, functions_in};
 use crate::{Environment, Host};
+pub(crate) use callbacks::each_method;
 use frame::Frame;
+pub(crate) use pieces::{Code, Items, OuterVariable, Source, lower_piece, slots};
 
 /// A construct that only the interpreter runs.
 pub(crate) struct Obstacle {
     pub(crate) construct: String,
     pub(crate) position: Position,
+}
+
+impl Obstacle {
+    pub(crate) fn describe(self) -> String {
+        let Self { construct, position } = self;
+        match position.is_none() {
+            true => format!("{construct} cannot be compiled"),
+            false => format!("{construct} cannot be compiled ({position})"),
+        }
+    }
 }
 
 /// Where nothing bounds a loop, even one call may be worth native code.
@@ -92,6 +105,7 @@ impl Lowering<'_> {
         if self.program.by_name.contains_key(name) {
             return Ok(());
         }
+        self.program.has_callbacks = true;
         let is_also_native = self.host.native_names(self.engine).contains(name);
         let callable = |routines| Callable { routines, is_also_native };
         self.program.by_name.insert(name.to_owned(), callable(Vec::new()));

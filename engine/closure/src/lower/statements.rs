@@ -65,7 +65,11 @@ impl Lowering<'_> {
             }
             Stmt::Return(value, flags, _) => {
                 let jump = if flags.contains(ASTFlags::BREAK) { Jump::Throw } else { Jump::Return };
-                self.jump(frame, jump, value.as_deref())?
+                self.program.has_throw |= jump == Jump::Throw;
+                match jump == Jump::Return && frame.scope.is_piece {
+                    true => Expr::Defer,
+                    false => self.jump(frame, jump, value.as_deref())?,
+                }
             }
             Stmt::Import(..) => return obstacle("`import`", statement.position()),
             _ => return obstacle("this statement", statement.position()),

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rhaisin_value::{Array, Value};
+use rhaisin_value::{Array, Record, Value};
 
 use super::places::{look, reach};
 use super::{Flow, Machine, OrDefer, Stop, store};
@@ -37,24 +37,66 @@ impl Machine<'_> {
         let initial = self.value(frame, &each.initial)?;
         let mut items = match self.read_place(frame, &each.array, &indexes)? {
             Value::Array(items) => items,
+            Value::Record(record) => return self.over_fields(frame, each, &callback, &record),
             Value::Unit if each.otherwise.library.null_places > 0 => return Ok(Value::Unit),
             other => {
                 let Streamed { items, .. } = other.downcast().or_defer()?;
                 return self.read_items(frame, each.method, &callback, items(), initial);
             }
         };
-        let result = match each.method {
-            EachMethod::ForEach | EachMethod::Retain | EachMethod::Sort => {
-                // Rhai's versions leave a half-changed array, or swallow what is thrown.
-                self.change_items(frame, each.method, &callback, &mut items)
-                    .map_err(|stop| if stop == Stop::Interrupted { stop } else { Stop::Defer })?
+        let result = match (each.method, initial) {
+            (EachMethod::Zip, Value::Array(others)) => {
+                let pairs = items.iter().zip(&others).enumerate();
+                let combine = |(index, (a, b)): (usize, (&Value, &Value))| {
+                    self.call_back(frame, &callback, [a.copy(), b.copy(), index.into()])
+                };
+                return pairs.map(combine).collect::<Flow<Vec<_>>>().map(Value::from);
             }
-            method => return self.read_items(frame, method, &callback, items.iter(), initial),
+            (EachMethod::ReduceRev, initial) => {
+                return items.iter().enumerate().try_rfold(initial, |total, (index, item)| {
+                    self.call_back(frame, &callback, [total, item.copy(), index.into()])
+                });
+            }
+            (method, _) if method.changes_array() => {
+                match self.change_items(frame, method, &callback, &mut items) {
+                    // What `for_each` has done so far is kept.
+                    stop @ Err(Stop::Interrupted) if method == EachMethod::ForEach => stop,
+                    Err(Stop::Interrupted) => return Err(Stop::Interrupted),
+                    // Rhai's versions leave a half-changed array, or swallow what is thrown.
+                    result => Ok(result.map_err(|_| Stop::Defer)?),
+                }
+            }
+            (method, initial) => {
+                return self.read_items(frame, method, &callback, items.iter(), initial);
+            }
         };
         self.change(&mut frame[each.array.slot], &each.array.path, |_, root, path| {
             *reach(root, path, &indexes).or_defer()? = items.into();
-            Ok(result)
+            result
         })
+    }
+
+    /// A map's `map` and `filter`, whose callback takes a name and a value.
+    fn over_fields(
+        &mut self,
+        frame: &mut [Value],
+        each: &Each,
+        callback: &Ready,
+        record: &Record,
+    ) -> Flow {
+        let is_plain = matches!(each.method, EachMethod::Map | EachMethod::Filter)
+            && matches!(callback, Ready::Inline([_, _], _))
+            && record.get(&each.otherwise.name).is_none();
+        is_plain.then_some(()).or_defer()?;
+        let mut made = Record::default();
+        for (name, value) in record.sorted() {
+            match self.call_back(frame, callback, [name.clone().into(), value.clone()])? {
+                result if each.method == EachMethod::Map => *made.entry(name) = result,
+                Value::Bool(true) => *made.entry(name) = value.clone(),
+                _ => {}
+            }
+        }
+        Ok(made.into())
     }
 
     fn ready<'c>(&self, method: EachMethod, function: &'c Function) -> Option<Ready<'c>>
@@ -96,7 +138,9 @@ impl Machine<'_> {
         items: impl Iterator<Item = impl Borrow<Value>>,
         initial: Value,
     ) -> Flow {
-        if method == EachMethod::Reduce {
+        if matches!(method, EachMethod::Zip | EachMethod::ReduceRev) || method.changes_array() {
+            return Err(Stop::Defer);
+        } else if method == EachMethod::Reduce {
             return items.enumerate().try_fold(initial, |total, (index, item)| {
                 self.call_back(frame, callback, [total, item.borrow().clone(), index.into()])
             });
@@ -137,17 +181,19 @@ impl Machine<'_> {
         match (method, callback) {
             (EachMethod::ForEach, Ready::Inline([this, ..], _)) => {
                 for (index, item) in items.make_mut().iter_mut().enumerate() {
-                    self.call_back(frame, callback, [item.take(), index.into()])?;
+                    let result = self.call_back(frame, callback, [item.take(), index.into()]);
                     *item = frame[*this].take();
+                    result?;
                 }
                 Ok(Value::Unit)
             }
-            (EachMethod::Retain, _) => {
+            (EachMethod::Retain | EachMethod::Drain, _) => {
                 let mut dropped = Array::new();
                 for (index, item) in std::mem::take(items).into_iter().enumerate() {
-                    match self.call_back(frame, callback, [item.clone(), index.into()])? {
-                        Value::Bool(true) => items.push(item),
-                        _ => dropped.push(item),
+                    let result = self.call_back(frame, callback, [item.clone(), index.into()])?;
+                    match matches!(result, Value::Bool(true)) == (method == EachMethod::Retain) {
+                        true => items.push(item),
+                        false => dropped.push(item),
                     }
                 }
                 Ok(dropped.into())

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 
 use super::places::{look, peek, reach};
 use super::{Flow, Machine, OrDefer, Stop};
-use crate::WithCallbacks;
 use crate::builtins::has_own_method;
 use crate::ir::{Expr, MutateCall, Native, ReadCall, Routine, RoutineCall};
 use crate::opaque::{Function, is_function};
+use crate::{WithCallbacks, journal};
 
 type Arguments = SmallVec<[Value; 3]>;
 
@@ -23,9 +23,8 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     pub(super) fn read_call(&mut self, frame: &mut [Value], call: &ReadCall) -> Flow {
-        let Native { name, environment, .. } = &call.function;
         let Some((receiver, others)) = call.arguments.split_first() else {
-            return self.call_rhai(*environment, name, []);
+            return self.call_bare(&call.function);
         };
         if let (Some(number @ (Value::Int(_) | Value::Float(_))), []) =
             (peek(frame, receiver), others)
@@ -48,7 +47,18 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn read_native(
+    /// Calls a function that takes no arguments.
+    pub(crate) fn call_bare(&mut self, function: &Native) -> Flow {
+        // A simulation may call it in every round.
+        if let ("random", Some(random)) = (function.name.as_str(), self.host.cells.random) {
+            self.record_effect(1)?;
+            let number = journal::once(|| Ok(random().into())).ok();
+            return number.and_then(|number| number.as_float().ok()).map(Value::Float).or_defer();
+        }
+        self.call_rhai(function.environment, &function.name, [])
+    }
+
+    pub(crate) fn read_native(
         &mut self,
         function: &Native,
         receiver: &Value,
@@ -59,7 +69,13 @@ impl<'a> Machine<'a> {
         {
             return self.with_callbacks(run, receiver, others);
         }
-        match function.read(receiver, others) {
+        let is_cells = self.program.is_of_cell() && function.library.shortcut.is_some();
+        let needs_note = is_cells && may_name_absent_field(receiver, others);
+        match (!needs_note).then(|| function.read(receiver, others)).flatten() {
+            Some(Value::Record(record)) if is_cells => {
+                self.converter.remember(record.shape());
+                Ok(record.into())
+            }
             Some(result) => Ok(result),
             None => {
                 let arguments = std::iter::once(receiver).chain(others);
@@ -91,15 +107,24 @@ impl<'a> Machine<'a> {
         let indexes = self.indexes(frame, &call.receiver)?;
         let mut arguments = self.arguments(frame, &call.arguments)?;
         self.change(&mut frame[call.receiver.slot], &call.receiver.path, |machine, root, path| {
-            let receiver = reach(root, path, &indexes).or_defer()?;
-            if has_own_method(receiver, &call.function.name) {
-                return Err(Stop::Defer);
-            }
-            match call.mutator.and_then(|mutator| mutator(receiver, &mut arguments)) {
-                Some(result) => Ok(result),
-                None => machine.mutate_in_rhai(&call.function, receiver, &arguments),
-            }
+            machine.mutate(call, reach(root, path, &indexes).or_defer()?, &mut arguments)
         })
+    }
+
+    #[inline]
+    pub(crate) fn mutate(
+        &mut self,
+        call: &MutateCall,
+        receiver: &mut Value,
+        arguments: &mut [Value],
+    ) -> Flow {
+        if has_own_method(receiver, &call.function.name) {
+            return Err(Stop::Defer);
+        }
+        match call.mutator.and_then(|mutator| mutator(receiver, arguments)) {
+            Some(result) => Ok(result),
+            None => self.mutate_in_rhai(&call.function, receiver, arguments),
+        }
     }
 
     #[inline(never)]
@@ -128,7 +153,11 @@ impl<'a> Machine<'a> {
         };
         let arguments = self.arguments(frame, others)?;
         let function = owned.as_ref().or_else(|| peek(frame, function));
-        let function: &Function = function.and_then(Value::downcast).or_defer()?;
+        self.call_value(function.or_defer()?, arguments)
+    }
+
+    pub(crate) fn call_value(&mut self, function: &Value, arguments: Arguments) -> Flow {
+        let function: &Function = function.downcast().or_defer()?;
         let arity = function.leading.len() + arguments.len();
         let routine = self.overloads(function).find(|routine| routine.parameters.len() == arity);
         self.call_function(routine.or_defer()?, function, arguments)
@@ -180,4 +209,14 @@ impl<'a> Machine<'a> {
         self.spare_frames.push(frame);
         result
     }
+}
+
+/// The library tells a cell of a column that no item has, which its shortcuts do not.
+fn may_name_absent_field(receiver: &Value, others: &[Value]) -> bool {
+    let Value::Array(items) = receiver else { return false };
+    let first = || items.iter().find(|item| !item.is_unit());
+    others.iter().any(|other| match other {
+        Value::Str(name) => matches!(first(), Some(Value::Record(row)) if row.get(name).is_none()),
+        _ => is_function(other),
+    })
 }

@@ -8,6 +8,7 @@ mod rhai_calls;
 mod scalars;
 mod spread;
 
+pub(crate) use places::Growth;
 pub use spread::Spread;
 
 use rhai::Engine;
@@ -15,6 +16,7 @@ use rhaisin_value::{Array, Record, Shape, Text, Value};
 
 use crate::builtins;
 use crate::ir::{Expr, Jump, Program, Routine};
+use crate::native::Kinds;
 use crate::opaque::{Function, opaque};
 use crate::{Converter, Host};
 use rhai_calls::RhaiState;
@@ -32,7 +34,7 @@ pub(crate) enum Stop {
 
 const POLLS_PER_PROBE: usize = 1 << 14;
 
-type Flow<T = Value> = Result<T, Stop>;
+pub(crate) type Flow<T = Value> = Result<T, Stop>;
 
 /// Turns the "not for these types" of a built-in function into a deferral.
 trait OrDefer<T> {
@@ -47,7 +49,7 @@ impl<T> OrDefer<T> for Option<T> {
 }
 
 pub(crate) struct Machine<'a> {
-    program: &'a Program,
+    pub(crate) program: &'a Program,
     host: &'a Host,
     engine: &'a Engine,
     converter: Converter<'a>,
@@ -57,30 +59,48 @@ pub(crate) struct Machine<'a> {
     fields: Vec<Value>,
     /// This thread's own copies of the program's shapes.
     shapes: Vec<Shape>,
-    /// For each assignment, the last shape that it added a field to, and the result.
-    growths: Vec<Option<(Shape, Shape)>>,
+    /// One for each assignment.
+    growths: Vec<Growth>,
     spare_frames: Vec<Vec<Value>>,
-    calls_left: usize,
-    polls_left: usize,
+    pub(crate) calls_left: usize,
+    pub(crate) polls_left: usize,
     rhai_states: Vec<Option<RhaiState>>,
+    pub(crate) cell: CellState,
+}
+
+/// What only the code of a cell needs.
+#[derive(Default)]
+pub(crate) struct CellState {
+    /// Whether to stop as if interrupted, once there has been enough work for native code.
+    pub(crate) is_on_trial: bool,
+    pub(crate) is_hot: bool,
+    /// Whether a closure may have captured one of the variables, and so must not be run by Rhai.
+    pub(crate) has_shared_variables: bool,
+    /// The weight of the results that the journal holds.
+    pub(crate) recorded: usize,
 }
 
 impl<'a> Machine<'a> {
     pub(crate) fn new(program: &'a Program, host: &'a Host, engine: &'a Engine) -> Self {
+        let (converter, shapes) = match program.is_of_cell() {
+            true => (Converter::for_cell(host), program.shapes.clone()),
+            false => (host.converter(), program.shapes.iter().map(Shape::unshared).collect()),
+        };
         Self {
             program,
             host,
             engine,
-            converter: host.converter(),
+            converter,
             carried: Value::Unit,
             held: Ok(Value::Unit),
             fields: Vec::new(),
-            shapes: program.shapes.iter().map(Shape::unshared).collect(),
-            growths: vec![None; program.growth_sites],
+            shapes,
+            growths: vec![Growth::default(); program.growth_sites],
             spare_frames: Vec::new(),
             calls_left: program.calls_left(engine),
             polls_left: POLLS_PER_PROBE,
             rhai_states: program.environments.iter().map(|_| None).collect(),
+            cell: CellState::default(),
         }
     }
 
@@ -88,6 +108,11 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub(crate) fn run(&mut self, routine: &Routine, frame: &mut [Value]) -> Flow {
         self.body(frame, &routine.body)
+    }
+
+    /// Runs a part of a routine, for native code.
+    pub(crate) fn evaluate(&mut self, frame: &mut [Value], expr: &Expr) -> Flow {
+        self.value(frame, expr)
     }
 
     #[inline(always)]
@@ -114,6 +139,10 @@ impl<'a> Machine<'a> {
     /// Values share their parts, so `a = [a]` nests without end at no cost.
     #[cold]
     fn probe(&mut self, frame: &[Value]) -> Flow<()> {
+        if self.cell.is_on_trial {
+            (self.cell.is_hot, self.polls_left) = (true, 1);
+            return Err(Stop::Interrupted);
+        }
         let steps: Result<usize, _> = frame.iter().map(Value::probe_depth).sum();
         self.polls_left = POLLS_PER_PROBE + 4 * steps.as_ref().unwrap_or(&0);
         steps.map(drop).map_err(|_| Stop::Defer)
@@ -169,6 +198,9 @@ impl<'a> Machine<'a> {
             Expr::Routine(call) => self.routine_call(frame, call),
             Expr::Call(operands) => self.value_call(frame, operands),
             Expr::Each(each) => self.each(frame, each),
+            Expr::Observed(profile, value) => self
+                .value(frame, value)
+                .inspect(|value| self.program.profiles[*profile].add(Kinds::of(value))),
             Expr::Defer => Err(Stop::Defer),
         }
     }
@@ -257,18 +289,25 @@ impl<'a> Machine<'a> {
         let mut text = Text::new();
         for part in parts {
             let value = self.value(frame, part)?;
-            if builtins::append_text(&mut text, &value).is_none() {
-                let formatted = self.call_rhai(0, "to_string", [&value])?;
-                builtins::append_text(&mut text, &formatted).or_defer()?;
-            }
+            self.append(&mut text, &value)?;
         }
         Ok(text.into())
+    }
+
+    #[inline]
+    pub(crate) fn append(&mut self, text: &mut Text, value: &Value) -> Flow<()> {
+        if builtins::append_text(text, value).is_none() {
+            let formatted = self.call_rhai(0, "to_string", [value])?;
+            builtins::append_text(text, &formatted).or_defer()?;
+        }
+        Ok(())
     }
 
     #[inline(never)]
     fn closure(&mut self, frame: &mut [Value], pointer: &rhai::FnPtr, captured: &[Expr]) -> Flow {
         let leading = captured.iter().map(|expr| self.value(frame, expr)).collect::<Flow<_>>()?;
-        Ok(opaque(Function { pointer: pointer.clone(), leading, captured: captured.len() }))
+        let (pointer, captured) = (pointer.clone(), captured.len());
+        Ok(opaque(Function { pointer, leading, captured, origin: None }))
     }
 }
 

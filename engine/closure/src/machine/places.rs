@@ -1,6 +1,6 @@
 //! Reading and changing the parts of variables.
 
-use rhaisin_value::{FieldName, Record, Value};
+use rhaisin_value::{FieldName, Record, Shape, Value};
 use smallvec::SmallVec;
 
 use super::scalars::{Kind, Scalar};
@@ -108,11 +108,16 @@ impl Machine<'_> {
                 &owned
             }
         };
-        match (item_of(target, &index), target) {
+        self.item(target, &index)
+    }
+
+    #[inline]
+    pub(crate) fn item(&mut self, target: &Value, index: &Value) -> Flow {
+        match (item_of(target, index), target) {
             (Some(item), _) => Ok(item.copy()),
-            (None, Value::Str(text)) => builtins::index_text(text, &index).or_defer(),
+            (None, Value::Str(text)) => builtins::index_text(text, index).or_defer(),
             (None, Value::Unit) if self.program.passes_nulls => Ok(Value::Unit),
-            (None, Value::Opaque(_)) => self.call_rhai(0, "index$get$", [target, &index]),
+            (None, Value::Opaque(_)) => self.call_rhai(0, "index$get$", [target, index]),
             _ => Err(Stop::Defer),
         }
     }
@@ -144,6 +149,16 @@ impl Machine<'_> {
         let value = self.release(scalar)?;
         let indexes = self.indexes(frame, &assign.place)?;
         self.change(&mut frame[assign.place.slot], &assign.place.path, |machine, root, path| {
+            if let (
+                None,
+                Value::Char(new),
+                [leading @ .., Access::Index(_)],
+                [.., Value::Int(index)],
+            ) = (assign.op, &value, path, &indexes[..])
+                && let Some(Value::Str(text)) = reach(root, leading, &indexes)
+            {
+                return builtins::set_char(text, *index, *new).or_defer();
+            }
             let target = match path {
                 [] => root,
                 _ => machine.assigned_part(root, path, &indexes, assign.growth_site)?,
@@ -200,7 +215,7 @@ impl Machine<'_> {
             (Value::Record(record), Access::Field(property), _) => {
                 Ok(match property.name.index_in(record.shape()) {
                     Some(index) => &mut record.values_mut()[index],
-                    None => self.grow(record, &property.name, growth_site),
+                    None => self.growths[growth_site].add(record, &property.name),
                 })
             }
             (Value::Record(record), _, Some(Value::Str(name))) => Ok(record.entry(name)),
@@ -208,12 +223,17 @@ impl Machine<'_> {
             _ => Err(Stop::Defer),
         }
     }
+}
 
-    /// Rows that gain the same field go on sharing a shape.
-    fn grow<'v>(&mut self, record: &'v mut Record, name: &FieldName, site: usize) -> &'v mut Value {
-        let growth = &mut self.growths[site];
-        growth.take_if(|(from, _)| from != record.shape());
-        let (_, grown) = growth.get_or_insert_with(|| {
+/// The last shape that a field was added to, and the result. So rows that gain the same field go on
+/// sharing a shape.
+#[derive(Clone, Default)]
+pub(crate) struct Growth(Option<(Shape, Shape)>);
+
+impl Growth {
+    pub(crate) fn add<'v>(&mut self, record: &'v mut Record, name: &FieldName) -> &'v mut Value {
+        self.0.take_if(|(from, _)| from != record.shape());
+        let (_, grown) = self.0.get_or_insert_with(|| {
             let mut grown = record.shape().unshared();
             grown.push(name.text().clone());
             (record.shape().clone(), grown)

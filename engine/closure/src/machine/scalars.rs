@@ -144,15 +144,18 @@ impl Machine<'_> {
             {
                 return Ok(Value::Unit);
             }
-            let is_rhais = |side: &Value| match side {
-                Value::Array(_) => matches!(op, BinaryOp::Multiply | BinaryOp::Divide),
-                _ => matches!(side, Value::Opaque(_)),
-            };
-            if is_rhais(&left) || is_rhais(&right) {
-                return self.call_rhai(0, op.symbol(), [&left, &right]);
-            }
-            op.apply(left, right).or_defer()
+            self.operate(op, left, right)
         });
         self.hold(result)
+    }
+
+    #[inline]
+    pub(crate) fn operate(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow {
+        match (&left, &right) {
+            (Value::Opaque(_), _) | (_, Value::Opaque(_)) => {
+                self.call_rhai(0, op.symbol(), [&left, &right])
+            }
+            _ => op.apply(left, right).or_defer(),
+        }
     }
 }

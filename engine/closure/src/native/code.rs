@@ -41,7 +41,7 @@ impl Compiler {
 
     fn target(&self) -> Option<&OwnedTargetIsa> {
         let find = || {
-            if !cfg!(all(target_pointer_width = "64", target_endian = "little")) {
+            if !rhaisin_value::layout::holds() {
                 return None;
             }
             let mut flags = settings::builder();

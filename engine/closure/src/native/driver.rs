@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value};
 
@@ -10,6 +9,7 @@ use super::emit::{ALL_PARTS, MAX_PARTS};
 use super::launch::{Input, Launch, Workspace};
 use super::plan::{Arguments, Goal, Plan};
 use crate::Closure;
+use crate::timings::{Calls, Tier};
 
 /// What has become of the next rows.
 pub enum Step<T> {
@@ -47,7 +47,7 @@ pub(crate) struct Driver<'a> {
     waiting: usize,
     /// How many rows a fold tries at once. One that fails undoes the others.
     fold_rows: usize,
-    calls: usize,
+    calls: Calls<'a>,
 }
 
 impl<'a> Driver<'a> {
@@ -63,7 +63,7 @@ impl<'a> Driver<'a> {
             streak: 0,
             waiting: 0,
             fold_rows: BLOCK_ROWS,
-            calls: 0,
+            calls: Calls::new(closure, Tier::Native),
         }
     }
 
@@ -254,7 +254,7 @@ impl<'a> Driver<'a> {
     #[inline]
     fn succeed(&mut self, calls: usize) {
         self.streak += calls;
-        self.calls += calls;
+        self.calls.count += calls;
     }
 
     /// Tells how many rows to leave before trying again.
@@ -263,12 +263,6 @@ impl<'a> Driver<'a> {
         let has_paid = std::mem::take(&mut self.streak).saturating_mul(rounds) >= LAUNCH_WORK;
         self.pause = if has_paid { 1 } else { (2 * self.pause).clamp(1, BLOCK_ROWS) };
         self.pause
-    }
-}
-
-impl Drop for Driver<'_> {
-    fn drop(&mut self) {
-        self.closure.host.native_calls.fetch_add(self.calls, Relaxed);
     }
 }
 

@@ -9,7 +9,7 @@ use super::services::BITS_OFFSET;
 /// A set of the kinds of value that native code tells apart. A kind's tag is the number of its bit,
 /// and for all but [`Self::BOXED`] also that of its variant of [`Value`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Kinds(u8);
+pub(crate) struct Kinds(u8);
 
 impl Kinds {
     pub(super) const NONE: Self = Self(0);
@@ -23,7 +23,17 @@ impl Kinds {
     pub(super) const ANY: Self = Self(31);
 
     #[inline]
-    pub(super) fn of(value: &Value) -> Self {
+    pub(crate) fn from_bits(bits: u8) -> Self {
+        Self(bits) & Self::ANY
+    }
+
+    #[inline]
+    pub(crate) fn bits(self) -> u8 {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn of(value: &Value) -> Self {
         match value {
             Value::Unit => Self::UNIT,
             Value::Bool(_) => Self::BOOL,

@@ -4,19 +4,22 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use rhaisin_value::{BLOCK_ROWS, Column, Groups, Value};
 
-use super::kinds::address;
+use super::emit::MAX_INLINED;
+use super::kinds::{Kinds, address};
 use super::leaf::{LeafType, Slots};
 use super::lookup::Results;
 use super::output::{Buffer, Output};
 use super::plan::{Arguments, Entry, Goal, Part, Plan};
 use super::services::Arena;
+use crate::machine::Machine;
 
 /// One thread's memory for kernels to work in.
 #[derive(Default)]
-pub(super) struct Workspace {
+pub(crate) struct Workspace {
     table: Vec<u64>,
     buffers: Vec<Buffer>,
     sources: Vec<u32>,
@@ -74,7 +77,8 @@ impl<'i> Input<'i> {
             (Self::Groups(Arguments { columns: [items], .. }, groups), Goal::Totals) => {
                 end <= groups.len() && groups.bound() <= items.len()
             }
-            (Self::Fold(..) | Self::Groups(..), _) | (_, Goal::Fold | Goal::Totals) => false,
+            (Self::Fold(..) | Self::Groups(..), _)
+            | (_, Goal::Fold | Goal::Totals | Goal::Cell) => false,
             (Self::Columns(given), _) => given.columns.iter().all(|column| end <= column.len()),
             (Self::Row(_), _) => end == 1 && matches!(goal, Goal::Values),
         }
@@ -126,6 +130,34 @@ impl Workspace {
         (stop > rows.start).then_some(launch)
     }
 
+    /// Tells whether the piece got to its end, and gives the table as it has left that.
+    pub(super) fn launch_cell(
+        &mut self,
+        plan: &Plan,
+        frame: &mut [Value],
+        machine: &mut Machine,
+        deadline: Instant,
+    ) -> (bool, &[u64]) {
+        let (Some(code), blueprint) = (&plan.code, &plan.blueprint) else { return (false, &[]) };
+        let kinds = frame[..blueprint.variables.len()].iter().map(Kinds::of);
+        assert!(plan.goal == Goal::Cell && kinds.eq(blueprint.variables.iter().copied()));
+        self.prepare(plan, Input::Row(&[]), 1);
+        for (word, entry) in self.table.iter_mut().zip(&blueprint.table) {
+            match entry {
+                Entry::Frame => *word = frame.as_mut_ptr().expose_provenance() as u64,
+                Entry::CallsLeft => *word = machine.calls_left.saturating_sub(MAX_INLINED) as u64,
+                _ => {}
+            }
+        }
+        self.arena.machine = std::ptr::from_mut(machine).expose_provenance();
+        self.arena.deadline = Some(deadline);
+        // SAFETY: the frame has the variables that the code was made for, with the same kinds.
+        let stop = unsafe { (code.kernel)(self.table.as_mut_ptr(), 0, 1) };
+        self.arena.machine = 0;
+        self.arena.clear();
+        (stop == 1, &self.table)
+    }
+
     fn prepare(&mut self, plan: &Plan, input: Input, rows: usize) {
         fn room<T>(buffer: &mut Vec<T>, capacity: usize) -> u64 {
             buffer.clear();
@@ -146,11 +178,16 @@ impl Workspace {
         self.arena
             .leaves
             .extend(leaves.iter().filter(|_| blueprint.reads_columns).copied().cloned());
+        self.arena.fields.clear();
+        self.arena.fields.resize(blueprint.fields, [0; 2]);
+        self.arena.growths.clear();
+        self.arena.growths.resize_with(blueprint.fields, Default::default);
         self.buffers.resize_with(blueprint.buffers.len(), Buffer::default);
         self.sources.clear();
         self.table.clear();
         self.table.extend(blueprint.table.iter().map(|&entry| match (entry, input) {
-            (Entry::Constant(bits), _) => bits,
+            (Entry::Constant(bits) | Entry::Countdown(bits), _) => bits,
+            (Entry::Fields, _) => address(self.arena.fields.as_mut_ptr()),
             (Entry::Arena, _) => address(&raw mut self.arena),
             (Entry::Interrupt, _) => address(plan.interrupt.as_ptr()),
             (Entry::Capacity, _) => capacity as u64,
@@ -164,7 +201,8 @@ impl Workspace {
             (Entry::Starts, Input::Fold(.., range)) => address(range.as_ptr()),
             (Entry::Starts, Input::Groups(_, groups)) => address(groups.starts().as_ptr()),
             (Entry::Order, Input::Groups(_, groups)) => address(groups.order().as_ptr()),
-            (Entry::ItemCount | Entry::Starts | Entry::Order, _) => 0,
+            (Entry::ItemCount | Entry::Starts | Entry::Order, _)
+            | (Entry::Frame | Entry::CallsLeft | Entry::Seen(_) | Entry::IsStale, _) => 0,
         }));
     }
 }

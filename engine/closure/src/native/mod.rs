@@ -7,6 +7,7 @@
 //! Code is looked up by its Cranelift text. Captured values reach it through a table, so they are no
 //! part of that text.
 
+mod cell;
 mod code;
 mod computed;
 mod driver;
@@ -18,10 +19,15 @@ mod lookup;
 mod output;
 mod plan;
 mod services;
+mod stores;
 mod vectorise;
 
+pub(crate) use cell::{CellCode, Ending};
 pub(crate) use code::Compiler;
 pub(crate) use driver::Driver;
 pub use driver::{Items, Step};
+pub(crate) use emit::MAX_INLINED;
+pub(crate) use kinds::Kinds;
+pub(crate) use launch::Workspace;
 pub use plan::Method;
 pub(crate) use plan::{Goal, Plans, obstacles};

@@ -36,6 +36,8 @@ pub(crate) enum Goal {
     Fold,
     /// Each of the kernel's rows folds a group of the only argument.
     Totals,
+    /// The kernel's one row is a piece of a cell, whose variables it changes.
+    Cell,
 }
 
 /// A name, and a number of arguments of at most two. A setter's name starts with `set$`.
@@ -141,6 +143,17 @@ pub(super) enum Entry {
     /// Where each group starts in [`Self::Order`], or the two ends and the step of a fold's range.
     Starts,
     Order,
+    /// Where the last places of named fields are kept.
+    Fields,
+    /// A cell's variables, and how deeply its calls may nest beyond those that are inlined.
+    Frame,
+    CallsLeft,
+    /// The kernel writes the kinds that a profile lacks here.
+    Seen(usize),
+    /// How many more values without a profile it takes in its stride.
+    Countdown(u64),
+    /// It sets this if it stops for the sake of a profile.
+    IsStale,
 }
 
 /// A buffer of a leaf.
@@ -160,6 +173,10 @@ pub(super) struct Blueprint {
     pub(super) reads: Vec<(usize, LeafType)>,
     /// Whether a service reads the leaves.
     pub(super) reads_columns: bool,
+    /// How many places in the code name a field of a map in memory.
+    pub(super) fields: usize,
+    /// The kinds of a cell's variables.
+    pub(super) variables: Vec<Kinds>,
     pub(super) computed: Vec<Computed>,
     pub(super) lookups: Vec<Lookup>,
     pub(super) buffers: Vec<Kinds>,
@@ -180,31 +197,16 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    fn new(closure: &Closure, goal: Goal, arguments: &Arguments) -> Self {
-        let mut count = 0;
-        let forms: Vec<_> =
-            arguments.columns.iter().map(|column| Form::of(column, &mut count)).collect();
-        let spec = Specification {
-            closure,
-            goal,
-            forms: &forms,
-            leaves: &arguments.leaves,
-            is_trial: false,
-        };
-        let (blueprint, mut functions) = emit(&spec);
-        if let Some(kernel) = functions.first_mut()
+    pub(super) fn new(spec: &Specification) -> Self {
+        let (blueprint, mut functions) = emit(spec);
+        if let Some(kernel) = functions.first_mut().filter(|_| spec.goal != Goal::Cell)
             && let Some(vectorised) = vectorise(kernel)
         {
             *kernel = vectorised;
         }
-        let code = blueprint.is_passable.then(|| closure.host.compiler.compile(functions));
-        Self {
-            goal,
-            forms,
-            blueprint,
-            interrupt: closure.host.interrupt.flag(),
-            code: code.flatten(),
-        }
+        let code = blueprint.is_passable.then(|| spec.host.compiler.compile(functions));
+        let (goal, forms, interrupt) = (spec.goal, spec.forms.to_vec(), spec.host.interrupt.flag());
+        Self { goal, forms, blueprint, interrupt, code: code.flatten() }
     }
 
     /// The computed leaves, if the code suits the arguments.
@@ -272,7 +274,9 @@ impl Plans {
         let prepare = |plan: &Arc<Plan>| Some((plan.clone(), plan.prepare(goal, arguments)?));
         let known = made.iter().find_map(prepare);
         if known.is_none() && made.len() < MAX_PLANS {
-            made.push(Plan::new(closure, goal, arguments).into());
+            let (mut count, columns) = (0, arguments.columns.iter());
+            let forms = Vec::from_iter(columns.map(|column| Form::of(column, &mut count)));
+            made.push(Plan::new(&specify(closure, goal, &forms, &arguments.leaves)?).into());
             return made.last().and_then(prepare);
         }
         known
@@ -284,13 +288,29 @@ pub(crate) fn obstacles(closure: &Closure, arguments: usize) -> (bool, Vec<Strin
     let any = Column::default();
     let (forms, leaves): (Vec<_>, Vec<_>) =
         (0..arguments).map(|leaf| (Form::Leaf(leaf), &any)).unzip();
-    let spec = Specification {
-        closure,
-        goal: Goal::Values,
-        forms: &forms,
-        leaves: &leaves,
-        is_trial: true,
+    let Some(spec) = specify(closure, Goal::Values, &forms, &leaves) else {
+        return Default::default();
     };
-    let (blueprint, _) = emit(&spec);
+    let (blueprint, _) = emit(&Specification { is_trial: true, ..spec });
     (blueprint.is_passable, blueprint.obstacles)
+}
+
+fn specify<'s>(
+    closure: &'s Closure,
+    goal: Goal,
+    forms: &'s [Form],
+    leaves: &'s [&'s Column],
+) -> Option<Specification<'s>> {
+    let program = closure.program.as_ref().ok()?;
+    Some(Specification {
+        host: closure.host,
+        program,
+        calls_left: program.calls_left(closure.engine),
+        leading: &closure.function.leading,
+        goal,
+        forms,
+        leaves,
+        is_trial: false,
+        speculation: None,
+    })
 }

@@ -3,29 +3,31 @@
 #![allow(unsafe_code)]
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use rhaisin_value::{Column, Value};
 
 use super::kinds::{Kinds, address, bits_of};
+use super::stores::runs_away;
+use crate::machine::{Growth, Machine};
 
 /// An argument or a result on native code's stack. If it holds a scalar, it is a valid [`Value`].
 #[repr(C)]
 pub(super) struct Cell {
     tag: u64,
     bits: u64,
-    length: u64,
+    rest: u64,
 }
 
 pub(super) const CELL_BYTES: i32 = 24;
 pub(super) const BITS_OFFSET: i32 = 8;
-pub(super) const LENGTH_OFFSET: i32 = 16;
 const _: () = assert!(size_of::<Value>() <= CELL_BYTES as usize);
 
 pub(super) struct Request<'v, 's> {
     cells: &'v [Cell],
-    /// The items of the arrays that are being built.
-    pub(super) stack: &'s mut Vec<Value>,
-    pub(super) leaves: &'s [Column],
+    /// The value that the service is to change. No argument lies within it.
+    pub(super) target: Option<&'v mut Value>,
+    pub(super) arena: &'s mut Arena,
 }
 
 impl<'v> Request<'v, '_> {
@@ -37,7 +39,7 @@ impl<'v> Request<'v, '_> {
             false => std::ptr::from_ref(cell).cast::<Value>(),
         };
         // SAFETY: a scalar is its tag and then its bits, as `kinds` asserts. An address is that of a
-        // value in a column, a plan, a lookup or the arena, none of which changes during a launch.
+        // value that lasts as long as the launch, or one that the emitter has kept from changing.
         unsafe { &*pointer }
     }
 
@@ -47,8 +49,26 @@ impl<'v> Request<'v, '_> {
         if let Value::Int(n) = *self.get(index) { usize::try_from(n).ok() } else { None }
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.cells.len()
+    }
+
     pub(super) fn from(&self, first: usize) -> impl ExactSizeIterator<Item = &'v Value> {
         (first..self.cells.len()).map(|index| self.get(index))
+    }
+
+    /// Only a cell has one. A row must have had no effect when it is given up.
+    #[inline]
+    pub(super) fn machine(&mut self) -> Option<&mut Machine<'_>> {
+        // SAFETY: a launch sets the address of a machine that it borrows, and then clears it.
+        unsafe { std::ptr::with_exposed_provenance_mut::<Machine>(self.arena.machine).as_mut() }
+    }
+
+    /// Takes the value out of the place whose address is an argument, or puts another there.
+    pub(super) fn exchange(&mut self, index: usize, value: Value) -> Option<Value> {
+        let place = std::ptr::with_exposed_provenance_mut::<Value>(self.index(index)?);
+        // SAFETY: the emitter gives the home of a variable, within which no other argument lies.
+        Some(unsafe { place.replace(value) })
     }
 }
 
@@ -56,8 +76,8 @@ pub(super) enum Answer<'v> {
     New(Value),
     /// Something within an argument, which is not copied.
     Part(&'v Value),
-    /// Native code gets the address of the first as an integer, and the length.
-    Items(&'v [Value]),
+    /// Something within the target. Native code gets its address as an integer.
+    Place(&'v mut Value),
 }
 
 /// Gives `None` to have the row given up.
@@ -75,39 +95,46 @@ pub(super) struct Service<F> {
 }
 
 impl<F: Serve> Service<F> {
-    /// Replaces the first cell with the answer, and tells whether there is one.
+    /// Replaces the first cell with the answer, and tells whether there is one. A new value goes to
+    /// `home`, or without one to the arena.
     ///
     /// # Safety
-    /// `cells` points to `count` cells that are filled, and to at least one.
+    /// `cells` points to `count` cells that are filled, and to at least one. `home` and `target` are
+    /// null, or point to values that nothing else is using.
     pub(super) unsafe extern "C" fn enter(
         &self,
         arena: &mut Arena,
         cells: *mut Cell,
         count: usize,
+        home: *mut Value,
+        target: *mut Value,
     ) -> bool {
         // SAFETY: as the caller promises.
-        let arguments = unsafe { std::slice::from_raw_parts(cells, count) };
+        let (arguments, target) =
+            unsafe { (std::slice::from_raw_parts(cells, count), target.as_mut()) };
         // A panic must not unwind into native code. Portable code will meet it again.
-        let answer = catch_unwind(AssertUnwindSafe(|| self.answer(arena, arguments)));
+        let answer = catch_unwind(AssertUnwindSafe(|| {
+            let (kinds, bits) = match (self.serve)(Request { cells: arguments, target, arena })? {
+                Answer::New(ref value) if Kinds::of(value) != Kinds::BOXED => {
+                    (Kinds::of(value), bits_of(value))
+                }
+                Answer::New(value) if home.is_null() => (Kinds::BOXED, address(arena.keep(value)?)),
+                Answer::New(value) => {
+                    // SAFETY: as the caller promises, and the arguments have been read.
+                    (!runs_away(&value)).then(|| unsafe { *home = value })?;
+                    (Kinds::BOXED, address(home))
+                }
+                Answer::Part(value) => (Kinds::of(value), bits_of(value)),
+                Answer::Place(value) => {
+                    (Kinds::INT, std::ptr::from_mut(value).expose_provenance() as u64)
+                }
+            };
+            self.answers.meets(kinds).then_some(Cell { tag: kinds.tag().into(), bits, rest: 0 })
+        }));
         let Ok(Some(answer)) = answer else { return false };
         // SAFETY: as the caller promises, and nothing borrows the cells any more.
         unsafe { cells.write(answer) };
         true
-    }
-
-    #[inline(always)]
-    fn answer(&self, arena: &mut Arena, cells: &[Cell]) -> Option<Cell> {
-        let cell = |kinds: Kinds, bits, length| {
-            self.answers.meets(kinds).then_some(Cell { tag: kinds.tag().into(), bits, length })
-        };
-        match (self.serve)(Request { cells, stack: &mut arena.stack, leaves: &arena.leaves })? {
-            Answer::New(value) if Kinds::of(&value) == Kinds::BOXED => {
-                cell(Kinds::BOXED, address(arena.keep(value)?), 0)
-            }
-            Answer::New(ref value) => cell(Kinds::of(value), bits_of(value), 0),
-            Answer::Part(value) => cell(Kinds::of(value), bits_of(value), 0),
-            Answer::Items(items) => cell(Kinds::INT, address(items.as_ptr()), items.len() as u64),
-        }
     }
 }
 
@@ -117,9 +144,20 @@ pub(super) struct Arena {
     /// Never grows once it holds a value, as native code has their addresses.
     values: Vec<Value>,
     bytes: usize,
-    stack: Vec<Value>,
     /// The columns of the launch, if a service reads them.
     pub(super) leaves: Vec<Column>,
+    /// For each place in the code that names a field: the id of the last shape that had it, and the
+    /// offset of its value.
+    pub(super) fields: Vec<[u64; 2]>,
+    pub(super) growths: Vec<Growth>,
+    /// The address of a cell's machine, or 0.
+    pub(super) machine: usize,
+    /// Until when a cell's code may start again.
+    pub(super) deadline: Option<Instant>,
+}
+
+pub(super) extern "C" fn is_early(arena: &Arena) -> bool {
+    arena.deadline.is_some_and(|deadline| Instant::now() < deadline)
 }
 
 const ARENA_VALUES: usize = 16 << 10;
@@ -147,7 +185,6 @@ impl Arena {
     #[inline]
     pub(super) fn clear(&mut self) {
         self.values.clear();
-        self.stack.clear();
         self.bytes = 0;
     }
 }

@@ -15,6 +15,9 @@ use foldhash::HashMap;
 const LANES: i64 = 2;
 const ROUND: i64 = 4 * LANES;
 
+/// Four copies of a longer loop would take longer to compile than they save.
+const MAX_INSTRUCTIONS: usize = 2000;
+
 /// Columns are aligned to their items, and not to a vector.
 const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 
@@ -33,6 +36,11 @@ struct Trace {
 
 /// Gives `None` if the loop has a branch, a call or an instruction that has no vector form.
 pub(super) fn vectorise(scalar: &Function) -> Option<Function> {
+    let calls =
+        |block| scalar.layout.block_insts(block).any(|i| scalar.dfg.insts[i].opcode().is_call());
+    if scalar.layout.blocks().any(calls) || scalar.dfg.num_insts() > MAX_INSTRUCTIONS {
+        return None;
+    }
     let (mut function, entry) = (scalar.clone(), scalar.layout.entry_block()?);
     let start = scalar.layout.last_inst(entry)?;
     let [(header, first)] = &destinations(scalar, start)[..] else { return None };

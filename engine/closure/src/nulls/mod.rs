@@ -9,8 +9,7 @@ mod conditions;
 use std::any::TypeId;
 use std::sync::Arc;
 
-pub use conditions::install_null_rules;
-use conditions::{Bodies, Missing};
+use conditions::Missing;
 use rhai::{Dynamic, FuncRegistration, ImmutableString, Module, RhaiFunc};
 use rhaisin_value::Value;
 
@@ -47,17 +46,19 @@ pub(crate) fn is_null_call(places: usize, receiver: &Value, others: &[Value]) ->
             && others.iter().take(places - 1).any(Value::is_unit)
 }
 
+/// The tag of an environment in which the rule holds.
+#[derive(Clone)]
+struct PassesNulls;
+
 impl Environment {
     /// The same place in a script, for a verb's closure.
     pub fn passing_nulls(mut self) -> Self {
-        if !self.passes_nulls() {
-            self.0.tag = Dynamic::from(Bodies::default());
-        }
+        self.0.tag = Dynamic::from(PassesNulls);
         self
     }
 
     pub(crate) fn passes_nulls(&self) -> bool {
-        self.0.tag.is::<Bodies>()
+        self.0.tag.is::<PassesNulls>()
     }
 }
 
@@ -70,7 +71,7 @@ impl Host {
         arguments: &[Value],
     ) -> bool {
         places > 0
-            && call.global_runtime_state().tag.is::<Bodies>()
+            && call.global_runtime_state().tag.is::<PassesNulls>()
             && is_null_call(places, &arguments[0], &arguments[1..])
     }
 
@@ -90,6 +91,9 @@ impl Closure<'_> {
         if self.passes_nulls() {
             conditions::soften(self, &mut environment);
             environment.0.lib.push(self.host.null_overloads());
+        } else {
+            // Any tag keeps the functions that it calls from being compiled as parts of a cell.
+            environment.0.tag = Dynamic::TRUE;
         }
         environment
     }
@@ -124,8 +128,8 @@ fn overloads(host: &Host) -> Module {
     ["+", "-", "!"].iter().for_each(|symbol| add_all(symbol, 1, 1));
     add_all("index$get$", 2, 1);
     // A function of the library looks at its other arguments itself.
-    for (&(name, count), function) in &host.library {
-        add_all(name, count, function.null_places.min(1));
+    for (name, overloads) in &host.library {
+        overloads.iter().for_each(|(count, f)| add_all(name, *count, f.null_places.min(1)));
     }
     module
 }

@@ -38,6 +38,10 @@ impl Facts {
         Gatherer { environment, open: Vec::new() }.gather(function)
     }
 
+    pub(crate) fn of_statements(statements: Vec<Stmt>, environment: &Environment) -> Self {
+        Gatherer { environment, open: Vec::new() }.gather_statements(statements)
+    }
+
     pub(crate) fn uses_this(&self) -> bool {
         self.mentions.contains_key(THIS)
     }
@@ -62,17 +66,21 @@ struct Gatherer<'e> {
 
 impl Gatherer<'_> {
     fn gather(&mut self, function: &Arc<ScriptFuncDef>) -> Facts {
-        let mut facts = Facts::default();
         if self.open.iter().any(|open| Arc::ptr_eq(open, function)) {
-            return facts;
+            return Facts::default();
         }
         self.open.push(function.clone());
-        let statements = body(function);
-        walk(&statements, &mut |path| self.visit(path, &mut facts));
+        let mut facts = self.gather_statements(body(function));
         self.open.pop();
         for change in &mut facts.captured_changes {
             change.functions.insert(0, function.name.to_string());
         }
+        facts
+    }
+
+    fn gather_statements(&mut self, statements: Vec<Stmt>) -> Facts {
+        let mut facts = Facts::default();
+        walk(&statements, &mut |path| self.visit(path, &mut facts));
         Facts { statements, ..facts }
     }
 

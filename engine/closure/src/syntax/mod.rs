@@ -4,6 +4,7 @@ mod chain;
 mod facts;
 mod fields;
 mod scans;
+mod stubs;
 mod survey;
 
 use std::sync::Arc;
@@ -11,24 +12,11 @@ use std::sync::Arc;
 pub(crate) use chain::{Chain, Step, StepKind};
 pub(crate) use facts::{Facts, THIS, changes_receiver};
 pub(crate) use fields::{mention, named_fields};
-use rhai::{AST, ASTNode, Expr, FnCallExpr, FnPtr, Module, ScriptFuncDef, Stmt};
+use rhai::{ASTNode, Expr, FnCallExpr, FnPtr, ScriptFuncDef, Stmt};
 use rhaisin_value::Shape;
 pub(crate) use scans::only_scans;
+pub(crate) use stubs::{block, body, install_stubs, is_stub, stub};
 pub(crate) use survey::{Survey, functions_in};
-
-/// A function's statements. Their container's type is not exported, but a walk reaches them.
-pub(crate) fn body(function: &Arc<ScriptFuncDef>) -> Vec<Stmt> {
-    let mut module = Module::new();
-    module.set_script_fn(function.clone());
-    let mut statements = Vec::new();
-    AST::new_from_module(module).walk(&mut |path| {
-        if let [ASTNode::Stmt(statement)] = path {
-            statements.push((*statement).clone());
-        }
-        true
-    });
-    statements
-}
 
 /// Visits every node, with the path that leads to it.
 pub(crate) fn walk(statements: &[Stmt], visit: &mut dyn FnMut(&[ASTNode])) {
@@ -41,6 +29,18 @@ pub(crate) fn walk(statements: &[Stmt], visit: &mut dyn FnMut(&[ASTNode])) {
             }
             true
         });
+    }
+}
+
+/// The expressions directly within one. Those of a block are not among them.
+pub(crate) fn operands_mut(expr: &mut Expr) -> Vec<&mut Expr> {
+    match expr {
+        Expr::And(all, _) | Expr::Or(all, _) | Expr::Coalesce(all, _) => all.iter_mut().collect(),
+        Expr::InterpolatedString(all, _) | Expr::Array(all, _) => all.iter_mut().collect(),
+        Expr::Map(map, _) => map.0.iter_mut().map(|(_, value)| value).collect(),
+        Expr::FnCall(call, _) | Expr::MethodCall(call, _) => call.args.iter_mut().collect(),
+        Expr::Dot(sides, ..) | Expr::Index(sides, ..) => vec![&mut sides.lhs, &mut sides.rhs],
+        _ => Vec::new(),
     }
 }
 

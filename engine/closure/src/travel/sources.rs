@@ -35,7 +35,7 @@ impl Sources {
         }
     }
 
-    pub(super) fn of(&self, function: &Arc<ScriptFuncDef>) -> Option<Arc<str>> {
+    pub(crate) fn of(&self, function: &Arc<ScriptFuncDef>) -> Option<Arc<str>> {
         self.0.lock().get(&Arc::as_ptr(function).addr()).map(|source| source.text.clone())
     }
 }

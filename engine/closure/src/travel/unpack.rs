@@ -134,7 +134,12 @@ impl Unpacker<'_> {
                 let pointer = FnPtr::new(name.as_str()).or_else(|error| {
                     functions.find(|f| f.name == name).map(|f| f.clone().into()).ok_or(fault(error))
                 })?;
-                opaque(Function { pointer, leading: values(leading)?, captured: *captured })
+                opaque(Function {
+                    pointer,
+                    leading: values(leading)?,
+                    captured: *captured,
+                    origin: None,
+                })
             }
             &Parcel::Range { start, end, inclusive } => opaque(Range { start, end, inclusive }),
             Parcel::Handle(bytes) => Foreign::value((self.unpack_handle)(bytes)?),

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use rhaisin_context::Context;
+use rhaisin_context::{Context, Interrupt};
 use rhaisin_value::{Column, Error, Result, Value};
 
 use super::LONE_ROW;
@@ -77,6 +77,8 @@ fn is_misread(line: &[u8], name: &str) -> bool {
     }
 }
 
+const POLLED_ITEMS: usize = 256;
+
 #[derive(Default)]
 struct Json {
     order: FieldOrder,
@@ -123,6 +125,9 @@ impl Json {
     ) -> Result<()> {
         out.push(open);
         for (place, item) in items.into_iter().enumerate() {
+            if place % POLLED_ITEMS == POLLED_ITEMS - 1 {
+                Interrupt::current().check()?;
+            }
             out.extend((place > 0).then_some(b','));
             put(item, out)?;
         }

@@ -26,6 +26,8 @@ enum State {
     Floats(Scalars<f64>),
     Texts(Box<StringViewBuilder>),
     Records(Shape, Vec<ColumnBuilder>),
+    /// Vectors of one length, by place.
+    Arrays(Vec<ColumnBuilder>),
     Mixed(Vec<Value>),
 }
 
@@ -47,6 +49,23 @@ pub const MAX_FIELD_COLUMNS: usize = 1024;
 /// A longer text stays a value of its own, which is shared where a view's would be copied.
 const MAX_VIEWED_BYTES: usize = 16 << 10;
 
+/// A closure's native code has a register or a column for each place of a vector up to this long.
+const MAX_VECTOR_ITEMS: usize = 32;
+
+/// Whether an array is a vector of floats, perhaps with a label beside it or at its end.
+fn is_vector(items: &[Value]) -> bool {
+    let is_number = |item: &Value| item.as_number().is_some();
+    match items {
+        [Value::Float(_), Value::Float(_), rest @ ..] => {
+            items.len() <= MAX_VECTOR_ITEMS && rest.iter().all(is_number)
+        }
+        [Value::Array(inner), label] | [label, Value::Array(inner)] => {
+            is_number(label) && is_vector(inner)
+        }
+        _ => false,
+    }
+}
+
 impl ColumnBuilder {
     pub fn with_capacity(capacity: usize) -> Self {
         Self { capacity, ..Self::default() }
@@ -60,7 +79,7 @@ impl ColumnBuilder {
                 State::Floats(numbers) => numbers.values.len(),
                 State::Bools(bools) => bools.values.len(),
                 State::Texts(texts) => texts.len(),
-                State::Records(_, fields) => fields[0].len(),
+                State::Records(_, parts) | State::Arrays(parts) => parts[0].len(),
                 State::Mixed(values) => values.len(),
             }
     }
@@ -133,6 +152,9 @@ impl ColumnBuilder {
             (State::Records(shape, fields), Value::Record(record)) if shape == record.shape() => {
                 fields.iter_mut().zip(record.values()).for_each(|(field, v)| field.push_ref(v));
             }
+            (State::Arrays(places), Value::Array(items)) if places.len() == items.len() => {
+                places.iter_mut().zip(items).for_each(|(place, item)| place.push_ref(item));
+            }
             (State::Bools(bools), Value::Bool(b)) => bools.values.push(*b),
             (State::Units(count), Value::Unit) => *count += 1,
             (State::Bools(bools), Value::Unit) => bools.push_nulls(1),
@@ -165,6 +187,9 @@ impl ColumnBuilder {
             {
                 let fields = (0..record.len()).map(|_| Self::with_capacity(capacity));
                 State::Records(record.shape().clone(), fields.collect())
+            }
+            (State::Units(0), Value::Array(items)) if is_vector(items) => {
+                State::Arrays(items.iter().map(|_| Self::with_capacity(capacity)).collect())
             }
             (state, _) => {
                 let mut values = Vec::with_capacity(capacity);
@@ -234,6 +259,9 @@ impl State {
             Self::Texts(mut texts) => texts.finish().into(),
             Self::Records(shape, fields) => {
                 Column::from_fields(shape, fields.into_iter().map(ColumnBuilder::finish).collect())
+            }
+            Self::Arrays(places) => {
+                Column::from_items(places.into_iter().map(ColumnBuilder::finish).collect())
             }
             Self::Mixed(mut values) => {
                 values.shrink_to_fit();

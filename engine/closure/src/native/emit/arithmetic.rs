@@ -74,14 +74,21 @@ impl Emitter<'_, '_> {
             }
             Range | RangeInclusive => return self.range(op, left, right),
             Add if let Some(joined) = join_parts(left, right) => return Some(joined),
+            Multiply | Divide if let Some(scaled) = self.scale(op, left, right) => return scaled,
             Add | Subtract | Multiply | Divide | Remainder | Power => &[Kinds::INT, Kinds::NUMBER],
             And | Or | Xor => &[Kinds::INT, Kinds::BOOL],
             ShiftLeft | ShiftRight => &[Kinds::INT],
         };
         let sides = [self.word(left)?, self.word(right)?];
-        let joins = op == Add && may_copy && (sides[0].kinds | sides[1].kinds).meets(Kinds::BOXED);
+        let [a, b] = sides.map(|side| side.kinds);
+        // Allowing for an array in every product would keep the types of all of them open.
+        let joins = match op {
+            Add => may_copy && (a | b).meets(Kinds::BOXED),
+            _ => a == Kinds::BOXED || b == Kinds::BOXED,
+        };
+        let answers = if op == Subtract { Kinds::ANY } else { Kinds::BOXED };
         let join = |e: &mut Self| {
-            e.serve_operator(op, &sides.map(Operand::from), Kinds::BOXED).map(Operand::from)
+            e.serve_operator(op, &sides.map(Operand::from), answers).map(Operand::from)
         };
         let literal = right.literal_int();
         let is_square = op == Power && right.as_literal().and_then(Value::as_number) == Some(2.0);
@@ -145,7 +152,7 @@ impl Emitter<'_, '_> {
     }
 
     /// `literal` is the value of `b`, if that is written in the code.
-    fn on_ints(
+    pub(super) fn on_ints(
         &mut self,
         op: BinaryOp,
         a: ir::Value,
@@ -219,7 +226,7 @@ impl Emitter<'_, '_> {
         self.fork(is_unsure, false, power, |e| Some(e.of_float(product)))
     }
 
-    fn on_floats(&mut self, op: BinaryOp, a: Word, b: Word) -> Operand {
+    pub(super) fn on_floats(&mut self, op: BinaryOp, a: Word, b: Word) -> Operand {
         extern "C" fn remainder(a: f64, b: f64) -> f64 {
             a % b
         }

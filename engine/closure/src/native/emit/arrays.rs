@@ -6,81 +6,121 @@ use super::Emitter;
 use super::operand::Operand;
 use super::words::Test;
 use crate::builtins::BinaryOp;
-use crate::ir::{Callback, Each, EachMethod};
+use crate::ir::{Callback, Each, EachMethod, Expr};
 use crate::native::kinds::address;
 
 /// An array with a callback that is ready to be called.
 struct Walk<'w> {
     each: &'w Each,
     array: Operand,
+    initial: Operand,
     function: Option<Operand>,
+}
+
+impl Walk<'_> {
+    fn body(&self) -> &Expr {
+        let (Callback::Inline { body, .. } | Callback::Value(body)) = &self.each.callback;
+        body
+    }
 }
 
 impl Emitter<'_, '_> {
     pub(super) fn each(&mut self, each: &Each) -> Option<Operand> {
-        use EachMethod::*;
-        if each.method.changes_array() {
-            return self.obstacle(format!("`{}`", each.otherwise.name));
-        }
-        let (walk, initial) = self.walk(each)?;
+        let walk = self.walk(each)?;
         match each.method {
-            Reduce => self.for_items(
-                address(walk.each),
-                &walk.array,
-                initial,
-                &mut |e, total, [item, index]| e.call_back(&walk, &[total, item, index]),
-            ),
-            Map | Filter => self.collect(&walk),
+            EachMethod::Reduce => self.reduce(&walk),
+            EachMethod::Map => self.map(&walk, [&walk.array]),
+            EachMethod::Zip => self.map(&walk, [&walk.array, &walk.initial]),
+            EachMethod::Filter => self.filter(&walk),
             method => self.search(&walk, method),
         }
     }
 
     /// For a `map` whose items are the kernel's results, so that no array is needed.
     pub(super) fn deliver_mapped(&mut self, each: &Each) -> Option<Operand> {
-        let (walk, _) = self.walk(each)?;
-        self.for_items(address(walk.each), &walk.array, Operand::unit(), &mut |e, _, offered| {
-            let item = e.call_back(&walk, &offered)?;
+        let walk = self.walk(each)?;
+        let round = &mut |e: &mut Self, _, [item]: [Operand; 1], index| {
+            let item = e.call_back(&walk, &[item, index])?;
             e.deliver_item(&item)
-        })
+        };
+        self.for_items(address(each), [&walk.array], walk.body(), Operand::unit(), round)
     }
 
-    fn walk<'w>(&mut self, each: &'w Each) -> Option<(Walk<'w>, Operand)> {
-        let steps = self.steps(&each.array)?;
-        let function = match &each.callback {
-            Callback::Inline { .. } => None,
-            Callback::Value(function) => Some(self.value(function)?),
-        };
-        let initial = self.value(&each.initial)?;
-        Some((Walk { each, array: self.read_place(&each.array, &steps)?, function }, initial))
+    fn walk<'w>(&mut self, each: &'w Each) -> Option<Walk<'w>> {
+        let function =
+            if let Callback::Value(function) = &each.callback { Some(function) } else { None };
+        let (mut given, steps) =
+            self.steps([&each.initial].into_iter().chain(function), &each.array)?;
+        let function = function.and_then(|_| given.pop());
+        let (initial, array) = (given.pop()?.kept(), self.read_place(&each.array, &steps)?.kept());
+        Some(Walk { each, array, initial, function })
     }
 
     /// The callback takes as many of `offered` as it has parameters.
     fn call_back(&mut self, walk: &Walk, offered: &[Operand]) -> Option<Operand> {
         match (&walk.each.callback, &walk.function) {
             (Callback::Inline { parameters, body }, _) => {
-                for (slot, argument) in parameters.iter().zip(offered) {
-                    self.path.slots[self.frame + slot] = Some(argument.clone());
-                }
-                self.body(body, false)
+                self.inline_callback(parameters, offered, body)
             }
-            (_, Some(Operand::Function(name, leading)))
+            (_, Some(Operand::Function(callee, leading)))
                 if let Some(routine) =
-                    self.program.callback(walk.each.method, name, leading.len()) =>
+                    self.program.callback(walk.each.method, callee.name(), leading.len()) =>
             {
                 let arity = self.program.routines[routine].parameters.len();
-                self.call(
-                    routine,
-                    leading.iter().chain(offered).take(arity).cloned().collect(),
-                    false,
-                )
+                let arguments = leading.iter().chain(offered).take(arity).cloned().collect();
+                self.call(routine, arguments, false)
             }
             _ => self.obstacle(format!("this callback of `{}`", walk.each.otherwise.name)),
         }
     }
 
+    fn inline_callback(
+        &mut self,
+        parameters: &[usize],
+        offered: &[Operand],
+        body: &Expr,
+    ) -> Option<Operand> {
+        self.scoped(|e| {
+            for (slot, argument) in parameters.iter().zip(offered) {
+                e.declare(e.frame + slot, argument.clone())?;
+            }
+            e.body(body, false)
+        })
+    }
+
+    fn reduce(&mut self, walk: &Walk) -> Option<Operand> {
+        let (site, arrays, body) = (address(walk.each), [&walk.array], walk.body());
+        let Callback::Inline { parameters, .. } = &walk.each.callback else {
+            let round = &mut |e: &mut Self, total, [item]: [Operand; 1], index| {
+                e.call_back(walk, &[total, item, index])
+            };
+            return self.for_items(site, arrays, body, walk.initial.clone(), round);
+        };
+        // The parameter itself is the total, so that a `push` to it need not copy it.
+        let total = self.frame + parameters[0];
+        self.scoped(|e| {
+            e.declare(total, walk.initial.clone())?;
+            e.for_items(site, arrays, body, Operand::unit(), &mut |e, unit, [item], index| {
+                let next = e.inline_callback(&parameters[1..], &[item, index], body)?;
+                e.set_variable(total, next).map(|()| unit)
+            })?;
+            Some(e.slot(total))
+        })
+    }
+
     /// Anything but `true` counts as false.
     fn holds(&mut self, result: &Operand) -> Option<Test> {
         self.compare(BinaryOp::Equal, result, &Operand::literal(&true.into()))
+    }
+
+    /// Gives the item back, as the callback may have changed what it lies in.
+    fn test_item(
+        &mut self,
+        walk: &Walk,
+        item: Operand,
+        index: Operand,
+    ) -> Option<(Operand, Operand)> {
+        self.holding(item.clone(), |e| e.call_back(walk, &[item, index]))
     }
 
     fn search(&mut self, walk: &Walk, method: EachMethod) -> Option<Operand> {
@@ -90,14 +130,13 @@ impl Emitter<'_, '_> {
             EachMethod::IndexOf => Value::Int(-1),
             _ => Value::Unit,
         });
-        self.for_items(address(walk.each), &walk.array, none, &mut |e, none, offered| {
-            let result = e.call_back(walk, &offered)?;
+        let round = &mut |e: &mut Self, none, [item]: [Operand; 1], index: Operand| {
+            let (item, result) = e.test_item(walk, item, index.clone())?;
             let goes_on = match method {
                 EachMethod::All => e.holds(&result)?,
                 EachMethod::FindMap => e.compare(BinaryOp::Equal, &result, &Operand::unit())?,
                 _ => e.holds(&result).map(|holds| e.not(holds))?,
             };
-            let [item, index] = offered;
             let found = match method {
                 EachMethod::Find => item,
                 EachMethod::FindMap => result,
@@ -105,18 +144,39 @@ impl Emitter<'_, '_> {
                 _ => Operand::literal(&(method == EachMethod::Some).into()),
             };
             e.stay_while(goes_on, found).map(|()| none)
-        })
+        };
+        self.for_items(address(walk.each), [&walk.array], walk.body(), none, round)
     }
 
-    fn collect(&mut self, walk: &Walk) -> Option<Operand> {
-        let array = self.build_array(address(walk.each), &walk.array, &mut |e, offered| {
-            let result = e.call_back(walk, &offered)?;
-            if walk.each.method == EachMethod::Map {
-                return e.push_item(result);
-            }
-            let (holds, [item, _]) = (e.holds(&result)?, offered);
-            e.choose(holds, |e| e.push_item(item), |_| Some(Operand::unit()))
-        });
-        array.map(Operand::from)
+    fn filter(&mut self, walk: &Walk) -> Option<Operand> {
+        let fill = &mut |e: &mut Self, array, [item]: [Operand; 1], index| {
+            let (item, result) = e.test_item(walk, item, index)?;
+            let holds = e.holds(&result)?;
+            e.fork(holds, false, |e| e.push_item(array, &item), |_| Some(Operand::unit()))
+        };
+        self.build_array(address(walk.each), [&walk.array], false, fill).map(Operand::from)
+    }
+
+    /// Arrays that are in registers give one that is too.
+    fn map<const N: usize>(&mut self, walk: &Walk, arrays: [&Operand; N]) -> Option<Operand> {
+        let call = |e: &mut Self, items: [Operand; N], index| {
+            e.call_back(walk, &Vec::from_iter(items.into_iter().chain([index])))
+        };
+        let count = self.fixed_length(&arrays).filter(|&count| self.can_unroll(count, walk.body()));
+        let Some(count) = count else {
+            let fill = &mut |e: &mut Self, array, items, index| {
+                call(e, items, index).and_then(|item| e.push_item(array, &item))
+            };
+            return self.build_array(address(walk.each), arrays, true, fill).map(Operand::from);
+        };
+        let parts = arrays.iter().map(|array| self.first_items(array, count, false));
+        let (parts, mut results) = (parts.collect::<Option<Vec<_>>>()?, Vec::new());
+        let parts = std::array::from_fn(|array| &parts[array][..]);
+        self.unroll(parts, Operand::unit(), &mut |e, unit, items, index| {
+            let result = call(e, items, index)?;
+            results.push(e.detach(result, u64::MAX)?.kept());
+            Some(unit)
+        })?;
+        Some(Operand::Array(results.into()))
     }
 }

@@ -5,11 +5,11 @@ use rhaisin_value::{Text, Value};
 use smallvec::SmallVec;
 
 use super::Emitter;
+use super::heap::Found;
 use super::operand::Operand;
-use super::parts::Change;
 use super::words::Test;
 use crate::builtins::{BinaryOp, append_text, position_in};
-use crate::ir::{Expr, MutateCall, Native, ReadCall};
+use crate::ir::{Expr, Native, ReadCall};
 use crate::native::kinds::Kinds;
 use crate::native::services::Answer;
 
@@ -30,7 +30,10 @@ impl Emitter<'_, '_> {
             return self.call_member(name, others);
         }
         if function.reader.is_none() && function.library.shortcut.is_none() {
-            return self.obstacle(format!("`{name}`"));
+            return match self.is_cell() {
+                true => self.serve_read(function, arguments, is_method, Kinds::ANY),
+                false => self.obstacle(format!("`{name}`")),
+            };
         } else if let Some(result) = self.read_by_column(function, arguments) {
             return Some(result);
         }
@@ -50,7 +53,8 @@ impl Emitter<'_, '_> {
     ) -> Option<Operand> {
         let name = function.name.trim_start_matches("get$");
         if function.library.shortcut.is_some()
-            && let Some(result) = self.summarise(name, arguments)
+            && let Some(result) =
+                self.summarise(name, arguments).or_else(|| self.vector_function(name, arguments))
         {
             return result;
         }
@@ -63,16 +67,41 @@ impl Emitter<'_, '_> {
         {
             return result;
         }
+        if let ("len", [receiver @ (Operand::Word(_) | Operand::Input(..))]) =
+            (function.name.as_str(), arguments)
+        {
+            let target = self.target(Found::Operand(receiver.clone()))?;
+            let given = [target.word.into()];
+            return self
+                .length_in(target, |e| e.serve_read(function, &given, is_method, Kinds::INT));
+        }
+        self.serve_read(function, arguments, is_method, Kinds::ANY)
+    }
+
+    fn serve_read(
+        &mut self,
+        function: &Native,
+        arguments: &[Operand],
+        is_method: bool,
+        answers: Kinds,
+    ) -> Option<Operand> {
         let function = function.clone();
-        let result = self.serve(arguments, Kinds::ANY, move |request| {
-            let receiver = request.get(0);
-            function.applies_to(receiver, is_method).then_some(())?;
-            match request.from(1).len() {
-                0 => function.read(receiver, &[]),
-                1 => function.read(receiver, std::slice::from_ref(request.get(1))),
+        let result = self.serve(arguments, answers, move |mut request| {
+            let many: SmallVec<[Value; 3]>;
+            let others = match request.count() {
+                0 => return request.machine()?.call_bare(&function).ok().map(Answer::New),
+                1 => &[],
+                2 => std::slice::from_ref(request.get(1)),
                 _ => {
-                    function.read(receiver, &request.from(1).cloned().collect::<SmallVec<[_; 3]>>())
+                    many = request.from(1).cloned().collect();
+                    &many[..]
                 }
+            };
+            let receiver =
+                Some(request.get(0)).filter(|first| function.applies_to(first, is_method))?;
+            match request.machine() {
+                Some(machine) => machine.read_native(&function, receiver, others).ok(),
+                None => function.read(receiver, others),
             }
             .map(Answer::New)
         });
@@ -129,34 +158,15 @@ impl Emitter<'_, '_> {
         })
     }
 
-    /// Only a field can be removed: no other change leaves the sizes of things known.
-    pub(super) fn mutate_call(&mut self, call: &MutateCall) -> Option<Operand> {
-        let (method, mut removed) = (&call.function.name, Operand::unit());
-        let ("remove", [Expr::Const(Value::Str(name))]) = (method.as_str(), &call.arguments[..])
-        else {
-            return self.obstacle(format!("`{method}`"));
-        };
-        let steps = self.steps(&call.receiver)?;
-        let mut remove = |e: &mut Self, target: Operand| match &target {
-            Operand::Record(shape, fields) if !shape.contains(method) => {
-                removed =
-                    shape.index_of(name).map_or_else(Operand::unit, |index| fields[index].clone());
-                let kept = || shape.names().zip(&**fields).filter(|(other, _)| *other != name);
-                let shape = kept().map(|(name, _)| name.clone()).collect();
-                Some(Operand::Record(shape, kept().map(|(_, field)| field.clone()).collect()))
-            }
-            Operand::Input(..) if e.pass.spec.is_trial => Some(target),
-            _ => e.obstacle("`remove`"),
-        };
-        self.change_place(&call.receiver, &steps, Change::Update(&mut remove))?;
-        Some(removed)
-    }
-
     pub(super) fn interpolate(&mut self, parts: &[Expr]) -> Option<Operand> {
         let parts = self.values(parts)?;
-        let text = self.serve(&parts, Kinds::BOXED, |request| {
+        let text = self.serve(&parts, Kinds::BOXED, |mut request| {
             let mut text = Text::new();
-            request.from(0).try_for_each(|part| append_text(&mut text, part))?;
+            for index in 0..request.count() {
+                let part = request.get(index);
+                append_text(&mut text, part)
+                    .or_else(|| request.machine()?.append(&mut text, part).ok())?;
+            }
             Some(Answer::New(text.into()))
         });
         text.map(Operand::from)

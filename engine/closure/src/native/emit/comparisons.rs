@@ -73,8 +73,11 @@ impl Emitter<'_, '_> {
             Some(e.of_test(test))
         };
         let in_rust = |e: &mut Self| {
-            let answer = e.serve(&sides.map(Operand::from), Kinds::BOOL, move |request| {
-                op.compare(request.get(0), request.get(1)).map(|holds| Answer::New(holds.into()))
+            let answer = e.serve(&sides.map(Operand::from), Kinds::BOOL, move |mut request| {
+                let (left, right) = (request.get(0), request.get(1));
+                let holds = op.compare(left, right).map(Value::Bool);
+                let in_rhai = || request.machine()?.operate(op, left.clone(), right.clone()).ok();
+                holds.or_else(in_rhai).map(Answer::New)
             });
             answer.map(Operand::from)
         };

@@ -39,6 +39,7 @@ impl Emitter<'_, '_> {
         self.enter(self.bailout);
         self.jump(exit, &at_header);
         self.enter(exit);
+        self.close_homes();
         self.cursor.ins().store(PLAIN, at_exit[1], self.parameters[0], 0);
         self.cursor.ins().return_(&at_exit[..1]);
     }
@@ -46,13 +47,12 @@ impl Emitter<'_, '_> {
     fn one_row(&mut self) -> Option<Operand> {
         let spec = self.pass.spec;
         // Whatever comes near Rhai's limit on the depth of calls is left for Rhai to judge.
-        let Some(calls_left) =
-            self.program.calls_left(spec.closure.engine).checked_sub(MAX_INLINED)
-        else {
+        let Some(calls_left) = spec.calls_left.checked_sub(MAX_INLINED) else {
             return self.fail();
         };
         self.calls_left = self.entry(Entry::Constant(calls_left as u64));
         let result = match (spec.goal, spec.forms) {
+            (Goal::Cell, _) => return self.piece(),
             (Goal::Fold, [total, items]) => {
                 let total = self.input(total, self.row);
                 self.fold_range(total, items)?
@@ -80,7 +80,7 @@ impl Emitter<'_, '_> {
     }
 
     fn call_closure(&mut self, arguments: &[Operand], delivers: bool) -> Option<Operand> {
-        let leading = &self.pass.spec.closure.function.leading;
+        let leading = self.pass.spec.leading;
         let leading = leading.iter().map(|value| Operand::known(value, false, ALL_PARTS));
         self.call(self.program.root, leading.chain(arguments.iter().cloned()).collect(), delivers)
     }

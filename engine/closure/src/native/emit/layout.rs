@@ -4,6 +4,8 @@ use cranelift_codegen::ir::types::I8;
 use cranelift_codegen::ir::{self, Type};
 
 use super::Emitter;
+use super::homes::Borrow;
+use super::memory::Keep;
 use super::operand::{Operand, Word};
 use super::words::type_for;
 use crate::native::kinds::Kinds;
@@ -14,7 +16,8 @@ pub(super) enum Layout {
     /// The same operand on every path, so nothing is carried.
     #[default]
     Same,
-    Word(Kinds),
+    /// With the borrow of those that are boxed.
+    Word(Kinds, Option<Borrow>),
     Parts(Vec<Layout>),
 }
 
@@ -22,8 +25,8 @@ impl Layout {
     pub(super) fn add_types(&self, types: &mut Vec<Type>) {
         match self {
             Self::Same => {}
-            Self::Word(kinds) if kinds.is_single() => types.push(type_for(*kinds)),
-            Self::Word(kinds) => types.extend([type_for(*kinds), I8]),
+            Self::Word(kinds, _) if kinds.is_single() => types.push(type_for(*kinds)),
+            Self::Word(kinds, _) => types.extend([type_for(*kinds), I8]),
             Self::Parts(parts) => parts.iter().for_each(|part| part.add_types(types)),
         }
     }
@@ -44,12 +47,33 @@ impl Emitter<'_, '_> {
                     self.widen(layout, base, other);
                 }
             }
-            (Layout::Word(kinds), _) => *kinds = *kinds | self.kinds(base) | self.kinds(other),
-            (Layout::Parts(_), _) => {
-                *layout = Layout::Word(Kinds::BOXED | self.kinds(base) | self.kinds(other));
+            _ => {
+                let (kinds, borrow) = match *layout {
+                    Layout::Word(kinds, borrow) => (kinds, borrow),
+                    Layout::Parts(_) => {
+                        (Kinds::BOXED, Some(self.keeping_at_joins().borrow().within()))
+                    }
+                    Layout::Same => (Kinds::NONE, None),
+                };
+                let borrows = [borrow, self.borrow_as_word(base), self.borrow_as_word(other)];
+                let borrow = borrows.into_iter().flatten().reduce(Borrow::or);
+                *layout = Layout::Word(kinds | self.kinds(base) | self.kinds(other), borrow);
             }
-            (Layout::Same, None) => *layout = Layout::Word(self.kinds(base) | self.kinds(other)),
         }
+    }
+
+    pub(super) fn borrow_as_word(&mut self, operand: &Operand) -> Option<Borrow> {
+        let borrow = match operand {
+            Operand::Word(word) => word.borrow,
+            Operand::Known(_) => Borrow::LASTING,
+            _ => self.keeping_at_joins().borrow().within(),
+        };
+        self.kinds(operand).meets(Kinds::BOXED).then_some(borrow)
+    }
+
+    /// In a kernel, what is built on the way may be carried from round to round.
+    fn keeping_at_joins(&self) -> Keep {
+        if self.is_cell() { Keep::Home } else { Keep::Arena }
     }
 
     /// Adds the registers that carry an operand, in the order of [`Layout::add_types`].
@@ -61,8 +85,11 @@ impl Emitter<'_, '_> {
     ) -> Option<()> {
         match layout {
             Layout::Same => {}
-            Layout::Word(kinds) => {
-                let word = self.word(operand)?;
+            Layout::Word(kinds, _) => {
+                let mut word = self.word(operand)?;
+                if !matches!(operand, Operand::Word(_)) && self.keeping_at_joins() == Keep::Arena {
+                    word = self.lasting(&word.into()).and_then(|copy| self.word(&copy))?;
+                }
                 let word = self.as_kinds(word, *kinds);
                 registers.push(word.bits);
                 registers.extend((!kinds.is_single()).then_some(word.tag));
@@ -84,11 +111,11 @@ impl Emitter<'_, '_> {
     ) -> Operand {
         match *layout {
             Layout::Same => base.clone(),
-            Layout::Word(kinds) => {
+            Layout::Word(kinds, borrow) => {
                 let own;
                 (own, *registers) = registers.split_at(if kinds.is_single() { 1 } else { 2 });
                 let tag = own.get(1).copied().unwrap_or_else(|| self.tag(kinds));
-                Word { kinds, tag, bits: own[0] }.into()
+                Word { kinds, tag, bits: own[0], borrow: borrow.unwrap_or_default() }.into()
             }
             Layout::Parts(ref layouts) => {
                 let parts = layouts.iter().zip(base.parts().unwrap_or_default());

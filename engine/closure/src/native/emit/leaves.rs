@@ -6,7 +6,8 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use rhaisin_value::{Column, Text, Value, power_of_ten};
 
 use super::Emitter;
-use super::memory::{ANYWHERE, FIXED};
+use super::homes::Borrow;
+use super::memory::{ANYWHERE, FIXED, VALUE_BYTES};
 use super::operand::{Operand, Word};
 use super::words::{Test, type_for};
 use crate::ColumnFunction;
@@ -94,7 +95,8 @@ impl Emitter<'_, '_> {
         let bits = match found.encoding {
             Encoding::Values => {
                 let values = self.entry(Entry::Address(Part::Values(leaf)));
-                return Some(self.load_item(values, row, kinds, self.access(row)));
+                let address = self.element(values, row, VALUE_BYTES);
+                return Some(self.load_with(self.access(row), address, kinds, Borrow::LASTING));
             }
             Encoding::Dictionary | Encoding::Dates => {
                 return self.look_up(leaf, row, kinds, |value| Some(value.clone()));
@@ -102,7 +104,7 @@ impl Emitter<'_, '_> {
             Encoding::Texts | Encoding::Times => {
                 let (row, _) = (self.of_int(row), self.pass.blueprint.reads_columns = true);
                 return self.serve(&[row], kinds, move |request| {
-                    Some(Answer::New(request.leaves[leaf].get(request.index(0)?)))
+                    Some(Answer::New(request.arena.leaves[leaf].get(request.index(0)?)))
                 });
             }
             Encoding::Nulls => self.int(0),
@@ -122,7 +124,30 @@ impl Emitter<'_, '_> {
         }
         let is_valid = self.load_bit(Part::Validity(leaf), row);
         let [present, unit] = [kinds - Kinds::UNIT, Kinds::UNIT].map(|kind| self.tag(kind));
-        Some(Word { kinds, tag: self.cursor.ins().select(is_valid, present, unit), bits })
+        let tag = self.cursor.ins().select(is_valid, present, unit);
+        Some(Word { kinds, tag, bits, borrow: Borrow::LASTING })
+    }
+
+    /// One of some numbers that are all in the same row of their leaves. Gives `None`, having emitted
+    /// nothing, for any other items.
+    pub(super) fn load_among(&mut self, items: &[Operand], position: ir::Value) -> Option<Word> {
+        let &Operand::Input(first, row) = items.first()? else { return None };
+        let found = self.leaf_type(first);
+        let leaf = |item: &Operand| match *item {
+            Operand::Input(leaf, own) if own == row && self.leaf_type(leaf) == found => Some(leaf),
+            _ => None,
+        };
+        let leaves = items.iter().map(leaf).collect::<Option<Vec<_>>>()?;
+        (matches!(found.encoding, Encoding::Ints | Encoding::Floats) && !found.has_nulls)
+            .then_some(())?;
+        let table = &mut self.pass.blueprint.table;
+        let offset = 8 * table.len() as i32;
+        table.extend(leaves.into_iter().map(|leaf| Entry::Address(Part::Values(leaf))));
+        let entry = self.element(self.parameters[0], position, 8);
+        let values = self.cursor.ins().load(I64, FIXED, entry, offset);
+        let place = self.element(values, row, 8);
+        let bits = self.cursor.ins().load(type_for(found.kinds()), FIXED, place, 0);
+        Some(self.single(found.kinds(), bits))
     }
 
     /// For a leaf whose slots are integers, whatever they stand for.
@@ -208,7 +233,7 @@ impl Emitter<'_, '_> {
         self.pass.blueprint.reads_columns = true;
         let rows = [left_row, right_row].map(|row| self.of_int(row));
         let answer = self.serve(&rows, Kinds::BOOL, move |request| {
-            let (leaves, rows) = (request.leaves, [request.index(0)?, request.index(1)?]);
+            let (leaves, rows) = (&request.arena.leaves, [request.index(0)?, request.index(1)?]);
             let order = leaves[left].compare(rows[0], &leaves[right], rows[1]);
             Some(Answer::New(results[(order as i8 + 1) as usize].into()))
         });
@@ -280,7 +305,7 @@ impl Emitter<'_, '_> {
         let bits = self.load_slot(Entry::LookupBits(lookup), I64, row);
         let is_left = self.compare_ints(IntCC::Equal, tag, NO_RESULT.into());
         self.forbid(is_left)?;
-        Some(self.as_kinds(Word { kinds, tag, bits }, kinds))
+        Some(self.as_kinds(Word { kinds, tag, bits, borrow: Borrow::LASTING }, kinds))
     }
 
     fn add_lookup(&mut self, leaf: usize, function: Function) -> usize {

@@ -3,22 +3,44 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 use rhaisin_summary::Summary;
-use rhaisin_value::Value;
+use rhaisin_value::{Array, Value};
 
 use super::Emitter;
+use super::heap::{Found, Items};
 use super::loops::Count;
-use super::memory::FIXED;
+use super::memory::Keep;
 use super::operand::{List, Operand, Word};
+use crate::ir::Expr;
 use crate::native::kinds::Kinds;
 use crate::native::plan::Form;
-use crate::native::services::Answer;
+use crate::native::services::{Answer, Request, Service};
 
-/// Gives the next total for a total, an item and its index.
-pub(super) type Round<'r, E> = &'r mut dyn FnMut(&mut E, Operand, [Operand; 2]) -> Option<Operand>;
-type Fill<'f, E> = &'f mut dyn FnMut(&mut E, [Operand; 2]) -> Option<Operand>;
+/// Gives the next total for a total, an item of each array, and their index.
+pub(super) type Round<'r, E, const N: usize> =
+    &'r mut dyn FnMut(&mut E, Operand, [Operand; N], Operand) -> Option<Operand>;
 
-/// How many times unrolling may repeat any piece of code.
+/// As a [`Round`], with the address of the array that is being built in place of a total.
+type Fill<'f, E, const N: usize> =
+    &'f mut dyn FnMut(&mut E, ir::Value, [Operand; N], Operand) -> Option<Operand>;
+
+/// How many times unrolling may repeat any piece of code, and how many nodes of short code in all.
 const MAX_COPIES: usize = 16;
+const MAX_UNROLLED_NODES: usize = 4000;
+
+/// An array whose length is known only when the code runs.
+pub(super) enum Series {
+    List(std::rc::Rc<List>),
+    Memory(Items),
+}
+
+impl Series {
+    pub(super) fn length(&self) -> ir::Value {
+        match self {
+            Self::List(list) => list.length,
+            Self::Memory(items) => items.length,
+        }
+    }
+}
 
 impl Emitter<'_, '_> {
     /// A row of an argument's column.
@@ -74,7 +96,10 @@ impl Emitter<'_, '_> {
         let span = [list.start, list.length].map(|number| self.of_int(number));
         let result = self.serve(&span, Kinds::ANY, move |request| {
             let (start, length) = (request.index(0)?, request.index(1)?);
-            summary.of_rows(&request.leaves[leaf], start..start + length).ok().map(Answer::New)
+            summary
+                .of_rows(&request.arena.leaves[leaf], start..start + length)
+                .ok()
+                .map(Answer::New)
         });
         Some(result.map(Operand::from))
     }
@@ -86,70 +111,153 @@ impl Emitter<'_, '_> {
         if is_array && !only_text {
             return Some(source);
         }
-        let array = self.serve(&[source], Kinds::BOXED, move |request| match request.get(0) {
-            Value::Str(text) => Some(Answer::New(text.chars().map(Value::Char).collect())),
-            other => (!only_text).then_some(Answer::Part(other)),
-        });
-        array.map(Operand::from)
+        let (word, keep) = (self.word(&source)?, self.keeping());
+        let address =
+            self.serve_address(&[word.into()], keep, move |request| match request.get(0) {
+                Value::Str(text) => Some(Answer::New(text.chars().map(Value::Char).collect())),
+                other => (!only_text).then_some(Answer::Part(other)),
+            })?;
+        self.target(Found::At(address, word.borrow.or(keep.borrow()).within()))
+            .map(|t| t.word.into())
     }
 
-    /// Folds `total` through `round` for each item. `site` tells the loop from the others.
-    pub(super) fn for_items(
-        &mut self,
-        site: u64,
-        array: &Operand,
-        total: Operand,
-        round: Round<Self>,
-    ) -> Option<Operand> {
-        // Known scalars are as quick to read from memory.
-        let is_known = |item: &Operand| matches!(item, Operand::Known(_));
+    pub(super) fn series(&mut self, array: &Operand) -> Option<Series> {
         match array {
-            Operand::Array(items)
-                if self.copies * items.len() <= MAX_COPIES && !items.iter().all(is_known) =>
-            {
-                self.unroll(items, total, round)
-            }
-            Operand::List(list) => {
-                let count = Count::between(self.int(0), list.length);
-                self.count(site, count, total, |e, index, total| {
-                    let offered = [e.list_item(list, index), e.of_int(index)];
-                    round(e, total, offered)
-                })
-            }
-            _ => {
-                let items = self.items(array)?;
-                let count = Count::between(self.int(0), items.length);
-                self.count(site, count, total, |e, index, total| {
-                    let item = e.load_item(items.first, index, items.kinds, FIXED);
-                    let offered = [item.into(), e.of_int(index)];
-                    round(e, total, offered)
-                })
-            }
+            Operand::List(list) => Some(Series::List(list.clone())),
+            _ => self.items(array).map(Series::Memory),
         }
     }
 
-    /// A new array of what `fill` gives to [`Self::push_item`], as it is shown each item of
-    /// `source`.
-    pub(super) fn build_array(
-        &mut self,
-        site: u64,
-        source: &Operand,
-        fill: Fill<Self>,
-    ) -> Option<Word> {
-        let start =
-            self.serve(&[], Kinds::INT, |request| Some(Answer::New(request.stack.len().into())))?;
-        self.for_items(site, source, Operand::unit(), &mut |e, _, offered| fill(e, offered))?;
-        self.serve(&[start.into()], Kinds::BOXED, |request| {
-            let &Value::Int(start) = request.get(0) else { return None };
-            Some(Answer::New(request.stack.drain(start as usize..).collect()))
-        })
+    /// Only where `index` is sure to be within the series.
+    pub(super) fn series_item(&mut self, series: &Series, index: ir::Value) -> Operand {
+        match series {
+            Series::List(list) => self.list_item(list, index),
+            Series::Memory(items) => self.load_item(*items, index).into(),
+        }
     }
 
-    pub(super) fn push_item(&mut self, item: Operand) -> Option<Operand> {
-        let pushed = self.serve(&[item], Kinds::UNIT, |request| {
-            request.stack.push(request.get(0).copy());
-            Some(Answer::New(Value::Unit))
+    pub(super) fn can_unroll(&self, count: usize, body: &Expr) -> bool {
+        let mut nodes = 0;
+        body.clone().visit_mut(&mut |expr| {
+            nodes += match expr {
+                Expr::Routine(_)
+                | Expr::Call(_)
+                | Expr::While(_)
+                | Expr::For(_)
+                | Expr::Each(_) => 40,
+                _ => 1,
+            }
         });
-        pushed.map(|_| Operand::unit())
+        let copies = self.copies * count;
+        copies <= MAX_COPIES || !self.is_cell() && copies * nodes <= MAX_UNROLLED_NODES
+    }
+
+    /// Folds `total` through `round` for each place that all the arrays have. `site` tells the loop
+    /// from the others, and `body` how long its code is.
+    pub(super) fn for_items<const N: usize>(
+        &mut self,
+        site: u64,
+        arrays: [&Operand; N],
+        body: &Expr,
+        total: Operand,
+        round: Round<Self, N>,
+    ) -> Option<Operand> {
+        // Known scalars are as quick to read from memory.
+        let is_known = |item: &Operand| matches!(item, Operand::Known(_));
+        match arrays[..] {
+            [Operand::Array(items)]
+                if !items.iter().all(is_known) && self.can_unroll(items.len(), body) =>
+            {
+                self.unroll([&items[..]; N], total, round)
+            }
+            _ => self.go_through(site, arrays, total, round),
+        }
+    }
+
+    /// Emits `round` once for each place. The value is the last total, unless the loop is left.
+    pub(super) fn unroll<const N: usize>(
+        &mut self,
+        arrays: [&[Operand]; N],
+        total: Operand,
+        round: Round<Self, N>,
+    ) -> Option<Operand> {
+        let (count, outer_copies) = (arrays.iter().map(|items| items.len()).min()?, self.copies);
+        let slot = self.temporary(total);
+        // A round may change what the later items borrow from.
+        let items =
+            arrays.map(|items| Vec::from_iter(items.iter().map(|i| self.temporary(i.clone()))));
+        self.copies *= count.max(1);
+        self.open_loop(false);
+        let end = (0..count).try_for_each(|index| {
+            self.check_size()?;
+            let (offered, index) = (items.each_ref().map(|i| self.slot(i[index])), index.into());
+            let next =
+                self.scoped(|e| round(e, e.slot(slot), offered, Operand::literal(&index)))?;
+            self.set_variable(slot, next)
+        });
+        end.and_then(|()| self.leave(self.slot(slot)));
+        self.copies = outer_copies;
+        let result = self.close_loop()?;
+        self.path.slots.truncate(slot);
+        Some(result)
+    }
+
+    fn go_through<const N: usize>(
+        &mut self,
+        site: u64,
+        arrays: [&Operand; N],
+        total: Operand,
+        round: Round<Self, N>,
+    ) -> Option<Operand> {
+        let (first, mut all) = (self.path.slots.len(), Vec::new());
+        for array in arrays {
+            // If a round changes the array, this slot's copy keeps the items where they are.
+            let is_built = array.parts().is_some() && array.constant().is_none();
+            let array = if is_built { self.word(array)?.into() } else { array.clone() };
+            all.push(self.series(&array)?);
+            self.temporary(array);
+        }
+        let length = all.iter().map(Series::length).reduce(|a, b| self.cursor.ins().smin(a, b))?;
+        let count = Count::between(self.int(0), length);
+        let result = self.count(site, count, total, |e, index, total| {
+            let offered = std::array::from_fn(|array| e.series_item(&all[array], index));
+            let index = e.of_int(index);
+            round(e, total, offered, index)
+        })?;
+        self.path.slots.truncate(first);
+        Some(result)
+    }
+
+    /// A new array of what `fill` gives to [`Self::push_item`], as it is shown the items at each place.
+    /// With `is_full`, it gives one for each.
+    pub(super) fn build_array<const N: usize>(
+        &mut self,
+        site: u64,
+        sources: [&Operand; N],
+        is_full: bool,
+        fill: Fill<Self, N>,
+    ) -> Option<Word> {
+        fn serve<'v>(request: Request<'v, '_>) -> Option<Answer<'v>> {
+            let capacity = match request.get(0) {
+                Value::Array(items) => items.len(),
+                _ => request.index(0)?,
+            };
+            Some(Answer::New(Array::with_capacity(capacity).into()))
+        }
+        let capacity = match sources[0] {
+            _ if !is_full => Operand::literal(&0_i64.into()),
+            Operand::List(list) => self.of_int(list.length),
+            Operand::Array(items) => Operand::literal(&items.len().into()),
+            other => other.clone(),
+        };
+        let service = Service { serve, answers: Kinds::BOXED };
+        let array = self.serve_in(Keep::Home, None, &[capacity], service)?;
+        let round = &mut |e: &mut Self, _, items, index| fill(e, array.bits, items, index);
+        self.go_through(site, sources, Operand::unit(), round).map(|_| array)
+    }
+
+    pub(super) fn push_item(&mut self, array: ir::Value, item: &Operand) -> Option<Operand> {
+        let item = self.word(item)?;
+        self.push_to(array, item).map(|()| Operand::unit())
     }
 }

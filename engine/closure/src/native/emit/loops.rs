@@ -6,8 +6,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use super::Emitter;
 use super::branches::Edge;
 use super::layout::Layout;
-use super::lists::Round;
-use super::operand::Operand;
+use super::operand::{MAX_PARTS, Operand};
 use super::words::Test;
 use crate::ir::{Expr, For, Source, While};
 use crate::native::kinds::address;
@@ -15,6 +14,11 @@ use crate::native::kinds::address;
 /// The `break`s and `continue`s of a loop.
 #[derive(Default)]
 pub(super) struct Exits {
+    /// It is not unrolled, and so the same code runs in each round.
+    pub(super) repeats: bool,
+    /// How many slots there were before it, and how many variables in scope.
+    pub(super) slots: usize,
+    pub(super) declared: usize,
     breaks: Vec<Edge>,
     continues: Vec<Edge>,
     /// A jump in a loop's condition belongs to an outer loop, and is given up.
@@ -62,16 +66,20 @@ impl Emitter<'_, '_> {
 
     pub(super) fn for_loop(&mut self, repeat: &For) -> Option<Operand> {
         let (site, frame) = (address(repeat), self.frame);
-        let mut round = |e: &mut Self, _, [item, index]: [Operand; 2]| {
-            e.path.slots[frame + repeat.item] = Some(item);
-            if let Some(counter) = repeat.counter {
-                e.path.slots[frame + counter] = Some(index);
-            }
-            e.loop_body(|e| e.effect(&repeat.body).map(drop)).map(|()| Operand::unit())
+        let mut round = |e: &mut Self, _, [item]: [Operand; 1], index: Operand| {
+            e.loop_body(|e| {
+                e.declare(frame + repeat.item, item)?;
+                repeat.counter.map_or(Some(()), |counter| e.declare(frame + counter, index))?;
+                e.effect(&repeat.body).map(drop)
+            })?;
+            Some(Operand::unit())
         };
         let count = match &repeat.source {
             Source::Range { ends, inclusive } => {
                 let ends = self.values(ends)?;
+                if let Some(numbers) = self.places(&ends, *inclusive, &repeat.body) {
+                    return self.unroll([&numbers], Operand::unit(), &mut round);
+                }
                 self.count_range(&ends, *inclusive)?
             }
             Source::Stepped(numbers) => self.count_steps(numbers)?,
@@ -82,7 +90,13 @@ impl Emitter<'_, '_> {
                     }
                     (source, kind) => {
                         let array = self.iterable(source, matches!(kind, Source::Chars(_)))?;
-                        return self.for_items(site, &array, Operand::unit(), &mut round);
+                        return self.for_items(
+                            site,
+                            [&array],
+                            &repeat.body,
+                            Operand::unit(),
+                            &mut round,
+                        );
                     }
                 }
             }
@@ -95,28 +109,37 @@ impl Emitter<'_, '_> {
                 let next = e.cursor.ins().iadd_imm_s(index, 1);
                 e.path.slots[rounds] = Some(e.of_int(next));
             }
-            round(e, unit, offered)
+            let [number, index] = offered;
+            round(e, unit, [number], index)
         })?;
         self.path.slots.truncate(rounds);
         Some(result)
     }
 
-    /// Emits `round` once for each item. The value is the last total, unless the loop is left.
-    pub(super) fn unroll(
-        &mut self,
-        items: &[Operand],
-        total: Operand,
-        round: Round<Self>,
-    ) -> Option<Operand> {
-        let outer_copies = self.copies;
-        self.copies *= items.len().max(1);
-        self.loops.push(Exits::default());
-        let end = items.iter().enumerate().try_fold(total, |total, (index, item)| {
-            self.check_size()?;
-            round(self, total, [item.clone(), Operand::literal(&index.into())])
-        });
-        end.and_then(|total| self.leave(total));
-        self.copies = outer_copies;
+    /// The numbers of a short range, if the loop may use them for the places of an array that is in
+    /// registers. Unrolled, it keeps the array there.
+    fn places(&mut self, ends: &[Operand], inclusive: bool, body: &Expr) -> Option<Vec<Operand>> {
+        fn has_array(operand: &Operand) -> bool {
+            let parts = operand.parts().unwrap_or_default();
+            matches!(operand, Operand::Array(_)) && parts.len() > 1 || parts.iter().any(has_array)
+        }
+        let (from, to) =
+            (ends[0].literal_int()?, ends[1].literal_int()?.checked_add(inclusive.into())?);
+        let count = usize::try_from(to.checked_sub(from)?).ok().filter(|&n| n <= MAX_PARTS)?;
+        let slots = body.clone().used_slots().into_iter();
+        let is_wanted =
+            slots.filter_map(|slot| self.path.slots[self.frame + slot].as_ref()).any(has_array);
+        (!self.is_cell() && is_wanted && self.can_unroll(count, body))
+            .then(|| (from..to).map(|n| Operand::literal(&n.into())).collect())
+    }
+
+    pub(super) fn open_loop(&mut self, repeats: bool) {
+        let (slots, declared) = (self.path.slots.len(), self.declared.len());
+        self.loops.push(Exits { repeats, slots, declared, ..Exits::default() });
+    }
+
+    /// Gives the value with which it is left.
+    pub(super) fn close_loop(&mut self) -> Option<Operand> {
         let breaks = self.loops.pop()?.breaks;
         self.merge(breaks)
     }
@@ -167,7 +190,8 @@ impl Emitter<'_, '_> {
                 goes_on = e.cursor.ins().select(rises, goes_on, is_above);
             }
             e.stay_while(Test::Flag(goes_on), e.slot(total))?;
-            e.path.slots[total] = Some(round(e, number, e.slot(total))?);
+            let next = e.scoped(|e| round(e, number, e.slot(total)))?;
+            e.set_variable(total, next)?;
             let step = step.unwrap_or_else(|| e.int(1));
             let next = e.cursor.ins().iadd(number, step);
             e.path.slots[counter] = Some(e.of_int(next));
@@ -175,15 +199,6 @@ impl Emitter<'_, '_> {
         })?;
         self.path.slots.truncate(counter);
         Some(result)
-    }
-
-    pub(super) fn temporary(&mut self, value: Operand) -> usize {
-        self.path.slots.push(Some(value));
-        self.path.slots.len() - 1
-    }
-
-    pub(super) fn slot(&self, slot: usize) -> Operand {
-        self.path.slots[slot].clone().unwrap_or_else(Operand::unit)
     }
 
     /// Runs `round` until it leaves. `site` tells the loop from the others.
@@ -210,8 +225,8 @@ impl Emitter<'_, '_> {
         let at_header = self.unpack_all(&layouts, &entry, &registers);
         self.path.slots = at_header.clone();
 
-        self.loops.push(Exits::default());
-        if round(self).is_some() {
+        self.open_loop(true);
+        if self.scoped(round).is_some() {
             let (mut needed, slots) = (layouts.clone(), self.path.slots.clone());
             self.widen_all(&mut needed, &at_header, &slots);
             if needed != layouts {
@@ -223,8 +238,7 @@ impl Emitter<'_, '_> {
                 self.jump(header, &next);
             }
         }
-        let breaks = self.loops.pop()?.breaks;
-        self.merge(breaks)
+        self.close_loop()
     }
 
     fn widen_all(
@@ -243,7 +257,7 @@ impl Emitter<'_, '_> {
 
     /// The part of a round that `continue` skips.
     fn loop_body(&mut self, body: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
-        let end = body(self).map(|()| self.edge(Operand::unit()));
+        let end = self.scoped(body).map(|()| self.edge(Operand::unit()));
         let mut edges = std::mem::take(&mut self.loops.last_mut()?.continues);
         edges.extend(end);
         self.merge(edges).map(drop)
@@ -265,7 +279,10 @@ impl Emitter<'_, '_> {
     }
 
     fn exit(&mut self, value: Operand, edges: fn(&mut Exits) -> &mut Vec<Edge>) -> Option<Operand> {
-        let edge = self.edge(value);
+        let &Exits { slots, declared, .. } = self.loops.last().unwrap_or(&Exits::default());
+        self.forget_since(declared);
+        let mut edge = self.edge(value);
+        edge.path.slots.truncate(slots);
         match self.loops.last_mut().filter(|exits| !exits.is_testing) {
             Some(exits) => edges(exits).push(edge),
             None => return self.fail(),

@@ -1,22 +1,20 @@
-//! The table, values in memory, and calls out of native code.
+//! The table, and calls out of native code.
 
 use std::any::Any;
 use std::sync::Arc;
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Type};
 use rhaisin_value::Value;
 
+use super::homes::Borrow;
 use super::operand::{Operand, Word};
 use super::words::{Test, type_for};
 use super::{Emitter, signature};
 use crate::builtins::BinaryOp;
 use crate::native::kinds::{Kinds, address};
 use crate::native::plan::Entry;
-use crate::native::services::{
-    Answer, BITS_OFFSET, CELL_BYTES, LENGTH_OFFSET, Request, Serve, Service,
-};
+use crate::native::services::{Answer, BITS_OFFSET, CELL_BYTES, Request, Serve, Service};
 
 pub(super) const PLAIN: MemFlagsData = MemFlagsData::trusted();
 /// For memory that does not change during a launch.
@@ -24,12 +22,19 @@ pub(super) const FIXED: MemFlagsData = PLAIN.with_readonly();
 /// For such memory at an address that is valid wherever it can be computed.
 pub(super) const ANYWHERE: MemFlagsData = FIXED.with_can_move();
 
-/// The items of an array in memory.
-#[derive(Clone, Copy)]
-pub(super) struct Items {
-    pub(super) first: ir::Value,
-    pub(super) length: ir::Value,
-    pub(super) kinds: Kinds,
+pub(super) const VALUE_BYTES: i32 = size_of::<Value>() as i32;
+
+/// Where a service puts a new value that is boxed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Keep {
+    Arena,
+    Home,
+}
+
+impl Keep {
+    pub(super) fn borrow(self) -> Borrow {
+        if self == Self::Arena { Borrow::LASTING } else { Borrow::RESULT }
+    }
 }
 
 impl Emitter<'_, '_> {
@@ -38,14 +43,19 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn entry_as(&mut self, ty: Type, entry: Entry) -> ir::Value {
+        let offset = self.offset_of(entry);
+        self.cursor.ins().load(ty, ANYWHERE, self.parameters[0], offset)
+    }
+
+    pub(super) fn offset_of(&mut self, entry: Entry) -> i32 {
         let table = &mut self.pass.blueprint.table;
         // Constants that happen to be equal stay apart, or the code would depend on that.
-        let is_same = |known: &Entry| *known == entry && !matches!(entry, Entry::Constant(_));
-        let index = table.iter().position(is_same).unwrap_or_else(|| {
-            table.push(entry);
-            table.len() - 1
-        });
-        self.cursor.ins().load(ty, ANYWHERE, self.parameters[0], 8 * index as i32)
+        let known = match entry {
+            Entry::Constant(_) => None,
+            _ => table.iter().position(|known| *known == entry),
+        };
+        table.extend(known.is_none().then_some(entry));
+        8 * known.unwrap_or(table.len() - 1) as i32
     }
 
     /// The address of something that lives as long as the plan.
@@ -61,31 +71,11 @@ impl Emitter<'_, '_> {
         self.cursor.ins().iadd(first, offset)
     }
 
-    /// One of some `Value`s that lie side by side.
-    pub(super) fn load_item(
-        &mut self,
-        first: ir::Value,
-        index: ir::Value,
-        kinds: Kinds,
-        flags: MemFlagsData,
-    ) -> Word {
-        let place = self.element(first, index, size_of::<Value>() as i32);
-        let (variant, boxed) =
-            (self.cursor.ins().load(I8, flags, place, 0), self.tag(Kinds::BOXED));
-        let is_boxed = self.cursor.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, variant, boxed);
-        let own_bits = self.cursor.ins().load(type_for(kinds), flags, place, BITS_OFFSET);
-        let (tag, bits) = match kinds {
-            Kinds::BOXED => (boxed, place),
-            _ if kinds.meets(Kinds::BOXED) => (
-                self.cursor.ins().select(is_boxed, boxed, variant),
-                self.cursor.ins().select(is_boxed, place, own_bits),
-            ),
-            _ => (variant, own_bits),
-        };
-        self.as_kinds(Word { kinds, tag, bits }, kinds)
+    pub(super) fn keeping(&self) -> Keep {
+        if self.uses_arena() { Keep::Arena } else { Keep::Home }
     }
 
-    /// Has Rust work something out. The row is given up unless the answer is of one of the kinds.
+    /// Has Rust work out a new value. The row is given up unless that is of one of the kinds.
     pub(super) fn serve<F>(
         &mut self,
         arguments: &[Operand],
@@ -95,10 +85,52 @@ impl Emitter<'_, '_> {
     where
         F: for<'v> Fn(Request<'v, '_>) -> Option<Answer<'v>> + Send + Sync + 'static,
     {
-        let cell = self.call_service(arguments, Service { serve, answers })?;
-        let tag = self.cursor.ins().load(I8, PLAIN, cell, 0);
-        let bits = self.cursor.ins().load(type_for(answers), PLAIN, cell, BITS_OFFSET);
-        Some(self.as_kinds(Word { kinds: answers, tag, bits }, answers))
+        self.serve_in(self.keeping(), None, arguments, Service { serve, answers })
+    }
+
+    /// As [`Self::serve`], wherever it is called.
+    pub(super) fn serve_lasting<F>(
+        &mut self,
+        arguments: &[Operand],
+        answers: Kinds,
+        serve: F,
+    ) -> Option<Word>
+    where
+        F: for<'v> Fn(Request<'v, '_>) -> Option<Answer<'v>> + Send + Sync + 'static,
+    {
+        self.serve_in(Keep::Arena, None, arguments, Service { serve, answers })
+    }
+
+    /// As [`Self::serve`], with the address of a value for it to change.
+    pub(super) fn serve_change<F>(
+        &mut self,
+        target: ir::Value,
+        arguments: &[Operand],
+        answers: Kinds,
+        serve: F,
+    ) -> Option<Word>
+    where
+        F: for<'v> Fn(Request<'v, '_>) -> Option<Answer<'v>> + Send + Sync + 'static,
+    {
+        self.serve_in(self.keeping(), Some(target), arguments, Service { serve, answers })
+    }
+
+    /// Gives the address of the answer, which may be a part of an argument.
+    pub(super) fn serve_address<F>(
+        &mut self,
+        arguments: &[Operand],
+        keep: Keep,
+        serve: F,
+    ) -> Option<ir::Value>
+    where
+        F: for<'v> Fn(Request<'v, '_>) -> Option<Answer<'v>> + Send + Sync + 'static,
+    {
+        let cell =
+            self.call_service(keep, None, arguments, Service { serve, answers: Kinds::ANY })?;
+        let [tag, bits] = [0, BITS_OFFSET].map(|at| self.cursor.ins().load(I64, PLAIN, cell, at));
+        let boxed = self.int(Kinds::BOXED.tag().into());
+        let is_scalar = self.cursor.ins().isub(tag, boxed);
+        Some(self.cursor.ins().select(is_scalar, cell, bits))
     }
 
     pub(super) fn serve_operator(
@@ -107,42 +139,43 @@ impl Emitter<'_, '_> {
         sides: &[Operand],
         answers: Kinds,
     ) -> Option<Word> {
-        self.serve(sides, answers, move |request| {
-            op.apply(request.get(0).clone(), request.get(1).clone()).map(Answer::New)
+        self.serve(sides, answers, move |mut request| {
+            let (left, right) = (request.get(0).clone(), request.get(1).clone());
+            match request.machine() {
+                Some(machine) => machine.operate(op, left, right).ok(),
+                None => op.apply(left, right),
+            }
+            .map(Answer::New)
         })
     }
 
-    /// Gives the row up if the operand is no array.
-    pub(super) fn items(&mut self, array: &Operand) -> Option<Items> {
-        if let Some(Value::Array(items)) = array.constant() {
-            let kinds = items.iter().fold(Kinds::NONE, |all, item| all | Kinds::of(item));
-            let view = Items {
-                first: self.entry(Entry::Constant(address(items.as_ptr()))),
-                length: self.entry(Entry::Constant(items.len() as u64)),
-                kinds: if items.is_empty() { Kinds::UNIT } else { kinds },
-            };
-            self.pass.blueprint.kept.push(Arc::new(items));
-            return Some(view);
-        }
-        fn serve<'v>(request: Request<'v, '_>) -> Option<Answer<'v>> {
-            if let Value::Array(items) = request.get(0) { Some(Answer::Items(items)) } else { None }
-        }
-        let service = Service { serve, answers: Kinds::INT };
-        let cell = self.call_service(std::slice::from_ref(array), service)?;
-        let [first, length] = [BITS_OFFSET, LENGTH_OFFSET]
-            .map(|offset| self.cursor.ins().load(I64, PLAIN, cell, offset));
-        Some(Items { first, length, kinds: Kinds::ANY })
+    pub(super) fn serve_in<F: Serve>(
+        &mut self,
+        keep: Keep,
+        target: Option<ir::Value>,
+        arguments: &[Operand],
+        service: Service<F>,
+    ) -> Option<Word> {
+        let answers = service.answers;
+        let cell = self.call_service(keep, target, arguments, service)?;
+        let tag = self.cursor.ins().load(I8, PLAIN, cell, 0);
+        let bits = self.cursor.ins().load(type_for(answers), PLAIN, cell, BITS_OFFSET);
+        Some(self.as_kinds(Word { kinds: answers, tag, bits, borrow: keep.borrow() }, answers))
     }
 
     /// Gives the address of the cell with the answer.
     fn call_service<F: Serve>(
         &mut self,
+        keep: Keep,
+        target: Option<ir::Value>,
         arguments: &[Operand],
         service: Service<F>,
     ) -> Option<ir::Value> {
         let words: Vec<Word> = arguments.iter().map(|a| self.word(a)).collect::<Option<_>>()?;
         // A service may be slow, and a kernel has thousands of rows.
-        self.poll()?;
+        if !self.is_cell() {
+            self.poll()?;
+        }
         self.commit();
         let bytes = CELL_BYTES as u32 * words.len().max(1) as u32;
         let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 3);
@@ -153,8 +186,11 @@ impl Emitter<'_, '_> {
             self.cursor.ins().store(PLAIN, tag, cells, offset);
             self.cursor.ins().store(PLAIN, word.bits, cells, offset + BITS_OFFSET);
         }
-        let given =
-            [self.keep(service), self.entry(Entry::Arena), cells, self.int(words.len() as i64)];
+        let needs_home = keep == Keep::Home && service.answers.meets(Kinds::BOXED);
+        let (count, none) = (self.int(words.len() as i64), self.int(0));
+        let (home, target) =
+            (if needs_home { self.result_home() } else { none }, target.unwrap_or(none));
+        let given = [self.keep(service), self.entry(Entry::Arena), cells, count, home, target];
         let is_answered = self.call_rust(Service::<F>::enter as *const (), &given, I8);
         self.require(Test::Flag(is_answered))?;
         self.commit();

@@ -3,14 +3,20 @@
 //! The emitter runs the tree once, on [`Operand`]s in place of values. Calls are inlined, and small
 //! maps and arrays exist only as their parts. A loop's variables may turn out to need wider types
 //! than they had on entry; that is noted in [`Findings`], and everything is emitted again.
+//!
+//! A value that is not taken apart is known by its address. `homes` tells how long that stays valid.
 
 mod arithmetic;
 mod arrays;
 mod branches;
 mod calls;
+mod cells;
+mod changes;
 mod comparisons;
 mod functions;
 mod handles;
+mod heap;
+mod homes;
 mod kernels;
 mod layout;
 mod leaves;
@@ -23,49 +29,57 @@ mod operand;
 mod parts;
 mod results;
 mod switch;
+mod variables;
+mod vectors;
 mod words;
-
-use std::rc::Rc;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, Block, Function, InstBuilder, Signature, Type};
 use cranelift_codegen::isa::CallConv;
 use foldhash::HashMap;
-use rhaisin_value::Column;
+use rhaisin_value::{Column, Value};
 
 use self::branches::{Edge, Path};
+pub(crate) use self::functions::MAX_INLINED;
 use self::functions::Recursion;
+use self::homes::Homes;
 use self::layout::Layout;
 use self::operand::Operand;
 pub(super) use self::operand::{ALL_PARTS, MAX_PARTS};
 use self::results::Site;
 use self::words::Test;
 use super::plan::{Blueprint, Entry, Form, Goal};
-use crate::Closure;
+use crate::Host;
 use crate::builtins::BinaryOp;
 use crate::ir::{Expr, Jump, Program, RoutineId};
+use crate::opaque::Function as FunctionValue;
 
 /// What is to be emitted.
 pub(super) struct Specification<'b> {
-    pub(super) closure: &'b Closure<'b>,
+    pub(super) host: &'b Host,
+    pub(super) program: &'b Program,
+    /// A cell gives its own at each launch.
+    pub(super) calls_left: usize,
+    /// What a closure has captured, or a cell's variables.
+    pub(super) leading: &'b [Value],
     pub(super) goal: Goal,
     pub(super) forms: &'b [Form],
     pub(super) leaves: &'b [&'b Column],
     /// The types are not known, and the code will not run.
     pub(super) is_trial: bool,
+    /// Present if profiles are to be trusted: how many values without one may be met.
+    pub(super) speculation: Option<u64>,
 }
 
 /// Types only ever widen, so they settle, and in practice within a few passes.
-const MAX_PASSES: usize = 32;
-const MAX_INSTRUCTIONS: usize = 20_000;
+const MAX_PASSES: usize = 64;
+const MAX_INSTRUCTIONS: usize = 40_000;
 const MAX_BUILT_PARTS: usize = 2048;
 
 /// The kernel, and then the functions that call themselves.
 pub(super) fn emit(spec: &Specification) -> (Blueprint, Vec<Function>) {
-    let (Ok(program), Some(convention)) =
-        (&spec.closure.program, spec.closure.host.compiler.convention())
-    else {
+    let (program, Some(convention)) = (spec.program, spec.host.compiler.convention()) else {
         return Default::default();
     };
     let mut findings = Findings::default();
@@ -133,7 +147,7 @@ impl<'p> Pass<'p> {
         function.layout.set_cold(bailout);
         let mut cursor = FuncCursor::new(&mut function).at_bottom(entry);
         let row = cursor.ins().iconst(I64, 0);
-        write(&mut Emitter {
+        let mut emitter = Emitter {
             program: self.program,
             pass: self,
             cursor,
@@ -148,7 +162,12 @@ impl<'p> Pass<'p> {
             returns: Vec::new(),
             loops: Vec::new(),
             sites: Vec::new(),
-        });
+            homes: Homes::default(),
+            declared: Vec::new(),
+            is_recursive: false,
+        };
+        write(&mut emitter);
+        emitter.open_homes(entry);
         function
     }
 }
@@ -179,6 +198,11 @@ struct Emitter<'e, 'p> {
     returns: Vec<Returns>,
     loops: Vec<loops::Exits>,
     sites: Vec<Site>,
+    homes: Homes,
+    /// The slots of the variables that are in scope, in the order of their declarations.
+    declared: Vec<usize>,
+    /// It is a function that calls itself.
+    is_recursive: bool,
 }
 
 /// The ways out of a routine or a callback.
@@ -186,6 +210,8 @@ struct Returns {
     edges: Vec<Edge>,
     /// Its result is the kernel's, so each way out delivers its own, and they need no common type.
     delivers: bool,
+    /// How many variables were in scope before it.
+    declared: usize,
 }
 
 impl Emitter<'_, '_> {
@@ -204,23 +230,17 @@ impl Emitter<'_, '_> {
     fn any_value(&mut self, expr: &Expr) -> Option<Operand> {
         match expr {
             Expr::Const(value) => Some(Operand::literal(value)),
-            Expr::Local(slot) | Expr::Take(slot) => self.local(*slot),
-            Expr::Field(target, property) => {
-                let target = self.value(target)?;
-                self.field(&target, property)
-            }
-            Expr::Index(operands) => {
-                let index = self.value(&operands[1])?;
-                let target = self.value(&operands[0])?;
-                self.unless_null(std::slice::from_ref(&target), |e| e.index(&target, &index))
-            }
+            Expr::Local(slot) => self.local(*slot),
+            Expr::Take(slot) => self.take(*slot),
+            Expr::Field(..) | Expr::Index(_) => self.find(expr).map(|found| self.settle(found)),
+            Expr::Observed(profile, value) => self.observe(*profile, value),
             Expr::Unary(op, operand) => {
                 let operand = self.value(operand)?;
                 let nullable = std::slice::from_ref(&operand);
                 self.unless_null(nullable, |e| e.unary(*op, &operand))
             }
             Expr::Binary(op, sides) => {
-                let both @ [left, right] = &[self.value(&sides[0])?, self.value(&sides[1])?];
+                let both @ [left, right] = &self.values(&**sides)?.try_into().ok()?;
                 if *op == BinaryOp::Add
                     && let Some(joined) = self.join_by_column(both)
                 {
@@ -234,29 +254,35 @@ impl Emitter<'_, '_> {
             Expr::And(operands) => self.logic(operands, false),
             Expr::Or(operands) => self.logic(operands, true),
             Expr::Coalesce(operands) => self.coalesce(operands),
-            Expr::Array(items) => Some(Operand::Array(self.values(items)?.into())),
-            Expr::Record { shape, values } => Some(Operand::Record(
-                self.program.shapes[*shape].clone(),
-                self.values(values)?.into(),
-            )),
+            Expr::Array(items) => Some(Operand::Array(self.parts(items)?)),
+            Expr::Record { shape, values } => {
+                Some(Operand::Record(self.program.shapes[*shape].clone(), self.parts(values)?))
+            }
             Expr::Interpolate(parts) => self.interpolate(parts),
             Expr::Closure(closure) => {
-                let leading = self.values(&closure.1)?;
-                Some(Operand::Function(closure.0.fn_name().into(), Rc::from(leading)))
+                let (pointer, captured) = (closure.0.clone(), closure.1.len());
+                let function =
+                    FunctionValue { pointer, leading: Vec::new(), captured, origin: None };
+                let leading = self.values(&closure.1)?.into_iter();
+                let leading = leading.map(|value| self.detach(value, u64::MAX).map(Operand::kept));
+                Some(Operand::Function(function.into(), leading.collect::<Option<_>>()?))
             }
             Expr::Let(slot, value) => {
-                self.path.slots[self.frame + slot] = Some(self.value(value)?);
-                Some(Operand::unit())
+                let value = self.value(value)?;
+                self.declare(self.frame + slot, value).map(|()| Operand::unit())
             }
             Expr::Assign(assign) => self.assign(assign).map(|()| Operand::unit()),
             Expr::Block(statements) => match statements.split_last() {
-                Some((last, others)) => self.effects(others).and_then(|()| self.value(last)),
+                Some((last, others)) => {
+                    self.scoped(|e| e.effects(others).and_then(|()| e.value(last)))
+                }
                 None => Some(Operand::unit()),
             },
             Expr::If(parts) => self.if_else(parts, Self::value),
             Expr::Switch(switch) => self.switch(switch, Self::value),
             Expr::While(repeat) => self.while_loop(repeat),
             Expr::For(repeat) => self.for_loop(repeat),
+            Expr::Try(_) if self.is_cell() && self.program.has_throw => self.portably(expr),
             // Whatever fails in it is given up, so the handler is never needed.
             Expr::Try(attempt) => self.value(&attempt.body),
             Expr::Jump(Jump::Return, value) => self.return_value(value),
@@ -267,18 +293,21 @@ impl Emitter<'_, '_> {
             Expr::Mutate(call) => self.mutate_call(call),
             Expr::Routine(call) => self.routine_call(call, false),
             Expr::Call(operands) => self.value_call(operands),
-            Expr::Each(each) => self.each(each),
+            Expr::Each(each) if each.method.is_native() => self.each(each),
+            Expr::Each(_) if self.is_cell() => self.portably(expr),
+            Expr::Each(each) => self.obstacle(format!("`{}`", each.otherwise.name)),
         }
     }
 
-    fn values(&mut self, exprs: &[Expr]) -> Option<Vec<Operand>> {
-        exprs.iter().map(|expr| self.value(expr)).collect()
+    fn parts(&mut self, exprs: &[Expr]) -> Option<std::rc::Rc<[Operand]>> {
+        Some(self.values(exprs)?.into_iter().map(Operand::kept).collect())
     }
 
     /// Gives `()`, so that branches need not agree on a value that nobody wants.
     fn effect(&mut self, expr: &Expr) -> Option<Operand> {
         match expr {
-            Expr::Block(statements) => self.effects(statements)?,
+            Expr::Block(statements) => self.scoped(|e| e.effects(statements))?,
+            Expr::Observed(_, value) => drop(self.value(value)?),
             Expr::If(parts) => drop(self.if_else(parts, Self::effect)?),
             Expr::Switch(switch) => drop(self.switch(switch, Self::effect)?),
             _ => drop(self.value(expr)?),
@@ -290,10 +319,6 @@ impl Emitter<'_, '_> {
         statements.iter().try_for_each(|statement| self.effect(statement).map(drop))
     }
 
-    fn local(&mut self, slot: usize) -> Option<Operand> {
-        self.path.slots[self.frame + slot].clone().or_else(|| self.fail())
-    }
-
     fn condition(&mut self, expr: &Expr) -> Option<Test> {
         let value = self.value(expr)?;
         self.as_condition(&value)
@@ -301,6 +326,10 @@ impl Emitter<'_, '_> {
 
     fn is_fold(&self) -> bool {
         matches!(self.pass.spec.goal, Goal::Fold | Goal::Totals)
+    }
+
+    fn is_cell(&self) -> bool {
+        self.pass.spec.goal == Goal::Cell
     }
 
     /// Gives the row up at a construct that native code lacks.

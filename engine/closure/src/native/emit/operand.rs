@@ -5,6 +5,7 @@ use std::rc::Rc;
 use cranelift_codegen::ir;
 use rhaisin_value::{Record, Shape, Text, Value};
 
+use super::homes::Borrow;
 use crate::native::kinds::{Kinds, bits_of};
 use crate::native::plan::Form;
 use crate::opaque::{Function, Range};
@@ -29,8 +30,32 @@ pub(super) enum Operand {
     Array(Rc<[Operand]>),
     /// Its two ends, and whether it includes the second.
     Range(Rc<[Operand; 2]>, bool),
-    /// A name, and the first arguments of every call.
-    Function(Text, Rc<[Operand]>),
+    /// With the first arguments of every call.
+    Function(Callee, Rc<[Operand]>),
+}
+
+/// A function value, less its first arguments.
+#[derive(Clone)]
+pub(super) struct Callee(pub(super) Rc<Function>);
+
+impl Callee {
+    pub(super) fn name(&self) -> &str {
+        self.0.pointer.fn_name()
+    }
+}
+
+impl From<Function> for Callee {
+    fn from(function: Function) -> Self {
+        Self(function.into())
+    }
+}
+
+impl PartialEq for Callee {
+    fn eq(&self, other: &Self) -> bool {
+        let is_plain = self.0.origin.is_none() && other.0.origin.is_none();
+        Rc::ptr_eq(&self.0, &other.0)
+            || is_plain && (self.name(), self.0.captured) == (other.name(), other.0.captured)
+    }
 }
 
 /// A value that is the same for every row.
@@ -63,6 +88,8 @@ pub(super) struct Word {
     pub(super) kinds: Kinds,
     pub(super) tag: ir::Value,
     pub(super) bits: ir::Value,
+    /// How long its address is valid, if it is boxed.
+    pub(super) borrow: Borrow,
 }
 
 impl Operand {
@@ -91,9 +118,13 @@ impl Operand {
                 [start, end].map(|end| Self::known(&end.into(), is_literal, 0)).into(),
                 inclusive,
             ),
-            _ if let Some(Function { pointer, leading, .. }) = value.downcast() => {
-                let leading = leading.iter().map(|value| Self::known(value, is_literal, room));
-                Self::Function(pointer.fn_name().into(), leading.collect())
+            _ if let Some(function) = value.downcast::<Function>() => {
+                let leading =
+                    function.leading.iter().map(|value| Self::known(value, is_literal, room));
+                Self::Function(
+                    Function { leading: Vec::new(), ..function.clone() }.into(),
+                    leading.collect(),
+                )
             }
             _ => Self::Known(Known { value: value.clone().into(), is_literal }),
         }
@@ -107,6 +138,25 @@ impl Operand {
             Self::Record(shape, fields) => Some(Record::new(shape.clone(), all(fields)?).into()),
             Self::Array(items) => Some(all(items)?.into()),
             _ => None,
+        }
+    }
+
+    /// What all the addresses in it depend on.
+    pub(super) fn borrow(&self) -> Borrow {
+        match self {
+            Self::Word(word) => word.borrow,
+            Self::Record(_, parts) | Self::Array(parts) | Self::Function(_, parts) => {
+                parts.iter().fold(Borrow::LASTING, |all, part| all.or(part.borrow()))
+            }
+            _ => Borrow::LASTING,
+        }
+    }
+
+    /// The same, for a place from which it may be read more than once.
+    pub(super) fn kept(self) -> Self {
+        match self {
+            Self::Word(word) => Word { borrow: word.borrow.or(Borrow::LASTING), ..word }.into(),
+            other => other,
         }
     }
 
@@ -155,7 +205,7 @@ impl Operand {
     /// The same map with a field set or added.
     pub(super) fn with_field(&self, name: &Text, field: Self) -> Self {
         let Self::Record(shape, fields) = self else { return self.clone() };
-        let (mut shape, mut fields) = (shape.clone(), fields.to_vec());
+        let (mut shape, mut fields, field) = (shape.clone(), fields.to_vec(), field.kept());
         match shape.index_of(name) {
             Some(index) => fields[index] = field,
             None => {

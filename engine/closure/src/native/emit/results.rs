@@ -30,8 +30,7 @@ impl Emitter<'_, '_> {
     pub(super) fn deliver_each_way(&mut self, expr: &Expr) -> Option<Operand> {
         match expr {
             Expr::Block(statements) if let [others @ .., last] = &statements[..] => {
-                self.effects(others)?;
-                self.deliver_each_way(last)
+                self.scoped(|e| e.effects(others).and_then(|()| e.deliver_each_way(last)))
             }
             Expr::If(parts) => self.if_else(parts, Self::deliver_each_way),
             Expr::Switch(switch) => self.switch(switch, Self::deliver_each_way),
@@ -71,7 +70,7 @@ impl Emitter<'_, '_> {
         if !is_fit || !is_plain(item) {
             return self.fail();
         }
-        let index = self.demand_int(&self.slot(ITEM_COUNT))?;
+        let (item, index) = (self.lasting(item)?, self.demand_int(&self.slot(ITEM_COUNT))?);
         if goal.makes_many() {
             let capacity = self.entry(Entry::Capacity);
             let is_full =
@@ -80,7 +79,7 @@ impl Emitter<'_, '_> {
         }
         self.commit();
         let (gap, next) = (self.block(), self.new_block());
-        self.sites.push(Site { gap, next, item: item.clone(), index });
+        self.sites.push(Site { gap, next, item, index });
         self.enter(next);
         let made = self.cursor.ins().iadd_imm_s(index, 1);
         self.path.slots[ITEM_COUNT] = Some(self.of_int(made));
@@ -132,10 +131,10 @@ impl Emitter<'_, '_> {
             }
             (Layout::Same, _) if let Some(value) = base.constant() => Output::Constant(value),
             (Layout::Same, _) => {
-                *layout = Layout::Word(self.kinds(base));
+                *layout = Layout::Word(self.kinds(base), None);
                 self.output(layout, base)
             }
-            (Layout::Word(kinds), _) => {
+            (Layout::Word(kinds, _), _) => {
                 self.pass.blueprint.buffers.push(*kinds);
                 Output::Stored(self.pass.blueprint.buffers.len() - 1)
             }

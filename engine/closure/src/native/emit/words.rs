@@ -6,11 +6,13 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Type};
 use rhaisin_value::{Record, Value};
 
 use super::Emitter;
+use super::homes::Borrow;
 use super::operand::{Known, Operand, Word};
 use crate::builtins::BinaryOp;
 use crate::native::kinds::{Kinds, bits_of};
 use crate::native::plan::{Entry, Form};
 use crate::native::services::Answer;
+use crate::opaque::{Function, opaque};
 
 #[derive(Clone, Copy)]
 pub(super) enum Test {
@@ -44,7 +46,9 @@ impl Emitter<'_, '_> {
             Operand::Word(word) => Some(*word),
             Operand::Input(leaf, row) => self.load_leaf(*leaf, *row),
             Operand::List(list) if matches!(list.items, Form::Leaf(_)) => {
-                self.build_array(0, operand, &mut |e, [item, _]| e.push_item(item))
+                self.build_array(0, [operand], true, &mut |e, array, [item], _| {
+                    e.push_item(array, &item)
+                })
             }
             Operand::List(_) | Operand::Handle => self.fail(),
             Operand::Known(known) => Some(self.known_word(known)),
@@ -63,6 +67,13 @@ impl Emitter<'_, '_> {
             Operand::Range(ends, inclusive) => {
                 let op = if *inclusive { BinaryOp::RangeInclusive } else { BinaryOp::Range };
                 self.serve_operator(op, &ends[..], Kinds::BOXED)
+            }
+            Operand::Function(callee, leading) if self.is_cell() => {
+                let function = Function::clone(&callee.0);
+                self.serve(leading, Kinds::BOXED, move |request| {
+                    let leading = request.from(0).cloned().collect();
+                    Some(Answer::New(opaque(Function { leading, ..function.clone() })))
+                })
             }
             Operand::Function(..) => self.obstacle("a closure that is kept or passed on"),
         }
@@ -90,7 +101,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn single(&mut self, kind: Kinds, bits: ir::Value) -> Word {
-        Word { kinds: kind, tag: self.tag(kind), bits }
+        Word { kinds: kind, tag: self.tag(kind), bits, borrow: Borrow::LASTING }
     }
 
     pub(super) fn of_int(&mut self, bits: ir::Value) -> Operand {
@@ -111,7 +122,8 @@ impl Emitter<'_, '_> {
     /// The same word, taken to be of other kinds.
     pub(super) fn as_kinds(&mut self, word: Word, kinds: Kinds) -> Word {
         let tag = if kinds.is_single() { self.tag(kinds) } else { word.tag };
-        Word { kinds, tag, bits: self.convert(word.bits, type_for(kinds)) }
+        let borrow = if kinds.meets(Kinds::BOXED) { word.borrow } else { Borrow::LASTING };
+        Word { kinds, tag, bits: self.convert(word.bits, type_for(kinds)), borrow }
     }
 
     pub(super) fn convert(&mut self, bits: ir::Value, to: Type) -> ir::Value {
