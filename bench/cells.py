@@ -1,6 +1,5 @@
 """Programs in a cell, beside the same in CPython, and training over a table, beside NumPy."""
 
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -60,7 +59,9 @@ def training() -> None:
     x = draw.normal(size=(ROWS, WIDTH))
     y = (x @ draw.normal(size=WIDTH) + draw.normal(size=ROWS) > 0).astype(float)
     names = [f"x{place}" for place in range(WIDTH)]
-    np.savetxt(DATA / "points.csv", np.c_[x, y], "%.17e", ",", header=",".join([*names, "y"]), comments="")
+    np.savetxt(
+        DATA / "points.csv", np.c_[x, y], "%.17e", ",", header=",".join([*names, "y"]), comments=""
+    )
     point = ", ".join(f"r.{name}" for name in names)
     setup = f"""let rows = list(read("points.csv")).map(|r| #{{x: [{point}], y: r.y}});
         let t = parallelize(rows); let first = rows.extract(0, {CLUSTERS}).map(|r| r.x); rows = ();

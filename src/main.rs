@@ -53,10 +53,10 @@ struct Flags {
     /// it may use]
     #[arg(long, global = true, env = "RHAISIN_MAX_MEMORY", value_name = "SIZE")]
     max_memory: Option<ByteSize>,
-    /// Run every closure in Rhai's interpreter
+    /// Run every cell and closure in Rhai's interpreter
     #[arg(long, global = true, env = "RHAISIN_INTERPRET", value_parser = FalseyValueParser::new())]
     interpret: bool,
-    /// When closures are compiled to native code
+    /// When closures and loops are compiled to native code
     #[arg(
         long,
         global = true,

@@ -6,7 +6,9 @@ import re
 from closure_generator import PRELUDE, Generator
 
 ROW = 'let v = #{n: 2, x: 0.5, b: true, s: "a b", a: [1, 2, 3]};'
-LOCALS = f'{ROW} let c = 3; let word = "wörd"; let numbers = [5, 6, 5]; let lookup = #{{a: 1, n: 2}};'
+LOCALS = (
+    f'{ROW} let c = 3; let word = "wörd"; let numbers = [5, 6, 5]; let lookup = #{{a: 1, n: 2}};'
+)
 
 
 def mixed_program(seed, cells):
@@ -124,7 +126,9 @@ class Sharing:
         choices = [
             lambda: f"for {name} in 0..3 {block(**{name: 'int'})}",
             lambda: f"for {name} in same(<row>).extract(0, 3) {block(**{name: 'item'})}",
-            lambda: f"for ({name}, j) in <@grid> {{ if j > 2 {{ break; }} {block(**{name: 'row'})} }}",
+            lambda: (
+                f"for ({name}, j) in <@grid> {{ if j > 2 {{ break; }} {block(**{name: 'row'})} }}"
+            ),
             lambda: f"if <test> {block(in_loop)} else {block(in_loop)}",
             lambda: f"if <test> && <test> {{ {rng.choice(jumps)}; }}",
             lambda: f"try {block(in_loop)} catch (e) {{ debug(e); }}",

@@ -1,5 +1,9 @@
 """The compiled loops and calls of cells, against Rhai's own interpreter."""
 
+import json
+import math
+import operator
+import random
 import re
 
 import pytest
@@ -130,6 +134,13 @@ PROGRAMS = {
         *(f"let s = 0; for i in 0..12 {{ s += down({n}); }} s" for n in [900, 999, 1000]),
         *(f"across({n})" for n in [100, 333, 500, 1000]),
     ],
+    "sorting by a closure": [
+        "let rows = list(0..3000).map(|n| #{n: n, k: n * 7919 % 101, s: `${n % 13}`}); let w = -2;",
+        *(
+            f"rows.sort(|a, b| {comparer}); rows.map(|r| r.n).extract(1000, 9)"
+            for comparer in ["a.k - b.k", "b.s < a.s", "w * a.k / 3.0 - b.k * w / 3.0", "b.s - a.k"]
+        ),
+    ],
     "the order of columns": [
         "let counts = #{}; for i in 0..50000 { counts[`k${9 - i % 9}`] = i; } [counts]",
         "let rows = list(0..30000).map(|n| #{z: n, a: 1}); rows.for_each(|| { this.y = 1; this.b = 2; }); rows",
@@ -184,6 +195,65 @@ def test_rhais_functions_on_arrays_strings_and_maps(rhaisin):
     compare_all_ways(rhaisin, setup, cases)
 
 
+@pytest.mark.parametrize("way", ["--interpret", "--native=never", "--native=always"])
+@pytest.mark.parametrize("width", [2, 5, 12, 300])
+def test_sums_of_vectors_are_exact(rhaisin, way, width):
+    rng = random.Random(width)
+
+    def number(spread):
+        return rng.choice([rng.gauss(0, 1), rng.randint(-9, 9) / 4]) * 2.0 ** rng.randint(0, spread)
+
+    w = [number(0) for _ in range(width)]
+    rows = [[number(spread) for _ in range(width)] for spread in [0, 3, 50, 300] * 50]
+    rows += [[x, *[2.0**-53] * (width - 2), -0.0] for x in [1.0, -1.0, 2.0**-1070]]
+    rows += [[0.0, *[-0.0] * (width - 1)], [-0.0] * width]
+    gaps = [[a - b for a, b in zip(x, w, strict=True)] for x in rows]
+    expected = [
+        [math.fsum(x), math.fsum(map(operator.mul, x, w)), math.fsum(g * g for g in gap), min(x)]
+        for x, gap in zip(rows, gaps, strict=True)
+    ]
+    for row in expected:
+        row[2] = math.sqrt(row[2])
+    work = "|x| [x.sum(), x.zip(w, |a, b| a * b).sum(), distance(x, w), x.min(), dot(w, x)]"
+    rhaisin.write("rows.json", json.dumps([{"x": x} for x in [w, *rows]]))
+    setup = 'let rows = list(read("rows.json")).map(|r| r.x); let w = rows.shift();'
+    table = f"list(parallelize(rows).map_values({work})).map(|pair| pair[1])"
+    for found in rhaisin.value(f"{setup}\n[{table}, rows.map({work})]", way):
+        assert found == [[*row, row[1]] for row in expected]
+        assert str(found[-2][::3] + found[-1][::3]) == "[0.0, 0.0, -0.0, -0.0]"
+
+
+LONG_TEXT = 'let text = ""; text.pad(40000000, "ab, é1 ");'
+
+
+@pytest.mark.parametrize(
+    ("setup", "work"),
+    [
+        (LONG_TEXT, r"regex(`\w+`).find_all(text).len()"),
+        (LONG_TEXT, r"regex(`\b\w{1,9}\b.{50}z`).is_match(text)"),
+    ],
+)
+def test_long_searches_stop_at_an_interrupt(kernel, setup, work):
+    """In a debug build, each would outlast the client's patience."""
+    kernel.run(setup)
+    request = kernel.start(work)
+    kernel.wait_for_work(0.5)
+    kernel.manager.interrupt_kernel()
+    assert "interrupted" in kernel.finish(request).error
+
+
+@pytest.mark.parametrize("method", ["retain", "drain"])
+def test_sifting_an_array_gives_what_a_filter_gives(any_mode, method):
+    found = any_mode.value(f"""let a = list(0..3000); let out = a.{method}(|x, i| (x + i) % 3 == 0);
+        let b = [1, 2, "x", 3, 4]; try {{ b.{method}(|x| x % 2 == 0); }} catch {{ }}
+        [a, out, b]""")
+    thirds, others = [n for n in range(3000) if n % 3 == 0], [n for n in range(3000) if n % 3]
+    kept = (
+        [thirds, others, [2, "x", 3, 4]] if method == "retain" else [others, thirds, [1, "x", 3, 4]]
+    )
+    assert found == kept
+
+
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize(
     "work",
@@ -202,7 +272,9 @@ def test_an_interrupted_cell_keeps_what_it_had_done(rhaisin, open_kernel, way, w
     kernel.wait_for_work(0.7)
     kernel.manager.interrupt_kernel()
     assert "interrupted" in kernel.finish(request).error
-    checks = "[m.n > 100, m.list.max() - m.n in 0..=1, n == 0 || n - m.n in 0..=1, peek.call() == m.n]"
+    checks = (
+        "[m.n > 100, m.list.max() - m.n in 0..=1, n == 0 || n - m.n in 0..=1, peek.call() == m.n]"
+    )
     assert kernel.run(checks).result == "[true, true, true, true]"
 
 
@@ -233,7 +305,25 @@ def test_time_tells_of_each_loop_and_closure(rhaisin):
     report = rhaisin.call(stdin=script).stderr
     assert re.search(r"^line 2, `for`: \S+ native, \S+ portable", report, re.M)
     assert re.search(r"^line 3, `for`: \S+ interpreted.*; `eval` cannot be compiled", report, re.M)
-    assert re.search(r"^line 4, closure: 20,000 calls portable; native code lacks `sort`$", report, re.M)
+    assert re.search(
+        r"^line 4, closure: 20,000 calls portable; native code lacks `sort`$", report, re.M
+    )
     assert re.search(r"^line 4, `map_values`: \S+ in the library$", report, re.M)
     assert re.search(r"^the rest: \S+\ntook ", report, re.M)
     assert "`for`" not in rhaisin.call("--interpret", stdin=script).stderr
+
+
+def test_explain_tells_of_each_loop_and_call_in_some_code(rhaisin):
+    code = """fn f(n) { n + 1 }
+        while n < 9 { n = f(n); }
+        for row in rows {
+            eval(row);
+            rows.retain(|r| r > n);
+        }"""
+    assert rhaisin.value(f"explain({json.dumps(code)})").split("\n") == [
+        "line 2, `while`: compiled to native code",
+        "line 2, statement: compiled to native code",
+        "line 3, `for`: interpreted: `eval` cannot be compiled (line 4, position 13)",
+        "line 5, statement: compiled, but portable code runs `retain`",
+    ]
+    assert "syntax error" in rhaisin.error('explain("for {")')

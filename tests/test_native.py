@@ -187,7 +187,8 @@ def test_everyday_closures_run_every_row_natively(rhaisin, closure):
             "compiled to native code, but portable for rows that reach `print`;"
             " calls `print` through Rhai",
         ),
-        ("|v| { let a = []; a.push(v); a }", "compiled to portable code: native code lacks `push`"),
+        ("|v| { let a = []; for i in 0..v { a.push(`${i}`); } a }", "compiled to native code"),
+        ("|v| { v.sort(|a, b| a - b); v }", "compiled to portable code: native code lacks `sort`"),
         ('|v| eval("v")', "interpreted: `eval` cannot be compiled"),
     ],
 )

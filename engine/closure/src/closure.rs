@@ -229,7 +229,7 @@ impl<'a> Closure<'a> {
                 _ if !self.may_be_native() => "native code is off".into(),
                 lacking if !lacking.is_empty() => format!("native code lacks {lacking}"),
                 _ if !self.plans.expect(self, 0) => "too few calls to repay native code".into(),
-                _ => "native code left the rows whose types it does not cover".into(),
+                _ => "native code gave some calls up".into(),
             };
         };
         reason.clone()

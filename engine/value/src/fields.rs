@@ -15,7 +15,7 @@ pub(crate) struct Fields {
 const FEW: usize = 4;
 
 /// A vector that needs no allocation of its own for a few values. Spare places hold `()`.
-#[derive(Clone, Default)]
+#[derive(Default)]
 #[repr(C)]
 pub(crate) struct Values {
     /// Empty while `few` has room for all.
@@ -61,6 +61,18 @@ impl Values {
     #[inline]
     fn places(&mut self) -> &mut [Value] {
         if self.many.is_empty() { &mut self.few } else { &mut self.many }
+    }
+}
+
+impl Clone for Values {
+    #[inline]
+    fn clone(&self) -> Self {
+        let mut copy = Self { count: self.count, ..Self::default() };
+        match self.many.is_empty() {
+            true => copy.few = self.few.each_ref().map(Value::copy),
+            false => copy.many = self.many.iter().map(Value::copy).collect(),
+        }
+        copy
     }
 }
 

@@ -96,6 +96,7 @@ impl Value {
     #[inline(always)]
     pub fn copy(&self) -> Self {
         match self {
+            Self::Unit => Self::Unit,
             Self::Int(n) => Self::Int(*n),
             Self::Float(x) => Self::Float(*x),
             Self::Str(text) => Self::Str(text.clone()),

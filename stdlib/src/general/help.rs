@@ -17,7 +17,7 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"help("map_values")"#, "()"),
         Function::new(Group::General, "explain", explain)
             .takes(&["subject"])
-            .summary("Tells how a closure, a chain of verbs or a pipeline runs, and what slows it.")
+            .summary("Tells how a closure, a chain of verbs, a pipeline or a string of code runs, and what slows it.")
             .example("explain(|v| v * 2 + 1)", r#""compiled to native code""#),
     ]
 }
@@ -57,8 +57,17 @@ fn explain(call: &Call) -> Result<Dynamic> {
     } else if let Some(rows) = Rows::read(call.dynamic("subject")) {
         return Ok(rows.explain(call.library)?.into());
     }
-    let (pointer, environment) = (call.get::<FnPtr>("subject")?, Environment::of(call.rhai));
-    let parameters = vec!["_"; Closure::arity(&environment, &pointer).unwrap_or(1)];
     let (host, engine) = (&call.library.host, call.rhai.engine());
+    let environment = Environment::of(call.rhai);
+    if let Ok(code) = call.dynamic("subject").as_immutable_string_ref()
+        && !rhai::is_valid_identifier(&code)
+    {
+        let ast = engine.compile(code.as_str());
+        let ast =
+            ast.map_err(|error| Error::new(format!("the code has a syntax error: {error}")))?;
+        return Ok(host.explain_code(engine, environment, &ast).into());
+    }
+    let pointer = call.get::<FnPtr>("subject")?;
+    let parameters = vec!["_"; Closure::arity(&environment, &pointer).unwrap_or(1)];
     Ok(Closure::new(host, engine, environment, &pointer, &parameters)?.explain().into())
 }

@@ -4,6 +4,7 @@ use rhaisin_value::{Array, Value, compare_keys};
 
 use super::operators::equals;
 use super::{Mutator, Reader, int, span_in, start_and_len, unit};
+use crate::cells::weight_of;
 
 pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
     Some(match (name, arity) {
@@ -90,10 +91,11 @@ pub(super) fn set(items: &mut Array, args: &mut [Value]) -> Option<Value> {
 }
 
 /// More is left to the library's version, which asks the memory meter first.
-const MAX_PADDED_ITEMS: usize = 1 << 25;
+const MAX_PADDED_ITEMS: usize = 1 << 22;
 
 pub(super) fn pad(items: &mut Array, wanted: usize, item: &Value) -> Option<Value> {
-    let added = Some(wanted.saturating_sub(items.len())).filter(|&n| n <= MAX_PADDED_ITEMS)?;
+    let added = wanted.saturating_sub(items.len());
+    (added.saturating_mul(weight_of(item)) <= MAX_PADDED_ITEMS).then_some(())?;
     match items.is_empty() {
         true => *items = Array::from_elem(item.clone(), added),
         false => items.extend(std::iter::repeat_n(item, added).cloned()),

@@ -23,5 +23,9 @@ pub(crate) fn item_of<'v>(target: &'v Value, index: &Value) -> Option<&'v Value>
 
 /// A function in a map's field overrides any method of that name.
 pub(crate) fn has_own_method(receiver: &Value, name: &str) -> bool {
-    matches!(receiver, Value::Record(record) if matches!(record.get(name), Some(Value::Opaque(_))))
+    const QUICKLY_SCANNED: usize = 8;
+    let Value::Record(record) = receiver else { return false };
+    let is_opaque = |value: &Value| matches!(value, Value::Opaque(_));
+    (record.len() > QUICKLY_SCANNED || record.values().iter().any(is_opaque))
+        && record.get(name).is_some_and(is_opaque)
 }

@@ -75,7 +75,7 @@ pub(crate) fn weight(dynamic: &Dynamic) -> usize {
 }
 
 /// As [`weight`].
-pub(super) fn weight_of(value: &Value) -> usize {
+pub(crate) fn weight_of(value: &Value) -> usize {
     fn within(value: &Value, depth: usize) -> usize {
         match value {
             Value::Array(items) => sample(items.iter(), 0, depth, within),

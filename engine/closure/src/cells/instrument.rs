@@ -21,8 +21,11 @@ pub(super) struct Instrumenter<'i> {
     suffix: String,
     /// Code that may run many times gets a site only where that promises to repay its own cost.
     repeats: bool,
-    pub(super) has_sites: bool,
+    pub(super) sites: Vec<Arc<Site>>,
 }
+
+/// Methods that make an item for each part of their receiver, which a loop may well go through.
+const LISTING: [&str; 4] = ["split", "to_chars", "keys", "values"];
 
 /// What becomes of the value of an expression.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +39,7 @@ enum Use {
 
 impl<'i> Instrumenter<'i> {
     pub(super) fn of_cell(is_long: &'i dyn Fn(&str) -> bool) -> Self {
-        Self { is_long, suffix: String::new(), repeats: false, has_sites: false }
+        Self { is_long, suffix: String::new(), repeats: false, sites: Vec::new() }
     }
 
     pub(super) fn of_function(name: &str, is_long: &'i dyn Fn(&str) -> bool) -> Self {
@@ -44,7 +47,7 @@ impl<'i> Instrumenter<'i> {
             true => " in a closure".to_owned(),
             false => format!(" in `{name}`"),
         };
-        Self { is_long, suffix, repeats: true, has_sites: false }
+        Self { is_long, suffix, repeats: true, sites: Vec::new() }
     }
 
     pub(super) fn statements(&mut self, statements: &mut [Stmt]) {
@@ -114,11 +117,9 @@ impl<'i> Instrumenter<'i> {
         }
         match expr {
             Expr::Stmt(block) => {
-                let before = std::mem::take(&mut self.has_sites);
+                let before = self.sites.len();
                 self.statements(block.statements_mut());
-                let found = self.has_sites;
-                self.has_sites |= before;
-                found
+                self.sites.len() > before
             }
             // Each `${..}` is a block, and is no site of its own unless it has a loop.
             _ if !has_loop(expr) => false,
@@ -186,9 +187,9 @@ impl<'i> Instrumenter<'i> {
             _ => return,
         };
         let (mut round, outer) = (written.clone(), std::mem::replace(&mut self.repeats, true));
-        self.has_sites = false;
+        let before = self.sites.len();
         self.statements(&mut round);
-        let kind = Kind::Loop { header, has_sites: self.has_sites };
+        let kind = Kind::Loop { header, has_sites: self.sites.len() > before };
         self.repeats = outer;
         *statement = Stmt::Expr(self.site(keyword, position, kind, written, block(round)).into());
     }
@@ -201,8 +202,7 @@ impl<'i> Instrumenter<'i> {
         written: Vec<Stmt>,
         interpreted: Expr,
     ) -> Expr {
-        self.has_sites = true;
-        let site = Site {
+        let site = Arc::new(Site {
             name: format!("{name}{}", self.suffix),
             position,
             kind,
@@ -210,11 +210,12 @@ impl<'i> Instrumenter<'i> {
             written,
             interpreted,
             resumes: Default::default(),
-        };
+        });
+        self.sites.push(site.clone());
         let custom = CustomExpr {
             inputs: Default::default(),
             tokens: [KEYWORD.into()].into_iter().collect(),
-            state: Dynamic::from(Arc::new(site)),
+            state: Dynamic::from(site),
             scope_may_be_changed: false,
             self_terminated: true,
         };
@@ -240,6 +241,11 @@ impl<'i> Instrumenter<'i> {
                 && !matches!(chain.root, Expr::Property(..) | Expr::MethodCall(..))
             {
                 note_callbacks(&chain, &mut work);
+                if !self.repeats
+                    && chain.first_method().is_some_and(|m| LISTING.contains(&&*m.name))
+                {
+                    work.scanned.extend(variable_name(chain.root).map(Into::into));
+                }
             }
         });
         work

@@ -81,10 +81,9 @@ impl<'s> Rounds<'s> {
     }
 
     pub(super) fn code(&self) -> Code<'s> {
-        let Some(Header { item, counter, .. }) = self.header else { return Code::While };
         let is_numbers = matches!(self.source, Source::Numbers(_));
         let items = if is_numbers { Items::Numbers } else { Items::Array };
-        Code::For { item, counter: counter.as_deref().map(AsRef::as_ref), items }
+        self.header.map_or(Code::While, |header| header.code(items))
     }
 
     pub(super) fn left(&self) -> Option<i64> {

@@ -5,6 +5,7 @@
 //! `Piece`, moves the variables in, has a `Run` try portable and native code, and moves them back.
 //! What compiled code gives up is undone and left to the interpreter, which meets the sites within.
 
+mod explain;
 mod held;
 mod instrument;
 mod items;
@@ -17,7 +18,7 @@ use std::any::TypeId;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-pub(crate) use held::{Held, weight};
+pub(crate) use held::{Held, weight, weight_of};
 use parking_lot::Mutex;
 use rhai::{AST, Dynamic, Engine, EvalAltResult, EvalContext, Module, ScriptFuncDef, Stmt};
 
@@ -78,7 +79,8 @@ impl Host {
             let mut statements = body(function);
             let mut instrumenter = Instrumenter::of_function(&function.name, &is_defined);
             instrumenter.statements(&mut statements);
-            let stub = instrumenter.has_sites.then(|| stub(engine, function, statements))??;
+            let stub =
+                (!instrumenter.sites.is_empty()).then(|| stub(engine, function, statements))??;
             self.sources
                 .of(function)
                 .inspect(|text| self.sources.remember([&stub].into_iter(), text));

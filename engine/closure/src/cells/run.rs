@@ -230,8 +230,9 @@ impl<'a> Run<'a> {
         self.costs.compiling += start.elapsed();
         tiers.code.truncate(MAX_VERSIONS - 1);
         tiers.code.insert(0, code.clone());
-        if !code.is_passable() {
-            self.give_up(&code, tiers);
+        tiers.is_hopeless |= !code.is_passable();
+        if let Some(why) = code.shortfall() {
+            self.host.timings.hold_back(self.site.position, &self.site.name, || why);
         }
         code.is_passable().then_some(code)
     }
@@ -249,7 +250,7 @@ impl<'a> Run<'a> {
         match ending {
             Ending::Done => return Some(End::Done(self.frame[slots::RESULT].take())),
             Ending::OtherTypes => tiers.restarts += 1,
-            Ending::Failed if !code.obstacles().is_empty() => self.give_up(code, tiers),
+            Ending::Failed if code.has_obstacles() => tiers.is_hopeless = true,
             Ending::Failed => {
                 // If it is no error, portable code may well cover it.
                 tiers.failures += 1;
@@ -259,16 +260,6 @@ impl<'a> Run<'a> {
             }
         }
         None
-    }
-
-    fn give_up(&self, code: &CellCode, tiers: &mut Tiers) {
-        tiers.is_hopeless = true;
-        self.host.timings.hold_back(self.site.position, &self.site.name, || {
-            match code.obstacles() {
-                [] => "native code could not finish it".to_owned(),
-                all => format!("native code lacks {}", all.join(" or ")),
-            }
-        });
     }
 }
 

@@ -12,7 +12,7 @@ use super::variables::{CONVERTING, Weights};
 use super::{Evaluated, variables};
 use crate::Host;
 use crate::journal::Replay;
-use crate::lower::Code;
+use crate::lower::{Code, Items};
 use crate::timings::{Span, Tier};
 
 pub(super) struct Site {
@@ -41,6 +41,16 @@ pub(super) struct Header {
     pub(super) counter: Option<ImmutableString>,
     pub(super) source: Expr,
     pub(super) start: Position,
+}
+
+impl Header {
+    pub(super) fn code(&self, items: Items) -> Code<'_> {
+        Code::For {
+            item: &self.item,
+            counter: self.counter.as_ref().map(|name| name.as_str()),
+            items,
+        }
+    }
 }
 
 /// What the text of a statement tells of how long it takes.

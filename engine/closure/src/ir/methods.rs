@@ -37,7 +37,7 @@ impl EachMethod {
     }
 
     pub(crate) fn is_native(self) -> bool {
-        !self.changes_array() && self != Self::ReduceRev
+        !matches!(self, Self::Retain | Self::Drain | Self::Sort | Self::ReduceRev)
     }
 
     pub(crate) fn is_fold(self) -> bool {

@@ -68,7 +68,7 @@ impl Observer {
             Expr::For(each) if matches!(each.source, Source::Value(_)) => {
                 self.declare(&[each.item], &mut each.body);
             }
-            Expr::Each(each) if each.method.is_native() => {
+            Expr::Each(each) if !each.method.changes_array() => {
                 let items = if each.method.is_fold() { 1..2 } else { 0..each.method.arguments() };
                 if let Callback::Inline { parameters, body } = &mut each.callback {
                     self.declare(&parameters[items], body);

@@ -88,7 +88,7 @@ impl Lowering<'_> {
             if variable.as_ref().is_some_and(|variable| variable.is_outer && !variable.is_constant)
             {
                 return obstacle(
-                    format!("a closure that takes `{name}` with it"),
+                    format!("passing on a closure that captures `{name}`"),
                     captured.position(),
                 );
             } else if variable.is_some_and(|variable| variable.changes || variable.is_loop_variable)

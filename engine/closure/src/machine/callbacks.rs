@@ -1,8 +1,6 @@
 //! The array methods that call back for each item.
 
 use std::borrow::Borrow;
-use std::cmp::Ordering;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rhaisin_value::{Array, Record, Value};
 
@@ -11,7 +9,7 @@ use super::{Flow, Machine, OrDefer, Stop, store};
 use crate::ir::{Callback, Each, EachMethod, Expr, Routine, Slot};
 use crate::opaque::{Function, Streamed};
 
-enum Ready<'c> {
+pub(super) enum Ready<'c> {
     Inline(&'c [Slot], &'c Expr),
     Function(&'c Routine, &'c Function),
 }
@@ -110,7 +108,7 @@ impl Machine<'_> {
 
     /// The callback takes as many of `offered` as it has parameters.
     #[inline]
-    fn call_back<const N: usize>(
+    pub(super) fn call_back<const N: usize>(
         &mut self,
         frame: &mut [Value],
         callback: &Ready,
@@ -198,29 +196,8 @@ impl Machine<'_> {
                 }
                 Ok(dropped.into())
             }
-            (EachMethod::Sort, _) => self.sort(frame, callback, items.make_mut()),
+            (EachMethod::Sort, _) => self.sort(frame, callback, items).map(|()| Value::Unit),
             _ => Err(Stop::Defer),
         }
-    }
-
-    fn sort(&mut self, frame: &mut [Value], callback: &Ready, items: &mut [Value]) -> Flow {
-        let mut outcome = Ok(Value::Unit);
-        let mut compare =
-            |a: &Value, b: &Value| match self.call_back(frame, callback, [a.clone(), b.clone()])? {
-                Value::Int(order) => Ok(order.cmp(&0)),
-                Value::Float(order) => order.partial_cmp(&0.0).or_defer(),
-                Value::Bool(before) => Ok(if before { Ordering::Less } else { Ordering::Greater }),
-                _ => Err(Stop::Defer),
-            };
-        // The standard sort may panic on a comparison that is no total order.
-        let sorted = catch_unwind(AssertUnwindSafe(|| {
-            items.sort_by(|a, b| match outcome {
-                Ok(_) => {
-                    compare(a, b).map_err(|stop| outcome = Err(stop)).unwrap_or(Ordering::Equal)
-                }
-                Err(_) => Ordering::Equal,
-            });
-        }));
-        sorted.map_or(Err(Stop::Defer), |()| outcome)
     }
 }

@@ -6,6 +6,7 @@ mod control;
 mod places;
 mod rhai_calls;
 mod scalars;
+mod sorting;
 mod spread;
 
 pub(crate) use places::Growth;

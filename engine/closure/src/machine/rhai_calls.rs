@@ -90,7 +90,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn record_effect(&mut self, weight: usize) -> Flow<()> {
-        self.cell.recorded += weight * usize::from(self.program.is_of_cell());
+        // One large result is no sign of more to come.
+        self.cell.recorded +=
+            weight.min(MAX_RECORDED / 16) * usize::from(self.program.is_of_cell());
         if self.cell.recorded > MAX_RECORDED { Err(Stop::Defer) } else { Ok(()) }
     }
 }

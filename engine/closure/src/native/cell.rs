@@ -8,10 +8,10 @@ use std::time::Instant;
 
 use rhaisin_value::Value;
 
-use super::emit::{MAX_INLINED, Specification};
+use super::emit::{MAX_INLINED, Specification, emit};
 use super::kinds::Kinds;
 use super::launch::Workspace;
-use super::plan::{Entry, Goal, Plan};
+use super::plan::{Blueprint, Entry, Goal, Plan};
 use crate::ir::Program;
 use crate::machine::Machine;
 use crate::{Host, Mode};
@@ -36,17 +36,8 @@ const UNEXPECTED_VALUES: u64 = 20_000;
 impl CellCode {
     pub(crate) fn new(host: &Host, program: &Program, frame: &[Value], speculates: bool) -> Self {
         let unexpected = if host.mode == Mode::Native { 8 } else { UNEXPECTED_VALUES };
-        let spec = Specification {
-            host,
-            program,
-            calls_left: MAX_INLINED,
-            leading: variables(program, frame),
-            goal: Goal::Cell,
-            forms: &[],
-            leaves: &[],
-            is_trial: false,
-            speculation: speculates.then_some(unexpected),
-        };
+        let speculation = speculates.then_some(unexpected);
+        let spec = Specification { speculation, ..specify(host, program, frame) };
         let kinds = kinds(program, frame, speculates).collect();
         Self { plan: Plan::new(&spec).into(), kinds, speculates }
     }
@@ -60,8 +51,18 @@ impl CellCode {
         self.plan.code.is_some()
     }
 
-    pub(crate) fn obstacles(&self) -> &[String] {
-        &self.plan.blueprint.obstacles
+    pub(crate) fn has_obstacles(&self) -> bool {
+        !self.plan.blueprint.obstacles.is_empty()
+    }
+
+    pub(crate) fn shortfall(&self) -> Option<String> {
+        shortfall(&self.plan.blueprint)
+    }
+
+    /// As [`Self::shortfall`], for variables of any types.
+    pub(crate) fn foresee(host: &Host, program: &Program) -> Option<String> {
+        let frame = vec![Value::Unit; program.root().slots];
+        shortfall(&emit(&Specification { is_trial: true, ..specify(host, program, &frame) }).0)
     }
 
     /// Until `deadline`, it also stops where it finds that it knows too few types.
@@ -85,6 +86,30 @@ impl CellCode {
             }
         }
         ending
+    }
+}
+
+fn specify<'s>(host: &'s Host, program: &'s Program, frame: &'s [Value]) -> Specification<'s> {
+    Specification {
+        host,
+        program,
+        calls_left: MAX_INLINED,
+        leading: variables(program, frame),
+        goal: Goal::Cell,
+        forms: &[],
+        leaves: &[],
+        is_trial: false,
+        speculation: None,
+    }
+}
+
+/// What of a piece does not run in native code.
+fn shortfall(Blueprint { obstacles, portable, is_passable, .. }: &Blueprint) -> Option<String> {
+    match (&obstacles[..], &portable[..]) {
+        ([_, ..], _) => Some(format!("native code lacks {}", obstacles.join(" or "))),
+        _ if !is_passable => Some("native code could not finish it".to_owned()),
+        (_, [_, ..]) => Some(format!("portable code runs {}", portable.join(" and "))),
+        _ => None,
     }
 }
 

@@ -186,6 +186,8 @@ pub(super) struct Blueprint {
     pub(super) is_passable: bool,
     /// The constructs at which rows are given up.
     pub(super) obstacles: Vec<String>,
+    /// Those that a cell's native code has portable code run.
+    pub(super) portable: Vec<String>,
 }
 
 pub(super) struct Plan {

@@ -3,11 +3,14 @@
 use rhaisin_value::Value;
 
 use super::Emitter;
+use super::loops::Count;
+use super::memory::VALUE_BYTES;
 use super::operand::Operand;
 use super::words::Test;
 use crate::builtins::BinaryOp;
 use crate::ir::{Callback, Each, EachMethod, Expr};
-use crate::native::kinds::address;
+use crate::native::kinds::{Kinds, address};
+use crate::native::services::Answer;
 
 /// An array with a callback that is ready to be called.
 struct Walk<'w> {
@@ -26,6 +29,9 @@ impl Walk<'_> {
 
 impl Emitter<'_, '_> {
     pub(super) fn each(&mut self, each: &Each) -> Option<Operand> {
+        if each.method == EachMethod::ForEach {
+            return self.for_each(each);
+        }
         let walk = self.walk(each)?;
         match each.method {
             EachMethod::Reduce => self.reduce(&walk),
@@ -85,6 +91,33 @@ impl Emitter<'_, '_> {
                 e.declare(e.frame + slot, argument.clone())?;
             }
             e.body(body, false)
+        })
+    }
+
+    /// The callback changes each item where it lies. It cannot reach the array in any other way.
+    fn for_each(&mut self, each: &Each) -> Option<Operand> {
+        let (Callback::Inline { parameters, body }, false) = (&each.callback, self.is_fold())
+        else {
+            return self.obstacle("this callback of `for_each`");
+        };
+        let ((_, mut steps), slot) = (self.steps([], &each.array)?, self.frame + each.array.slot);
+        let root = self.own_apart(slot, &mut steps, &mut [])?;
+        let array = steps.iter().try_fold(root, |whole, step| self.reach(whole, step, false))?;
+        self.serve_change(array, &[], Kinds::UNIT, |request| {
+            let Value::Array(items) = request.target? else { return None };
+            items.make_mut();
+            Some(Answer::New(Value::Unit))
+        })?;
+        let (array, bit) = (self.single(Kinds::BOXED, array), self.home(slot).bit);
+        let items = self.items(&array.into())?;
+        let count = Count::between(self.int(0), items.length);
+        self.count(address(each), count, Operand::unit(), |e, index, unit| {
+            let (this, item) =
+                (e.frame + parameters[0], e.element(items.first, index, VALUE_BYTES));
+            e.declared.push(this);
+            e.declare_outside(this, item, bit, Kinds::ANY);
+            let offered = [e.of_int(index)];
+            e.inline_callback(&parameters[1..], &offered, body).map(|_| unit)
         })
     }
 

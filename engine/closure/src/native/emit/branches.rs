@@ -244,7 +244,7 @@ impl Emitter<'_, '_> {
         [*first, *second] == sides
             && instructions().count() <= MAX_SPECULATED
             && instructions().all(is_harmless)
-            && (self.loops.is_empty() || !has_floats)
+            && !(has_floats && self.loops.iter().any(|exits| exits.repeats))
     }
 
     fn select(&mut self, meeting: Meeting, flag: ir::Value, sides: [Block; 2]) -> Operand {

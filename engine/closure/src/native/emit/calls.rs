@@ -1,5 +1,6 @@
 //! Calls of the functions that are written in Rust.
 
+use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use rhaisin_value::{Text, Value};
 use smallvec::SmallVec;
@@ -137,6 +138,18 @@ impl Emitter<'_, '_> {
                     Some(self.either(so_far, is_equal))
                 });
                 found.map(|test| self.of_test(test))
+            }
+            ("index_of", [Operand::Array(items), item])
+                if !self.kinds(item).meets(Kinds::BOXED) =>
+            {
+                let none = self.int(-1);
+                let found =
+                    items.iter().enumerate().try_rfold(none, |later, (index, candidate)| {
+                        let is_equal = self.compare(BinaryOp::Equal, candidate, item)?;
+                        let (is_equal, index) = (self.flag(is_equal), self.int(index as i64));
+                        Some(self.cursor.ins().select(is_equal, index, later))
+                    });
+                found.map(|index| self.of_int(index))
             }
             ("contains", [Operand::Range(ends, inclusive), n]) => {
                 self.unless_null(&arguments[1..], |e| {

@@ -23,14 +23,15 @@ impl Emitter<'_, '_> {
         self.calls_left = self.entry(Entry::CallsLeft);
         let frame = self.open_frame(root, Vec::new())?;
         for (slot, value) in self.pass.spec.leading.iter().enumerate() {
-            self.pass.blueprint.variables.push(Kinds::of(value));
+            let kinds = if self.pass.spec.is_trial { Kinds::ANY } else { Kinds::of(value) };
+            self.pass.blueprint.variables.push(kinds);
             if is_function(value) && !self.program.root().parameters[slot].consumed {
                 self.path.slots[frame + slot] = Some(Operand::known(value, false, ALL_PARTS));
             } else {
                 let address =
                     self.cursor.ins().iadd_imm_s(first, slot as i64 * i64::from(VALUE_BYTES));
                 let bit = self.homes.new_bit();
-                self.declare_outside(frame + slot, address, bit, Kinds::of(value));
+                self.declare_outside(frame + slot, address, bit, kinds);
             }
         }
         let result = self.run_frame(root, frame, false)?;
@@ -120,7 +121,9 @@ impl Emitter<'_, '_> {
     }
 
     /// Has portable code run an expression, on the variables that it uses.
-    pub(super) fn portably(&mut self, expr: &Expr) -> Option<Operand> {
+    pub(super) fn portably(&mut self, name: &str, expr: &Expr) -> Option<Operand> {
+        let (name, known) = (format!("`{name}`"), &mut self.pass.blueprint.portable);
+        known.extend((!known.contains(&name)).then_some(name));
         let (mut expr, frame) = (expr.clone(), self.frame);
         let is_in_scope = |slot: &usize| self.path.slots[frame + slot].is_some();
         let mut used = Vec::from_iter(expr.used_slots().into_iter().filter(is_in_scope));

@@ -22,6 +22,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn set_member(&mut self, name: &Text, new: Operand) -> Option<()> {
+        let new = self.lasting(&new)?;
         self.path.slots[MEMBERS] = Some(self.slot(MEMBERS).with_field(name, new.clone()));
         self.call_member(&format!("set${name}"), &[new]).map(drop)
     }

@@ -28,6 +28,7 @@ mod nulls;
 mod operand;
 mod parts;
 mod results;
+mod sums;
 mod switch;
 mod variables;
 mod vectors;
@@ -282,7 +283,7 @@ impl Emitter<'_, '_> {
             Expr::Switch(switch) => self.switch(switch, Self::value),
             Expr::While(repeat) => self.while_loop(repeat),
             Expr::For(repeat) => self.for_loop(repeat),
-            Expr::Try(_) if self.is_cell() && self.program.has_throw => self.portably(expr),
+            Expr::Try(_) if self.is_cell() && self.program.has_throw => self.portably("try", expr),
             // Whatever fails in it is given up, so the handler is never needed.
             Expr::Try(attempt) => self.value(&attempt.body),
             Expr::Jump(Jump::Return, value) => self.return_value(value),
@@ -294,7 +295,7 @@ impl Emitter<'_, '_> {
             Expr::Routine(call) => self.routine_call(call, false),
             Expr::Call(operands) => self.value_call(operands),
             Expr::Each(each) if each.method.is_native() => self.each(each),
-            Expr::Each(_) if self.is_cell() => self.portably(expr),
+            Expr::Each(each) if self.is_cell() => self.portably(&each.otherwise.name, expr),
             Expr::Each(each) => self.obstacle(format!("`{}`", each.otherwise.name)),
         }
     }

@@ -1,7 +1,7 @@
 //! The library's functions on vectors, for arrays that are in registers.
 
+use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self, InstBuilder};
 use rhaisin_summary::Arithmetic;
 
 use super::Emitter;
@@ -63,6 +63,9 @@ impl Emitter<'_, '_> {
         }
         // A sum that two floats cannot hold gives its row up, which would cost a cell too much.
         (!self.is_cell()).then_some(())?;
+        if let ("min" | "max", [array @ Operand::Array(items)]) = (name, arguments) {
+            return self.has_floats(array).then(|| self.extreme_of(name == "max", items));
+        }
         let terms = match (name, arguments) {
             ("sum" | "mean", [array @ Operand::Array(_)]) if self.has_floats(array) => {
                 Some(array.clone())
@@ -148,6 +151,20 @@ impl Emitter<'_, '_> {
         )
     }
 
+    /// Of equal floats, the first. The row is given up at a NaN.
+    fn extreme_of(&mut self, is_max: bool, items: &[Operand]) -> Option<Operand> {
+        let mut best = self.word(&items[0])?.bits;
+        for item in items {
+            let x = self.word(item)?.bits;
+            let is_nan = self.cursor.ins().fcmp(FloatCC::Unordered, x, x);
+            self.forbid(Test::Flag(is_nan))?;
+            let (low, high) = if is_max { (best, x) } else { (x, best) };
+            let wins = self.cursor.ins().fcmp(FloatCC::LessThan, low, high);
+            best = self.cursor.ins().select(wins, x, best);
+        }
+        Some(self.of_float(best))
+    }
+
     fn is_number(&mut self, operand: &Operand) -> bool {
         self.kinds(operand) - Kinds::NUMBER == Kinds::NONE
     }
@@ -155,31 +172,5 @@ impl Emitter<'_, '_> {
     fn has_floats(&mut self, array: &Operand) -> bool {
         matches!(array, Operand::Array(items)
             if !items.is_empty() && items.iter().all(|item| self.kinds(item) == Kinds::FLOAT))
-    }
-
-    /// As the library's sum: Knuth's TwoSum finds what each addition loses, and a second float takes
-    /// that. The row is given up if it loses anything in turn.
-    fn exact_sum(&mut self, terms: &[ir::Value]) -> Option<ir::Value> {
-        let zero = self.cursor.ins().f64const(0.0);
-        let (mut high, mut low, mut errors) = (terms[0], zero, zero);
-        for &x in &terms[1..] {
-            let sum = self.cursor.ins().fadd(high, x);
-            let part = self.cursor.ins().fsub(sum, high);
-            let [rest, of_x] = [sum, x].map(|whole| self.cursor.ins().fsub(whole, part));
-            let of_high = self.cursor.ins().fsub(high, rest);
-            let lost = self.cursor.ins().fadd(of_high, of_x);
-            let kept = self.cursor.ins().fadd(low, lost);
-            for [first, second] in [[low, lost], [lost, low]] {
-                let back = self.cursor.ins().fsub(kept, first);
-                let error = self.cursor.ins().fsub(back, second);
-                errors = self.cursor.ins().bor(errors, error);
-            }
-            (high, low) = (sum, kept);
-        }
-        let is_inexact = self.cursor.ins().fcmp(FloatCC::NotEqual, errors, zero);
-        self.forbid(Test::Flag(is_inexact))?;
-        // Adding a zero could change the sign of another, where subtracting its opposite does not.
-        let opposite = self.cursor.ins().fsub(zero, low);
-        Some(self.cursor.ins().fsub(high, opposite))
     }
 }
