@@ -74,7 +74,9 @@ PROGRAMS = {
     ],
     "an error deep in calls": [
         "fn inner(a, k) { let s = 0; for i in 0..k { s += a[i]; } s }",
-        "fn outer(a) { let s = 0; for k in 0..400 { if k % 99 == 0 { print(k); } s += inner(a, k); } s }",
+        """fn outer(a) {
+            let s = 0; for k in 0..400 { if k % 99 == 0 { print(k); } s += inner(a, k); } s
+        }""",
         "let total = 1; total = outer(list(0..300));",
         "total",
     ],
@@ -114,9 +116,11 @@ PROGRAMS = {
         "let found = loop { if a.pop() == 50 { break a.len(); } }; found",
     ],
     "every kind of loop": [
-        "let s = 0; let i = 0; do { i += 1; if i % 2 == 0 { continue; } s += i; } while i < 40001; s",
+        "let s = 0; let i = 0;",
+        "do { i += 1; if i % 2 == 0 { continue; } s += i; } while i < 40001; s",
         "do { i -= 1; } until i < 5; for (c, n) in `héllo` { s += n + c.to_int(); } [s, i]",
-        "for x in range(90000, 0, -3) { s += x; } for x in 9223372036854775805..=9223372036854775807 { s ^= x; } s",
+        "for x in range(90000, 0, -3) { s += x; } s",
+        "for x in 9223372036854775805..=9223372036854775807 { s ^= x; } s",
         "for r in to_rows(list(0..9000).map(|n| #{n: n})) { s -= r.n; } s",
         "for [k, v] in 0..2 {}",
         "for x in 5 { s = 0; }",
@@ -124,7 +128,8 @@ PROGRAMS = {
     ],
     "methods and constants": [
         "const K = [3, 1, 2]; const N = 40000; fn scaled(x) { x * global::K[1] + this.n }",
-        "let m = #{n: 1}; let s = 0; for i in 0..N { s += m.scaled(i) + K.map(|x| x * i).sum(); } s",
+        "let m = #{n: 1}; let s = 0;",
+        "for i in 0..N { s += m.scaled(i) + K.map(|x| x * i).sum(); } s",
         "for i in 0..N { if i == 30000 { K.push(1); } s += N.to_float().to_int(); }",
         "const K = [0, 5]; for i in 0..N { s += m.scaled(1); } s",
     ],
@@ -143,7 +148,8 @@ PROGRAMS = {
     ],
     "the order of columns": [
         "let counts = #{}; for i in 0..50000 { counts[`k${9 - i % 9}`] = i; } [counts]",
-        "let rows = list(0..30000).map(|n| #{z: n, a: 1}); rows.for_each(|| { this.y = 1; this.b = 2; }); rows",
+        "let rows = list(0..30000).map(|n| #{z: n, a: 1});",
+        "rows.for_each(|| { this.y = 1; this.b = 2; }); rows",
         "list(0..9000).map(|n| fit_line([0, 1], [0, n]))",
         'rows.std("typo")',
     ],
@@ -167,8 +173,9 @@ ARRAY_CALLS = """chop(@) set(@,9) pad(@,0) truncate(@) splice(@,@,[8]) splice(1.
     drain(|x|x>@) retain(|x,i|i!=@) reduce_rev(|t,x,i|`${t}${x}${i}`,@) zip([@,5],|a,b,i|a*b+i)
     times(@)*2.5 minus([0.5,1.5,@])/@"""
 TEXT_CALLS = """set(@,'ß') pad(@,'é') pad(@,"xy") truncate(@) pop() pop(@) remove("l") remove('é')
-    index_of("l",@) index_of('l',@) index_of("",@) split("l",@) split('l',@) split("",@) split_rev("l")
-    split_rev('l',@) split_rev("") sub_string(@,@) get(@) crop(@,@) get(0)?.to_upper()"""
+    index_of("l",@) index_of('l',@) index_of("",@) split("l",@) split('l',@) split("",@)
+    split_rev("l") split_rev('l',@) split_rev("") sub_string(@,@) get(@) crop(@,@)
+    get(0)?.to_upper()"""
 MAP_CALLS = """fill_with(#{a:@,z:@}) set("q",@) map(|k,v|k+v) filter(|k,v|v>@) map(|k|this)"""
 
 
@@ -272,9 +279,8 @@ def test_an_interrupted_cell_keeps_what_it_had_done(rhaisin, open_kernel, way, w
     kernel.wait_for_work(0.7)
     kernel.manager.interrupt_kernel()
     assert "interrupted" in kernel.finish(request).error
-    checks = (
-        "[m.n > 100, m.list.max() - m.n in 0..=1, n == 0 || n - m.n in 0..=1, peek.call() == m.n]"
-    )
+    checks = """[m.n > 100, m.list.max() - m.n in 0..=1,
+        n == 0 || n - m.n in 0..=1, peek.call() == m.n]"""
     assert kernel.run(checks).result == "[true, true, true, true]"
 
 
@@ -301,7 +307,7 @@ def test_time_tells_of_each_loop_and_closure(rhaisin):
     script = """:time
         let s = 0; for i in 0..200000 { s += i; }
         for i in 0..2000 { s += eval("i"); }
-        let t = parallelize(0..20000).map_values(|v| { let a = [v, 1]; a.sort(|p, q| p - q); a });"""
+        let t = parallelize(0..20000).map_values(|v| { let a = [v]; a.sort(|p, q| p - q); a });"""
     report = rhaisin.call(stdin=script).stderr
     assert re.search(r"^line 2, `for`: \S+ native, \S+ portable", report, re.M)
     assert re.search(r"^line 3, `for`: \S+ interpreted.*; `eval` cannot be compiled", report, re.M)
