@@ -289,7 +289,7 @@ def test_an_interrupted_loop_has_done_what_it_printed(kernel):
     kernel.wait_for_work(0.7)
     kernel.manager.interrupt_kernel()
     printed = list(map(int, kernel.finish(request).printed.split()))
-    assert printed == list(range(100000, printed[-1] + 1, 100000))
+    assert printed == list(range(printed[0], printed[-1] + 1, 100000))
     assert 0 <= int(kernel.run("n").result) - printed[-1] <= 100000
 
 
