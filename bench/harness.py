@@ -52,7 +52,12 @@ def rhaisin(
 def run_script(script: str, *flags: str) -> Timing:
     """The script prints its time and its answer."""
     command: list[str | Path] = [BINARY, f"--data-dir={DATA}", *flags]
-    return Timing(*json.loads(subprocess.check_output(command, input=script, text=True, cwd=DATA)))
+    result = subprocess.run(
+        command, input=script, capture_output=True, text=True, cwd=DATA, check=False
+    )
+    if result.returncode or "note: " in result.stderr:
+        raise RuntimeError(f"a script has failed, or got a note:\n{result.stderr}")
+    return Timing(*json.loads(result.stdout))
 
 
 def peer(work: Callable[[], T], answer: Callable[[T], Any], rounds: int = ROUNDS) -> Timing:

@@ -45,7 +45,7 @@ for step in 0..steps {
     let sums = t.map_reduce(
         |k, r| {
             let best = 0;
-            let least = 1e300;
+            let least = INF;
             for (c, i) in centres {
                 let d = r.x.zip(c, |a, b| (a - b) * (a - b)).sum();
                 if d < least { least = d; best = i; }

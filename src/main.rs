@@ -5,6 +5,7 @@ mod lab;
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::num::NonZeroUsize;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -15,7 +16,9 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use rhaisin_kernel::Location;
 use rhaisin_repl::{Run, report, run_code, run_file, run_prompt, run_stdin};
-use rhaisin_session::{Error, Failure, Interrupt, Metered, Parameter, STACK_BYTES, Settings};
+use rhaisin_session::{
+    Error, Failure, Interrupt, Metered, Parameter, Settings, address_space, stack_bytes,
+};
 use signal_hook::consts::SIGXFSZ;
 
 #[global_allocator]
@@ -56,6 +59,9 @@ struct Flags {
     /// Run every cell and closure in Rhai's interpreter
     #[arg(long, global = true, env = "RHAISIN_INTERPRET", value_parser = FalseyValueParser::new())]
     interpret: bool,
+    /// Give no notes
+    #[arg(long, global = true, env = "RHAISIN_NO_NOTES", value_parser = FalseyValueParser::new())]
+    no_notes: bool,
     /// When closures and loops are compiled to native code
     #[arg(
         long,
@@ -130,12 +136,13 @@ struct Place {
 }
 
 fn main() -> ExitCode {
+    fit_allocator();
     let command_line = parse(std::env::args_os().collect());
     if command_line.code.is_some() && command_line.command.is_some() {
         CommandLine::command().error(ErrorKind::ArgumentConflict, "`-e` takes no command").exit();
     }
     return_freed_memory();
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let thread = std::thread::Builder::new().stack_size(stack_bytes());
     match thread.spawn(|| run(command_line)).map(|thread| thread.join()) {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
         Ok(Ok(Err(failure))) => report(&failure),
@@ -162,6 +169,20 @@ fn parse(mut arguments: Vec<OsString>) -> CommandLine {
 /// Another ending is more likely a slip than a wish to lose that file.
 fn notebook_path(path: &str) -> Result<String, &'static str> {
     path.to_lowercase().ends_with(".ipynb").then(|| path.to_owned()).ok_or("it must end in .ipynb")
+}
+
+/// The allocator reserves a gigabyte before `main` starts, which under a limit leaves no room for
+/// stacks. Only its variable can tell it otherwise, so the process starts anew with that.
+fn fit_allocator() {
+    const RESERVE: &str = "MIMALLOC_ARENA_RESERVE";
+    if address_space().is_some()
+        && std::env::var_os(RESERVE).is_none()
+        && let Ok(own) = std::env::current_exe()
+    {
+        let arguments = std::env::args_os().skip(1);
+        // If it fails, the process goes on as it is.
+        drop(std::process::Command::new(own).args(arguments).env(RESERVE, "32MiB").exec());
+    }
 }
 
 /// The allocator gives memory back only when it is next used, which an idle kernel never does.
@@ -216,6 +237,7 @@ impl Flags {
             max_memory: self.max_memory.map(|size| size.as_u64()),
             meter: Some(&ALLOCATOR.meter),
             interpret: self.interpret,
+            no_notes: self.no_notes,
             native: (self.native != When::Auto).then_some(self.native == When::Always),
         })
     }

@@ -19,7 +19,9 @@ WAYS = {
 
 
 def transcript(answer):
-    lines = [answer.printed, *answer.reply.get("traceback", [])]
+    # Native code does not tell a string from a map that it is compared with, and gives no note.
+    printed = re.sub(r"note: [^\n]*\n *-->.*?= help: [^\n]*\n", "", answer.printed, flags=re.S)
+    lines = [printed, *answer.reply.get("traceback", [])]
     lines += [result["data"]["text/plain"] for result in answer.of("execute_result")]
     # Rhai names closures anew in each process.
     return [re.sub(r"anon\$\w+", "", line) for line in lines]

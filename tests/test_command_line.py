@@ -31,6 +31,8 @@ def test_an_error_marks_the_spot_and_names_the_row(rhaisin):
         "  |                    ^\n"
         "  |\n"
         "  = row: key 1, value 0\n"
+        "  = help: test the divisor first, as in `if b != 0 { a / b }`; with floats, the result is "
+        "`inf` or NaN\n"
     )
 
 

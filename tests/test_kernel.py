@@ -8,6 +8,7 @@ import time
 
 import psutil
 import pytest
+import zmq
 from conftest import BINARY
 from jupyter_client.session import Session
 from kernel_client import TIMEOUT
@@ -227,3 +228,25 @@ time.sleep(1)
             time.sleep(0.1)
     except psutil.NoSuchProcess:
         pass
+
+
+def test_a_suspended_subscriber_loses_messages_and_holds_up_no_other(kernel):
+    suspended = zmq.Context.instance().socket(zmq.SUB)
+    suspended.setsockopt(zmq.RCVHWM, 1)
+    suspended.setsockopt(zmq.RCVTIMEO, 30_000)
+    suspended.subscribe(b"")
+    suspended.connect(f"tcp://{kernel.manager.ip}:{kernel.manager.iopub_port}")
+    try:
+        assert b"iopub_welcome" in b"".join(suspended.recv_multipart())
+        for _ in range(6):
+            flood = 'let s = "x"; s.pad(999_999, "x"); for i in 0..10 { print(s); }'
+            assert len(kernel.run(flood).printed) == 10**7
+        received = 0
+        while suspended.poll(1000):
+            received += sum(map(len, suspended.recv_multipart()))
+        assert 0 < received < 5 * 10**7
+        kernel.run('print("awake")')
+        while b'"text":"awake' not in b"".join(suspended.recv_multipart()):
+            pass
+    finally:
+        suspended.close(linger=0)

@@ -16,6 +16,11 @@ def results(path):
     return [essence(output.data) for output in outputs if output.get("data")]
 
 
+def printed(path):
+    cells = nbformat.read(path, 4).cells
+    return [output.get("text", "") for cell in cells for output in cell.get("outputs", [])]
+
+
 def essence(data):
     """A layout's last digits differ from machine to machine, so a picture counts by its title."""
     return data["text/plain"].split("\n")[0] if "image/png" in data else data["text/plain"]
@@ -28,3 +33,4 @@ def test_a_notebook_gives_the_results_that_it_is_saved_with(jupyter_path, tmp_pa
     env = os.environ | {"RHAISIN_DATA_DIR": str(tmp_path / "data")}
     subprocess.run([sys.executable, *command], env=env, check=True)
     assert results(tmp_path / name) == results(ROOT / "notebooks" / name) != []
+    assert [text for text in printed(tmp_path / name) if "note: " in text] == []

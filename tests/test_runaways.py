@@ -40,7 +40,8 @@ ANYWHERE = {
     'let s = ""; s.pad(1 << 20, "x"); let t = s; s.replace("x", t); 0': LONG,
     'let s = ""; s.pad(1 << 20, "x"); list(0..99999).join(s)': LONG,
     "let a = [1]; loop { a += a; }": MEMORY,
-    "let a = [1]; loop { a = [a, a]; }": MEMORY,
+    "let a = [1]; loop { a = [a, a]; }": DEEP,
+    'let a = [1]; loop { a = [a, a]; eval("0"); }': MEMORY,
     "let a = []; loop { a.push(list(0..99)); }": MEMORY,
     'let m = #{s: "x"}; loop { m.s += m.s; }': MEMORY,
 }
@@ -90,6 +91,24 @@ def test_values_that_share_their_parts(rhaisin, open_kernel):
 
 def test_a_reducer_that_nests(any_mode):
     assert " levels deep" in any_mode.error("parallelize(0..1_000_000).reduce(|a, b| [a, b]);")
+
+
+NESTING = [
+    'Graph("t").fold(|s, r| #{n: r, prev: s}, #{}).run(0..3000000)',
+    'Graph("t").fold(|s, r| #{a: 1, b: 2, c: 3, d: 4, e: 5, prev: s}, #{}).run(0..3000000)',
+    "parallelize(0..3000000).map_reduce(|k, v| [[0, v]], |a, b| [b, b, b, b, b, a])",
+    "list(0..1000000).reduce(|s, x| [x, x, x, x, x, s], [])",
+    'let a = []; loop { a = [1, 2, 3, 4, 5, take(a)]; eval("0"); }',
+    "let a = []; let wide = list(0..100000); for i in 0..3000000 { a = [wide, a]; }",
+    "let a = list(0..100000); for i in 0..3000000 { a[99999] = [a[99999]]; }",
+    'fn grow() { loop { this = [take(this)]; eval("0"); } } let a = []; a.grow()',
+    in_closure("let a = []; loop { a = [v, v, v, v, v, a]; }"),
+]
+
+
+@pytest.mark.parametrize("code", NESTING)
+def test_no_way_of_nesting_escapes_the_check(rhaisin, code):
+    assert " levels deep" in rhaisin.error(f"{code};")
 
 
 def test_a_deep_value_can_be_shown_saved_and_dropped(kernel):

@@ -109,3 +109,37 @@ def test_a_table_can_be_used_while_it_is_in_use(any_mode, table):
         t.map_values(|v| table("log", "n").put(v, table("t", "n").get(v)));
         results + [t.count(), table("log", "n").reduce(sum)]
     """) == [44850 + 90000, 2 * 44850, 600, 44850]
+
+
+READING_THE_RECEIVER = {
+    "a.map(|x| x * a.len())": [9, 3, 6],
+    "a.filter(|x| x > a.mean()).map(|x| x - a[1])": [2],
+    "a.map(|x| a.filter(|y| y < x).len())": [2, 0, 1],
+    "a.sum(|x| x * a.len())": 18,
+    "let m = #{items: a, scale: 2}; m.items.map(|x| x * m.scale)": [6, 2, 4],
+    "let f = |x| x * a.len(); a.map(f)": [9, 3, 6],
+    "a.retain(|x| x >= a.mean()); a": [3, 2],
+    "a.sort(|x, y| a.len() * (x - y)); a": [1, 2, 3],
+    "a.for_each(|| this += a[0]); a": [6, 4, 5],
+    "let n = 0; for i in 0..9000 { a[0] = i; n += a.map(|x| a[0])[2]; } n": 9000 * 8999 // 2,
+}
+
+
+def test_a_callback_can_read_the_array_that_calls_it(anywhere):
+    bodies = [f"{{ let a = [3, 1, 2]; {code} }}" for code in READING_THE_RECEIVER]
+    functions = " ".join(f"fn f{n}() {body}" for n, body in enumerate(bodies))
+    anywhere.write("module.rhai", functions)
+    calls = ", ".join(f"@f{n}()" for n in range(len(bodies)))
+    in_cell, in_function, in_module = (
+        ", ".join(bodies),
+        *(calls.replace("@", m) for m in ("", "m::")),
+    )
+    found = anywhere.value(f"""import "{anywhere.folder}/module" as m; {functions}
+        let in_table = parallelize([0]).map_values(|v| [{in_function}]).get(0);
+        [[{in_cell}], [{in_function}], [{in_module}], in_table]""")
+    assert found == [list(READING_THE_RECEIVER.values())] * 4
+
+
+def test_a_callback_cannot_change_the_array_that_calls_it(any_mode):
+    error = any_mode.error("let a = [1];\na.map(|x| a.push(x));")
+    assert "not change it" in error and ":2:" in error

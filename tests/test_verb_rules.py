@@ -108,7 +108,7 @@ def test_a_missing_value_passes_only_through_the_closure_of_a_verb(rhaisin):
     code = f"fn twice(x) {{ x * 2 }}\n[#{{x: ()}}].derive(|r| #{{{fields}}})"
     assert rhaisin.value(code) == [dict.fromkeys("xabcdef")]
     for code in ["() + 1", "[()].map(|x| x + 1)", "parallelize([()]).map_values(|x| x + 1)"]:
-        assert "a missing value" in rhaisin.error(code)
+        assert "a value is missing" in rhaisin.error(code)
 
 
 @pytest.mark.parametrize("receiver", ["rows", "csv", "parquet"])

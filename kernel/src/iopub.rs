@@ -9,9 +9,10 @@ use jupyter_protocol::{IoPubWelcome, Status, StreamContent};
 use parking_lot::Mutex;
 use rhaisin_session::Stream;
 use tokio::sync::Notify;
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until, timeout};
-use zeromq::{SocketRecv, SocketSend, XPubSocket, ZmqMessage};
 
+use crate::publisher::Publisher;
 use crate::wire::{Content, Origin, Wire};
 
 /// Printed text waits this long for more, as Jupyter's server drops a flood of messages.
@@ -90,24 +91,28 @@ impl Outbox {
         self.queue.lock().bytes
     }
 
-    /// The socket learns of subscriptions only while it is being read.
-    pub(crate) async fn serve(self: Arc<Self>, mut socket: XPubSocket, wire: Arc<Wire>) {
-        if let Ok(Ok(event)) = timeout(WAIT_FOR_SUBSCRIBER, socket.recv()).await {
-            welcome(&mut socket, &wire, &event).await;
+    pub(crate) async fn serve(
+        self: Arc<Self>,
+        socket: Arc<Publisher>,
+        mut subscriptions: UnboundedReceiver<Bytes>,
+        wire: Arc<Wire>,
+    ) {
+        if let Ok(Some(topic)) = timeout(WAIT_FOR_SUBSCRIBER, subscriptions.recv()).await {
+            welcome(&socket, &wire, topic).await;
         }
         let mut deadline = None;
         loop {
             tokio::select! {
-                event = socket.recv() => if let Ok(event) = event {
-                    welcome(&mut socket, &wire, &event).await;
-                },
+                Some(topic) = subscriptions.recv() => welcome(&socket, &wire, topic).await,
                 () = self.changed.notified() => {}
                 () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
             }
             for (origin, item) in self.take_due(&mut deadline) {
                 let (content, bytes) = item.into_content();
                 let topic = Bytes::from(content.kind.clone());
-                let _ = socket.send(wire.broadcast(topic, &origin, &content)).await;
+                socket.send(wire.broadcast(topic, &origin, &content)).await;
+                // The message is written before it counts as sent.
+                tokio::task::yield_now().await;
                 self.queue.lock().bytes -= bytes;
             }
         }
@@ -142,11 +147,9 @@ impl Item {
     }
 }
 
-async fn welcome(socket: &mut XPubSocket, wire: &Wire, event: &ZmqMessage) {
-    if let Some([1, topic @ ..]) = event.get(0).map(|frame| &frame[..])
-        && let Ok(subscription) = String::from_utf8(topic.to_vec())
-    {
-        let (topic, content) = (Bytes::copy_from_slice(topic), IoPubWelcome { subscription });
-        let _ = socket.send(wire.broadcast(topic, &Origin::default(), &content.into())).await;
+async fn welcome(socket: &Publisher, wire: &Wire, topic: Bytes) {
+    if let Ok(subscription) = String::from_utf8(topic.to_vec()) {
+        let content = IoPubWelcome { subscription }.into();
+        socket.send(wire.broadcast(topic, &Origin::default(), &content)).await;
     }
 }

@@ -10,6 +10,7 @@ mod execute;
 mod history;
 mod install;
 mod iopub;
+mod publisher;
 mod serve;
 mod shell;
 mod wire;

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use jupyter_protocol::{ConnectionInfo, Status};
-use rhaisin_session::{Error, Result, STACK_BYTES, Session, Settings};
+use rhaisin_session::{Error, Result, Session, Settings, stack_bytes};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{sleep, timeout};
@@ -16,6 +16,7 @@ use zeromq::{RepSocket, RouterRecvHalf, RouterSocket, Socket, SocketRecv, Socket
 use crate::console::CellConsole;
 use crate::control::Control;
 use crate::iopub::Outbox;
+use crate::publisher::Publisher;
 use crate::shell::Shell;
 use crate::wire::{Content, Origin, Request, Wire};
 
@@ -53,7 +54,11 @@ async fn run(connection: &ConnectionInfo, settings: Settings) -> Result<()> {
     let (wire, outbox) = (Arc::new(Wire::new(&connection.key)), Arc::new(Outbox::default()));
     let control = Control::default();
     outbox.publish(&Origin::default(), Status::starting());
-    tokio::spawn(outbox.clone().serve(bind(&iopub_url).await?, wire.clone()));
+    let (subscribed, subscriptions) = unbounded_channel();
+    remove_socket_file(&iopub_url);
+    let publisher = Publisher::bind(&iopub_url, subscribed).await;
+    let publisher = publisher.map_err(|error| cannot_listen(&iopub_url, error))?;
+    tokio::spawn(outbox.clone().serve(publisher, subscriptions, wire.clone()));
     tokio::spawn(echo(bind(&heartbeat_url).await?));
     let (replies, requests) = Replies::serve(bind(&shell_url).await?, &wire);
     let (questions, answers) = Replies::serve(bind(&stdin_url).await?, &wire);
@@ -99,7 +104,7 @@ fn start_shell(
     requests: mpsc::Receiver<Request>,
     replies: Replies,
 ) -> Result<()> {
-    let thread = std::thread::Builder::new().name("session".to_owned()).stack_size(STACK_BYTES);
+    let thread = std::thread::Builder::new().name("session".to_owned()).stack_size(stack_bytes());
     thread.spawn(move || {
         let session = Session::new(&settings, console.clone(), control.interrupt.clone());
         let (history, after_failure) = Default::default();
@@ -111,11 +116,12 @@ fn start_shell(
 async fn bind<S: Socket>(url: &str) -> Result<S> {
     remove_socket_file(url);
     let mut socket = S::new();
-    socket
-        .bind(url)
-        .await
-        .map_err(|error| Error::new(format!("cannot listen on {url}: {error}")))?;
+    socket.bind(url).await.map_err(|error| cannot_listen(url, error))?;
     Ok(socket)
+}
+
+fn cannot_listen(url: &str, error: impl std::fmt::Display) -> Error {
+    Error::new(format!("cannot listen on {url}: {error}"))
 }
 
 /// A killed kernel leaves these behind, and its successor has the same connection file.

@@ -1,6 +1,7 @@
 //! The `:` commands, which stand on the first lines of a cell.
 
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use rhaisin_closure::Host;
@@ -13,7 +14,7 @@ use crate::state::State;
 use crate::{Failure, Outcome, Session};
 
 /// Each with what may follow it, and what it does.
-pub(crate) const COMMANDS: [(&str, &str, &str); 7] = [
+pub(crate) const COMMANDS: [(&str, &str, &str); 8] = [
     (":help", "[NAME]", "Lists these commands, or explains a function. `?NAME` does that too."),
     (":vars", "", "Lists the variables and the functions that cells have defined."),
     (":tables", "", "Lists the tables."),
@@ -22,6 +23,7 @@ pub(crate) const COMMANDS: [(&str, &str, &str); 7] = [
         "[CODE]",
         "Times the code, step by step. Alone, it turns timing of every cell on or off.",
     ),
+    (":notes", "on|off", "Turns the notes on doubtful code and data on or off."),
     (":load", "FILE", "Runs a script in this session."),
     (":reset", "", "Forgets variables, functions, imports and temporary tables."),
     (":quit", "", "Ends the session."),
@@ -126,6 +128,10 @@ impl Session {
             (":vars", "") => Some(self.list("no variables", self.variables())?),
             (":tables", "") => Some(self.list("no tables", self.library.list_tables(None)?)?),
             (":time", "") => None,
+            (":notes", "on" | "off") => {
+                self.console.gives_notes.store(argument == "on", Relaxed);
+                None
+            }
             (":load", path) if !path.is_empty() => return self.load(path.trim_matches('"')),
             (":reset", "") => {
                 (self.state, self.last_value) = (State::new(&self.engine), ().into());
@@ -147,8 +153,7 @@ impl Session {
     /// Commands in the file are not run, so no file can load itself.
     fn load(&mut self, path: &str) -> Result<Outcome, Failure> {
         let source = Source::read(Path::new(path))?;
-        let code =
-            format!("{}{}", if source.text.starts_with("#!") { "//" } else { "" }, source.text);
+        let code = source.code();
         let folder = self.modules.base_path().map(Path::to_owned).unwrap_or_default();
         self.import_from(Path::new(path).parent().unwrap_or(&folder));
         let outcome = self.run_code(source, &code);

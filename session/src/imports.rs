@@ -1,15 +1,20 @@
 //! Finding the modules that a script imports.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rhai::module_resolvers::{FileModuleResolver, StaticModuleResolver};
-use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Shared};
-use rhaisin_closure::Host;
+use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Scope, Shared};
+use rhaisin_closure::{Host, Watch};
 use rhaisin_stdlib::{BuiltInModule, CallSites, Library, to_rhai};
 use rhaisin_value::Error;
+
+use crate::monitor::Monitor;
+use crate::notes::review;
+use crate::source::Source;
 
 const MAX_IMPORT_LEVELS: usize = 100;
 
@@ -23,6 +28,14 @@ pub(crate) struct Imports {
     built_in: StaticModuleResolver,
     host: Arc<Host>,
     call_sites: Arc<CallSites>,
+    monitor: Arc<Monitor>,
+    /// By path. While its text stays the same, a module gets no note twice.
+    reviewed: Mutex<HashMap<String, Reviewed>>,
+}
+
+struct Reviewed {
+    source: Arc<Source>,
+    _watches: Vec<Arc<Watch>>,
 }
 
 impl Imports {
@@ -30,6 +43,7 @@ impl Imports {
         folder: Arc<Mutex<PathBuf>>,
         built_in: &[BuiltInModule],
         library: &Library,
+        monitor: Arc<Monitor>,
     ) -> Self {
         let mut known = StaticModuleResolver::new();
         built_in.iter().for_each(|module| known.insert(module.name, (*module.module).clone()));
@@ -38,7 +52,26 @@ impl Imports {
             built_in: known,
             host: library.host.clone(),
             call_sites: library.call_sites.clone(),
+            monitor,
+            reviewed: Mutex::default(),
         }
+    }
+
+    fn run(&self, engine: &Engine, source: Source) -> Result<Shared<Module>, Box<EvalAltResult>> {
+        let (source, mut reviewed) = (Arc::new(source), self.reviewed.lock());
+        let code = source.code();
+        let ast = engine.compile(&code)?;
+        self.call_sites.add_module(&ast);
+        if reviewed.get(&source.name).is_none_or(|old| old.source.text != source.text) {
+            let _watches = review(&self.host, &self.monitor, None, &ast, &source);
+            reviewed.insert(source.name.clone(), Reviewed { source: source.clone(), _watches });
+        }
+        drop(reviewed);
+        let mut ast = self.host.prepare(engine, &ast);
+        ast.set_source(source.name.as_str());
+        let module = Module::eval_ast_as_new(Scope::new(), &ast, engine)?.into();
+        self.host.remember_module_source(engine, &module, &code);
+        Ok(module)
     }
 }
 
@@ -63,21 +96,11 @@ impl ModuleResolver for Imports {
             return Err(to_rhai(error, "import"));
         }
         let files = FileModuleResolver::new_with_path(self.folder.lock().clone());
-        // Its statements run as it is resolved.
-        let text = std::fs::read_to_string(files.get_file_path(path, None)).ok();
-        if let Some(ast) = text.as_ref().and_then(|text| engine.compile(text).ok()) {
-            self.call_sites.add_module(&ast);
-        }
-        let module = match files.resolve(engine, source, path, position) {
+        let Ok(file) = Source::read(&files.get_file_path(path, None)) else {
             // A built-in module needs no `import`, but takes one unless a file has its name.
-            Err(error) if matches!(*error, EvalAltResult::ErrorModuleNotFound(..)) => {
-                return self.built_in.resolve(engine, source, path, position);
-            }
-            outcome => outcome?,
+            return self.built_in.resolve(engine, source, path, position);
         };
-        if let Some(text) = text {
-            self.host.remember_module_source(engine, &module, &text);
-        }
-        Ok(module)
+        self.run(engine, Source::new(path, &file.text))
+            .map_err(|error| EvalAltResult::ErrorInModule(path.to_owned(), error, position).into())
     }
 }

@@ -7,25 +7,26 @@ use parking_lot::Mutex;
 use rhai::module_resolvers::FileModuleResolver;
 use rhai::{Dynamic, Engine, OptimizationLevel};
 use rhaisin_closure::Host;
-use rhaisin_context::{Context, Interrupt, Meter};
+use rhaisin_context::{Context, FULL_STACK_BYTES, Interrupt, Meter, stack_bytes};
 use rhaisin_render::{Extent, Shown};
 use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, Role, check_call_level, to_rhai};
 
 use crate::imports::Imports;
+use crate::monitor::Monitor;
+use crate::notes::review;
 use crate::runaway::Runaway;
 use crate::scan::significant;
 use crate::source::Source;
 use crate::state::{State, resolve};
-use crate::watch::Watch;
 use crate::{Failure, Settings, guarded};
 
-/// Runs on a thread with a stack of [`crate::STACK_BYTES`], which these limits are sized for.
+/// Runs on a thread with a stack of [`crate::stack_bytes`].
 pub struct Session {
     pub(crate) engine: Arc<Engine>,
     pub(crate) library: Arc<Library>,
     pub(crate) built_in_modules: Vec<BuiltInModule>,
     pub(crate) state: State,
-    pub(crate) console: Arc<Watch>,
+    pub(crate) console: Arc<Monitor>,
     pub(crate) interrupt: Interrupt,
     pub(crate) meter: Option<&'static Meter>,
     pub(crate) max_memory: usize,
@@ -40,6 +41,7 @@ pub struct Session {
     pub(crate) last_value: Dynamic,
 }
 
+/// These two are sized for a full stack.
 const MAX_CALL_LEVELS: usize = 1000;
 const MAX_EXPRESSION_DEPTH: usize = 256;
 
@@ -65,9 +67,9 @@ impl Session {
         interrupt: Interrupt,
     ) -> Self {
         rhaisin_closure::seed_hashes();
-        let console = Watch::new(console);
-        let (progress, watch) = (console.progress.clone(), console.clone());
-        let notice = move |text: &str| watch.notice(text);
+        let console = Monitor::new(console, !settings.no_notes);
+        let (progress, monitor) = (console.progress.clone(), console.clone());
+        let notice = move |text: &str| monitor.notice(text);
         let context = Context::new(
             settings.threads(),
             settings.memory(),
@@ -86,6 +88,7 @@ impl Session {
             import_folder.clone(),
             &built_in_modules,
             &library,
+            console.clone(),
         ));
         let engine = library.share(engine);
         let mut session = Self {
@@ -108,6 +111,10 @@ impl Session {
         session
     }
 
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.interrupt
+    }
+
     pub fn registry(&self) -> &Registry {
         &self.library.registry
     }
@@ -120,7 +127,7 @@ impl Session {
         self.meter.inspect(|meter| meter.start(self.max_memory, &self.interrupt));
         let outcome = guarded(|| self.run_cell(Source::new(name, code)));
         let ran_out = self.meter.is_some_and(Meter::stop);
-        self.library.catalog.rest();
+        self.library.end_cell();
         self.console.end_cell();
         let outcome = outcome.inspect_err(|_| self.state.recover()).flatten();
         if ran_out { Err(Failure::out_of_memory(self.max_memory, outcome.err())) } else { outcome }
@@ -150,7 +157,9 @@ impl Session {
         } else {
             drop(last_value);
         }
-        self.state.define(&self.library.host, &self.engine, &ast, &source);
+        let watches = review(&self.library.host, &self.console, Some(&self.state), &ast, &source);
+        self.remember_replaced(&ast);
+        self.state.define(&self.library.host, &self.engine, &ast, &source, &watches);
         self.library.call_sites.start_cell([&ast, &self.state.functions()]);
         let result = match self.echoes {
             true => self.run_echoing(&ast, &source),
@@ -163,6 +172,7 @@ impl Session {
             self.failure(&error, &source)
         })?;
         self.interrupt.check()?;
+        self.note_stale_captures(&ast, &source);
 
         if last.text == ";" || value.is_unit() {
             return Ok(Outcome::Done(None));
@@ -177,7 +187,7 @@ fn new_engine(interrupt: Interrupt, host: Arc<Host>, runaway: Arc<Runaway>) -> E
     engine
         // The optimiser would fold away what errors point to, and cannot see later cells.
         .set_optimization_level(OptimizationLevel::None)
-        .set_max_call_levels(MAX_CALL_LEVELS)
+        .set_max_call_levels(MAX_CALL_LEVELS * (stack_bytes() >> 20) / (FULL_STACK_BYTES >> 20))
         .set_max_expr_depths(MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_DEPTH)
         .on_progress(move |_| interrupt.is_raised().then_some(Dynamic::UNIT));
     // Rhai marks this as deprecated to say that it may change. Its minor version is pinned.

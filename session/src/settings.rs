@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use rhaisin_closure::Mode;
-use rhaisin_context::Meter;
+use rhaisin_context::{Meter, usable_memory, usable_threads};
 
 /// What the command line can set. `None` asks for the default.
 #[derive(Clone, Default)]
@@ -16,6 +16,7 @@ pub struct Settings {
     /// Without one, nothing holds the process to `max_memory`.
     pub meter: Option<&'static Meter>,
     pub interpret: bool,
+    pub no_notes: bool,
     /// Whether closures are always or never compiled to native code.
     pub native: Option<bool>,
 }
@@ -34,6 +35,7 @@ impl Settings {
             self.memory.map(|bytes| format!("--memory={bytes}")),
             self.max_memory.map(|bytes| format!("--max-memory={bytes}")),
             self.interpret.then(|| "--interpret".to_owned()),
+            self.no_notes.then(|| "--no-notes".to_owned()),
             self.native
                 .map(|always| format!("--native={}", if always { "always" } else { "never" })),
         ];
@@ -50,7 +52,7 @@ impl Settings {
     }
 
     pub(crate) fn threads(&self) -> NonZeroUsize {
-        self.threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+        self.threads.unwrap_or_else(usable_threads)
     }
 
     pub(crate) fn memory(&self) -> usize {
@@ -64,14 +66,4 @@ impl Settings {
         let default = || above_budget.max(usable_memory() / 3 * 2);
         self.max_memory.unwrap_or_else(default).try_into().unwrap_or(usize::MAX)
     }
-}
-
-/// Assumed where the system does not tell.
-const MODEST_MEMORY: u64 = 4 << 30;
-
-/// A container may have far less than its machine.
-fn usable_memory() -> u64 {
-    let Ok(mut system) = sysinfo::System::new() else { return MODEST_MEMORY };
-    system.refresh_memory();
-    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
 }

@@ -31,6 +31,11 @@ impl Source {
         Ok(Self::new(&path.to_string_lossy(), &read_script(path)?))
     }
 
+    /// A file's text, in which a `#!` line is a comment.
+    pub(crate) fn code(&self) -> String {
+        format!("{}{}", if self.text.starts_with("#!") { "//" } else { "" }, self.text)
+    }
+
     /// The byte at one of Rhai's positions, or the end of the text if it lies beyond.
     pub(crate) fn offset(&self, position: Position) -> usize {
         let line = position.line().unwrap_or(1).saturating_sub(1 + self.hidden_lines);

@@ -8,8 +8,9 @@ use rhai::{
     AST, ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, FnPtr, GlobalRuntimeState,
     ImmutableString, Module, Position, Scope, ScriptFuncDef, Stmt,
 };
-use rhaisin_closure::Host;
+use rhaisin_closure::{Host, Watch};
 
+use crate::notes::Replaced;
 use crate::runaway::Runaway;
 use crate::source::Source;
 
@@ -25,6 +26,7 @@ pub(crate) struct State {
     closures: Vec<ImmutableString>,
     /// How many of those were in use when the others were last dropped.
     closures_in_use: usize,
+    pub(crate) replaced: Replaced,
 }
 
 const UNSWEPT_CLOSURES: usize = 256;
@@ -34,14 +36,16 @@ pub(crate) struct Definition {
     /// What Rhai runs in its place, whose loops can be compiled.
     instrumented: Arc<ScriptFuncDef>,
     pub(crate) source: Arc<Source>,
+    /// They last for as long as something holds them.
+    _watches: Vec<Arc<Watch>>,
 }
 
 impl State {
     pub(crate) fn new(engine: &Engine) -> Self {
         let mut global = engine.new_global_runtime_state();
         global.lib.push(no_functions().into());
-        let (scope, definitions, closures) = Default::default();
-        Self { scope, global, definitions, closures, closures_in_use: 0 }
+        let (scope, definitions, closures, replaced) = Default::default();
+        Self { scope, global, definitions, closures, closures_in_use: 0, replaced }
     }
 
     /// Leaves the calls that a panic cut short.
@@ -78,7 +82,14 @@ impl State {
         })
     }
 
-    pub(crate) fn define(&mut self, host: &Host, engine: &Engine, ast: &AST, source: &Arc<Source>) {
+    pub(crate) fn define(
+        &mut self,
+        host: &Host,
+        engine: &Engine,
+        ast: &AST,
+        source: &Arc<Source>,
+        watches: &[Arc<Watch>],
+    ) {
         if self.closures.len() > 2 * self.closures_in_use + UNSWEPT_CLOSURES {
             self.drop_unused_closures();
         }
@@ -95,6 +106,7 @@ impl State {
                 function: function.clone(),
                 instrumented,
                 source: source.clone(),
+                _watches: watches.iter().filter(|w| w.lies_in(function)).cloned().collect(),
             });
         }
     }
@@ -192,6 +204,7 @@ pub(crate) fn resolve(
     host: &Host,
     runaway: &Runaway,
 ) -> rhaisin_value::Result<Option<Dynamic>> {
+    context.this_ptr().map(|this| runaway.check(this)).transpose()?;
     if let Some(variable) = context.scope().get(name) {
         if Host::is_held(variable) {
             return host.release(context.scope_mut(), name).map(|()| None);

@@ -61,6 +61,10 @@ pub(crate) enum Kept {
 }
 
 impl Kept {
+    pub(crate) fn late_pointer(&self) -> Option<&FnPtr> {
+        if let Self::Late(callback) = self { Some(&callback.pointer) } else { None }
+    }
+
     pub(crate) fn of(call: &Call, name: &str) -> Result<Self> {
         Callback::of(call, name).map(Self::Late)
     }

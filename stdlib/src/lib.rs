@@ -13,6 +13,7 @@ mod handles;
 mod items;
 mod library;
 mod modules;
+pub mod notes;
 mod pictures;
 mod pipelines;
 mod pure;

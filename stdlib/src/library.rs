@@ -32,6 +32,8 @@ pub struct Library {
     pub(crate) console: Arc<dyn Console>,
     pub(crate) libraries: graphs::Libraries,
     pub(crate) data_folder: PathBuf,
+    /// Those that `table` has made in this cell.
+    pub(crate) new_tables: Mutex<Vec<tables::NewTable>>,
     /// Outlives a reset, for the next `init`.
     pub(crate) last_cluster: Mutex<Option<Arc<Cluster>>>,
 }
@@ -75,6 +77,7 @@ impl Library {
         ];
         let registry = Registry::new(groups.into_iter().flatten().collect());
         registry.add_shortcuts(&mut host);
+        host.set_rules(crate::notes::interests);
         let keep_closures = [Handle::Graph, Handle::PropertyGraph, Handle::Context];
         host.describe_library(keep_closures.map(Handle::type_id).into(), fastrand::f64);
         pure::add_column_forms(&mut host);
@@ -92,6 +95,7 @@ impl Library {
             console,
             libraries: Default::default(),
             data_folder: data_folder.to_owned(),
+            new_tables: Mutex::default(),
             last_cluster: Mutex::default(),
         })
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rhai::{
-    Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, FnCallExpr, FnPtr,
+    AST, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, FnCallExpr, FnPtr,
     GlobalRuntimeState, Module, NativeCallContext, Position, RhaiFunc, Scope, ScriptFuncDef, Stmt,
 };
 use rhaisin_value::Cause;
@@ -18,6 +18,13 @@ impl Environment {
     /// What is visible where a native function was called.
     pub fn of(call: &NativeCallContext) -> Self {
         Self(call.global_runtime_state().clone())
+    }
+
+    /// Just the functions of some code.
+    pub(crate) fn of_ast(engine: &Engine, ast: &AST) -> Self {
+        let mut global = engine.new_global_runtime_state();
+        global.lib.push(ast.shared_lib().clone());
+        Self(global)
     }
 
     /// The same place in a script, with the functions that cells have defined by the time of `call`.

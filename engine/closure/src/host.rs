@@ -13,7 +13,7 @@ use crate::cells::Cells;
 use crate::native::Compiler;
 use crate::order::ColumnOrders;
 use crate::travel::{Sources, functions_of};
-use crate::{Converter, Timings, syntax};
+use crate::{Converter, Timings, Watches, syntax};
 
 /// A function of the library, given its first argument and the others.
 pub type Shortcut = fn(&Value, &[Value]) -> Result<Value>;
@@ -73,6 +73,7 @@ pub struct Host {
     pub(crate) operations: HashSet<&'static str>,
     pub(crate) cells: Cells,
     pub timings: Timings,
+    pub watches: Watches,
     pub(crate) orders: ColumnOrders,
     pub(crate) interpreted_calls: AtomicUsize,
     pub(crate) native_calls: AtomicUsize,
@@ -110,6 +111,7 @@ impl Host {
             operations: HashSet::default(),
             cells: Cells::default(),
             timings: Timings::default(),
+            watches: Watches::default(),
             orders: ColumnOrders::default(),
             interpreted_calls: AtomicUsize::new(0),
             native_names: OnceLock::new(),

@@ -22,11 +22,14 @@ mod machine;
 mod native;
 mod nulls;
 mod opaque;
+mod operators;
 mod order;
+mod runaway;
 mod runner;
 mod syntax;
 mod timings;
 mod travel;
+mod watches;
 
 pub use absence::{FieldsSeen, Subject};
 pub use analysis::{Aggregated, Aggregation, Condition, Test, Usage, View, ViewKind};
@@ -39,5 +42,9 @@ pub use machine::Spread;
 pub use native::{Items, Method, Step};
 pub use opaque::{Foreign, Streamed, is_function};
 pub use runner::{Fold, Runner};
+pub use syntax::{
+    Chain, Form, Place, Step as ChainStep, StepKind, function_call, places, variable_name,
+};
 pub use timings::Timings;
 pub use travel::{Fault, Packed, seed_hashes};
+pub use watches::{Interest, Judge, Note, PackedNote, Sink, Trigger, Watch, Watches};

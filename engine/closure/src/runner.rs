@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use rhaisin_value::{Batch, Column, Error, Groups, Result, Value};
 
-use crate::Closure;
 use crate::interpreter::Interpreter;
 use crate::ir::Routine;
 use crate::journal::Section;
 use crate::machine::{Machine, Spread, Stop};
 use crate::native::{Driver, Goal, Items, Method, Step};
 use crate::timings::{Calls, Tier};
+use crate::{Closure, runaway};
 
 /// Calls a [`Closure`] on one thread: compiled where it can, in the interpreter where it must.
 ///
@@ -37,6 +37,7 @@ struct Compiled<'a> {
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(closure: &'a Closure<'a>) -> Self {
+        runaway::forget();
         let leading = &closure.function.leading;
         let compiled = closure.program.as_ref().ok().map(|program| {
             let routine = program.root();
@@ -220,6 +221,7 @@ impl<'a> Runner<'a> {
         if stop == Stop::Interrupted {
             return Err(Error::interrupted());
         }
+        runaway::check()?;
         if self.closure.is_derived {
             return Err(Error::bailout());
         }
@@ -252,6 +254,7 @@ impl Fold<'_, '_> {
         blame: impl Fn(usize, Error) -> Error,
     ) -> Result<()> {
         while let Some(step) = self.runner.driver.fold(total, items, &mut rows, stride) {
+            runaway::check()?;
             let Step::Left(left) = step else { continue };
             for row in left.step_by(stride) {
                 self.step(total, |item| items.load(row, item))

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_closure::{Closure, Fault, FieldsSeen, Mode, Packed};
+use rhaisin_closure::{Closure, Fault, FieldsSeen, Mode, Packed, PackedNote};
 use rhaisin_exec::{Link, Needs, Pipeline, Step};
 use rhaisin_store::{Block, IndexEntry, Run};
 use rhaisin_value::{Error, Result, Shape, from_wire, to_wire};
@@ -120,6 +120,7 @@ pub(crate) struct Report {
     /// For each step, the names in its rows if it requires some.
     pub(crate) names_seen: Vec<Option<Shape>>,
     pub(crate) printed: Vec<Printed>,
+    pub(crate) notes: Vec<PackedNote>,
 }
 
 impl Cluster {
@@ -208,6 +209,9 @@ impl Cluster {
         })?;
 
         for report in reports.iter().chain(waiting.iter().flatten()) {
+            if let Some(closure) = stage.all_closures().next() {
+                report.notes.iter().for_each(|note| closure.give_note(note));
+            }
             for (closure, fields_seen) in stage.all_closures().zip(&report.fields_seen) {
                 fields_seen.iter().for_each(|other| closure.add_fields_seen(other));
             }

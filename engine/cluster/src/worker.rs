@@ -207,7 +207,8 @@ impl Assignment {
 impl Performed {
     pub fn write(self, host: &Host, printed: Vec<Printed>, output: &mut dyn Write) -> Result<()> {
         let fault = self.outcome.err().map(|error| Fault::of(error, host));
-        let mut report = Report { fault, printed, ..self.report };
+        let notes = host.watches.take_packed_notes();
+        let mut report = Report { fault, printed, notes, ..self.report };
         for blocks in self.outputs {
             let write = |block: Block| {
                 let bytes = block.encoded()?;

@@ -7,11 +7,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rhaisin_value::{Error, Result};
 
 use crate::budget::Budget;
-use crate::{Interrupt, Meter, Progress, Reservation};
-
-/// The stack of any thread that runs scripts. It matches their limits on call and expression
-/// depth, and costs only address space until it is used.
-pub const STACK_BYTES: usize = 256 << 20;
+use crate::{Interrupt, Meter, Progress, Reservation, stack_bytes};
 
 pub struct Context {
     threads: usize,
@@ -88,7 +84,7 @@ impl Context {
             ThreadPoolBuilder::new()
                 .start_handler(move |_| interrupt.make_current())
                 .num_threads(self.threads - 1)
-                .stack_size(STACK_BYTES)
+                .stack_size(stack_bytes())
                 .thread_name(|index| format!("worker-{index}"))
                 .build()
                 .map_err(|error| format!("cannot start {} threads: {error}", self.threads))

@@ -4,12 +4,14 @@
 mod budget;
 mod context;
 mod interrupt;
+mod limits;
 mod meter;
 mod progress;
 mod tasks;
 
 pub use budget::Reservation;
-pub use context::{Context, STACK_BYTES};
+pub use context::Context;
 pub use interrupt::Interrupt;
+pub use limits::{FULL_STACK_BYTES, address_space, stack_bytes, usable_memory, usable_threads};
 pub use meter::{Meter, Metered};
 pub use progress::{Progress, Stage};

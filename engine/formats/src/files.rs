@@ -33,8 +33,8 @@ pub struct Pushdown<'a> {
 pub trait Predicate: Sync {
     fn field(&self) -> &str;
 
-    /// Whether it could hold for a value between two others, or with `may_be_nan` for that.
-    fn may_hold(&self, bounds: [&Value; 2], may_be_nan: bool) -> bool;
+    /// Whether it could hold for a value between two others, or for NaN.
+    fn may_hold(&self, bounds: [&Value; 2]) -> bool;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,7 +109,7 @@ impl Files {
             !matches!(value, Value::Int(_) | Value::Float(_) | Value::Str(_))
                 || is_own(name)
                 || self.options.type_of(name).is_some()
-                || tests.all(|test| test.may_hold([value, value], false))
+                || tests.all(|test| test.may_hold([value, value]))
         };
         self.stated.is_none() || self.guesses_types() || file.partition.iter().all(holds)
     }

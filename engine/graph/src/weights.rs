@@ -23,6 +23,7 @@ pub struct Weights {
     pub(crate) mean: f64,
     /// NaN if any weight is.
     pub(crate) least: f64,
+    are_finite: bool,
 }
 
 pub(crate) enum Floats {
@@ -46,15 +47,23 @@ impl Floats {
 struct Survey {
     finite_sum: f64,
     least: f64,
+    are_finite: bool,
     are_narrow: bool,
 }
 
 impl Survey {
-    const EMPTY: Self = Self { finite_sum: 0.0, least: f64::INFINITY, are_narrow: true };
+    const EMPTY: Self =
+        Self { finite_sum: 0.0, least: f64::INFINITY, are_finite: true, are_narrow: true };
 
     fn of(weight: f64) -> Self {
-        let finite_sum = if weight.is_finite() { weight } else { 0.0 };
-        Self { finite_sum, least: weight, are_narrow: f64::from(weight as f32) == weight }
+        let are_finite = weight.is_finite();
+        let finite_sum = if are_finite { weight } else { 0.0 };
+        Self {
+            finite_sum,
+            least: weight,
+            are_finite,
+            are_narrow: f64::from(weight as f32) == weight,
+        }
     }
 
     fn and(self, other: Self) -> Self {
@@ -65,6 +74,7 @@ impl Survey {
             } else {
                 self.least
             },
+            are_finite: self.are_finite && other.are_finite,
             are_narrow: self.are_narrow && other.are_narrow,
         }
     }
@@ -113,6 +123,17 @@ impl Graph {
         Err(self.bad_weight(column, edge, "a number of 0 or more"))
     }
 
+    /// An infinite length closes an edge to paths, but an infinite share of a score means nothing.
+    pub fn check_finite(&self, context: &Context, weight: &Weight) -> Result<()> {
+        let Some(column) = self.weight_column(weight)? else { return Ok(()) };
+        if self.weights_of(context, column)?.are_finite {
+            return Ok(());
+        }
+        let is_bad = |value: Value| value.as_number().is_some_and(|x| !x.is_finite());
+        let edge = column.values.iter().position(is_bad).unwrap_or(0);
+        Err(self.bad_weight(column, edge, "a finite number"))
+    }
+
     pub(crate) fn weights_of<'a>(
         &self,
         context: &Context,
@@ -145,7 +166,15 @@ impl Graph {
         };
         let are_integers = ints.is_some() || !values.iter().any(|v| matches!(v, Value::Float(_)));
         let (mean, least) = (survey.finite_sum / values.len().max(1) as f64, survey.least);
-        Ok(column.weights.get_or_init(|| Weights { forward, backward, are_integers, mean, least }))
+        let are_finite = survey.are_finite;
+        Ok(column.weights.get_or_init(|| Weights {
+            forward,
+            backward,
+            are_integers,
+            mean,
+            least,
+            are_finite,
+        }))
     }
 
     #[cold]

@@ -147,7 +147,8 @@ impl Catalog {
             ));
         }
         let (rows, partitions) = (Run::default(), options.partitions);
-        self.write(name, Contents { rows, partitions, numbered: false }, options, Condition::IfNew)
+        let contents = Contents { rows, partitions, numbered: false, origin: None };
+        self.write(name, contents, options, Condition::IfNew)
     }
 
     /// Makes a table of these contents, in place of any other of that name.

@@ -42,6 +42,8 @@ pub struct Contents {
     pub partitions: Partitions,
     /// Whether the keys are mere row numbers, which a file need not repeat.
     pub numbered: bool,
+    /// The file whose rows they number. It is not stored, and each reading has its own.
+    pub origin: Option<Arc<str>>,
 }
 
 impl Table {

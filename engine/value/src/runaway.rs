@@ -1,12 +1,18 @@
 //! Limits on the values of a running script, which are looser than those on stored ones.
 
-use crate::{Error, Result, Value, thousands};
+use std::cell::Cell;
+
+use crate::{Error, MAX_DEPTH, Result, Value, thousands};
 
 /// How deeply a running script's values may nest. Dropping one recurses, and relies on this.
 const MAX_HELD_DEPTH: usize = 10_000;
 
-/// How many parts of a value [`probe_depth`] looks at.
-const PROBED_PARTS: usize = 4 * MAX_HELD_DEPTH;
+/// How many parts a probe usually looks at, for each level that it finds.
+const PARTS_PER_LEVEL: usize = 4096;
+
+thread_local! {
+    static PROBES: Cell<u16> = const { Cell::new(0) };
+}
 
 /// No string that a script builds may be this long.
 pub const MAX_TEXT_BYTES: usize = 1 << 30;
@@ -22,17 +28,44 @@ pub fn check_text_length(bytes: usize) -> Result<()> {
 /// Shows a visitor the parts of a value, until it gives `false`.
 type Parts<'p, T> = &'p dyn Fn(&T, &mut dyn FnMut(&T) -> bool) -> bool;
 
-/// Looks for runaway nesting in a bounded number of steps, and gives how many it took.
-pub fn probe_depth<T>(value: &T, parts: Parts<T>) -> Result<usize> {
-    fn goes_on<T>(value: &T, parts: Parts<T>, depth: usize, steps: &mut usize) -> bool {
-        *steps += 1;
-        *steps < PROBED_PARTS
-            && depth <= MAX_HELD_DEPTH
-            && parts(value, &mut |part| goes_on(part, parts, depth + 1, steps))
+struct Probe<'p, T> {
+    parts: Parts<'p, T>,
+    allowance: usize,
+    deepest: usize,
+    steps: usize,
+}
+
+impl<T> Probe<'_, T> {
+    /// A part gets half of the steps that are left, so that a large one hides no deep one after it.
+    fn is_shallow(&mut self, value: &T, depth: usize, mut left: usize) -> bool {
+        if depth > self.deepest {
+            (self.deepest, left) = (depth, self.allowance);
+        }
+        let parts = self.parts;
+        if left > 0 && depth <= MAX_HELD_DEPTH {
+            parts(value, &mut |part| {
+                let (before, deepest) = (self.steps, self.deepest);
+                self.steps += 1;
+                let is_shallow = self.is_shallow(part, depth + 1, left / 2);
+                let spent = (self.steps - before).min(left / 2).max(1);
+                left = if self.deepest > deepest { self.allowance } else { left - spent };
+                is_shallow && left > 0
+            });
+        }
+        self.deepest <= MAX_HELD_DEPTH
     }
-    let mut steps = 0;
-    if goes_on(value, parts, 0, &mut steps) || steps == PROBED_PARTS {
-        return Ok(steps);
+}
+
+/// Looks for runaway nesting in a bounded number of steps, and gives about how many it took.
+pub fn probe_depth<T>(value: &T, parts: Parts<T>) -> Result<usize> {
+    // Every second probe looks twice as far, every fourth four times, and so on.
+    let doublings = PROBES.replace(PROBES.get().wrapping_add(1)).wrapping_add(1).trailing_zeros();
+    let allowance = PARTS_PER_LEVEL << doublings.min(8);
+    let mut probe = Probe { parts, allowance, deepest: 0, steps: 0 };
+    if probe.is_shallow(value, 0, allowance) {
+        // Callers put off the next probe by four steps for each, which must not carry far past the limit.
+        let room = MAX_HELD_DEPTH - probe.deepest;
+        return Ok(probe.steps.min(if probe.deepest > MAX_DEPTH { room / 4 } else { room }));
     }
     Err(Error::new(format!("a value nests more than {} levels deep", thousands(MAX_HELD_DEPTH)))
         .with_help("to gather items, `push` them to one array"))
@@ -47,5 +80,25 @@ impl Value {
             Self::Opaque(opaque) => opaque.parts().iter().all(visit),
             _ => true,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_sibling_hides_a_chain() {
+        let wide = Value::from_iter((0..5000).map(Value::Int));
+        let deep = (0..20).fold(Value::Unit, |inner, _| Value::pair(Value::Unit, inner));
+        let probe = move || {
+            for sibling in [Value::Unit, wide, deep] {
+                let link = |inner| Value::from_iter([sibling.clone(), sibling.clone(), inner]);
+                let chain = |length| (0..length).fold(Value::Unit, |inner, _| link(inner));
+                assert!(chain(50).probe_depth().is_ok());
+                assert!(chain(MAX_HELD_DEPTH + 1).probe_depth().is_err());
+            }
+        };
+        std::thread::Builder::new().stack_size(64 << 20).spawn(probe).unwrap().join().unwrap();
     }
 }

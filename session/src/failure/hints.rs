@@ -1,12 +1,11 @@
 //! Advice on misspelt names, on Rhai's surprises and on habits from Python.
 
-use std::any::TypeId;
-
 use rhai::{EvalAltResult, ParseErrorType};
-use rhaisin_stdlib::{Group, Handle, nearest};
+use rhaisin_stdlib::{Group, Handle, nearest, notes};
+use rhaisin_value::counted;
 
 use super::wording::split_signature;
-use super::{Spot, python};
+use super::{Spot, python, values};
 use crate::Session;
 use crate::scan::{Token, TokenKind, open_brackets, significant};
 use crate::state::is_closure_name;
@@ -17,6 +16,7 @@ pub(super) struct Scene<'a> {
     pub(super) spot: Option<&'a Spot>,
     /// The script function that it lies in.
     pub(super) function: Option<&'a str>,
+    pub(super) is_in_array_reduce: bool,
 }
 
 /// The types that take the row verbs.
@@ -30,6 +30,7 @@ impl Scene<'_> {
             EvalAltResult::ErrorVariableNotFound(name, _) => self.no_variable(name),
             EvalAltResult::ErrorFunctionNotFound(signature, _) => self.no_function(signature),
             EvalAltResult::ErrorParsing(fault, _) => self.syntax(fault),
+            EvalAltResult::ErrorDotExpr(text, _) if text.ends_with("'()'") => Some(self.missing()),
             EvalAltResult::ErrorDotExpr(text, _) => no_property(text),
             EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Table") => {
                 Some("`get(key)` reads a row of a table, and `[\"name\"]` a column".to_owned())
@@ -48,14 +49,34 @@ impl Scene<'_> {
                 Some("a part of an array is `array.extract(a..b)`".to_owned())
             }
             EvalAltResult::ErrorDataRace(..) => Some(
-                "a closure cannot use the variable whose method calls it; copy what it needs first"
+                "a closure may read the array that calls it back, but not change it; work on a copy"
                     .to_owned(),
             ),
             EvalAltResult::ErrorStackOverflow(_) => Some(format!(
                 "the limit is {} calls; does a recursion lack its end?",
                 self.session.engine.max_call_levels()
             )),
-            _ => None,
+            _ => values::hint(error),
+        }
+    }
+
+    /// For a `()` where a value is needed.
+    fn missing(&self) -> String {
+        let (before, after) = self.tokens();
+        let call = last_call(&before);
+        match (call.and_then(|name| Some((name, notes::in_place_advice(name)?))), after.first()) {
+            (Some((name, advice)), _) => {
+                format!("`{name}` works in place and gives `()`; {advice}")
+            }
+            (_, Some(operator)) if self.is_in_array_reduce && lacks_initial(&before, &after) => {
+                let start = if matches!(operator.text, "*" | "/") { "1" } else { "start" };
+                format!(
+                    "an array's `reduce` starts from `()`; give the first total: `reduce(|a, b| .., {start})`"
+                )
+            }
+            _ => "a value is missing, which is `()`; leave such rows out with `drop_nulls` or \
+                  `x != ()`, or give a default with `??` where one is right"
+                .to_owned(),
         }
     }
 
@@ -88,6 +109,11 @@ impl Scene<'_> {
         if let [.., Token { text: "help", .. }, Token { text: "(", .. }] = before[..] {
             return Some(format!("write `help(\"{name}\")` or `?{name}`"));
         }
+        if let [.., Token { text: ".", .. }, first, dash @ Token { text: "-", .. }] = &before[..]
+            && first.span.end == dash.span.start
+        {
+            return Some(format!("a name with a `-` is written `row[\"{}-{name}\"]`", first.text));
+        }
         let written = before.iter().filter(|token| token.kind == TokenKind::Name);
         let known = state.variable_names().chain(written.map(|token| token.text));
         python::word(name).or_else(|| suggest(name, known.filter(|known| *known != name)))
@@ -97,6 +123,21 @@ impl Scene<'_> {
         let Session { state, library, engine, .. } = self.session;
         let (name, types) = split_signature(signature);
         let (before, _) = self.tokens();
+        if is_closure_name(name) {
+            let closure = state.overloads(name).last()?;
+            let (own, text) = (&closure.function.params, &closure.source.text);
+            // The variables that it captured come first.
+            let written = |count: &usize| {
+                let names =
+                    Vec::from_iter(own[own.len() - count..].iter().map(|name| name.as_str()));
+                text.replace(' ', "").contains(&format!("|{}|", names.join(",")))
+            };
+            let count = (0..=own.len()).rev().find(written)?;
+            let given = types.len().checked_sub(own.len() - count)?;
+            return Some(format!("it has {}, and is given {given}", counted(count, "parameter")));
+        } else if let Some(advice) = values::conversion(name, &types) {
+            return Some(advice.to_owned());
+        }
         let is_bound = before.windows(2).any(|pair| pair[0].text == "let" && pair[1].text == name);
         if state.scope.get(name).is_some_and(rhai::Dynamic::is_fnptr) || is_bound {
             return Some(format!("a closure in a variable is called as `{name}.call(..)`"));
@@ -106,7 +147,11 @@ impl Scene<'_> {
         let signatures: Vec<String> = ours.chain(defined).collect();
         let natives = library.host.native_names(engine);
         let is_frame = types.first().is_some_and(|first| FRAMES.contains(first));
-        let habit = if is_frame { python::of_rows(name) } else { python::function(name) };
+        let habit = match types.first() {
+            _ if is_frame => python::of_rows(name),
+            Some(&"PropertyGraph") => python::of_graphs(name),
+            _ => python::function(name),
+        };
         let has_form = |first: Handle| {
             let mut natives = self.session.natives().into_iter();
             natives
@@ -135,20 +180,16 @@ impl Scene<'_> {
             return Some("`print` takes one value, such as a template: `n: ${n}`".to_owned());
         } else if name == "is_nan" && types == ["i64"] {
             return python::function("isna");
-        } else if types.contains(&"()") && natives.contains(name) && signatures.is_empty() {
-            return Some("a missing value is `()`; test for it, or write `x ?? 0`".to_owned());
+        } else if types.contains(&"()")
+            && natives.contains(name)
+            && (signatures.is_empty() || types[0] == "()")
+        {
+            return Some(self.missing());
         } else if !signatures.is_empty() {
             return Some(format!("it is called as `{}`", signatures.join("` or `")));
-        } else if types.contains(&"i64") && self.takes_a_float(name) {
-            return Some("it takes floats; convert an integer with `to_float`".to_owned());
         }
         let known = natives.iter().map(String::as_str).chain(state.function_names());
         suggest(name, known).filter(|_| !natives.contains(name))
-    }
-
-    fn takes_a_float(&self, name: &str) -> bool {
-        let mut natives = self.session.natives().into_iter();
-        natives.any(|(known, receiver)| known == name && receiver == Some(TypeId::of::<f64>()))
     }
 
     fn syntax(&self, fault: &ParseErrorType) -> Option<String> {
@@ -158,6 +199,9 @@ impl Scene<'_> {
         if let Some(advice) = python::syntax(&before, current, bracket) {
             return Some(advice);
         }
+        let are_on_one_line = previous.zip(current).zip(self.spot).is_some_and(|((a, b), spot)| {
+            !spot.source.text[a.span.end..b.span.start].contains('\n')
+        });
         let (previous, current) = (previous.map(|t| t.text), current.map(|t| t.text));
         Some(match (fault, bracket, previous, current) {
             (_, Some("("), Some(name), Some("=")) => {
@@ -177,6 +221,9 @@ impl Scene<'_> {
             (_, _, _, Some(text)) if text.starts_with('\'') => {
                 "a string goes in double quotes".to_owned()
             }
+            (ParseErrorType::MissingToken(token, _), ..) if token == ";" && are_on_one_line => {
+                "an operator is missing before this, or a `;` between two statements".to_owned()
+            }
             (ParseErrorType::MissingToken(token, _), ..) if token == ";" => {
                 "every statement but the last ends with `;`".to_owned()
             }
@@ -193,6 +240,33 @@ impl Scene<'_> {
         let tokens = significant(&spot.source.text).into_iter();
         tokens.partition(|token| token.span.end <= spot.span.start)
     }
+}
+
+/// The name of the call that the tokens end with, but for a `.`.
+fn last_call<'t>(before: &[Token<'t>]) -> Option<&'t str> {
+    let ([within @ .., Token { text: ")", .. }]
+    | [within @ .., Token { text: ")", .. }, Token { text: ".", .. }]) = before
+    else {
+        return None;
+    };
+    Some(within.get(open_brackets(within).pop()?.checked_sub(1)?)?.text)
+}
+
+/// Whether the call of `reduce` around the spot has no argument after its closure.
+fn lacks_initial(before: &[Token], after: &[Token]) -> bool {
+    let is_reduce = |&open: &usize| open > 0 && before[open - 1].text.starts_with("reduce");
+    let open = open_brackets(before);
+    let Some(mut depth) = open.iter().rev().position(is_reduce) else { return false };
+    for token in after {
+        match token.kind {
+            TokenKind::Open => depth += 1,
+            TokenKind::Close if depth == 0 => return true,
+            TokenKind::Close => depth -= 1,
+            _ if depth == 0 && token.text == "," => return false,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Rhai's text quotes first the property, and last the type.

@@ -2,7 +2,9 @@
 
 mod hints;
 mod python;
+mod syntax;
 mod trace;
+mod values;
 mod wording;
 
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! What Rhai has in place of habits from Python, pandas and IPython.
+//! What Rhai has in place of habits from Python, R and their libraries.
 
 use crate::scan::{Token, TokenKind};
 
@@ -10,7 +10,12 @@ const WORDS: &Advice = &[
     ("False", "Rhai writes `false`"),
     ("None null nil", "Rhai writes `()` for no value"),
     ("lambda", "a closure is written `|x| x + 1`"),
-    ("def", "a function is written `fn name(x) { x + 1 }`"),
+    ("var", "a variable is declared with `let`"),
+    ("NA NULL nan NaN", "a missing value is `()`, and `is_nan(x)` tests a float"),
+    ("TRUE", "Rhai writes `true`"),
+    ("FALSE", "Rhai writes `false`"),
+    ("inf Inf", "infinity is `INF`"),
+    ("def function", "a function is written `fn name(x) { x + 1 }`"),
     ("elif", "Rhai writes `else if`"),
     ("and", "Rhai writes `&&`"),
     ("or", "Rhai writes `||`"),
@@ -44,6 +49,35 @@ const FUNCTIONS: &Advice = &[
     ("isna isnull notna", "a missing value is `()`: test with `x == ()`"),
     ("savefig", "`picture.save(path)` writes a file"),
     ("show", "`display(x)` shows a value, and a cell shows its last one"),
+    ("log10", "write `log(x, 10)`"),
+    ("log2", "write `log(x, 2)`"),
+    ("pow power", "a power is written `x ** 2`"),
+    ("ceil", "it is called `ceiling`"),
+    ("clip clamp", "write `min(max(x, least), most)`"),
+    ("startswith", "it is called `starts_with`"),
+    ("endswith", "it is called `ends_with`"),
+    ("length nchar nrow size", "it is called `len`"),
+    ("sd stdev", "it is called `std`"),
+    ("avg average", "it is called `mean`"),
+    ("percentile", "`quantile(p)` takes a share from 0 to 1"),
+    ("any", "it is called `some`"),
+    ("argmax idxmax", "write `array.index_of(array.max())`"),
+    ("argmin idxmin", "write `array.index_of(array.min())`"),
+    ("ifelse if_else case_when where", "`if` is an expression: `if x > 0 { a } else { b }`"),
+    ("coalesce", "write `a ?? b`"),
+    ("paste paste0 sprintf", "a template is written `text ${x}`, in backticks"),
+    ("to_numeric", "it is called `to_number`"),
+    ("value_counts Counter", "it is called `counts`"),
+    ("nunique n_distinct", "it is called `count_distinct`"),
+    ("arange seq", "`list(0..n)` makes an array of a range"),
+    (
+        "read_excel read_table read_feather read_sql read_tsv scan_csv scan_parquet",
+        "`read(path)` takes any format",
+    ),
+    (
+        "DiGraph MultiGraph from_pandas_edgelist read_edgelist read_graphml",
+        "`load_from(edges)` makes a graph of rows or of a file",
+    ),
     ("isinstance type", "`type_of(x)` names a value's type"),
 ];
 
@@ -85,7 +119,51 @@ const OF_ROWS: &Advice = &[
     ("resample", "write `group_by(|r| #{month: floor_time(r.time, \"month\")})`"),
     ("reset_index set_index", "rows have no index, and the keys of groups are columns"),
     ("plot", "the kind is an option: `plot(rows, #{kind: \"bar\"})`"),
-    ("to_csv", "`write_csv(rows, path)` writes a file"),
+    ("to_csv to_parquet to_excel to_feather", "`write(rows, path)` writes a file"),
+    ("transmute", "`map(|r| #{total: r.a + r.b})` makes new rows"),
+    ("pull get_column", "`rows[\"x\"]` gives a column"),
+    ("tally", "it is called `counts`"),
+    ("slice_tail", "`tail(n)` gives the last rows"),
+    ("slice_sample sample_n sample_frac", "it is called `sample`"),
+    (
+        "semi_join anti_join full_join right_join",
+        "`join` takes the option `how`, as in `how: \"anti\"`",
+    ),
+    ("isna isnull notna notnull", "a missing value is `()`: write `filter(|r| r.x == ())`"),
+    ("isin is_in", "write `filter(|r| r.x in [1, 2])`"),
+    ("between", "write `filter(|r| r.x >= 1 && r.x <= 9)`"),
+    ("idxmax", "`top(1, \"x\")` gives the row with the greatest"),
+    ("idxmin", "`bottom(1, \"x\")` gives the row with the least"),
+    ("duplicated", "write `group_by(\"x\").filter(|r, g| g.len() > 1)`"),
+    ("iterrows itertuples iter_rows", "write `for row in rows { .. }`"),
+    ("tolist to_list to_dict to_dicts to_numpy values", "`list(rows)` makes an array"),
+    ("empty", "it is called `is_empty()`"),
+    ("ungroup copy", "there is no need: a verb gives new rows, which have no groups"),
+    ("hist", "the kind is an option: `plot(rows, #{kind: \"histogram\"})`"),
+];
+
+/// The functions of NetworkX and igraph.
+const OF_GRAPHS: &Advice = &[
+    ("number_of_nodes order vcount", "it is called `num_vertices`"),
+    ("number_of_edges size ecount", "it is called `num_edges`"),
+    ("add_node add_nodes_from", "`add_vertices(rows)` gives a graph with more"),
+    (
+        "add_edge add_edges_from add_weighted_edges_from",
+        "`add_edges(rows)` gives a graph with more",
+    ),
+    ("connected_components weakly_connected_components", "it is called `wcc`"),
+    ("strongly_connected_components", "it is called `scc`"),
+    (
+        "single_source_dijkstra single_source_dijkstra_path_length shortest_path_length",
+        "`sssp(source)` gives the distances",
+    ),
+    ("single_source_shortest_path_length bfs_tree bfs_edges", "`bfs(source)` gives the depths"),
+    ("clustering", "it is called `lcc`"),
+    ("average_clustering", "it is called `avg_clustering`"),
+    ("louvain_communities community_multilevel", "it is called `louvain`"),
+    ("label_propagation_communities asyn_lpa_communities", "it is called `cdlp`"),
+    ("to_pandas_edgelist", "it is called `to_dataframe`"),
+    ("write_graphml write_edgelist", "`save_to(path)` writes a file"),
 ];
 
 fn find(advice: &Advice, word: &str) -> Option<String> {
@@ -98,11 +176,17 @@ pub(super) fn word(word: &str) -> Option<String> {
 }
 
 pub(super) fn function(name: &str) -> Option<String> {
-    find(FUNCTIONS, name).or_else(|| word(name))
+    find(FUNCTIONS, name)
+        .or_else(|| word(name))
+        .or_else(|| of_graphs(name).filter(|_| name.contains('_')))
 }
 
 pub(super) fn of_rows(member: &str) -> Option<String> {
     find(OF_ROWS, member)
+}
+
+pub(super) fn of_graphs(name: &str) -> Option<String> {
+    find(OF_GRAPHS, name)
 }
 
 /// For a syntax error at `current`, inside `bracket`.
@@ -116,6 +200,9 @@ pub(super) fn syntax(
         match (before.last().map(|token| token.text), current.map(|t| (t.text, t.kind)), bracket) {
             (Some("f"), Some((_, TokenKind::Text)), _) => {
                 "a template is written `text ${x}`, in backticks"
+            }
+            (Some("%" | "|"), Some((">", _)), _) => {
+                "verbs are chained with `.`: `rows.filter(..).head(5)`"
             }
             (None, Some(("%", _)), _) => {
                 "commands start with `:`, such as `:time`; `:help` lists them"

@@ -6,8 +6,9 @@ use rhai::{EvalAltResult, Position};
 use rhaisin_stdlib::{HELP_PREFIX, INTERNAL, ROW_PREFIX, TASKS};
 
 use super::hints::Scene;
-use super::{Failure, Kind, Parts, Spot, wording};
+use super::{Failure, Kind, Parts, Spot, syntax, wording};
 use crate::Session;
+use crate::scan::significant;
 use crate::source::Source;
 use crate::state::is_closure_name;
 
@@ -25,7 +26,7 @@ impl Session {
     pub(crate) fn failure(&self, error: &EvalAltResult, cell: &Arc<Source>) -> Failure {
         let (mut parts, mut frames) = (Parts::default(), Vec::new());
         let (mut error, mut source, mut function) = (error, Some(cell.clone()), None);
-        let mut is_lookup = false;
+        let (mut is_lookup, mut callees) = (false, Vec::new());
         loop {
             let (callee, origin, inner) = match error {
                 EvalAltResult::ErrorInFunctionCall(name, origin, inner, _) => (name, origin, inner),
@@ -34,6 +35,7 @@ impl Session {
             };
             frames.extend(frame(&source, error.position(), callee));
             is_lookup |= callee == "[]";
+            callees.push(callee.as_str());
             if let Some(help) = origin.strip_prefix(HELP_PREFIX) {
                 parts.help = Some(help.to_owned());
             } else if let Some(row) = origin.strip_prefix(ROW_PREFIX) {
@@ -50,6 +52,10 @@ impl Session {
         frames.extend(frame(&source, error.position(), ""));
 
         parts.spots = spots(&frames);
+        if let (EvalAltResult::ErrorDataRace(text, Position::NONE), Some(source)) = (error, source)
+        {
+            parts.spots.splice(..0, racing_call(text, source));
+        }
         if self.interrupt.is_raised() {
             parts = Parts { kind: Kind::Interrupted, spots: parts.spots, ..Parts::default() };
             parts.message = "interrupted".to_owned();
@@ -65,8 +71,14 @@ impl Session {
         if matches!(error, EvalAltResult::ErrorParsing(..)) {
             parts.kind = Kind::Syntax;
         }
-        parts.message = wording::message(error, &self.library);
-        let scene = Scene { session: self, spot: parts.spots.first(), function };
+        parts.message = wording::message(error, &self.library, &self.engine);
+        if parts.kind == Kind::Syntax && syntax::diagnose(&mut parts) {
+            return Failure(parts.into());
+        }
+        let is_in_array_reduce = parts.row.is_none()
+            && callees.iter().rev().take(2).any(|name| matches!(*name, "reduce" | "reduce_rev"));
+        let scene =
+            Scene { session: self, spot: parts.spots.first(), function, is_in_array_reduce };
         let habit = is_lookup.then(|| scene.no_column()).flatten();
         parts.help = habit.or(parts.help.take()).or_else(|| scene.hint(error));
         Failure(parts.into())
@@ -87,6 +99,19 @@ fn frame<'a>(
     callee: &'a str,
 ) -> Option<Frame<'a>> {
     Some(Frame { source: source.clone().filter(|_| !position.is_none())?, position, callee })
+}
+
+/// Rhai names only the method. Of its calls, one whose closure has its receiver is the likeliest.
+fn racing_call(text: &str, source: Arc<Source>) -> Option<Spot> {
+    let (method, tokens) = (text.split('\'').nth(1)?, significant(&source.text));
+    let is_call = |&at: &usize| tokens[at].text == method && tokens[at - 1].text == ".";
+    let has_receiver = |&at: &usize| {
+        let mut rest = tokens[at + 1..].iter().take_while(|token| token.text != ";");
+        rest.any(|token| token.text == tokens[at - 2].text)
+    };
+    let mut calls = (2..tokens.len()).filter(is_call);
+    let span = tokens[calls.clone().find(has_receiver).or(calls.next_back())?].span.clone();
+    Some(Spot { source, span, label: None })
 }
 
 /// A closure that stands in the call that runs it needs no second mark.

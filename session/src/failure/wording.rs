@@ -1,13 +1,39 @@
 //! Headlines for Rhai's errors.
 
 use rhai::EvalAltResult::{self, *};
-use rhai::ParseErrorType;
+use rhai::{Engine, ParseErrorType};
 use rhaisin_stdlib::Library;
 use rhaisin_value::counted;
 
 use crate::state::is_closure_name;
 
-pub(super) fn message(error: &EvalAltResult, library: &Library) -> String {
+pub(super) fn message(error: &EvalAltResult, library: &Library, engine: &Engine) -> String {
+    let headline = headline(error, library);
+    if matches!(error, ErrorRuntime(..)) { headline } else { without_rust_names(&headline, engine) }
+}
+
+/// Rhai names some types by their path in Rust, and a closure by its hash.
+fn without_rust_names(text: &str, engine: &Engine) -> String {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_:<>$".contains(c);
+    let plain = |piece: &str| {
+        let name = piece.trim_end_matches(|c| !is_in_name(c));
+        let is_path = ["core::", "alloc::", "std::", "rhai::", "rhaisin_"]
+            .iter()
+            .any(|root| name.starts_with(root));
+        let plain = match name {
+            _ if is_closure_name(name) => "closure",
+            _ if is_path => engine.map_type_name(name).rsplit("::").next().unwrap_or_default(),
+            _ => name,
+        };
+        format!("{plain}{}", &piece[name.len()..])
+    };
+    text.replace("&str | ImmutableString | String", "string")
+        .split_inclusive(|c| !is_in_name(c))
+        .map(plain)
+        .collect()
+}
+
+fn headline(error: &EvalAltResult, library: &Library) -> String {
     match error {
         ErrorRuntime(thrown, _) if thrown.is_string() => thrown.to_string(),
         ErrorRuntime(thrown, _) => {
@@ -22,12 +48,32 @@ pub(super) fn message(error: &EvalAltResult, library: &Library) -> String {
         ErrorArrayBounds(length, index, _) => {
             format!("there is no index {index} in an array of {}", counted(*length, "item"))
         }
+        ErrorStringBounds(length, index, _) => {
+            format!("there is no index {index} in a string of {}", counted(*length, "character"))
+        }
+        ErrorArithmetic(text, _) if let Some(rest) = text.strip_prefix("Error parsing ") => {
+            let kind = if rest.starts_with("integer") { "an integer" } else { "a number" };
+            let given = rest.split_once('\'').and_then(|(_, rest)| rest.rsplit_once("': "));
+            format!("{:?} is not {kind}", given.map_or(rest, |(given, _)| given))
+        }
+        ErrorDataRace(..) => {
+            "a variable is used by a closure during a method call on it".to_owned()
+        }
+        ErrorNonPureMethodCallOnConstant(name, _) => {
+            format!("`{name}` cannot be called on a constant")
+        }
         ErrorIndexingType(signature, _) => format!("this cannot be indexed: {signature}"),
         ErrorDotExpr(text, _)
             if let [_, name, _, owner, _] = text.split('\'').collect::<Vec<_>>()[..]
                 && text.contains("getter") =>
         {
             format!("{owner} has no property `{name}`")
+        }
+        ErrorDotExpr(text, _)
+            if let [_, name, _, owner, ..] = text.split('\'').collect::<Vec<_>>()[..]
+                && text.contains("setter") =>
+        {
+            format!("{owner} has no property `{name}` to set")
         }
         ErrorFor(_) => "`for` cannot loop over this".to_owned(),
         ErrorStackOverflow(_) => "calls nest too deeply".to_owned(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rhaisin_session::{
-    Bar, Console, Interrupt, Result, STACK_BYTES, Session, Settings, Shown, Stream,
+    Bar, Console, Interrupt, Result, Session, Settings, Shown, Stream, stack_bytes,
 };
 
 /// Drops all output. No script can make the product panic, so this does when it is to print that.
@@ -33,6 +33,6 @@ pub(crate) fn run(session: &mut Session, code: &str) {
 }
 
 pub(crate) fn on_large_stack(test: fn()) {
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(test);
+    let thread = std::thread::Builder::new().stack_size(stack_bytes()).spawn(test);
     thread.expect("a thread").join().expect("the test passes");
 }

@@ -27,7 +27,7 @@ enum Packed {
 struct Pairs(Bundle, Partitions, bool);
 
 pub(crate) fn pack_handle(handle: &Dynamic) -> Result<Vec<u8>> {
-    let pairs = |Contents { rows, partitions, numbered }: &Contents, what: &str| {
+    let pairs = |Contents { rows, partitions, numbered, .. }: &Contents, what: &str| {
         bundle(rows.blocks(), what).map(|rows| Pairs(rows, *partitions, *numbered))
     };
     to_wire(&if let Some(table) = Table::read(handle) {
@@ -69,7 +69,7 @@ fn bundle(blocks: &[Block], what: &str) -> Result<Bundle> {
 
 pub(super) fn unpack_handle(scratch: &Arc<Scratch>, bytes: &[u8]) -> Result<Dynamic> {
     let contents = |Pairs(rows, partitions, numbered)| {
-        rows.into_run(scratch).map(|rows| Contents { rows, partitions, numbered })
+        rows.into_run(scratch).map(|rows| Contents { rows, partitions, numbered, origin: None })
     };
     let rows = |held| Dynamic::from(Rows::new(held, 0));
     Ok(match from_wire(bytes)? {

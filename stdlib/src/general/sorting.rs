@@ -1,5 +1,5 @@
-//! Rhai's `array.sort(comparer)` silently takes two items as equal if the comparer fails or gives a
-//! float. This one orders by a float, and tells of a failure.
+//! Sorting an array. Rhai's `sort()` refuses integers among floats, and its `sort(comparer)` silently
+//! takes two items as equal if the comparer fails or gives a float.
 
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -9,6 +9,7 @@ use rhai::{
     Array, Dynamic, EvalAltResult, FnPtr, FuncRegistration, Module, NativeCallContext as Caller,
 };
 use rhaisin_context::Context;
+use rhaisin_value::{Abbreviated, Error, Value, compare_keys};
 
 use crate::Library;
 use crate::errors::to_rhai;
@@ -51,11 +52,54 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
         };
         FuncRegistration::new(name).set_into_module(module, order);
     }
+    for (name, copying, descends) in [("sort", "order", false), ("sort_desc", "order_desc", true)] {
+        let library = library.clone();
+        let in_place = move |array: &mut Array| -> Sorted {
+            sort_by_value(&library, array, descends).map_err(|error| to_rhai(error, name))
+        };
+        changing(name).set_into_module(module, in_place.clone());
+        let order = move |mut copy: Array| in_place(&mut copy).map(|()| copy);
+        FuncRegistration::new(copying).set_into_module(module, order);
+    }
     let context = context.clone();
     let by_name = move |caller: Caller, array: &mut Array, name: &str| -> Sorted {
         sort(&context, &caller, array, &FnPtr::new(name)?)
     };
     changing("sort").set_into_module(module, by_name);
+}
+
+fn sort_by_value(library: &Library, array: &mut Array, descends: bool) -> Result<(), Error> {
+    if array.len() < 2 {
+        return Ok(());
+    }
+    let mut converter = library.host.converter();
+    let keys = array.iter().map(|item| converter.value(item)).collect::<Result<Vec<_>, _>>()?;
+    check_sortable(&keys)?;
+    let mut keyed = Vec::from_iter(keys.into_iter().zip(std::mem::take(array)));
+    keyed.sort_by(|(a, _), (b, _)| if descends { compare_keys(b, a) } else { compare_keys(a, b) });
+    array.extend(keyed.into_iter().map(|(_, item)| item));
+    Ok(())
+}
+
+fn check_sortable(keys: &[Value]) -> Result<(), Error> {
+    let first = &keys[0];
+    let fits = |key: &&Value| match (first, key) {
+        (Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_)) => true,
+        (Value::Record(_) | Value::Opaque(_), _) => false,
+        _ => std::mem::discriminant(first) == std::mem::discriminant(key),
+    };
+    let Some(other) = keys[1..].iter().find(|key| !fits(key)) else { return Ok(()) };
+    let help = match (first, other) {
+        (Value::Unit, _) | (_, Value::Unit) => {
+            "`sorted(array)` takes missing values too, and `retain(|x| x != ())` drops them"
+        }
+        (Value::Record(_), _) => {
+            "maps are sorted by a field: `array.sort_by(|r| r.x)` gives them in order"
+        }
+        _ => "give the items one type first, or compare them in a closure: `sort(|a, b| ..)`",
+    };
+    let [first, other] = [first, other].map(|key| Abbreviated(key, 60));
+    Err(Error::new(format!("`sort` cannot compare {first} with {other}")).with_help(help))
 }
 
 fn sort(context: &Context, caller: &Caller, array: &mut Array, comparer: &FnPtr) -> Sorted {

@@ -40,7 +40,7 @@ fn paths() -> Vec<Function> {
         .example("load_from(#{edges: [[1, 2], [2, 3]]}).bfs(2).to_numpy(\"v.bfs\")", "[(), 0, 1]"),
         app("sssp", |call| {
             column(call, |context, graph| {
-                apps::sssp(context, graph, source(call, graph)?, weights(call, graph)?)
+                apps::sssp(context, graph, source(call, graph)?, lengths(call, graph)?)
             })
         })
         .takes_nameable("src", Some("source"))
@@ -52,7 +52,7 @@ fn paths() -> Vec<Function> {
         ),
         app("closeness_centrality", |call| {
             column(call, |context, graph| {
-                apps::closeness_centrality(context, graph, weights(call, graph)?)
+                apps::closeness_centrality(context, graph, lengths(call, graph)?)
             })
         })
         .options([UNWEIGHTED])
@@ -64,7 +64,7 @@ fn paths() -> Vec<Function> {
                 apps::betweenness_centrality(
                     context,
                     graph,
-                    weights(call, graph)?,
+                    lengths(call, graph)?,
                     is_normalized,
                     samples,
                 )
@@ -219,7 +219,12 @@ fn source(call: &Call, graph: &Graph) -> Result<usize> {
 }
 
 fn weights<'g>(call: &Call, graph: &'g Graph) -> Result<Option<&'g Weights>> {
-    let weight = match (call.get::<bool>("weight"), call.get::<String>("weight")) {
+    let weights = lengths(call, graph)?;
+    graph.check_finite(&call.library.context, &weight(call)?).map(|()| weights)
+}
+
+fn weight(call: &Call) -> Result<Weight> {
+    Ok(match (call.get::<bool>("weight"), call.get::<String>("weight")) {
         (Ok(true), _) => Weight::Usual,
         (Ok(false), _) => Weight::None,
         (_, Ok(name)) => Weight::Column(name.into()),
@@ -231,7 +236,12 @@ fn weights<'g>(call: &Call, graph: &'g Graph) -> Result<Option<&'g Weights>> {
                 call.dynamic("weight"),
             ));
         }
-    };
+    })
+}
+
+/// Weights that may be infinite.
+fn lengths<'g>(call: &Call, graph: &'g Graph) -> Result<Option<&'g Weights>> {
+    let weight = weight(call)?;
     let (context, weights) =
         (&call.library.context, graph.weights(&call.library.context, &weight)?);
     if let (Weight::Usual, None) = (weight, weights)

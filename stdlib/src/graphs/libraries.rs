@@ -77,7 +77,8 @@ impl Libraries {
                 Position::NONE,
             )))
         };
-        let mut ast = engine.compile(&text).map_err(|error| in_library(error.into()))?;
+        let ast = engine.compile(&text).map_err(|error| in_library(error.into()))?;
+        let mut ast = call.library.host.prepare(engine, &ast);
         ast.set_source(name);
         call.library.host.remember_source(&ast, &text);
         let mut global = call.rhai.global_runtime_state().clone();

@@ -141,8 +141,12 @@ fn to_table(call: &Call) -> Result<Dynamic> {
     };
     let mut sorter = Sorter::new(catalog.scratch(), Repeats::Refuse);
     keys.iter().zip(values.iter()).try_for_each(|(key, value)| sorter.push(key, value))?;
-    let contents =
-        Contents { rows: sorter.finish()?, partitions: Partitions::ONE, numbered: false };
+    let contents = Contents {
+        rows: sorter.finish()?,
+        partitions: Partitions::ONE,
+        numbered: false,
+        origin: None,
+    };
     catalog.create_unnamed("graph", &catalog.job_id(), contents).map(Dynamic::from)
 }
 

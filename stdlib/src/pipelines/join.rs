@@ -6,7 +6,7 @@ use rhaisin_value::{Error, Result, Text};
 
 use super::{add, source};
 use crate::registry::Call;
-use crate::{Function, Group};
+use crate::{Function, Group, notes};
 
 const STRATEGIES: [Strategy; 5] =
     [Strategy::Inner, Strategy::Left, Strategy::Right, Strategy::Full, Strategy::Cross];
@@ -46,9 +46,10 @@ fn join(call: &Call) -> Result<Dynamic> {
             ));
         }
     };
+    let watch = call.watch(notes::JOIN);
     add(
         call,
-        Operator::Join(Join { strategy, keys, as_of: None, is_verb: false }),
+        Operator::Join(Join { strategy, keys, as_of: None, is_verb: false, watch }),
         Some(source(call, "other")?),
     )
 }

@@ -8,7 +8,7 @@ mod tasks;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rhai::{Dynamic, FuncRegistration, Module};
+use rhai::{Dynamic, FnPtr, FuncRegistration, Module};
 use rhaisin_closure::Closure;
 use rhaisin_exec::{Node, Operator, Plan};
 use rhaisin_value::{Error, Result, Text};
@@ -117,6 +117,16 @@ impl Graph {
             (steps, None) => Ok(steps),
             _ => Err(crate::verbs::unused_groups()),
         }
+    }
+
+    /// The closures that see their captured variables as they are at `run`.
+    pub(crate) fn late_closures(&self) -> Vec<FnPtr> {
+        let found = Mutex::new(Vec::new());
+        let list = |kept: &Kept, _: &[&str]| {
+            found.lock().extend(kept.late_pointer().cloned());
+            Ok(())
+        };
+        Plan::of(&self.state().0, list).map(|_| found.lock().clone()).unwrap_or_default()
     }
 
     pub(crate) fn outline(&self) -> Result<Plan<()>> {

@@ -1,4 +1,4 @@
-//! Rounding a number, and putting it in an interval.
+//! Rounding a number or a quotient, and putting it in an interval.
 
 use rhaisin_value::{Error, Result, Value, counted, power_of_ten};
 
@@ -12,6 +12,12 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("A number rounded to so many decimals. An integer and `()` stay as they are.")
             .details("Without `digits` it is Rhai's own function, which gives a whole float.")
             .example("round(3.14159, 2)", "3.14"),
+        Function::pure(Group::Numbers, "int_div", |a, b| int_div(a, &b[0]))
+            .takes(&["a", "b"])
+            .passes_nulls(2)
+            .summary("The quotient of two integers, without its remainder.")
+            .details("It is `a / b`, and says that the remainder is meant to go, so it gets no note. It rounds towards zero.")
+            .example("[int_div(7, 2), int_div(-7, 2)]", "[3, -3]"),
         Function::pure(Group::Numbers, "bin", bin)
             .takes(&["x", "edges"])
             .option("labels", "()", "What to give for each interval, in place of its name.")
@@ -20,6 +26,20 @@ pub(super) fn functions() -> Vec<Function> {
             .example("[5, 10, 20, 21].map(|x| bin(x, [0, 10, 20]))", r#"["[0, 10)", "[10, 20]", "[10, 20]", ()]"#)
             .example(r#"bin(70, [0, 18, INF], ["child", "adult"])"#, r#""adult""#),
     ]
+}
+
+fn int_div(a: &Value, b: &Value) -> Result<Value> {
+    match (a, b) {
+        (Value::Int(_), Value::Int(0)) => {
+            Err(Error::new(format!("division by zero: int_div({a}, 0)"))
+                .with_help("test the divisor first, as in `if b != 0 { int_div(a, b) }`"))
+        }
+        (Value::Int(a), Value::Int(b)) => a
+            .checked_div(*b)
+            .map(Value::Int)
+            .ok_or_else(|| Error::new(format!("division overflow: int_div({a}, {b})"))),
+        (Value::Int(_), other) | (other, _) => Err(expected("an integer", other)),
+    }
 }
 
 fn round(x: &Value, digits: &Value) -> Result<Value> {

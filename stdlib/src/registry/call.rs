@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use rhai::{Dynamic, FnPtr, NativeCallContext};
-use rhaisin_closure::{Closure, Environment, is_function};
+use rhaisin_closure::{Closure, Environment, Watch, is_function};
 use rhaisin_value::{Error, Result, Shape, Text, Value, counted, thousands};
 
 use super::{Argument, Function, Group, Parameter, invalid, nearest};
-use crate::Library;
+use crate::pipelines::Graph;
+use crate::{Library, notes};
 
 use super::function::Code;
 
@@ -54,7 +56,13 @@ impl<'a> Call<'a> {
 
     pub(super) fn run(&self, code: Code) -> Result<Dynamic> {
         let run = match code {
-            Code::General(run) => return run(self),
+            Code::General(run) => {
+                let result = run(self)?;
+                if self.receiver.is_some_and(Dynamic::is::<Graph>) && result.is::<Graph>() {
+                    self.observe(notes::STEP, &[]);
+                }
+                return Ok(result);
+            }
             Code::Pure(run) => run,
         };
         let (host, compiled) = (&self.library.host, &self.function.compiled);
@@ -62,6 +70,9 @@ impl<'a> Call<'a> {
             self.receiver.into_iter().chain(self.arguments.iter().map(|a| &**a))
         });
         let values = given().map(|given| converter.value(given)).collect::<Result<Vec<_>>>()?;
+        if matches!(values[0], Value::Int(_) | Value::Array(_)) {
+            self.observe(self.name(), &[&values[0]]);
+        }
         if host.gives_null(self.rhai, compiled.null_places, &values) {
             return Ok(Dynamic::UNIT);
         } else if matches!(self.function.group, Group::Summaries | Group::Series) {
@@ -90,6 +101,15 @@ impl<'a> Call<'a> {
     pub(crate) fn verb_closure(&self, pointer: &FnPtr, parameters: &[&str]) -> Result<Closure<'a>> {
         let environment = Environment::of(self.rhai).passing_nulls();
         Closure::new(&self.library.host, self.rhai.engine(), environment, pointer, parameters)
+    }
+
+    /// That of a rule which wants to see this call.
+    pub(crate) fn watch(&self, event: &str) -> Option<Arc<Watch>> {
+        self.library.host.watches.find(self.rhai.call_position(), event)
+    }
+
+    pub(crate) fn observe(&self, event: &str, values: &[&Value]) {
+        self.watch(event).inspect(|watch| watch.observe(values));
     }
 
     /// The receiver, or else the first argument.

@@ -273,7 +273,7 @@ impl Function {
     }
 
     /// How many arguments a call may have, beside the receiver.
-    pub(crate) fn arities(&self) -> RangeInclusive<usize> {
+    pub fn arities(&self) -> RangeInclusive<usize> {
         self.required.len()..=self.required.len() + self.options.len()
     }
 

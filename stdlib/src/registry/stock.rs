@@ -19,10 +19,10 @@ const PAGES: &[[&str; 4]] = &[
     ["abs(x)", "A number without its sign.", "abs(-3)", "3"],
     ["floor(x)", "The whole float at or below a float.", "floor(-1.5)", "-2.0"],
     ["ceiling(x)", "The whole float at or above a float.", "ceiling(1.2)", "2.0"],
-    ["sqrt(x)", "The square root of a float.", "sqrt(9.0)", "3.0"],
-    ["exp(x)", "e to the power of a float. `x ** y` is any power.", "exp(0.0)", "1.0"],
-    ["ln(x)", "The natural logarithm of a float.", "ln(1.0)", "0.0"],
-    ["log(x [, base])", "The logarithm of a float, to base 10 or another.", "log(100.0)", "2.0"],
+    ["sqrt(x)", "The square root of a number.", "sqrt(9.0)", "3.0"],
+    ["exp(x)", "e to the power of a number. `x ** y` is any power.", "exp(0.0)", "1.0"],
+    ["ln(x)", "The natural logarithm of a number.", "ln(1.0)", "0.0"],
+    ["log(x [, base])", "The logarithm of a number, to base 10 or another.", "log(100, 10)", "2.0"],
     ["min(a, b)", "The lesser of two values.", "min(2, 7)", "2"],
     ["max(a, b)", "The greater of two values.", "max(2, 7)", "7"],
     [
@@ -123,7 +123,7 @@ const PAGES: &[[&str; 4]] = &[
     ],
     [
         "reduce(array, |total, item| .., initial)",
-        "Folds the items into one value.",
+        "Folds the items into one value. Without `initial`, the total starts as `()`.",
         "[1, 2].reduce(|total, x| total + x, 10)",
         "13",
     ],

@@ -1,12 +1,15 @@
 //! Making, finding and removing tables.
 
+use std::sync::Arc;
+
 use rhai::Dynamic;
+use rhaisin_closure::Watch;
 use rhaisin_store::{Contents, OpenOptions, Partitions, Table, TableName, WorkMode};
 use rhaisin_value::{Error, Record, Result, Value};
 
 use super::loading::{keyed, numbered};
 use crate::registry::Call;
-use crate::{Function, Group, Handle, Library, Parameter};
+use crate::{Function, Group, Handle, Library, Parameter, notes};
 
 const PARTITION: Parameter =
     Parameter::new("partition", "1", "How many partitions a new table has.");
@@ -100,7 +103,8 @@ fn parallelize(call: &Call) -> Result<Dynamic> {
     } else {
         numbered(call, "data", call.dynamic("data"), chunk_size)?
     };
-    let contents = Contents { rows, partitions: options.partitions, numbered: !include_key };
+    let contents =
+        Contents { rows, partitions: options.partitions, numbered: !include_key, origin: None };
     let table = match name {
         Some(name) => catalog.create(&name, contents, options)?,
         None => catalog.create_unnamed("parallelize", &namespace, contents)?,
@@ -112,7 +116,16 @@ fn table(call: &Call) -> Result<Dynamic> {
     let name = TableName::new(&call.get::<String>("name")?, &namespace(call)?)?;
     let in_place = call.get("in_place_computing")?;
     let options = OpenOptions { mode: call.get("mode")?, ..open_options(call)? };
-    handle(call.library.catalog.open(&name, options)?, in_place)
+    let (catalog, watch) = (&call.library.catalog, call.watch(notes::NEW_TABLE));
+    let existing = OpenOptions { create_if_missing: false, ..options };
+    let watch = watch.filter(|_| catalog.open(&name, existing).is_err());
+    let table = catalog.open(&name, options)?;
+    call.library.new_tables.lock().extend(watch.map(|watch| NewTable {
+        table: table.clone(),
+        mode: options.mode,
+        watch,
+    }));
+    handle(table, in_place)
 }
 
 fn handle(mut table: Table, in_place: bool) -> Result<Dynamic> {
@@ -126,7 +139,27 @@ fn cleanup(call: &Call) -> Result<Dynamic> {
     Ok(Dynamic::UNIT)
 }
 
+pub(crate) struct NewTable {
+    table: Table,
+    mode: Option<WorkMode>,
+    watch: Arc<Watch>,
+}
+
 impl Library {
+    /// A table that the cell made and left empty may have been meant to be another.
+    pub fn end_cell(&self) {
+        let (new_tables, mut others) = (std::mem::take(&mut *self.new_tables.lock()), None);
+        for NewTable { table, mode, watch } in new_tables {
+            if watch.is_open() && table.count().is_ok_and(|rows| rows == 0) {
+                let others =
+                    others.get_or_insert_with(|| self.list_tables(mode).unwrap_or_default());
+                let name = table.name();
+                watch.observe(&[&name.namespace().into(), &name.name().into(), others]);
+            }
+        }
+        self.catalog.rest();
+    }
+
     /// One map for each table.
     pub fn list_tables(&self, mode: Option<WorkMode>) -> Result<Value> {
         // Another process may destroy a table after it was listed.

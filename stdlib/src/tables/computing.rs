@@ -165,11 +165,12 @@ fn map_partitions<'a>(call: &Call<'a>, closure: Option<Closure<'a>>) -> Result<D
 fn repartition(call: &Call) -> Result<Dynamic> {
     let (partitions, table, catalog) =
         (Partitions::new(call.get("n")?)?, this(call)?, &call.library.catalog);
-    let Contents { rows, numbered, .. } = table.contents()?;
+    let Contents { rows, numbered, origin, .. } = table.contents()?;
     let contents = Contents {
         rows: catalog.scratch().coalesce(rows.blocks().to_vec())?,
         partitions,
         numbered,
+        origin,
     };
     Ok(Dynamic::from(
         catalog.register(catalog.name_result(table.name(), call.name(), 0)?, contents),

@@ -108,10 +108,12 @@ pub(crate) fn table_of(
             catalog.scratch().coalesce(query.rows()?)?
         }
     };
+    let path = if call.declares("path") { call.dynamic("path").to_string() } else { String::new() };
     let contents = Contents {
         rows: rows.with_schema(given.schema().clone()),
         partitions,
         numbered: key.is_none(),
+        origin: key.is_none().then(|| path.into()),
     };
     Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
 }

@@ -1,14 +1,16 @@
 //! Table operations as plans. Neighbours in a chain of method calls become one plan.
 
+use std::sync::Arc;
+
 use rhai::{Dynamic, EvalAltResult, NativeCallContext, Position};
 use rhaisin_closure::{Closure, Snapshot};
 use rhaisin_exec::{Fold, Input, Operator, Plan, Query, Step};
 use rhaisin_store::{Catalog, Contents, Table, TableName};
 use rhaisin_value::{Error, Result, Value};
 
-use crate::Library;
 use crate::errors::to_rhai;
 use crate::registry::{Argument, Call};
+use crate::{Library, notes};
 
 /// The operations that can take a deferred one's result, with how many arguments.
 const FUSABLE: [(&str, usize); 14] = [
@@ -57,6 +59,12 @@ pub(super) fn apply<'a>(
     other: Option<Table>,
 ) -> Result<Dynamic> {
     let other = other.map(|table| table.contents()).transpose()?;
+    if let Some(theirs) = other.as_ref().and_then(|other| other.origin.as_ref())
+        && let Some(ours) = Deferred::of(call)?.contents.origin
+        && !Arc::ptr_eq(&ours, theirs)
+    {
+        call.observe(notes::ROW_NUMBERS, &[&(*ours).into(), &(**theirs).into()]);
+    }
     let operation = Operation { name: call.name(), operator, other };
     if let Some(table) =
         call.receiver::<Table>().ok().filter(|table| table.in_place && operation.can_run_in_place())
@@ -200,9 +208,15 @@ impl<'a> Chain<'a> {
     fn contents(self, library: &Library) -> Result<Contents> {
         let Contents { partitions, numbered, .. } = self.contents;
         let numbered = numbered && self.operations.iter().all(Operation::keeps_numbering);
+        let origin = self.contents.origin.clone().filter(|_| numbered);
         let (plan, inputs) = self.plan();
         let blocks = Query { executor: &library.executor, plan: &plan, inputs }.rows()?;
-        Ok(Contents { rows: library.catalog.scratch().coalesce(blocks)?, partitions, numbered })
+        Ok(Contents {
+            rows: library.catalog.scratch().coalesce(blocks)?,
+            partitions,
+            numbered,
+            origin,
+        })
     }
 
     fn table(self, library: &Library) -> Result<Table> {

@@ -76,7 +76,7 @@ fn join(call: &Call) -> Result<Dynamic> {
                 .with_help("`by` names those that must be equal"));
         }
     };
-    let join = Join { strategy: how.unwrap_or(Left), keys, as_of, is_verb: true };
+    let join = Join { strategy: how.unwrap_or(Left), keys, as_of, is_verb: true, watch: None };
     for (side, (relation, name)) in
         [(&chain.relation, "left"), (&other, "right")].into_iter().enumerate()
     {

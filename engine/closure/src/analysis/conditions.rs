@@ -7,6 +7,7 @@ use super::constants::Constants;
 use crate::Closure;
 use crate::builtins::BinaryOp;
 use crate::ir::{Expr, Slot};
+use crate::watches::are_unlike;
 
 /// `row.field op value`, for any one of the values. Each is a number or a string.
 pub struct Condition {
@@ -41,7 +42,7 @@ fn add(test: &Expr, row: Slot, constants: &Constants, found: &mut Vec<Condition>
     };
     let (field, op, values) = match test {
         Expr::And(tests) => return tests.iter().try_for_each(|t| add(t, row, constants, found)),
-        Expr::Binary(op, sides) => match [&sides[0], &sides[1]].map(field) {
+        Expr::Binary(op, sides, _) => match [&sides[0], &sides[1]].map(field) {
             [Some(field), _] => {
                 (field, op.mirrored().and(Some(*op))?, vec![constants.of(&sides[1])?])
             }
@@ -62,15 +63,12 @@ fn add(test: &Expr, row: Slot, constants: &Constants, found: &mut Vec<Condition>
 
 impl Condition {
     /// Whether it could hold for a value from `least` to `greatest`, which are two numbers or two
-    /// strings. With `may_be_nan`, the value could also be that.
-    pub fn may_hold(&self, [least, greatest]: [&Value; 2], may_be_nan: bool) -> bool {
+    /// strings, or for NaN.
+    pub fn may_hold(&self, [least, greatest]: [&Value; 2]) -> bool {
         use BinaryOp::*;
         let holds = |op: BinaryOp, field: &Value, value: &Value| {
             !matches!(op.apply(field.clone(), value.clone()), Some(Value::Bool(false)))
         };
-        // Floats compare to within a tolerance, which is wider at zero than beside it.
-        let zero = Value::Float(0.0);
-        let spans_zero = least.as_number() <= Some(0.0) && greatest.as_number() >= Some(0.0);
         self.values.iter().any(|value| {
             let between = match self.op {
                 Equal => holds(LessOrEqual, least, value) && holds(GreaterOrEqual, greatest, value),
@@ -78,15 +76,8 @@ impl Condition {
                 Greater | GreaterOrEqual => holds(self.op, greatest, value),
                 _ => true,
             };
-            let is_tiny =
-                |side: &Value| side.as_number().is_some_and(|x| x != 0.0 && x.abs() < 1e-15);
-            let is_infinite = |side: &Value| side.as_number().is_some_and(|x| !x.is_finite());
-            between
-                || [least, greatest, value]
-                    .into_iter()
-                    .any(|side| is_tiny(side) || is_infinite(side))
-                || spans_zero && holds(self.op, &zero, value)
-                || may_be_nan && holds(self.op, &f64::NAN.into(), value)
+            // The closure must meet types that never compare, for the sake of the note on them.
+            between || are_unlike(least, value)
         })
     }
 }
@@ -106,7 +97,7 @@ mod tests {
                 let holds = |&x: &f64| matches!(op.on_floats(x, value), Some(Value::Bool(true)));
                 for range in (1..=floats.len()).flat_map(|length| floats.windows(length)) {
                     let ends = [range[0], range[range.len() - 1]].map(Value::Float);
-                    if !condition.may_hold(ends.each_ref(), true) {
+                    if !condition.may_hold(ends.each_ref()) {
                         assert!(!range.iter().chain(&[f64::NAN]).any(holds), "{range:?} {value}");
                         ruled_out += 1;
                     }

@@ -67,7 +67,7 @@ fn is_comparison(test: &Expr, row: Slot, constants: &Constants) -> bool {
         }
         Expr::Unary(UnaryOp::Not, part) => is_comparison(part, row, constants),
         // Two arrays have no order, so two fields can only be safely tested for equality.
-        Expr::Binary(op, sides) if op.mirrored().is_some() => {
+        Expr::Binary(op, sides, _) if op.mirrored().is_some() => {
             sides.iter().all(|side| is_field(side) || is_constant(side))
                 && (op.mirrored() == Some(*op) || sides.iter().any(is_constant))
         }

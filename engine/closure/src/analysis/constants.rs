@@ -19,7 +19,7 @@ impl Constants {
             Expr::Const(value) => Some(value.clone()),
             Expr::Local(slot) | Expr::Take(slot) => self.0.get(slot).cloned(),
             Expr::Unary(op, operand) => op.apply(&self.of(operand)?),
-            Expr::Binary(op, sides) => {
+            Expr::Binary(op, sides, _) => {
                 // What `()` does to arithmetic depends on whose closure this is.
                 let side = |side| self.of(side).filter(|value| !value.is_unit());
                 op.apply(side(&sides[0])?, side(&sides[1])?)

@@ -10,7 +10,7 @@ impl Closure<'_> {
     /// The summary that folding with `|a, b| a + b`, `|a, b| min(a, b)` or `|a, b| max(a, b)` is like.
     pub fn folded_summary(&self) -> Option<Summary> {
         let (summary, operands) = match &self.program.as_ref().ok()?.root().body {
-            Expr::Binary(BinaryOp::Add, operands) => (Summary::Sum, &operands[..]),
+            Expr::Binary(BinaryOp::Add, operands, _) => (Summary::Sum, &operands[..]),
             Expr::Read(call) if matches!(call.function.name.as_str(), "min" | "max") => {
                 (Summary::named(&call.function.name)?, &call.arguments[..])
             }

@@ -413,7 +413,7 @@ fn pick(is_first: bool) -> Aggregate {
 }
 
 pub(super) fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
-    Expr::Binary(op, [left, right].into())
+    Expr::Binary(op, [left, right].into(), None)
 }
 
 pub(super) fn call(

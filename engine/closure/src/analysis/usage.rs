@@ -175,7 +175,7 @@ impl Reader<'_> {
             }
             Expr::Index(sides) => self.fact(&sides[0]).and_then(|t| self.index(&t, &sides[1])),
             Expr::Unary(_, operand) => self.plain([&**operand]),
-            Expr::Binary(op, sides) => match (op, &**sides) {
+            Expr::Binary(op, sides, _) => match (op, &**sides) {
                 (BinaryOp::Equal | BinaryOp::NotEqual, [side, Expr::Const(Value::Unit)]) => {
                     self.fact(side).map(|_| Fact::OTHER)
                 }

@@ -130,11 +130,11 @@ fn ordered(value: &Value, descends: bool) -> Option<Value> {
     sort(items(&mut copy)?, descends).map(|_| copy)
 }
 
-/// Items of one simple type, and no NaN, order as keys do.
+/// Numbers, or items of one simple type, order as keys do.
 fn sort(items: &mut Array, descends: bool) -> Option<Value> {
     let is_sortable = |item: &Value| match item {
-        Value::Float(x) if x.is_nan() => false,
-        Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Char(_) | Value::Str(_) => {
+        Value::Int(_) | Value::Float(_) => items[0].as_number().is_some(),
+        Value::Bool(_) | Value::Char(_) | Value::Str(_) => {
             std::mem::discriminant(item) == std::mem::discriminant(&items[0])
         }
         _ => false,

@@ -10,7 +10,7 @@ mod operators;
 mod parts;
 mod strings;
 
-pub(crate) use numbers::{FloatFunction, float_function};
+pub(crate) use numbers::{FLOAT_FUNCTIONS, FloatFunction, float_function, is_rounding};
 pub(crate) use operators::{BinaryOp, UnaryOp};
 pub(crate) use parts::{field_of, has_own_method, item_of};
 use rhaisin_value::{Text, Value};

@@ -4,7 +4,7 @@ use rhaisin_value::Value;
 
 use super::{Reader, int};
 
-/// A function from floats to a float. As in Rhai, it does not take an integer.
+/// A function from numbers to a float.
 pub(crate) struct FloatFunction {
     reader: Reader,
     /// The same as an `extern "C" fn`, for native code.
@@ -16,7 +16,10 @@ macro_rules! of_float {
         extern "C" fn call(x: f64) -> f64 {
             $function(x)
         }
-        FloatFunction { reader: |x, _| Some(call(float(x)?).into()), pointer: call as *const () }
+        FloatFunction {
+            reader: |x, _| Some(call(x.as_number()?).into()),
+            pointer: call as *const (),
+        }
     }};
 }
 
@@ -25,9 +28,28 @@ macro_rules! of_floats {
         extern "C" fn call(x: f64, y: f64) -> f64 {
             $function(x, y)
         }
-        let reader: Reader = |x, args| Some(call(float(x)?, float(&args[0])?).into());
+        let reader: Reader = |x, args| Some(call(x.as_number()?, args[0].as_number()?).into());
         FloatFunction { reader, pointer: call as *const () }
     }};
+}
+
+macro_rules! rounding {
+    ($function:path) => {{
+        let reader: Reader = |x, _| match *x {
+            Value::Int(n) => Some(n.into()),
+            _ => Some($function(float(x)?).into()),
+        };
+        FloatFunction { reader, ..of_float!($function) }
+    }};
+}
+
+/// The names that [`float_function`] knows, but for getters.
+pub(crate) const FLOAT_FUNCTIONS: &str = "sqrt exp ln log sin cos tan sinh cosh tanh asin acos atan \
+    asinh acosh atanh hypot to_radians to_degrees floor ceiling round int fraction";
+
+/// Whether it gives an integer back as it is.
+pub(crate) fn is_rounding(name: &str) -> bool {
+    matches!(name, "floor" | "ceiling" | "round" | "int")
 }
 
 pub(crate) fn float_function(name: &str, arity: usize) -> Option<FloatFunction> {
@@ -46,14 +68,17 @@ pub(crate) fn float_function(name: &str, arity: usize) -> Option<FloatFunction> 
         ("asin", 0) => of_float!(f64::asin),
         ("acos", 0) => of_float!(f64::acos),
         ("atan", 0) => of_float!(f64::atan),
+        ("asinh", 0) => of_float!(f64::asinh),
+        ("acosh", 0) => of_float!(f64::acosh),
+        ("atanh", 0) => of_float!(f64::atanh),
         ("atan", 1) => of_floats!(f64::atan2),
         ("hypot", 1) => of_floats!(f64::hypot),
         ("to_radians", 0) => of_float!(f64::to_radians),
         ("to_degrees", 0) => of_float!(f64::to_degrees),
-        ("floor" | "get$floor", 0) => of_float!(f64::floor),
-        ("ceiling" | "get$ceiling", 0) => of_float!(f64::ceil),
-        ("round" | "get$round", 0) => of_float!(f64::round),
-        ("int" | "get$int", 0) => of_float!(f64::trunc),
+        ("floor" | "get$floor", 0) => rounding!(f64::floor),
+        ("ceiling" | "get$ceiling", 0) => rounding!(f64::ceil),
+        ("round" | "get$round", 0) => rounding!(f64::round),
+        ("int" | "get$int", 0) => rounding!(f64::trunc),
         ("fraction" | "get$fraction", 0) => of_float!(f64::fract),
         _ => return None,
     })
@@ -81,6 +106,7 @@ pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
             Value::Float(x) if x.abs() < i64::MAX as f64 => Some((x as i64).into()),
             _ => None,
         },
+        ("int_div", 1) => |a, args| Some(int(a)?.checked_div(int(&args[0])?)?.into()),
         ("max", 1) => |a, args| pick(a, &args[0], |a, b| a >= b, Ord::max),
         ("min", 1) => |a, args| pick(a, &args[0], |a, b| a <= b, Ord::min),
         _ => float_function(name, arity)?.reader,

@@ -96,12 +96,11 @@ impl BinaryOp {
 
     #[inline(always)]
     pub(crate) fn on_floats(self, a: f64, b: f64) -> Option<Value> {
-        // Rhai compares floats to within a relative epsilon. NaN is then equal to zero, and not
-        // even unequal to anything else.
-        let excess = || match if a * b == 0.0 { 1.0 } else { a.abs().max(b.abs()) } {
-            0.0 => 0.0,
-            scale => (a - b) / scale,
-        };
+        // Floats are equal to within a relative epsilon, so that `0.1 + 0.2 == 0.3`. A finite scale
+        // keeps an infinity apart from every number.
+        let scale = || a.abs().max(b.abs()).min(f64::MAX);
+        let excess = |a: f64, b: f64| (a - b) / f64::EPSILON;
+        let is_equal = || a == b || excess(a, b).abs() <= scale();
         Some(match self {
             Self::Add => (a + b).into(),
             Self::Subtract => (a - b).into(),
@@ -109,12 +108,12 @@ impl BinaryOp {
             Self::Divide => (a / b).into(),
             Self::Remainder => (a % b).into(),
             Self::Power => a.powf(b).into(),
-            Self::Equal => (excess().abs() <= f64::EPSILON).into(),
-            Self::NotEqual => (excess().abs() > f64::EPSILON).into(),
-            Self::Less => (excess() < -f64::EPSILON).into(),
-            Self::LessOrEqual => (excess() < f64::EPSILON).into(),
-            Self::Greater => (excess() > f64::EPSILON).into(),
-            Self::GreaterOrEqual => (excess() > -f64::EPSILON).into(),
+            Self::Equal => is_equal().into(),
+            Self::NotEqual => (!is_equal()).into(),
+            Self::Less => (excess(b, a) > scale()).into(),
+            Self::LessOrEqual => (a == b || excess(a, b) <= scale()).into(),
+            Self::Greater => (excess(a, b) > scale()).into(),
+            Self::GreaterOrEqual => (a == b || excess(b, a) <= scale()).into(),
             _ => return None,
         })
     }

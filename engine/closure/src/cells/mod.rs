@@ -24,7 +24,7 @@ use rhai::{AST, Dynamic, Engine, EvalAltResult, EvalContext, Module, ScriptFuncD
 
 use self::instrument::Instrumenter;
 use self::site::Site;
-use crate::syntax::{block, body, install_stubs, is_stub, stub};
+use crate::syntax::{Preparer, block, body, install_copies, install_stubs, is_instrumented, stub};
 use crate::{Environment, Host, Mode};
 
 type Evaluated = Result<Dynamic, Box<EvalAltResult>>;
@@ -53,6 +53,8 @@ impl Host {
     /// `iterators` has what `for` needs for the types of the library.
     pub fn install(self: &Arc<Self>, engine: &mut Engine, iterators: Module) {
         install_stubs(engine);
+        install_copies(engine);
+        crate::operators::install(self, engine);
         engine.register_global_module(
             self.cells.iterators.0.get_or_init(|| iterators.into()).clone(),
         );
@@ -79,14 +81,20 @@ impl Host {
             let mut statements = body(function);
             let mut instrumenter = Instrumenter::of_function(&function.name, &is_defined);
             instrumenter.statements(&mut statements);
-            let stub =
-                (!instrumenter.sites.is_empty()).then(|| stub(engine, function, statements))??;
-            self.sources
-                .of(function)
-                .inspect(|text| self.sources.remember([&stub].into_iter(), text));
-            Some(stub)
+            (!instrumenter.sites.is_empty()).then_some(())?;
+            stub(engine, function, body(function), Some(statements))
         };
-        ast.iter_fn_def().map(|f| instrument(f).unwrap_or_else(|| f.clone())).collect()
+        let environment = Environment::of_ast(engine, ast);
+        let replace = |function: &Arc<ScriptFuncDef>| {
+            let prepared = Preparer::function(self, engine, &environment, function);
+            let stub = instrument(&prepared).unwrap_or(prepared);
+            if let Some(text) = self.sources.of(function).filter(|_| !Arc::ptr_eq(&stub, function))
+            {
+                self.sources.remember([&stub].into_iter(), &text);
+            }
+            stub
+        };
+        ast.iter_fn_def().map(replace).collect()
     }
 
     /// Runs some of a cell's outermost statements, whose variables stay in scope.
@@ -94,9 +102,16 @@ impl Host {
         let environment = Environment(context.global_runtime_state().clone());
         // A function that has no sites is over before it could be compiled.
         let is_long = |name: &str| {
-            environment.overloads(name).iter().any(|function| self.is_eager() || is_stub(function))
+            environment
+                .overloads(name)
+                .iter()
+                .any(|function| self.is_eager() || is_instrumented(function))
         };
         let mut statements = statements.to_vec();
+        let mut preparer = Preparer::new(self, context.engine(), &environment);
+        let captured = context.scope().iter_raw().filter(|(.., value)| value.is_shared());
+        preparer.captured.extend(captured.map(|(name, ..)| name.into()));
+        preparer.statements(&mut statements);
         if self.mode != Mode::Interpreted {
             Instrumenter::of_cell(&is_long).statements(&mut statements);
         }

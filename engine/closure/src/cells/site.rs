@@ -10,10 +10,10 @@ use super::items::Rounds;
 use super::run::{End, Run};
 use super::variables::{CONVERTING, Weights};
 use super::{Evaluated, variables};
-use crate::Host;
 use crate::journal::Replay;
 use crate::lower::{Code, Items};
 use crate::timings::{Span, Tier};
+use crate::{Host, runaway};
 
 pub(super) struct Site {
     /// For a report.
@@ -193,6 +193,7 @@ impl Site {
                 return Left::Unfinished(None);
             }
         };
+        runaway::forget();
         let mut run = Run::new(self, host, context, &piece, &mut frame);
         let (end, is_once) = match rounds {
             Some(rounds) => (run.rounds(rounds), false),
@@ -208,7 +209,14 @@ impl Site {
                 Left::Finished(result.ok_or_else(|| self.interrupted()))
             }
             End::Interrupted => Left::Finished(Err(self.interrupted())),
-            End::Failed => Left::Unfinished(Some(replay)),
+            End::Failed => match runaway::check() {
+                Ok(()) => Left::Unfinished(Some(replay)),
+                Err(error) => Left::Finished(Err(EvalAltResult::ErrorRuntime(
+                    error.to_string().into(),
+                    self.position,
+                )
+                .into())),
+            },
         };
         drop(span);
 

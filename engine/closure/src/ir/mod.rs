@@ -7,6 +7,7 @@ mod profile;
 mod walk;
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 pub(crate) use methods::{Callback, Each, EachMethod};
@@ -16,7 +17,7 @@ use rhaisin_value::{FieldName, Shape, Text, Value};
 
 use crate::builtins::{BinaryOp, Mutator, Reader, UnaryOp, has_own_method};
 use crate::nulls::is_null_call;
-use crate::{Environment, LibraryFunction, Shortcut};
+use crate::{Environment, LibraryFunction, Shortcut, Watch};
 
 pub(crate) type Slot = usize;
 pub(crate) type RoutineId = usize;
@@ -160,7 +161,7 @@ pub(crate) enum Expr {
     Field(Box<Expr>, Box<Property>),
     Index(Box<[Expr; 2]>),
     Unary(UnaryOp, Box<Expr>),
-    Binary(BinaryOp, Box<[Expr; 2]>),
+    Binary(BinaryOp, Box<[Expr; 2]>, Option<Arc<Watch>>),
     And(Vec<Expr>),
     Or(Vec<Expr>),
     Coalesce(Vec<Expr>),
@@ -338,6 +339,7 @@ pub(crate) struct ReadCall {
     pub(crate) function: Native,
     pub(crate) arguments: Vec<Expr>,
     pub(crate) is_method: bool,
+    pub(crate) watch: Option<Arc<Watch>>,
 }
 
 #[derive(Clone)]

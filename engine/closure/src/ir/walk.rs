@@ -65,7 +65,7 @@ impl Expr {
             | Self::Jump(_, only) => {
                 vec![only]
             }
-            Self::Index(sides) | Self::Binary(_, sides) => sides.iter_mut().collect(),
+            Self::Index(sides) | Self::Binary(_, sides, _) => sides.iter_mut().collect(),
             Self::And(all)
             | Self::Or(all)
             | Self::Coalesce(all)

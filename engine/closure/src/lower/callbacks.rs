@@ -130,7 +130,7 @@ impl Lowering<'_> {
         }
 
         let mut scope = Scope::new(&facts);
-        for (name, captured) in closure.captured_names().zip(closure.captured) {
+        for (name, captured) in closure.captured_names().zip(&closure.captured) {
             match frame.find(name) {
                 Some(slot) => scope.names.push((name.to_owned(), slot)),
                 None if environment.look_up(self.engine, captured).is_ok() => {}

@@ -59,7 +59,7 @@ impl Lowering<'_> {
             ([left, right], _, Some(op)) => {
                 let (left, right) = (self.expr(frame, left)?, self.expr(frame, right)?);
                 let left = if op == BinaryOp::Add { frame.take_if_last(left) } else { left };
-                Ok(Expr::Binary(op, Box::new([left, right])))
+                Ok(Expr::Binary(op, Box::new([left, right]), self.host.watches.find(at, symbol)))
             }
             _ => obstacle(format!("the operator `{symbol}`"), at),
         }
@@ -174,7 +174,8 @@ impl Lowering<'_> {
             return obstacle(format!("the operation `{name}`"), position);
         }
         self.note_call(name, is_compiled);
-        Ok(Expr::Read(ReadCall { function, arguments, is_method }.into()))
+        let watch = self.host.watches.find(position, if name == "contains" { "==" } else { name });
+        Ok(Expr::Read(ReadCall { function, arguments, is_method, watch }.into()))
     }
 
     /// `arity` does not count the receiver, and is `None` where nothing is read.

@@ -61,7 +61,7 @@ impl Lowering<'_> {
     /// Rhai evaluates every index and argument of a chain before its root.
     pub(super) fn chain(&mut self, frame: &mut Frame, chain: &Chain) -> Lowered<Expr> {
         let slot = variable_name(chain.root).and_then(|name| frame.find(name));
-        self.check_root(frame, chain, slot)?;
+        let is_copied = self.check_root(frame, chain, slot)?;
 
         let mut prelude = Vec::new();
         let mut steps = Vec::new();
@@ -91,10 +91,11 @@ impl Lowering<'_> {
         }
 
         let target = match slot {
+            Some(slot) if is_copied => Target::Value(Expr::Local(slot)),
             Some(slot) => Target::Place(Place { slot, path: Vec::new() }),
             None => Target::Value(self.expr(frame, chain.root)?),
         };
-        let result = self.steps(frame, target, &mut steps.into_iter(), chain.root.position())?;
+        let result = self.steps(frame, target, &mut steps.into_iter())?;
         Ok(after(prelude, result))
     }
 
@@ -103,18 +104,17 @@ impl Lowering<'_> {
         frame: &mut Frame,
         target: Target,
         steps: &mut std::vec::IntoIter<ReadyStep>,
-        position: Position,
     ) -> Lowered<Expr> {
         let Some(ready) = steps.next() else { return Ok(target.into_value()) };
         if !ready.step.optional {
-            let target = self.step(frame, target, ready, position)?;
-            return self.steps(frame, target, steps, position);
+            let target = self.step(frame, target, ready)?;
+            return self.steps(frame, target, steps);
         }
         target.with_place(frame, |frame, place| {
             let subject = Target::Place(self.copy_place(frame, &place)).into_value();
-            let is_unit = Expr::Binary(BinaryOp::Equal, Box::new([subject, Expr::UNIT]));
-            let target = self.step(frame, Target::Place(place), ready, position)?;
-            let rest = self.steps(frame, target, steps, position)?;
+            let is_unit = Expr::Binary(BinaryOp::Equal, Box::new([subject, Expr::UNIT]), None);
+            let target = self.step(frame, Target::Place(place), ready)?;
+            let rest = self.steps(frame, target, steps)?;
             Ok(Expr::If(Box::new([is_unit, Expr::UNIT, rest])))
         })
     }
@@ -135,13 +135,12 @@ impl Lowering<'_> {
         frame: &mut Frame,
         target: Target,
         ReadyStep { step, mut operands }: ReadyStep,
-        position: Position,
     ) -> Lowered<Target> {
         Ok(match step.kind {
             StepKind::Property(name) => target.then(self.field(frame, name)),
             StepKind::Index(_) => target.then(Access::Index(operands.pop().unwrap_or_default())),
             StepKind::Method(call) => {
-                Target::Value(self.method(frame, target, call, operands, position)?)
+                Target::Value(self.method(frame, target, call, operands, step.position)?)
             }
         })
     }
@@ -193,8 +192,9 @@ impl Lowering<'_> {
         self.reading_call(frame, name, arguments, true, position)
     }
 
-    /// Leaves to Rhai the chains that it may refuse because of how it holds their root.
-    fn check_root(&self, frame: &mut Frame, chain: &Chain, slot: Option<Slot>) -> Lowered<()> {
+    /// Leaves to Rhai the chains that it may refuse because of how it holds their root. Tells
+    /// whether the chain is to work on a copy of the root, as a callback reads it meanwhile.
+    fn check_root(&self, frame: &mut Frame, chain: &Chain, slot: Option<Slot>) -> Lowered<bool> {
         let position = chain.root.position();
         let is_constant = match slot {
             Some(slot) => frame.variable(slot).is_constant,
@@ -207,20 +207,26 @@ impl Lowering<'_> {
         }
 
         // Rhai locks the root for the whole chain, and calls a closure that captured it a data race.
-        let Some(root) = variable_name(chain.root) else { return Ok(()) };
-        let captures_root = |argument: &rhai::Expr| match ClosureLiteral::of(argument) {
+        let Some(root) = variable_name(chain.root) else { return Ok(false) };
+        let captures_root = |argument: &&rhai::Expr| match ClosureLiteral::of(argument) {
             Some(closure) => closure.captured_names().any(|name| name == root),
             None => variable_name(argument)
                 .and_then(|name| frame.scope.held_closures.get(name))
                 .is_some_and(|captured| captured.iter().any(|name| name == root)),
         };
-        if chain.methods().flat_map(|method| &method.args).any(captures_root) {
-            return obstacle(
-                format!("a closure that uses `{root}` in a method call on it"),
-                position,
-            );
+        let closures = Vec::from_iter(chain.methods().flat_map(|m| &m.args).filter(captures_root));
+        let only_reads = |method: &FnCallExpr| {
+            !changes_receiver(&method.name, method.args.len() + 1)
+                && !self.environment(frame).has_function(&method.name, method.args.len())
+        };
+        let has_copy = |given: &&rhai::Expr| ClosureLiteral::of(given).is_some_and(|c| c.has_copy);
+        match closures.is_empty() {
+            true => Ok(false),
+            _ if closures.iter().all(has_copy) && chain.first_method().is_some_and(only_reads) => {
+                Ok(true)
+            }
+            _ => obstacle(format!("a closure that uses `{root}` in a method call on it"), position),
         }
-        Ok(())
     }
 
     /// Rhai refuses a constant to any method that could change it, and to a few that only read.
@@ -265,7 +271,7 @@ fn operands_of<'a>(step: &Step<'a>) -> &'a [rhai::Expr] {
 
 /// Whether an expression only reads. It may fail, but that is the interpreter's to report, so it
 /// can be evaluated early or late.
-pub(super) fn is_plain(expr: &rhai::Expr) -> bool {
+pub(crate) fn is_plain(expr: &rhai::Expr) -> bool {
     use rhai::Expr as Syntax;
     match expr {
         Syntax::Variable(..) | Syntax::ThisPtr(_) => true,

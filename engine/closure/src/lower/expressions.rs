@@ -82,7 +82,7 @@ impl Lowering<'_> {
     /// A closure that is kept in a variable or passed on. It takes copies of what it captures, which
     /// is the same as Rhai's sharing only while those never change.
     fn closure_value(&mut self, frame: &mut Frame, closure: &ClosureLiteral) -> Lowered<Expr> {
-        for captured in closure.captured {
+        for &captured in &closure.captured {
             let Some(name) = variable_name(captured) else { continue };
             let variable = frame.find(name).map(|slot| frame.variable(slot));
             if variable.as_ref().is_some_and(|variable| variable.is_outer && !variable.is_constant)
@@ -98,7 +98,8 @@ impl Lowering<'_> {
             }
         }
         self.make_callable(closure.pointer.fn_name(), frame.environment)?;
-        let captured = self.exprs(frame, closure.captured)?;
+        let captured = closure.captured.iter().map(|variable| self.expr(frame, variable));
+        let captured = captured.collect::<Lowered<_>>()?;
         Ok(Expr::Closure(Box::new((closure.pointer.clone(), captured))))
     }
 }

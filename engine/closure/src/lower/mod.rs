@@ -17,6 +17,7 @@ use crate::ir::{Callable, Program, Routine, RoutineId};
 use crate::syntax::{Facts, THIS, functions_in};
 use crate::{Environment, Host};
 pub(crate) use callbacks::each_method;
+pub(crate) use chains::is_plain;
 use frame::Frame;
 pub(crate) use pieces::{Code, Items, OuterVariable, Source, lower_piece, slots};
 

@@ -95,7 +95,7 @@ pub(crate) fn lower_piece(
 
 impl Lowering<'_> {
     fn rounds(&mut self, frame: &mut Frame, code: Code, statements: &[Stmt]) -> Lowered<Expr> {
-        let binary = |op, left, right| Expr::Binary(op, Box::new([left, right]));
+        let binary = |op, left, right| Expr::Binary(op, Box::new([left, right]), None);
         let assign = |slot: Slot, op, n: i64| {
             let (place, value) = (Place { slot, path: Vec::new() }, Expr::Const(Value::Int(n)));
             Expr::Assign(Assign { place, op, value, growth_site: 0 }.into())

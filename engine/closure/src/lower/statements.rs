@@ -165,8 +165,10 @@ impl Lowering<'_> {
             return Ok(Source::Chars(self.chain(frame, &chain)?));
         }
         Ok(match self.expr(frame, expr)? {
-            Expr::Binary(BinaryOp::Range, ends) => Source::Range { ends: *ends, inclusive: false },
-            Expr::Binary(BinaryOp::RangeInclusive, ends) => {
+            Expr::Binary(BinaryOp::Range, ends, _) => {
+                Source::Range { ends: *ends, inclusive: false }
+            }
+            Expr::Binary(BinaryOp::RangeInclusive, ends, _) => {
                 Source::Range { ends: *ends, inclusive: true }
             }
             value => Source::Value(value),

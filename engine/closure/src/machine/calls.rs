@@ -41,6 +41,13 @@ impl<'a> Machine<'a> {
             arguments = self.arguments(frame, others)?;
             &owned
         };
+        match (&call.watch, receiver, &arguments[..]) {
+            (None, ..) => {}
+            (Some(watch), Value::Array(items), [item]) if call.function.name == "contains" => {
+                items.first().inspect(|first| watch.observe(&[first, item]));
+            }
+            (Some(watch), ..) => watch.observe(&[receiver]),
+        }
         match call.function.applies_to(receiver, call.is_method) {
             true => self.read_native(&call.function, receiver, &arguments),
             false => Err(Stop::Defer),

@@ -144,9 +144,9 @@ impl<'a> Machine<'a> {
             (self.cell.is_hot, self.polls_left) = (true, 1);
             return Err(Stop::Interrupted);
         }
-        let steps: Result<usize, _> = frame.iter().map(Value::probe_depth).sum();
-        self.polls_left = POLLS_PER_PROBE + 4 * steps.as_ref().unwrap_or(&0);
-        steps.map(drop).map_err(|_| Stop::Defer)
+        let steps: Option<usize> = frame.iter().map(crate::runaway::probe).sum();
+        self.polls_left = POLLS_PER_PROBE + 4 * steps.unwrap_or(0);
+        steps.map(drop).or_defer()
     }
 
     /// Evaluates an expression, the commonest kinds without passing through [`Self::compound`].
@@ -155,8 +155,8 @@ impl<'a> Machine<'a> {
         match expr {
             Expr::Local(slot) => Ok(frame[*slot].copy()),
             Expr::Const(value) => Ok(value.copy()),
-            Expr::Binary(op, operands) => {
-                let scalar = self.binary(frame, *op, operands);
+            Expr::Binary(op, operands, watch) => {
+                let scalar = self.binary(frame, *op, operands, watch.as_deref());
                 self.release(scalar)
             }
             _ => self.compound(frame, expr),

@@ -7,6 +7,7 @@ use rhaisin_value::Value;
 
 use super::places::peek;
 use super::{Flow, Machine, OrDefer};
+use crate::Watch;
 use crate::builtins::BinaryOp;
 use crate::ir::Expr;
 
@@ -77,7 +78,9 @@ impl Machine<'_> {
         let near = match expr {
             Expr::Local(slot) => Scalar::of(&frame[*slot]),
             Expr::Const(value) => Scalar::of(value),
-            Expr::Binary(op, operands) => return self.binary(frame, *op, operands),
+            Expr::Binary(op, operands, watch) => {
+                return self.binary(frame, *op, operands, watch.as_deref());
+            }
             _ => None,
         };
         near.unwrap_or_else(|| self.other_scalar(frame, expr))
@@ -115,13 +118,19 @@ impl Machine<'_> {
         frame: &mut [Value],
         op: BinaryOp,
         sides: &[Expr; 2],
+        watch: Option<&Watch>,
     ) -> Scalar {
         let left = self.scalar(frame, &sides[0]);
         if left.kind == Kind::Held {
-            return self.mixed_binary(frame, op, left, Err(&sides[1]));
+            return self.mixed_binary(frame, op, left, Err(&sides[1]), watch);
         }
         let right = self.scalar(frame, &sides[1]);
-        left.apply(op, right).unwrap_or_else(|| self.mixed_binary(frame, op, left, Ok(right)))
+        // Of the operators on two numbers, only a division is ever noted.
+        let is_watched = op == BinaryOp::Divide && watch.is_some_and(Watch::is_open);
+        let quick = left.apply(op, right).filter(|quotient| {
+            !is_watched || quotient.kind != Kind::Int || quotient.bits * right.bits == left.bits
+        });
+        quick.unwrap_or_else(|| self.mixed_binary(frame, op, left, Ok(right), watch))
     }
 
     /// `right` is an expression if it has not been evaluated yet.
@@ -132,12 +141,14 @@ impl Machine<'_> {
         op: BinaryOp,
         left: Scalar,
         right: Result<Scalar, &Expr>,
+        watch: Option<&Watch>,
     ) -> Scalar {
         let result = self.release(left).and_then(|left| {
             let right = match right {
                 Ok(scalar) => self.release(scalar)?,
                 Err(expr) => self.value(frame, expr)?,
             };
+            watch.inspect(|watch| watch.observe(&[&left, &right]));
             if self.program.passes_nulls
                 && op.is_arithmetic()
                 && (left.is_unit() || right.is_unit())

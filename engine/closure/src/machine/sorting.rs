@@ -20,7 +20,7 @@ impl Machine<'_> {
         callback: &Ready,
         items: &mut Array,
     ) -> Flow<()> {
-        if let Ready::Inline(parameters, Expr::Binary(op, sides)) = callback
+        if let Ready::Inline(parameters, Expr::Binary(op, sides, _)) = callback
             && items.len() >= MIN_KEYED
             && !self.program.passes_nulls
             && let [Some(left), Some(right)] = sides.each_ref().map(|side| key_of(side, parameters))

@@ -118,10 +118,11 @@ impl<F: Serve> Service<F> {
                 Answer::New(ref value) if Kinds::of(value) != Kinds::BOXED => {
                     (Kinds::of(value), bits_of(value))
                 }
+                Answer::New(value) if runs_away(&value) => return None,
                 Answer::New(value) if home.is_null() => (Kinds::BOXED, address(arena.keep(value)?)),
                 Answer::New(value) => {
                     // SAFETY: as the caller promises, and the arguments have been read.
-                    (!runs_away(&value)).then(|| unsafe { *home = value })?;
+                    unsafe { *home = value };
                     (Kinds::BOXED, address(home))
                 }
                 Answer::Part(value) => (Kinds::of(value), bits_of(value)),

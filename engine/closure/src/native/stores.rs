@@ -73,11 +73,11 @@ thread_local! {
 pub(super) fn runs_away(value: &Value) -> bool {
     #[cold]
     fn probe(value: &Value) -> bool {
-        let steps = value.probe_depth();
+        let steps = crate::runaway::probe(value);
         // An interval that varies cannot keep step with a loop, and miss the same value each time.
         let jitter = PROBES.replace(PROBES.get().wrapping_add(1)) % 64;
-        VALUES_LEFT.set(VALUES_PER_PROBE + 4 * steps.as_ref().unwrap_or(&0) + jitter);
-        steps.is_err()
+        VALUES_LEFT.set(VALUES_PER_PROBE + 4 * steps.unwrap_or(0) + jitter);
+        steps.is_none()
     }
     matches!(value, Value::Array(_) | Value::Record(_) | Value::Opaque(_))
         && VALUES_LEFT.replace(VALUES_LEFT.get().saturating_sub(1)) == 0

@@ -6,9 +6,9 @@
 
 use std::sync::Arc;
 
-use rhai::{Dynamic, Expr, FlowControl, FnCallExpr, Module, Stmt};
+use rhai::{Dynamic, Expr, FnCallExpr, Module, Position, Stmt};
 
-use crate::syntax::{body, operands_mut, stub};
+use crate::syntax::{Rewriter, body, rewrite, stub};
 use crate::{Closure, Environment};
 
 /// Stands for a `()` that is added to something.
@@ -19,10 +19,10 @@ pub(super) struct Missing;
 pub(super) fn soften(closure: &Closure, environment: &mut Environment) {
     let mut stubs = Module::new();
     for function in closure.survey.seen.iter().flat_map(|name| environment.overloads(name)) {
-        let (mut statements, mut rewriter) = (body(&function), Rewriter { has_changed: false });
-        rewriter.statements(&mut statements);
-        if rewriter.has_changed
-            && let Some(stub) = stub(closure.engine, &function, statements)
+        let (mut statements, mut softener) = (body(&function), Softener { has_changed: false });
+        rewrite(&mut statements, &mut softener);
+        if softener.has_changed
+            && let Some(stub) = stub(closure.engine, &function, body(&function), Some(statements))
         {
             stubs.set_script_fn(stub);
         }
@@ -33,78 +33,39 @@ pub(super) fn soften(closure: &Closure, environment: &mut Environment) {
     environment.0.lib.push(stubs);
 }
 
-struct Rewriter {
+struct Softener {
     has_changed: bool,
 }
 
-impl Rewriter {
-    fn statements(&mut self, statements: &mut [Stmt]) {
-        statements.iter_mut().for_each(|statement| self.statement(statement));
-    }
-
+impl Rewriter for Softener {
     fn statement(&mut self, statement: &mut Stmt) {
         match statement {
             Stmt::If(flow, _) | Stmt::While(flow, _) | Stmt::Do(flow, ..) => {
                 self.condition(&mut flow.expr);
-                self.branches(flow);
             }
-            Stmt::For(parts, _) => {
-                self.expr(&mut parts.2.expr);
-                self.branches(&mut parts.2);
-            }
-            Stmt::TryCatch(flow, _) => self.branches(flow),
             Stmt::Switch(switch, _) => {
-                self.expr(&mut switch.0);
-                for arm in &mut switch.1.expressions {
-                    self.condition(&mut arm.lhs);
-                    self.expr(&mut arm.rhs);
-                }
-            }
-            Stmt::Var(definition, ..) => self.expr(&mut definition.1),
-            Stmt::Assignment(assignment) => {
-                self.exprs([&mut assignment.1.lhs, &mut assignment.1.rhs])
-            }
-            Stmt::FnCall(call, _) => self.call(call),
-            Stmt::Block(block) => self.statements(block.statements_mut()),
-            Stmt::Expr(value)
-            | Stmt::BreakLoop(Some(value), ..)
-            | Stmt::Return(Some(value), ..) => {
-                self.expr(value);
+                switch.1.expressions.iter_mut().for_each(|arm| self.condition(&mut arm.lhs));
             }
             _ => {}
         }
     }
 
-    fn branches(&mut self, flow: &mut FlowControl) {
-        self.statements(flow.body.statements_mut());
-        self.statements(flow.branch.statements_mut());
-    }
-
-    fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) {
-        exprs.into_iter().for_each(|expr| self.expr(expr));
-    }
-
     fn expr(&mut self, expr: &mut Expr) {
-        match expr {
-            Expr::And(operands, _) | Expr::Or(operands, _) => {
-                operands.iter_mut().for_each(|operand| self.condition(operand));
-            }
-            Expr::FnCall(call, _) | Expr::MethodCall(call, _) => self.call(call),
-            Expr::Stmt(block) => self.statements(block.statements_mut()),
-            _ => self.exprs(operands_mut(expr)),
+        if let Expr::And(operands, _) | Expr::Or(operands, _) = expr {
+            operands.iter_mut().for_each(|operand| self.condition(operand));
         }
     }
 
-    fn call(&mut self, call: &mut FnCallExpr) {
-        self.exprs(&mut call.args);
+    fn call(&mut self, call: &mut FnCallExpr, _: Position) {
         if call.name == "+" && call.args.len() == 2 {
             let missing = |position| Expr::DynamicConstant(Dynamic::from(Missing).into(), position);
             call.args.iter_mut().for_each(|term| self.or_else(term, missing(term.position())));
         }
     }
+}
 
+impl Softener {
     fn condition(&mut self, condition: &mut Expr) {
-        self.expr(condition);
         // The parser writes `loop` as a `while` on a `()` that has no position.
         let position = condition.position();
         if !matches!(condition, Expr::BoolConstant(..)) && !position.is_none() {

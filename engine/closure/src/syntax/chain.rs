@@ -1,22 +1,23 @@
 //! Chains of fields, indexes and method calls.
 
-use rhai::{ASTFlags, Expr, FnCallExpr};
+use rhai::{ASTFlags, Expr, FnCallExpr, Position};
 
 /// `root.a[i].f(x)` as a flat list. The parser nests it to the right.
-pub(crate) struct Chain<'a> {
-    pub(crate) root: &'a Expr,
-    pub(crate) steps: Vec<Step<'a>>,
+pub struct Chain<'a> {
+    pub root: &'a Expr,
+    pub steps: Vec<Step<'a>>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Step<'a> {
-    pub(crate) kind: StepKind<'a>,
+pub struct Step<'a> {
+    pub kind: StepKind<'a>,
     /// Written `?.` or `?[`: the whole chain gives `()` if this step's target is `()`.
-    pub(crate) optional: bool,
+    pub optional: bool,
+    pub position: Position,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum StepKind<'a> {
+pub enum StepKind<'a> {
     Property(&'a str),
     Index(&'a Expr),
     Method(&'a FnCallExpr),
@@ -24,7 +25,7 @@ pub(crate) enum StepKind<'a> {
 
 impl<'a> Chain<'a> {
     /// Anything that is no chain is one without steps.
-    pub(crate) fn of(expr: &'a Expr) -> Option<Self> {
+    pub fn of(expr: &'a Expr) -> Option<Self> {
         let (Expr::Dot(link, ..) | Expr::Index(link, ..)) = expr else {
             return Some(Self { root: expr, steps: Vec::new() });
         };
@@ -51,17 +52,18 @@ impl<'a> Chain<'a> {
                 Expr::MethodCall(call, _) => StepKind::Method(call),
                 _ => return None,
             };
-            chain.steps.push(Step { kind, optional: flags.contains(ASTFlags::NEGATED) });
+            let optional = flags.contains(ASTFlags::NEGATED);
+            chain.steps.push(Step { kind, optional, position: operand.position() });
         }
         Some(chain)
     }
 
     /// The one method that is called on the root or a part of it, and not on a temporary value.
-    pub(crate) fn first_method(&self) -> Option<&'a FnCallExpr> {
+    pub fn first_method(&self) -> Option<&'a FnCallExpr> {
         self.methods().next()
     }
 
-    pub(crate) fn methods(&self) -> impl Iterator<Item = &'a FnCallExpr> {
+    pub fn methods(&self) -> impl Iterator<Item = &'a FnCallExpr> {
         self.steps.iter().filter_map(|step| match step.kind {
             StepKind::Method(call) => Some(call),
             _ => None,

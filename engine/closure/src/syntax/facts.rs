@@ -138,7 +138,7 @@ impl Gatherer<'_> {
             for change in self.gather(&definition).captured_changes {
                 facts.changed.insert(change.variable.clone());
                 let is_ours = |expr: &Expr| variable_name(expr) == Some(&change.variable);
-                if closure.captured.iter().any(|expr| is_ours(expr) && is_captured(expr)) {
+                if closure.captured.iter().any(|&expr| is_ours(expr) && is_captured(expr)) {
                     facts.captured_changes.push(change);
                 }
             }

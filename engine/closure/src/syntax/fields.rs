@@ -137,7 +137,7 @@ impl Reader<'_> {
     }
 
     fn of_visitor(self, visitor: &Expr) -> Vec<Text> {
-        let Some(ClosureLiteral { pointer, captured }) = ClosureLiteral::of(visitor) else {
+        let Some(ClosureLiteral { pointer, captured, .. }) = ClosureLiteral::of(visitor) else {
             return Vec::new();
         };
         let overloads = self.environment.overloads(pointer.fn_name());

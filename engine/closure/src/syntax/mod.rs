@@ -3,19 +3,25 @@
 mod chain;
 mod facts;
 mod fields;
+mod places;
+mod prepare;
+mod rewrite;
 mod scans;
 mod stubs;
 mod survey;
 
 use std::sync::Arc;
 
-pub(crate) use chain::{Chain, Step, StepKind};
+pub use chain::{Chain, Step, StepKind};
 pub(crate) use facts::{Facts, THIS, changes_receiver};
 pub(crate) use fields::{mention, named_fields};
+pub use places::{Form, Place, places};
+pub(crate) use prepare::{Preparer, install_copies};
+pub(crate) use rewrite::{Rewriter, operands_mut, rewrite};
 use rhai::{ASTNode, Expr, FnCallExpr, FnPtr, ScriptFuncDef, Stmt};
 use rhaisin_value::Shape;
 pub(crate) use scans::only_scans;
-pub(crate) use stubs::{block, body, install_stubs, is_stub, stub};
+pub(crate) use stubs::{block, body, install_stubs, is_instrumented, stub};
 pub(crate) use survey::{Survey, functions_in};
 
 /// Visits every node, with the path that leads to it.
@@ -32,20 +38,8 @@ pub(crate) fn walk(statements: &[Stmt], visit: &mut dyn FnMut(&[ASTNode])) {
     }
 }
 
-/// The expressions directly within one. Those of a block are not among them.
-pub(crate) fn operands_mut(expr: &mut Expr) -> Vec<&mut Expr> {
-    match expr {
-        Expr::And(all, _) | Expr::Or(all, _) | Expr::Coalesce(all, _) => all.iter_mut().collect(),
-        Expr::InterpolatedString(all, _) | Expr::Array(all, _) => all.iter_mut().collect(),
-        Expr::Map(map, _) => map.0.iter_mut().map(|(_, value)| value).collect(),
-        Expr::FnCall(call, _) | Expr::MethodCall(call, _) => call.args.iter_mut().collect(),
-        Expr::Dot(sides, ..) | Expr::Index(sides, ..) => vec![&mut sides.lhs, &mut sides.rhs],
-        _ => Vec::new(),
-    }
-}
-
 /// The call, if the node is one in function style.
-pub(crate) fn function_call<'a>(node: ASTNode<'a>) -> Option<&'a FnCallExpr> {
+pub fn function_call<'a>(node: ASTNode<'a>) -> Option<&'a FnCallExpr> {
     match node {
         ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)) => Some(call),
         _ => None,
@@ -77,7 +71,7 @@ pub(crate) fn result_shape(function: &Arc<ScriptFuncDef>) -> Option<Shape> {
 }
 
 /// The name of an unqualified variable, or `this`.
-pub(crate) fn variable_name(expr: &Expr) -> Option<&str> {
+pub fn variable_name(expr: &Expr) -> Option<&str> {
     match expr {
         Expr::Variable(variable, ..) if variable.2.is_empty() => Some(&variable.1),
         Expr::ThisPtr(_) => Some(THIS),
@@ -88,7 +82,9 @@ pub(crate) fn variable_name(expr: &Expr) -> Option<&str> {
 /// `|..| ..` as the parser leaves it: a pointer, curried with the variables that it captures.
 pub(crate) struct ClosureLiteral<'a> {
     pub(crate) pointer: FnPtr,
-    pub(crate) captured: &'a [Expr],
+    pub(crate) captured: Vec<&'a Expr>,
+    /// Whether it gets a copy of one of them. See [`Preparer`].
+    pub(crate) has_copy: bool,
 }
 
 impl<'a> ClosureLiteral<'a> {
@@ -104,10 +100,17 @@ impl<'a> ClosureLiteral<'a> {
             _ => (expr, &[][..]),
         };
         let Expr::DynamicConstant(pointer, _) = pointer else { return None };
-        Some(Self { pointer: pointer.read_lock::<FnPtr>()?.clone(), captured })
+        Some(Self {
+            pointer: pointer.read_lock::<FnPtr>()?.clone(),
+            captured: captured
+                .iter()
+                .map(|given| prepare::copied(given).unwrap_or(given))
+                .collect(),
+            has_copy: captured.iter().any(|given| prepare::copied(given).is_some()),
+        })
     }
 
-    pub(crate) fn captured_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.captured.iter().filter_map(variable_name)
+    pub(crate) fn captured_names(&self) -> impl Iterator<Item = &'a str> {
+        self.captured.iter().copied().filter_map(variable_name)
     }
 }

@@ -16,6 +16,7 @@ struct Body(Arc<OnceLock<Rewritten>>);
 struct Rewritten {
     written: Vec<Stmt>,
     block: Expr,
+    is_instrumented: bool,
 }
 
 pub(crate) fn install_stubs(engine: &mut Engine) {
@@ -34,14 +35,18 @@ pub(crate) fn install_stubs(engine: &mut Engine) {
     );
 }
 
+/// The compiler reads `written`, and the interpreter runs `instrumented` if there is that.
 pub(crate) fn stub(
     engine: &Engine,
     function: &Arc<ScriptFuncDef>,
-    statements: Vec<Stmt>,
+    written: Vec<Stmt>,
+    instrumented: Option<Vec<Stmt>>,
 ) -> Option<Arc<ScriptFuncDef>> {
     let ast = engine.compile(format!("fn stub() {{ {KEYWORD} }}")).ok()?;
     let stub = ast.iter_fn_def().next()?;
-    let rewritten = Rewritten { written: body(function), block: block(statements) };
+    let is_instrumented = instrumented.is_some();
+    let block = block(instrumented.unwrap_or_else(|| written.clone()));
+    let rewritten = Rewritten { written, block, is_instrumented };
     rewritten_body(&own_statements(stub))?.0.set(rewritten).ok()?;
     // A closure is known to be in use by how many hold its name.
     let name = function.name.as_str().into();
@@ -55,8 +60,9 @@ pub(crate) fn body(function: &Arc<ScriptFuncDef>) -> Vec<Stmt> {
     rewritten_body(&statements).and_then(written).unwrap_or(statements)
 }
 
-pub(crate) fn is_stub(function: &Arc<ScriptFuncDef>) -> bool {
-    rewritten_body(&own_statements(function)).is_some()
+pub(crate) fn is_instrumented(function: &Arc<ScriptFuncDef>) -> bool {
+    let body = rewritten_body(&own_statements(function));
+    body.is_some_and(|body| body.0.get().is_some_and(|rewritten| rewritten.is_instrumented))
 }
 
 pub(crate) fn block(statements: Vec<Stmt>) -> Expr {

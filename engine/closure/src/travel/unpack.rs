@@ -21,8 +21,11 @@ impl Packed {
         engine: &'a Engine,
         unpack_handle: UnpackHandle,
     ) -> Result<Closure<'a>> {
-        let compile =
-            |text: &String| Ok(engine.compile(text).map_err(fault)?.clone_functions_only());
+        let compile = |text: &String| {
+            let functions = engine.compile(text).map_err(fault)?.clone_functions_only();
+            host.watches.add_for_task(&functions);
+            Ok(host.prepare(engine, &functions))
+        };
         let texts = self.texts.iter().map(compile).collect::<Result<_>>()?;
         let unpacker = Unpacker { host, engine, unpack_handle, texts };
 

@@ -84,7 +84,7 @@ impl Kept {
 
 impl Persistent for Kept {
     fn header(&self) -> Result<Header> {
-        let Contents { ref rows, partitions, numbered } = self.latest()?.contents;
+        let Contents { ref rows, partitions, numbered, .. } = self.latest()?.contents;
         Ok(Header { rows: rows.len(), partitions, numbered })
     }
 

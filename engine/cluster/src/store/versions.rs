@@ -167,7 +167,8 @@ impl Store {
             )),
         };
         let rows = Run::new(blocks.into_iter().map(block).collect::<Result<_>>()?);
-        Ok(Version { number, table, contents: Contents { rows, partitions, numbered }, folders })
+        let contents = Contents { rows, partitions, numbered, origin: None };
+        Ok(Version { number, table, contents, folders })
     }
 
     /// The oldest first.

@@ -5,10 +5,10 @@
 //! have a partner are then kept.
 
 use rhaisin_store::Run;
-use rhaisin_value::{Result, Shape};
+use rhaisin_value::{Result, Shape, Value};
 
 use super::Execution;
-use crate::operators::{Grouping, HashJoin, check_key_types};
+use crate::operators::{Grouping, HashJoin, key_mismatch};
 use crate::{Join, Link, Needs, Pipeline, Step, Strategy};
 
 /// A right side of fewer rows goes into a table as it is.
@@ -67,12 +67,25 @@ impl<'a> Execution<'a> {
             (known, _) => Ok(known.unwrap_or_default()),
         };
         let names = [names(left_names, at_rest.as_ref())?, names(right_names, Some(&right))?];
+        if let Some(watch) = join.open_watch() {
+            let keys =
+                join.keys.each_ref().map(|keys| keys.iter().cloned().map(Value::Str).collect());
+            let all = names.each_ref().map(|all| all.names().cloned().map(Value::Str).collect());
+            watch.observe(&[&keys[0], &keys[1], &all[0], &all[1]]);
+        }
         let mut operator = HashJoin::new(join, names, needs);
         match &at_rest {
-            Some(left) if join.is_verb => {
-                check_key_types(self.scratch.context(), join, [left, &right])?
+            Some(left) if join.checks_keys() => {
+                match (key_mismatch(self.scratch.context(), join, [left, &right])?, &join.watch) {
+                    (Some(error), None) => return Err(error),
+                    (Some(error), Some(watch)) => watch.observe(&[
+                        &error.to_string().into(),
+                        &error.help().unwrap_or_default().into(),
+                    ]),
+                    (None, _) => {}
+                }
             }
-            _ => operator.is_unchecked = join.is_verb,
+            _ => operator.is_unchecked = join.checks_keys(),
         }
         match at_rest.filter(|_| !streams) {
             Some(left) => {
@@ -112,8 +125,9 @@ impl<'a> Execution<'a> {
 fn reducer(join: &Join) -> HashJoin {
     let keys = [join.keys[1].clone(), join.keys[0].clone()];
     let needs = keys.clone().map(|keys| Needs { keys: false, fields: Some(keys) });
-    let semi = Join { strategy: Strategy::Semi, keys, as_of: None, is_verb: join.is_verb };
+    let semi =
+        Join { strategy: Strategy::Semi, keys, as_of: None, is_verb: join.is_verb, watch: None };
     let mut reducer = HashJoin::new(&semi, Default::default(), needs);
-    reducer.is_unchecked = join.is_verb;
+    reducer.is_unchecked = join.checks_keys();
     reducer
 }

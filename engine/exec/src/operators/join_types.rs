@@ -1,5 +1,6 @@
 //! Keys that can never be equal, such as numbers on one side of a join and text on the other.
 
+use rhaisin_closure::Watch;
 use rhaisin_context::Context;
 use rhaisin_store::Run;
 use rhaisin_value::{Abbreviated, Column, Error, Projection, Result, Text, Type, Value};
@@ -82,17 +83,31 @@ impl Families {
     }
 }
 
+impl Join {
+    pub(crate) fn open_watch(&self) -> Option<&Watch> {
+        self.watch.as_deref().filter(|watch| watch.is_open())
+    }
+
+    pub(crate) fn checks_keys(&self) -> bool {
+        self.is_verb || self.open_watch().is_some()
+    }
+}
+
 /// As a rule, the first block of each side settles it.
-pub(crate) fn check_key_types(context: &Context, join: &Join, sides: [&Run; 2]) -> Result<()> {
+pub(crate) fn key_mismatch(
+    context: &Context,
+    join: &Join,
+    sides: [&Run; 2],
+) -> Result<Option<Error>> {
     for place in 0..join.compared(0).len() {
         let search = |add: fn(&mut Families, &Column)| unmatched(context, join, sides, place, add);
         let Some(keys) = search(Families::sample)? else { continue };
         // A block's first value tells its type, but not how the others are spelt.
         if family(&keys[0]) != family(&keys[1]) || search(Families::add_all)?.is_some() {
-            return Err(mismatch(&names(join, place), &keys));
+            return Ok(Some(mismatch(&names(join, place), &keys)));
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 fn names(join: &Join, place: usize) -> [Text; 2] {

@@ -35,7 +35,7 @@ pub(crate) use fold::Merger;
 pub use fold::{Folding, Totals};
 pub use hash_join::HashJoin;
 pub(crate) use join_layout::{Layout, SUFFIXES};
-pub(crate) use join_types::check_key_types;
+pub(crate) use join_types::key_mismatch;
 pub use merge::{FAN_IN, Repeats, merge_runs, merge_values};
 pub use partitions::{Partitioned, in_key_order};
 pub use pivot::{MAX_PIVOTED, Pivot};

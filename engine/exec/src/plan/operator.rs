@@ -134,6 +134,9 @@ pub struct Join {
     /// A verb's join has a key once if both sides call it the same, renames only the right side, and
     /// refuses keys whose types cannot match.
     pub is_verb: bool,
+    /// Sees the keys and the columns of both sides, and then any error that a verb would give.
+    #[serde(skip)]
+    pub watch: Option<std::sync::Arc<rhaisin_closure::Watch>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

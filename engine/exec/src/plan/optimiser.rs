@@ -28,8 +28,8 @@ impl Predicate for Pushed {
         &self.0.field
     }
 
-    fn may_hold(&self, bounds: [&Value; 2], may_be_nan: bool) -> bool {
-        self.0.may_hold(bounds, may_be_nan)
+    fn may_hold(&self, bounds: [&Value; 2]) -> bool {
+        self.0.may_hold(bounds)
     }
 }
 

@@ -18,11 +18,9 @@ pub(super) fn may_match(file: &ArrowReaderMetadata, predicates: &[&dyn Predicate
         let column =
             StatisticsConverter::try_new(predicate.field(), file.schema(), file.parquet_schema());
         let Ok(column) = column else { continue };
-        let may_be_nan = column.arrow_field().data_type().is_floating();
         for (group, matches) in groups.iter().zip(&mut matches) {
             let bounds = bounds(&column, group);
-            *matches &=
-                bounds.is_none_or(|bounds| predicate.may_hold(bounds.each_ref(), may_be_nan));
+            *matches &= bounds.is_none_or(|bounds| predicate.may_hold(bounds.each_ref()));
         }
     }
     matches

@@ -144,7 +144,7 @@ impl Snapshot {
                 self.check_length(lmdb)?;
                 work(lmdb.db.get(&txn.lock(), &key).lmdb()?.ok_or_else(damaged)?)
             }
-            Blocks::Copied(copies) => work(copies.get(&key).ok_or_else(damaged)?.bytes()),
+            Blocks::Copied(copies) => work(&copies.get(&key).ok_or_else(damaged)?.bytes()?),
         }
     }
 

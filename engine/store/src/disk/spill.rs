@@ -3,6 +3,7 @@
 //! This is no LMDB file, as LMDB searches its whole list of free pages for each large value. With
 //! hundreds of thousands of blocks coming and going, that takes longer than all else.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -11,6 +12,7 @@ use std::sync::{Arc, Weak};
 
 use memmap2::{MmapOptions, MmapRaw};
 use parking_lot::Mutex;
+use rhaisin_context::address_space;
 use rhaisin_value::Result;
 
 use super::free_space::FreeSpace;
@@ -49,8 +51,10 @@ struct Slot {
 
 struct Segment {
     offset: u64,
-    /// Parts of it are written while others are read, so no reference may ever cover the whole.
-    bytes: MmapRaw,
+    length: usize,
+    /// Parts of it are written while others are read, so no reference may ever cover the whole. Under
+    /// `ulimit -v` there is none, as maps count against that like memory.
+    map: Option<MmapRaw>,
 }
 
 pub(crate) struct Spilled {
@@ -112,11 +116,12 @@ impl SpillFile {
     }
 
     fn grow(&self, room: &mut Room, length: usize) -> Result<()> {
-        let after = |last: &Arc<Segment>| last.offset + last.bytes.len() as u64 + GAP_BYTES;
+        let after = |last: &Arc<Segment>| last.offset + last.length as u64 + GAP_BYTES;
         let offset = room.segments.last().map_or(0, after);
         self.file.set_len(offset + length as u64)?;
-        let bytes = MmapOptions::new().offset(offset).len(length).map_raw_read_only(&self.file)?;
-        room.segments.push(Arc::new(Segment { offset, bytes }));
+        let map = || MmapOptions::new().offset(offset).len(length).map_raw_read_only(&self.file);
+        let map = address_space().is_none().then(map).transpose()?;
+        room.segments.push(Arc::new(Segment { offset, length, map }));
         room.free.give(offset..offset + length as u64, false);
         Ok(())
     }
@@ -155,16 +160,19 @@ impl Slot {
 }
 
 impl Spilled {
-    pub(crate) fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> Result<Cow<'_, [u8]>> {
         let Slot { segment, start } = &self.slot;
-        assert!(start + self.length <= segment.bytes.len());
+        let Some(map) = &segment.map else {
+            let mut bytes = vec![0; self.length];
+            self.file.file.read_exact_at(&mut bytes, self.slot.offset())?;
+            return Ok(bytes.into());
+        };
+        assert!(start + self.length <= map.len());
         // SAFETY: the bytes lie within the map, which lives as long as `self`. They were written before
         // `self` was handed out, and the slot is neither written nor punched until `self` is dropped.
         // The file has no name, so no other process changes it.
         #[allow(unsafe_code)]
-        unsafe {
-            std::slice::from_raw_parts(segment.bytes.as_ptr().add(*start), self.length)
-        }
+        Ok(unsafe { std::slice::from_raw_parts(map.as_ptr().add(*start), self.length) }.into())
     }
 }
 

@@ -129,7 +129,7 @@ impl Persistent for Stored {
             if rows.len() != count {
                 return Err(damaged());
             }
-            Ok(Some((Contents { rows, partitions, numbered }, version)))
+            Ok(Some((Contents { rows, partitions, numbered, origin: None }, version)))
         })
     }
 

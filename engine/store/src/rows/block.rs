@@ -177,7 +177,7 @@ impl Block {
         Ok(match &self.0.place {
             _ if self.first_number().is_some() => encode()?,
             Place::Encoded { bytes, .. } => bytes.clone(),
-            Place::Spilled(spilled) => spilled.bytes().into(),
+            Place::Spilled(spilled) => spilled.bytes()?.into(),
             Place::Remote(remote) => remote.fetch()?,
             Place::Memory | Place::Stored(..) | Place::Counting(_) => encode()?,
         })
@@ -249,11 +249,14 @@ impl Block {
     }
 
     fn read<T>(&self, decode: impl FnOnce(&EncodedBatch) -> Result<T>) -> Result<T> {
-        let fetched;
+        let (fetched, own);
         let encoded = EncodedBatch::new(match &self.0.place {
             Place::Memory => unreachable!("a block in memory is resident"),
             Place::Stored(snapshot, _) => return snapshot.read(self.last_key(), decode),
-            Place::Spilled(spilled) => spilled.bytes(),
+            Place::Spilled(spilled) => {
+                own = spilled.bytes()?;
+                &own[..]
+            }
             Place::Encoded { bytes, .. } => bytes,
             Place::Counting(_) => {
                 fetched = self.encoded()?;

@@ -17,6 +17,17 @@ use crate::native::services::Answer;
 impl Emitter<'_, '_> {
     pub(super) fn read_call(&mut self, call: &ReadCall) -> Option<Operand> {
         let arguments = self.values(&call.arguments)?;
+        match &arguments[..] {
+            _ if call.watch.is_none() => {}
+            [items, item] if call.function.name == "contains" => {
+                if let Some(Value::Array(items)) = items.constant()
+                    && let Some(first) = items.first()
+                {
+                    self.watch(&call.watch, &[Operand::known(first, false, 0), item.clone()])?;
+                }
+            }
+            all => self.watch(&call.watch, &all[..all.len().min(1)])?,
+        }
         self.read(&call.function, &arguments, call.is_method)
     }
 

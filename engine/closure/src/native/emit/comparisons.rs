@@ -1,4 +1,4 @@
-//! Comparisons, with Rhai's tolerance for floats.
+//! Comparisons, with a relative tolerance for floats.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::F64;
@@ -12,9 +12,6 @@ use crate::builtins::BinaryOp;
 use crate::native::kinds::Kinds;
 use crate::native::plan::Entry;
 use crate::native::services::Answer;
-
-/// With a side in this range, a product is zero only if the sides are far apart by any measure.
-const MODERATE: std::ops::Range<f64> = 1e-12..1e300;
 
 impl Emitter<'_, '_> {
     pub(super) fn compare(
@@ -40,17 +37,9 @@ impl Emitter<'_, '_> {
         {
             return test;
         }
-        let is_moderate = |side: &Operand| {
-            side.constant().and_then(|n| n.as_number()).is_some_and(|x| MODERATE.contains(&x.abs()))
-        };
-        let has_moderate_side = is_moderate(left) || is_moderate(right);
-        let range = match op.mirrored() {
-            Some(_) if is_moderate(right) => true_range(op, right).map(|range| (0, range)),
-            Some(mirrored) if is_moderate(left) => {
-                true_range(mirrored, left).map(|range| (1, range))
-            }
-            _ => None,
-        };
+        let range = true_range(op, right)
+            .map(|range| (0, range))
+            .or_else(|| Some((1, true_range(op.mirrored()?, left)?)));
         let sides = [self.word(left)?, self.word(right)?];
         let case = |e: &mut Self, kinds, [a, b]: [Word; 2]| {
             let test = match kinds {
@@ -66,7 +55,7 @@ impl Emitter<'_, '_> {
                 }
                 Kinds::NUMBER => {
                     let sides = [e.float(a), e.float(b)];
-                    e.compare_floats(op, sides, has_moderate_side)
+                    e.compare_floats(op, sides)
                 }
                 _ => Test::Flag(e.cursor.ins().icmp(relation(op), a.bits, b.bits)),
             };
@@ -115,17 +104,10 @@ impl Emitter<'_, '_> {
         Some(answer.map(|answer| Test::Flag(answer.bits)))
     }
 
-    /// Rhai compares `(a - b) / scale` with ε, where `scale` is the greater size, or 1 if `a * b`
-    /// is zero. As ε is a power of two, comparing `(a - b) / ε` with `scale` gives exactly the same
-    /// answers, and needs no division.
-    fn compare_floats(
-        &mut self,
-        op: BinaryOp,
-        [a, b]: [ir::Value; 2],
-        has_moderate_side: bool,
-    ) -> Test {
-        let [zero, one, per_epsilon] =
-            [0.0, 1.0, 1.0 / f64::EPSILON].map(|x| self.cursor.ins().f64const(x));
+    /// As [`BinaryOp::on_floats`].
+    fn compare_floats(&mut self, op: BinaryOp, [a, b]: [ir::Value; 2]) -> Test {
+        let [most, per_epsilon] =
+            [f64::MAX, 1.0 / f64::EPSILON].map(|x| self.cursor.ins().f64const(x));
         let difference = match op {
             BinaryOp::Less | BinaryOp::GreaterOrEqual => self.cursor.ins().fsub(b, a),
             _ => self.cursor.ins().fsub(a, b),
@@ -135,36 +117,17 @@ impl Emitter<'_, '_> {
             excess = self.cursor.ins().fabs(excess);
         }
         let [size_a, size_b] = [a, b].map(|side| self.cursor.ins().fabs(side));
-        let mut scale = self.greater_float(size_a, size_b);
-        let (relation, admits_equal) = match op {
-            BinaryOp::Equal => (FloatCC::LessThanOrEqual, true),
-            BinaryOp::LessOrEqual | BinaryOp::GreaterOrEqual => (FloatCC::LessThan, true),
-            _ => (FloatCC::GreaterThan, false),
-        };
-        if admits_equal {
-            // Rhai's quotient is NaN if a side is infinite, and so this must be.
-            let nothing = self.cursor.ins().fsub(scale, scale);
-            scale = self.cursor.ins().fadd(scale, nothing);
+        let scale = self.greater_float(size_a, size_b);
+        let is_infinite = self.cursor.ins().fcmp(FloatCC::LessThan, most, scale);
+        let scale = self.cursor.ins().select(is_infinite, most, scale);
+        if matches!(op, BinaryOp::Less | BinaryOp::Greater) {
+            return Test::Flag(self.cursor.ins().fcmp(FloatCC::GreaterThan, excess, scale));
         }
-        let relative = self.cursor.ins().fcmp(relation, excess, scale);
-        if has_moderate_side {
-            return Test::Flag(relative);
-        }
-        let product = self.cursor.ins().fmul(a, b);
-        let product_size = self.cursor.ins().fabs(product);
-        let is_tiny = self.cursor.ins().fcmp(FloatCC::LessThanOrEqual, product_size, zero);
-        let absolute = self.cursor.ins().fcmp(relation, excess, one);
-        let holds = Test::Flag(self.cursor.ins().select(is_tiny, absolute, relative));
-        if !admits_equal {
-            return holds;
-        }
-        // NaN is equal to zero.
-        let has_nan = Test::Flag(self.cursor.ins().fcmp(FloatCC::Unordered, a, b));
-        let [a_is_zero, b_is_zero] = [size_a, size_b]
-            .map(|size| Test::Flag(self.cursor.ins().fcmp(FloatCC::LessThanOrEqual, size, zero)));
-        let has_zero = self.either(a_is_zero, b_is_zero);
-        let is_nan_and_zero = self.both(has_nan, has_zero);
-        self.either(holds, is_nan_and_zero)
+        let is_within = self.cursor.ins().fcmp(FloatCC::LessThanOrEqual, excess, scale);
+        // The difference of two infinities is NaN.
+        let is_same = self.cursor.ins().fcmp(FloatCC::Equal, a, b);
+        let holds = self.either(Test::Flag(is_within), Test::Flag(is_same));
+        if op == BinaryOp::NotEqual { self.not(holds) } else { holds }
     }
 
     /// `a`, unless `b` is greater. In this form it is one instruction.
@@ -175,18 +138,16 @@ impl Emitter<'_, '_> {
 }
 
 /// The least and the greatest float for which `x op constant` holds, as it then does for all between.
-/// The constant is moderate, so the tolerance spans only a few floats on each side of it.
+/// The tolerance spans only a few floats on each side of the constant.
 fn true_range(op: BinaryOp, constant: &Operand) -> Option<[f64; 2]> {
-    let constant = constant.constant().filter(|_| op != BinaryOp::NotEqual)?;
-    let bits = constant.as_number()?.to_bits();
-    let near = (-8..=8).map(|step| f64::from_bits(bits.wrapping_add_signed(step)));
-    let far = [f64::NEG_INFINITY, f64::MIN, f64::MAX, f64::INFINITY];
+    let constant = constant.constant().filter(|_| op != BinaryOp::NotEqual)?.as_number()?;
+    let near = [f64::next_down, f64::next_up]
+        .into_iter()
+        .flat_map(|next| std::iter::successors(Some(constant), move |&x| Some(next(x))).take(8));
     let holding = near
-        .chain(far)
-        .filter(|&x| matches!(op.apply(x.into(), constant.clone()), Some(Value::Bool(true))));
-    let (least, most) = (holding.clone().reduce(f64::min)?, holding.reduce(f64::max)?);
-    // Far from a large constant the difference overflows, and the ends say nothing of the rest.
-    (f64::from_bits(bits).abs() < 1e200).then_some([least, most])
+        .chain([f64::NEG_INFINITY, f64::INFINITY])
+        .filter(|&x| matches!(op.on_floats(x, constant), Some(Value::Bool(true))));
+    Some([holding.clone().reduce(f64::min)?, holding.reduce(f64::max)?])
 }
 
 pub(super) fn relation(op: BinaryOp) -> IntCC {

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use super::Emitter;
 use super::operand::{Operand, Word};
 use super::words::Test;
-use crate::builtins::{FloatFunction, float_function};
+use crate::builtins::{BinaryOp, FloatFunction, float_function, is_rounding};
 use crate::native::kinds::Kinds;
 
 impl Emitter<'_, '_> {
@@ -28,6 +28,7 @@ impl Emitter<'_, '_> {
                 let test = self.compare_ints(IntCC::Equal, last_bit, (name == "is_odd").into());
                 self.of_test(test)
             }),
+            ("int_div", [a, b]) => self.int_div(a, b),
             ("to_float", [n]) => self.number(n).map(|x| self.of_float(x)),
             // It also takes a character.
             ("to_int", [n]) if !self.kinds(n).meets(Kinds::BOXED) => self.truncate(n),
@@ -61,16 +62,24 @@ impl Emitter<'_, '_> {
         function: FloatFunction,
         arguments: &[Operand],
     ) -> Option<Operand> {
-        let floats = arguments.iter().map(|x| Some(self.demand(x, Kinds::FLOAT)?.bits));
-        let floats: Vec<_> = floats.collect::<Option<_>>()?;
-        let result = match name {
-            "sqrt" => self.cursor.ins().sqrt(floats[0]),
-            "floor" => self.cursor.ins().floor(floats[0]),
-            "ceiling" => self.cursor.ins().ceil(floats[0]),
-            "int" => self.cursor.ins().trunc(floats[0]),
-            _ => self.call_rust(function.pointer, &floats, F64),
+        let apply = |e: &mut Self, floats: &[ir::Value]| match name {
+            "sqrt" => e.cursor.ins().sqrt(floats[0]),
+            "floor" => e.cursor.ins().floor(floats[0]),
+            "ceiling" => e.cursor.ins().ceil(floats[0]),
+            "int" => e.cursor.ins().trunc(floats[0]),
+            _ => e.call_rust(function.pointer, floats, F64),
         };
+        if is_rounding(name) {
+            return self.by_number(&arguments[0], |_, n| Some(n), |e, x| apply(e, &[x]));
+        }
+        let floats = arguments.iter().map(|x| self.number(x)).collect::<Option<Vec<_>>>()?;
+        let result = apply(self, &floats);
         Some(self.of_float(result))
+    }
+
+    fn int_div(&mut self, a: &Operand, b: &Operand) -> Option<Operand> {
+        let (dividend, divisor) = (self.demand_int(a)?, self.demand_int(b)?);
+        self.on_ints(BinaryOp::Divide, dividend, divisor, b.literal_int()).map(|n| self.of_int(n))
     }
 
     fn compare_size(&mut self, x: ir::Value, relation: FloatCC, other: f64) -> Operand {

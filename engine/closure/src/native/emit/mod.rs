@@ -32,6 +32,7 @@ mod sums;
 mod switch;
 mod variables;
 mod vectors;
+mod watches;
 mod words;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
@@ -240,8 +241,9 @@ impl Emitter<'_, '_> {
                 let nullable = std::slice::from_ref(&operand);
                 self.unless_null(nullable, |e| e.unary(*op, &operand))
             }
-            Expr::Binary(op, sides) => {
+            Expr::Binary(op, sides, watch) => {
                 let both @ [left, right] = &self.values(&**sides)?.try_into().ok()?;
+                self.watch(watch, both)?;
                 if *op == BinaryOp::Add
                     && let Some(joined) = self.join_by_column(both)
                 {
@@ -250,7 +252,8 @@ impl Emitter<'_, '_> {
                 // A total that grows in place would be copied for every row.
                 let grows = matches!(sides[0], Expr::Take(_)) && self.is_fold();
                 let nullable = if op.is_arithmetic() { &both[..] } else { &[] };
-                self.unless_null(nullable, |e| e.binary(*op, left, right, !grows))
+                let result = self.unless_null(nullable, |e| e.binary(*op, left, right, !grows))?;
+                self.watch_quotient(watch, both, &result).map(|()| result)
             }
             Expr::And(operands) => self.logic(operands, false),
             Expr::Or(operands) => self.logic(operands, true),

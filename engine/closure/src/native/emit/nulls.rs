@@ -20,7 +20,7 @@ impl Emitter<'_, '_> {
         self.choose(has_null, |_| Some(Operand::unit()), otherwise)
     }
 
-    fn is_null(&mut self, operand: &Operand) -> Option<Test> {
+    pub(super) fn is_null(&mut self, operand: &Operand) -> Option<Test> {
         if !self.kinds(operand).meets(Kinds::UNIT) {
             return Some(Test::Fixed(false));
         } else if let Some(is_valid) = self.text_validity(operand) {

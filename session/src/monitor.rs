@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, SyncSender};
 use std::time::{Duration, Instant};
 
@@ -14,12 +15,13 @@ use rhaisin_value::Result;
 const SILENCE: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
 
-pub(crate) struct Watch {
+pub(crate) struct Monitor {
     console: Arc<dyn Console>,
     pub(crate) progress: Progress,
     /// Held during any output, so that the bar never cuts into it.
     cell: Mutex<Option<Running>>,
     wake: SyncSender<()>,
+    pub(crate) gives_notes: AtomicBool,
 }
 
 struct Running {
@@ -29,23 +31,28 @@ struct Running {
     notices: HashSet<String>,
 }
 
-impl Watch {
-    pub(crate) fn new(console: Arc<dyn Console>) -> Arc<Self> {
+impl Monitor {
+    pub(crate) fn new(console: Arc<dyn Console>, gives_notes: bool) -> Arc<Self> {
         let (wake, woken) = mpsc::sync_channel(1);
-        let watch =
-            Arc::new(Self { console, progress: Progress::default(), cell: None.into(), wake });
-        let weak = Arc::downgrade(&watch);
+        let monitor = Arc::new(Self {
+            console,
+            progress: Progress::default(),
+            cell: None.into(),
+            wake,
+            gives_notes: gives_notes.into(),
+        });
+        let weak = Arc::downgrade(&monitor);
         let tick = move || {
             for () in woken {
                 std::thread::sleep(TICK);
-                while weak.upgrade().is_some_and(|watch| watch.tick()) {
+                while weak.upgrade().is_some_and(|monitor| monitor.tick()) {
                     std::thread::sleep(TICK);
                 }
             }
         };
         // Without this thread there is merely no bar.
         drop(std::thread::Builder::new().spawn(tick));
-        watch
+        monitor
     }
 
     pub(crate) fn start_cell(&self) {
@@ -65,7 +72,13 @@ impl Watch {
     pub(crate) fn notice(&self, text: &str) {
         let is_new = self.cell.lock().as_mut().is_none_or(|cell| cell.notices.insert(text.into()));
         if is_new {
-            self.write(Stream::Err, &format!("note: {}\n", printable(text)));
+            self.note(&format!("note: {}", printable(text)));
+        }
+    }
+
+    pub(crate) fn note(&self, report: &str) {
+        if self.gives_notes.load(Relaxed) {
+            self.write(Stream::Err, &format!("{report}\n"));
         }
     }
 
@@ -101,7 +114,7 @@ impl Watch {
     }
 }
 
-impl Console for Watch {
+impl Console for Monitor {
     fn write(&self, stream: Stream, text: &str) {
         self.without_bar(|| self.console.write(stream, text));
     }
