@@ -55,7 +55,8 @@ def run_script(script: str, *flags: str) -> Timing:
     result = subprocess.run(
         command, input=script, capture_output=True, text=True, cwd=DATA, check=False
     )
-    if result.returncode or "note: " in result.stderr:
+    # A note on code marks a spot, and one on a file does not.
+    if result.returncode or " --> " in result.stderr:
         raise RuntimeError(f"a script has failed, or got a note:\n{result.stderr}")
     return Timing(*json.loads(result.stdout))
 

@@ -26,6 +26,13 @@ DOUBTFUL = {
     "let n = 25; ceiling(n »/ 10)": "25 / 10 is 2,",
     'rows.filter(|r| r.month »== "1")': '`1 == "1"` compares a number with a string',
     'rows.filter(|r| r.month »in ["1", "2"])': "a string with a number",
+    'let wanted = ["1"]; rows.filter(|r| wanted.»contains(r.month))': "a string with a number",
+    "8.0 ** (1 »/ 3)": "1 / 3 is 0,",
+    'rows.map(|r| #{t: if r.km > 0 { r.title.»trim() } else { "" }})': "`strip(text)`",
+    "fn clean(s) { return s.»trim(); } 0": "`strip(text)`",
+    "fn flag(r) { if r.km > 0 { r.far »= true; } } t.map_values(flag)": "end the closure with `r`",
+    'let q = Graph("t"); let both = [q.»limit(3)];': "adds `limit` to `q` itself",
+    '»table("flights", "yours")': "is empty",
     'rows.filter(|r| r.tags »== "x")': "an array with a string",
     'rows.filter(|r| parse_time(r.end) »>= "2008-01-01")': "times compare as text",
     "rows.filter(|r| 0 < r.km »< 9)": "`0 < x && x < 9`",
@@ -72,6 +79,9 @@ PLAIN = """
     let csv = read_csv("a.csv"); csv.join(csv.map_values(|r| 1), |a, b| a);
     parallelize(to_rows(csv)).join(read_csv("b.csv"), |a, b| a);
     t.save_as("fold1", "lr"); table("fold2", "lr"); table("fold1", "other").put(0, 1);
+    let n = 7; let k = 2; [n / (2 * 3), floor(n / k), [0, 1, 2, 3][n / k]];
+    rows.filter(|r| r.a == r.b && r.a != ()); [[1, 2], [3, 4]].reduce(|a, b| a + b, []);
+    [1, 2].map(|x| [x, x * x]).min(); fn add(x) { this.push(x) } q = q.limit(5);
     fn log(x) { x } log(2);
 """
 
@@ -118,7 +128,7 @@ def test_statistics_do_not_hide_types_that_never_compare(rhaisin):
     pq.write_table(pa.table({"month": [1, 2]}), rhaisin.folder / "t.parquet")
     result = rhaisin.call("-e", 'read("t.parquet").filter(|r| r.month == "1").len()')
     assert result.stdout == "0\n"
-    assert '`1 == "1"`' in result.stderr
+    assert "compares a number with a string" in result.stderr
 
 
 def test_a_function_is_noted_once_in_the_cell_that_defined_it(kernel):

@@ -206,7 +206,10 @@ pub(crate) fn resolve(
 ) -> rhaisin_value::Result<Option<Dynamic>> {
     context.this_ptr().map(|this| runaway.check(this)).transpose()?;
     if let Some(variable) = context.scope().get(name) {
-        if Host::is_held(variable) {
+        // Rhai panics if it is asked the type of a locked variable. It reports the race itself.
+        if variable.is_shared() && variable.is_locked() {
+            return Ok(None);
+        } else if Host::is_held(variable) {
             return host.release(context.scope_mut(), name).map(|()| None);
         }
         runaway.check(variable)?;

@@ -32,8 +32,8 @@ pub struct Library {
     pub(crate) console: Arc<dyn Console>,
     pub(crate) libraries: graphs::Libraries,
     pub(crate) data_folder: PathBuf,
-    /// Those that `table` has made in this cell.
-    pub(crate) new_tables: Mutex<Vec<tables::NewTable>>,
+    /// Those that `table` has found empty in this cell.
+    pub(crate) empty_tables: Mutex<Vec<tables::EmptyTable>>,
     /// Outlives a reset, for the next `init`.
     pub(crate) last_cluster: Mutex<Option<Arc<Cluster>>>,
 }
@@ -95,7 +95,7 @@ impl Library {
             console,
             libraries: Default::default(),
             data_folder: data_folder.to_owned(),
-            new_tables: Mutex::default(),
+            empty_tables: Mutex::default(),
             last_cluster: Mutex::default(),
         })
     }

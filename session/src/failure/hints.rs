@@ -49,7 +49,7 @@ impl Scene<'_> {
                 Some("a part of an array is `array.extract(a..b)`".to_owned())
             }
             EvalAltResult::ErrorDataRace(..) => Some(
-                "a closure may read the array that calls it back, but not change it; work on a copy"
+                "the callback of `map` and its kin may read the receiver, but not change it; any other closure needs a copy"
                     .to_owned(),
             ),
             EvalAltResult::ErrorStackOverflow(_) => Some(format!(
@@ -63,7 +63,12 @@ impl Scene<'_> {
     /// For a `()` where a value is needed.
     fn missing(&self) -> String {
         let (before, after) = self.tokens();
-        let call = last_call(&before);
+        // The call before a method, or else one within the first argument of a function.
+        let arguments = after.windows(2).skip(1).take_while(|pair| pair[0].text != ")");
+        let is_in_place = |name: &&str| notes::in_place_advice(name).is_some();
+        let mut within = arguments.filter(|pair| pair[1].text == "(").map(|pair| pair[0].text);
+        let is_function = after.first().is_some_and(|token| token.kind == TokenKind::Name);
+        let call = last_call(&before).or_else(|| within.find(is_in_place).filter(|_| is_function));
         match (call.and_then(|name| Some((name, notes::in_place_advice(name)?))), after.first()) {
             (Some((name, advice)), _) => {
                 format!("`{name}` works in place and gives `()`; {advice}")
@@ -148,7 +153,11 @@ impl Scene<'_> {
         let natives = library.host.native_names(engine);
         let is_frame = types.first().is_some_and(|first| FRAMES.contains(first));
         let habit = match types.first() {
-            _ if is_frame => python::of_rows(name),
+            Some(&"Groups") if name == "size" => {
+                Some("`count()` gives each group's size".to_owned())
+            }
+            _ if is_frame => python::of_rows(name)
+                .or_else(|| python::function(name).filter(|_| !natives.contains(name))),
             Some(&"PropertyGraph") => python::of_graphs(name),
             _ => python::function(name),
         };
@@ -214,6 +223,10 @@ impl Scene<'_> {
             }
             (_, _, Some("."), Some(word)) if word.starts_with(char::is_alphabetic) => {
                 format!("`{word}` is reserved; read such a field as `row[\"{word}\"]`")
+            }
+            (_, _, Some("mut"), _) => "every variable can change: write `let x = ..`".to_owned(),
+            (_, None, _, Some(close @ (")" | "]" | "}"))) => {
+                format!("this `{close}` closes nothing")
             }
             (_, Some("{"), _, Some(":")) => "a map is written `#{name: value}`".to_owned(),
             (_, _, _, Some(":")) => "a block goes in braces: `if x > 0 { .. }`".to_owned(),

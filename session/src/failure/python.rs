@@ -17,9 +17,10 @@ const WORDS: &Advice = &[
     ("inf Inf", "infinity is `INF`"),
     ("def function", "a function is written `fn name(x) { x + 1 }`"),
     ("elif", "Rhai writes `else if`"),
-    ("and", "Rhai writes `&&`"),
-    ("or", "Rhai writes `||`"),
+    ("and AND", "Rhai writes `&&`"),
+    ("or OR", "Rhai writes `||`"),
     ("not", "Rhai writes `!`, and `!in` for `not in`"),
+    ("mod", "Rhai writes `%`"),
     ("is", "compare with `==`, as in `x == ()`"),
     ("str", "`to_string(x)` makes a string"),
     ("float", "`to_float(x)` converts a number, and `parse_float(text)` a string"),
@@ -76,7 +77,7 @@ const FUNCTIONS: &Advice = &[
     ),
     (
         "DiGraph MultiGraph from_pandas_edgelist read_edgelist read_graphml",
-        "`load_from(edges)` makes a graph of rows or of a file",
+        "`load_from(#{edges: rows})` makes a graph, and a path can stand for the rows",
     ),
     ("isinstance type", "`type_of(x)` names a value's type"),
 ];
@@ -154,7 +155,7 @@ const OF_GRAPHS: &Advice = &[
     ("connected_components weakly_connected_components", "it is called `wcc`"),
     ("strongly_connected_components", "it is called `scc`"),
     (
-        "single_source_dijkstra single_source_dijkstra_path_length shortest_path_length",
+        "shortest_path single_source_dijkstra single_source_dijkstra_path_length shortest_path_length",
         "`sssp(source)` gives the distances",
     ),
     ("single_source_shortest_path_length bfs_tree bfs_edges", "`bfs(source)` gives the depths"),
@@ -162,7 +163,10 @@ const OF_GRAPHS: &Advice = &[
     ("average_clustering", "it is called `avg_clustering`"),
     ("louvain_communities community_multilevel", "it is called `louvain`"),
     ("label_propagation_communities asyn_lpa_communities", "it is called `cdlp`"),
-    ("to_pandas_edgelist", "it is called `to_dataframe`"),
+    (
+        "nodes edges to_pandas_edgelist",
+        "`to_dataframe()` gives the vertices, and with a `selector` the edges",
+    ),
     ("write_graphml write_edgelist", "`save_to(path)` writes a file"),
 ];
 

@@ -58,7 +58,10 @@ fn spaced_field(before: &[Token], after: &[Token]) -> Option<Cause> {
     let [.., owner, Token { text: ".", .. }, first] = before else { return None };
     let is_word = |token: &&Token| matches!(token.kind, TokenKind::Name | TokenKind::Number);
     let words = Vec::from_iter([first].into_iter().chain(after).take_while(is_word));
-    let is_other_advice = super::python::word(words.get(1)?.text).is_some();
+    // The last word may start another field or statement, before which a separator is missing.
+    let next = after.get(words.len().checked_sub(1)?).map(|token| token.text);
+    let is_other_advice =
+        super::python::word(words.get(1)?.text).is_some() || matches!(next, Some(":" | "(" | "="));
     let name = Vec::from_iter(words.iter().map(|word| word.text)).join(" ");
     let owner = if owner.kind == TokenKind::Name { owner.text } else { "row" };
     (!is_other_advice).then(|| Cause {
@@ -73,11 +76,12 @@ fn misspelt_keyword(before: &[Token], after: &[Token]) -> Option<Cause> {
     let starts_statement = earlier.last().is_none_or(|token| matches!(token.text, ";" | "{" | "}"));
     (starts_statement && word.kind == TokenKind::Name && after[0].kind != TokenKind::Symbol)
         .then_some(())?;
-    (super::python::word(word.text).is_none() && super::python::word(after[0].text).is_none())
-        .then_some(())?;
+    let is_type = matches!(word.text, "int" | "float" | "str");
+    let is_habit = |token: &Token| super::python::word(token.text).is_some();
+    ((is_type || !is_habit(word)) && !is_habit(&after[0])).then_some(())?;
     let help = match (nearest(word.text, KEYWORDS), after.get(1).map(|token| token.text)) {
         _ if word.text == "print" => "write `print(..)`, with brackets".to_owned(),
-        (Some(keyword), _) => format!("did you mean `{keyword}`?"),
+        (Some(keyword), _) if !is_type => format!("did you mean `{keyword}`?"),
         (_, Some("=")) => format!("a variable is declared as `let {} = ..`", after[0].text),
         (_, Some("(")) => format!("a function is written `fn {}(x) {{ .. }}`", after[0].text),
         _ => return None,
@@ -90,7 +94,7 @@ fn misspelt_keyword(before: &[Token], after: &[Token]) -> Option<Cause> {
 fn unclosed_bracket(text: &str, tokens: &[Token], current: Option<&Token>) -> Option<Cause> {
     let count = |kind| tokens.iter().filter(|token| token.kind == kind).count();
     let is_noticed = current.is_none_or(|token| {
-        matches!(token.kind, TokenKind::Close) || matches!(token.text, ";" | "fn" | "let")
+        matches!(token.kind, TokenKind::Close) || matches!(token.text, ";" | "fn" | "let" | "else")
     });
     let is_short = count(TokenKind::Open) > count(TokenKind::Close);
     (is_noticed && is_short && !tokens.iter().any(|token| token.is_unfinished)).then_some(())?;
@@ -102,6 +106,7 @@ fn unclosed_bracket(text: &str, tokens: &[Token], current: Option<&Token>) -> Op
     for token in tokens {
         match (token.kind, open.last()) {
             (TokenKind::Open, _) => open.push(token),
+            _ if token.text == "else" && current.is_some_and(|at| at.span == token.span) => break,
             // A bracket that starts a line closes one on a line that is indented no further.
             (TokenKind::Close, Some(last))
                 if closer(last) != token.text

@@ -8,11 +8,11 @@ mod operators;
 mod syntax;
 mod tables;
 
-use rhai::{ASTNode, Dynamic, Expr, FnPtr};
+use rhai::{ASTNode, Dynamic, Expr, FnPtr, Stmt};
 use rhaisin_closure::{Form, Interest, Note, Place, Trigger};
 use rhaisin_value::{Abbreviated, Value};
 pub use syntax::{Script, in_place_advice};
-pub(crate) use tables::{JOIN, NEW_TABLE, ROW_NUMBERS, STEP};
+pub(crate) use tables::{EMPTY_TABLE, JOIN, ROW_NUMBERS, STEP};
 
 use crate::pipelines::Graph;
 use crate::registry::Argument;
@@ -27,7 +27,7 @@ const WATCHING: [fn(&Place) -> Option<Interest>; 10] = [
     tables::changed_graph,
     tables::join_keys,
     tables::row_numbers,
-    tables::new_table,
+    tables::empty_table,
 ];
 
 const READING: [fn(&Place, &Script) -> Option<Note>; 5] = [
@@ -54,7 +54,9 @@ pub fn stale_capture(name: &str, holder: &str, old: &str) -> Note {
             "this makes a new `{name}`, and the closure in `{holder}` keeps the old one, {}",
             Abbreviated(old, 60)
         ),
-        format!("`{name} = ..` without `let` changes it for both; or define `{holder}` again"),
+        format!(
+            "define `{holder}` again to use the new one; after that, `{name} = ..` without `let` changes it for both"
+        ),
     )
 }
 
@@ -108,4 +110,40 @@ fn sides<'a>(place: &Place<'a>) -> Option<&'a [Expr; 2]> {
 
 fn parent<'a>(place: &Place<'a>) -> Option<ASTNode<'a>> {
     place.path.iter().rev().nth(1).copied()
+}
+
+/// What becomes of the value of a place.
+#[derive(Clone, Copy)]
+enum Fate<'a> {
+    Dropped,
+    /// Its function gives it.
+    Returned,
+    /// It goes to a variable or into an expression, which this node is.
+    Taken(ASTNode<'a>),
+}
+
+fn fate<'a>(place: &Place<'a>) -> Fate<'a> {
+    let ends =
+        |statements: &[Stmt], own: &Stmt| statements.last().is_some_and(|s| std::ptr::eq(s, own));
+    for pair in place.path.windows(2).rev() {
+        let passes_on = match (pair[0], pair[1]) {
+            (ASTNode::Stmt(Stmt::Return(..)), _) if place.function.is_some() => {
+                return Fate::Returned;
+            }
+            (ASTNode::Stmt(Stmt::Expr(_) | Stmt::Switch(..)), _) => true,
+            (ASTNode::Stmt(Stmt::If(flow, _)), ASTNode::Stmt(own)) => {
+                ends(flow.body.statements(), own) || ends(flow.branch.statements(), own)
+            }
+            (
+                ASTNode::Stmt(Stmt::Block(block)) | ASTNode::Expr(Expr::Stmt(block)),
+                ASTNode::Stmt(own),
+            ) => ends(block.statements(), own),
+            (taker, ASTNode::Expr(_)) => return Fate::Taken(taker),
+            _ => false,
+        };
+        if !passes_on {
+            return Fate::Dropped;
+        }
+    }
+    if place.is_last && place.function.is_some() { Fate::Returned } else { Fate::Dropped }
 }

@@ -1,5 +1,7 @@
 //! The rules on what an operator, or a function of a time, is given.
 
+use std::mem::discriminant;
+
 use rhai::{ASTNode, Expr, Stmt};
 use rhaisin_closure::{Chain, Interest, Note, Place, Trigger, function_call, variable_name};
 use rhaisin_value::Value;
@@ -11,16 +13,19 @@ use crate::pure::seconds_of;
 const PLACEHOLDERS: [&str; 11] =
     ["", " ", "-", "?", ".", "na", "n/a", "nan", "null", "none", "\\n"];
 
-/// Whoever divides by a literal can see that it is an integer, unless the quotient is then rounded.
+/// Whoever divides by a literal can see that it is an integer, unless the quotient is then rounded or
+/// is a power. And whoever cuts the quotient off, or takes it for an index, means that.
 pub(super) fn dropped_remainder(place: &Place) -> Option<Interest> {
     let divisor = place.arguments.last().filter(|_| place.name == "/")?;
-    let rounder = match parent(place) {
+    let taker = match parent(place) {
+        Some(ASTNode::Expr(Expr::Index(..))) => return None,
         Some(ASTNode::Expr(chain @ Expr::Dot(..))) => Chain::of(chain)?.first_method(),
         other => other.and_then(function_call),
     };
-    let is_rounded = rounder.is_some_and(|call| is_among(&call.name, "round ceiling"));
+    let is_taken_by = |names| taker.is_some_and(|call| is_among(&call.name, names));
     let has_float = place.arguments.iter().any(|side| matches!(side, Expr::FloatConstant(..)));
-    (!has_float && (is_rounded || !divisor.is_constant())).then_some(())?;
+    let is_doubtful = is_taken_by("round ceiling **") || !is_literal(divisor);
+    (is_doubtful && !has_float && !is_taken_by("floor int to_int")).then_some(())?;
     watch("/", Trigger::Remainder, |sides| {
         let [&Value::Int(a), &Value::Int(b)] = *sides else { return None };
         Some(note(
@@ -33,21 +38,32 @@ pub(super) fn dropped_remainder(place: &Place) -> Option<Interest> {
     })
 }
 
+fn is_literal(expr: &Expr) -> bool {
+    match expr {
+        Expr::FnCall(call, _) => call.is_operator_call() && call.args.iter().all(is_literal),
+        _ => expr.is_constant(),
+    }
+}
+
 pub(super) fn unlike_types(place: &Place) -> Option<Interest> {
-    // The parser writes `x in array` as a call of `contains`.
-    let [left, right] = place.arguments else { return None };
-    let symbol = match left {
-        // The items of a mixed array are not all meant to be like what is sought.
-        Expr::Array(items, _) if place.name == "contains" => {
-            let kind = |item: &Expr| item.is_constant().then(|| std::mem::discriminant(item));
-            let first = kind(items.first()?)?;
-            items.iter().all(|item| kind(item) == Some(first)).then_some("==")?
+    let symbol = match (place.name, place.arguments) {
+        // The parser writes `x in array` as this call. The items of a mixed array are not all meant to
+        // be like what is sought.
+        ("contains", [Expr::Array(items, _), _]) => {
+            let is_like_first = |item| discriminant(item) == discriminant(&items[0]);
+            items.iter().all(is_like_first).then_some("==")?
         }
-        _ => Some(place.name).filter(|name| is_among(name, "== != < <= > >="))?,
+        ("contains", _) => "==",
+        (name, _) => Some(name).filter(|name| is_among(name, "== != < <= > >="))?,
     };
     let is_field = |side: &Expr| matches!(side, Expr::Dot(..) | Expr::Index(..));
     let is_equality = is_among(symbol, "== !=");
-    let trigger = match is_equality && is_field(left) && is_field(right) {
+    let has_unit = |test: &Expr| {
+        function_call(ASTNode::Expr(test)).is_some_and(|call| call.args.iter().any(Expr::is_unit))
+    };
+    let is_guarded = matches!(parent(place), Some(ASTNode::Expr(Expr::And(tests, _))) if tests.iter().any(has_unit));
+    let are_fields = sides(place).is_some_and(|sides| sides.iter().all(is_field));
+    let trigger = match is_equality && are_fields && !is_guarded {
         true => Trigger::UnlikeOrMissing,
         false => Trigger::Unlike,
     };
@@ -166,7 +182,11 @@ pub(super) fn date_as_number(place: &Place) -> Option<Interest> {
 /// The whole of a reducer, as in `reduce(|a, b| a + b)`.
 pub(super) fn joined_vectors(place: &Place) -> Option<Interest> {
     let is_body = matches!(place.path, [_] | [ASTNode::Stmt(Stmt::Expr(_)), _]) && place.is_last;
-    let is_reducer = place.taker.is_some_and(|name| is_among(name, "reduce map_reduce aggregate"));
+    // A total that starts empty is meant to grow.
+    let is_empty = |given: &Expr| matches!(given, Expr::Array(items, _) if items.is_empty());
+    let is_reducer = place.taker.is_some_and(|(name, given)| {
+        is_among(name, "reduce map_reduce aggregate") && !given.iter().any(is_empty)
+    });
     (place.name == "+" && is_body && is_reducer).then_some(())?;
     sides(place)?.iter().all(|side| variable_name(side).is_some()).then_some(())?;
     watch("+", Trigger::NoScalars, |sides| {

@@ -1,9 +1,9 @@
 //! The rules that can tell from the text alone.
 
-use rhai::{ASTNode, Expr, Position, Stmt};
+use rhai::{Expr, Position};
 use rhaisin_closure::{Form, Note, Place, StepKind, variable_name};
 
-use super::{arity, is_among, note, sides};
+use super::{Fate, arity, fate, is_among, note, sides};
 
 /// What the rules may ask about the code beside its syntax tree.
 pub struct Script<'s> {
@@ -16,15 +16,20 @@ pub struct Script<'s> {
 }
 
 /// The methods that change their receiver and give `()`, each with the way to get a new value.
-const IN_PLACE: [(&str, &str); 8] = [
+const IN_PLACE: [(&str, &str); 10] = [
     ("trim", "`strip(text)` gives the trimmed text"),
     ("replace", "`replaced(text, old, new)` gives the new text"),
     ("make_upper make_lower", "`to_upper()` and `to_lower()` give the new text"),
-    ("sort sort_desc", "`sorted(array)` gives the items in order"),
-    ("push append", "`array + [item]` gives a longer array"),
+    (
+        "sort sort_desc",
+        "`sorted(array)`, `sorted(array, true)` and `order(|a, b| ..)` give the items in order",
+    ),
+    ("push", "`array + [item]` gives a longer array"),
+    ("append mixin", "`a + b` gives the two together"),
+    ("pad", "`pad_start` and `pad_end` give a longer text"),
     ("crop truncate", "`sub_string` and `extract` give a part"),
     ("dedup", "`unique(array)` gives each item once"),
-    ("reverse pad insert clear chop splice mixin fill_with", "read the variable after the call"),
+    ("reverse set insert clear chop splice fill_with", "call it on a variable, and then use that"),
 ];
 
 /// The functions that make something of what their closure gives.
@@ -52,43 +57,23 @@ pub(super) fn used_in_place(place: &Place, script: &Script) -> Option<Note> {
         }
     };
     let is_ambiguous = name == "reverse" || name == "sort" && arity(place) != Some(1);
-    let is_result = place.is_last
-        && is_statement(place.path)
-        && place.taker.is_some_and(|taker| is_among(taker, MAPPING))
-        && is_parameter(place, receiver);
-    let is_used = has_more || is_result || is_operand(place.path);
+    // A function's own variable ends with it, so changing that last of all achieves nothing.
+    let is_used = match fate(place) {
+        Fate::Dropped => has_more,
+        Fate::Returned => has_more || is_local(receiver),
+        Fate::Taken(_) => true,
+    };
     (is_used && (is_array || !is_ambiguous) && !(script.defines)(name)).then(|| {
         note(
             format!("`{name}` changes its receiver and gives `()`, which is then used"),
-            format!("{advice}; to change it in place, make the call a statement of its own"),
+            format!("{advice}; to change a variable, call it in a statement of its own, and then give the variable"),
         )
     })
 }
 
-fn is_statement(path: &[ASTNode]) -> bool {
-    matches!(path, [_] | [ASTNode::Stmt(Stmt::Expr(_)), _])
-}
-
-/// Whether the value of the last node goes to a variable or another expression.
-fn is_operand(path: &[ASTNode]) -> bool {
-    match path {
-        [above @ .., ASTNode::Expr(Expr::Stmt(block)), ASTNode::Stmt(own)] => {
-            let is_last = block.statements().last().is_some_and(|last| std::ptr::eq(last, *own));
-            is_last && matches!(above.last(), Some(ASTNode::Expr(Expr::InterpolatedString(..))))
-        }
-        [.., ASTNode::Stmt(Stmt::Expr(_)), _] => is_operand(&path[..path.len() - 1]),
-        [.., ASTNode::Expr(parent), ASTNode::Expr(_)] => !matches!(parent, Expr::Stmt(_)),
-        [.., ASTNode::Stmt(parent), ASTNode::Expr(_)] => {
-            matches!(parent, Stmt::Var(..) | Stmt::Assignment(_) | Stmt::FnCall(..) | Stmt::For(..))
-        }
-        _ => false,
-    }
-}
-
-/// A closure's first parameters are the variables that it captured, which the parser gives no index.
-fn is_parameter(place: &Place, expr: &Expr) -> bool {
-    let Expr::Variable(variable, index, _) = expr else { return false };
-    index.is_some() && place.function.is_some_and(|function| function.params.contains(&variable.1))
+/// The parser gives no index to a variable that a closure has captured.
+fn is_local(expr: &Expr) -> bool {
+    matches!(expr, Expr::Variable(_, Some(_), _))
 }
 
 pub(super) fn ends_in_assignment(place: &Place, _: &Script) -> Option<Note> {
@@ -96,11 +81,8 @@ pub(super) fn ends_in_assignment(place: &Place, _: &Script) -> Option<Note> {
     while let Expr::Dot(link, ..) | Expr::Index(link, ..) = target {
         target = &link.lhs;
     }
-    let taker = place.taker.filter(|taker| is_among(taker, MAPPING))?;
-    let is_branch =
-        |node: &ASTNode| matches!(node, ASTNode::Stmt(Stmt::Block(_) | Stmt::Assignment(_)));
-    (place.is_last && place.path.iter().all(is_branch) && is_parameter(place, target))
-        .then_some(())?;
+    let (taker, _) = place.taker.filter(|(taker, _)| is_among(taker, MAPPING))?;
+    (matches!(fate(place), Fate::Returned) && is_local(target)).then_some(())?;
     let name = variable_name(target)?;
     let help = match taker {
         "filter" => "a test is written with `==`".to_owned(),
@@ -149,9 +131,12 @@ pub(super) fn caret(place: &Place, script: &Script) -> Option<Note> {
         _ => return None,
     };
     Some(note(
-        format!("`^` is the exclusive or of bits, so that `{base} ^ {power}` is {}", base ^ power),
         format!(
-            "`{base} ** {power}` is the power, {}; for bits, write the number as one: `0b{power:b}`",
+            "`^` is the exclusive or of bits; for example, `{base} ^ {power}` is {}",
+            base ^ power
+        ),
+        format!(
+            "`{base} ** {power}` is the power, {}; for bits, write the number in binary, as in `0b10`",
             base.pow(power as u32)
         ),
     ))

@@ -4,7 +4,7 @@ use rhai::{ASTNode, Expr, Stmt};
 use rhaisin_closure::{Form, Interest, Place, Trigger, variable_name};
 use rhaisin_value::{Value, compare_keys, counted, nearest};
 
-use super::{arity, is_among, note, parent, short, watch};
+use super::{Fate, arity, fate, is_among, note, short, watch};
 
 /// A step has been added to a `Graph`.
 pub(crate) const STEP: &str = "a step";
@@ -13,7 +13,7 @@ pub(crate) const JOIN: &str = "a join";
 /// With the paths that two tables were read from, if known.
 pub(crate) const ROW_NUMBERS: &str = "row numbers";
 /// With its namespace, its name and the list of all tables, if the cell leaves it empty.
-pub(crate) const NEW_TABLE: &str = "a new table";
+pub(crate) const EMPTY_TABLE: &str = "an empty table";
 
 /// In a loop or a function, pairs are more likely built to be compared, as `[distance, index]`.
 pub(super) fn summary_of_pairs(place: &Place) -> Option<Interest> {
@@ -22,7 +22,10 @@ pub(super) fn summary_of_pairs(place: &Place) -> Option<Interest> {
     };
     let is_plain = place.function.is_none() && !place.path.iter().any(is_loop);
     let is_written_out = match place.form {
-        Form::Method(chain, 0) => matches!(chain.root, Expr::Array(..)),
+        Form::Method(chain, _) => {
+            matches!(chain.root, Expr::Array(..))
+                || chain.methods().any(|m| is_among(&m.name, "map zip"))
+        }
         _ => matches!(place.arguments, [Expr::Array(..)]),
     };
     let is_summary = is_among(place.name, "max min counts mode count_distinct");
@@ -52,13 +55,17 @@ pub(super) fn summary_of_pairs(place: &Place) -> Option<Interest> {
     })
 }
 
-/// Steps that are added for one run, or for another variable.
+/// Steps that are added for one run, or for the sake of another graph.
 pub(super) fn changed_graph(place: &Place) -> Option<Interest> {
     let Form::Method(chain, 0) = place.form else { return None };
     let name = variable_name(chain.root)?.to_owned();
-    let is_for_another = match parent(place) {
-        Some(ASTNode::Stmt(Stmt::Var(definition, ..))) => definition.0.name != name,
-        _ => false,
+    let is_for_another = match fate(place) {
+        Fate::Taken(ASTNode::Stmt(Stmt::Var(definition, ..))) => definition.0.name != name,
+        Fate::Taken(ASTNode::Stmt(Stmt::Assignment(sides))) => {
+            variable_name(&sides.1.lhs) != Some(&name)
+        }
+        Fate::Taken(_) => true,
+        Fate::Dropped | Fate::Returned => false,
     };
     (is_for_another || chain.methods().skip(1).any(|call| call.name == "run")).then_some(())?;
     let step = place.name.to_owned();
@@ -129,9 +136,9 @@ pub(super) fn row_numbers(place: &Place) -> Option<Interest> {
     })
 }
 
-pub(super) fn new_table(place: &Place) -> Option<Interest> {
+pub(super) fn empty_table(place: &Place) -> Option<Interest> {
     (place.name == "table").then_some(())?;
-    watch(NEW_TABLE, Trigger::Library, |given| {
+    watch(EMPTY_TABLE, Trigger::Library, |given| {
         let [Value::Str(namespace), Value::Str(name), Value::Array(tables)] = *given else {
             return None;
         };
@@ -145,11 +152,11 @@ pub(super) fn new_table(place: &Place) -> Option<Interest> {
             })?;
         Some(note(
             format!(
-                "this has made an empty table {namespace}/{name}; there is {space}/{other}, with {}",
+                "the table {namespace}/{name} is empty, as `table` makes one that is missing; there is {space}/{other}, with {}",
                 counted(rows as usize, "row")
             ),
             format!(
-                "`table({other:?}, {space:?})` opens that, and `destroy()` removes the new one; \
+                "`table({other:?}, {space:?})` opens that, and `destroy()` removes the empty one; \
                  `#{{create_if_missing: false}}` never makes one"
             ),
         ))

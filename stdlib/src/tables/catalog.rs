@@ -116,15 +116,13 @@ fn table(call: &Call) -> Result<Dynamic> {
     let name = TableName::new(&call.get::<String>("name")?, &namespace(call)?)?;
     let in_place = call.get("in_place_computing")?;
     let options = OpenOptions { mode: call.get("mode")?, ..open_options(call)? };
-    let (catalog, watch) = (&call.library.catalog, call.watch(notes::NEW_TABLE));
-    let existing = OpenOptions { create_if_missing: false, ..options };
-    let watch = watch.filter(|_| catalog.open(&name, existing).is_err());
-    let table = catalog.open(&name, options)?;
-    call.library.new_tables.lock().extend(watch.map(|watch| NewTable {
-        table: table.clone(),
-        mode: options.mode,
-        watch,
-    }));
+    let table = call.library.catalog.open(&name, options)?;
+    let watch =
+        call.watch(notes::EMPTY_TABLE).filter(|_| table.count().is_ok_and(|rows| rows == 0));
+    let empty = watch.map(|watch| EmptyTable { name, options, watch });
+    let mut known = call.library.empty_tables.lock();
+    let room = MAX_EMPTY_TABLES.saturating_sub(known.len());
+    known.extend(empty.into_iter().take(room));
     handle(table, in_place)
 }
 
@@ -139,22 +137,27 @@ fn cleanup(call: &Call) -> Result<Dynamic> {
     Ok(Dynamic::UNIT)
 }
 
-pub(crate) struct NewTable {
-    table: Table,
-    mode: Option<WorkMode>,
+/// A loop may open any number.
+const MAX_EMPTY_TABLES: usize = 100;
+
+pub(crate) struct EmptyTable {
+    name: TableName,
+    options: OpenOptions,
     watch: Arc<Watch>,
 }
 
 impl Library {
-    /// A table that the cell made and left empty may have been meant to be another.
+    /// A table that the cell has opened and left empty may have been meant to be another.
     pub fn end_cell(&self) {
-        let (new_tables, mut others) = (std::mem::take(&mut *self.new_tables.lock()), None);
-        for NewTable { table, mode, watch } in new_tables {
-            if watch.is_open() && table.count().is_ok_and(|rows| rows == 0) {
-                let others =
-                    others.get_or_insert_with(|| self.list_tables(mode).unwrap_or_default());
-                let name = table.name();
-                watch.observe(&[&name.namespace().into(), &name.name().into(), others]);
+        let (opened, mut all) = (std::mem::take(&mut *self.empty_tables.lock()), None);
+        for EmptyTable { name, options, watch } in opened {
+            let existing =
+                OpenOptions { create_if_missing: false, error_if_exist: false, ..options };
+            let rows = self.catalog.open(&name, existing).and_then(|table| table.count());
+            if watch.is_open() && rows.is_ok_and(|rows| rows == 0) {
+                let all =
+                    all.get_or_insert_with(|| self.list_tables(options.mode).unwrap_or_default());
+                watch.observe(&[&name.namespace().into(), &name.name().into(), all]);
             }
         }
         self.catalog.rest();

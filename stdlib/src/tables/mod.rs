@@ -9,7 +9,7 @@ mod storage;
 
 use std::sync::Arc;
 
-pub(crate) use catalog::NewTable;
+pub(crate) use catalog::EmptyTable;
 pub(crate) use job::spell_setting;
 pub(crate) use loading::{numbered, table_of};
 pub(crate) use operation::{Deferred, takes_deferred};

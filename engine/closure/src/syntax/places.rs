@@ -7,7 +7,7 @@ use rhai::{
     AST, ASTFlags, ASTNode, Expr, FnCallExpr, ImmutableString, Position, ScriptFuncDef, Stmt,
 };
 
-use super::{Chain, ClosureLiteral, StepKind, body, walk};
+use super::{Chain, ClosureLiteral, StepKind, body, variable_name, walk};
 
 pub struct Place<'a> {
     /// That of an assignment is its operator's, such as `/` for `/=`, or else `=`.
@@ -19,8 +19,8 @@ pub struct Place<'a> {
     /// The nodes that lead to it. The last is the call, its whole chain or the assignment.
     pub path: &'a [ASTNode<'a>],
     pub function: Option<&'a Arc<ScriptFuncDef>>,
-    /// In a closure that is written as an argument, the name of the function that takes it.
-    pub taker: Option<&'a str>,
+    /// In a function that is given as an argument, the name and the arguments of that call.
+    pub taker: Option<(&'a str, &'a [Expr])>,
     /// Whether it lies in the last statement of its function.
     pub is_last: bool,
 }
@@ -37,23 +37,34 @@ pub enum Form<'a> {
 pub fn places(ast: &AST, visit: &mut dyn FnMut(&Place)) {
     let bodies = ast.iter_fn_def().map(|function| (Some(function), body(function)));
     let bodies = Vec::from_iter(bodies.chain([(None, ast.statements().to_vec())]));
-    let mut takers = HashMap::<String, ImmutableString>::default();
+    let mut takers = HashMap::<String, (ImmutableString, Vec<Expr>)>::default();
     for (_, statements) in &bodies {
         places_in(statements, None, None, &mut |place| {
-            let closures = place.arguments.iter().filter_map(ClosureLiteral::of);
-            takers.extend(closures.map(|c| (c.pointer.fn_name().to_owned(), place.name.into())));
+            for argument in place.arguments {
+                let closure = ClosureLiteral::of(argument);
+                let named = variable_name(argument)
+                    .filter(|name| ast.iter_fn_def().any(|f| f.name == name));
+                if let Some(name) = closure.as_ref().map(|c| c.pointer.fn_name()).or(named) {
+                    takers.insert(name.to_owned(), (place.name.into(), place.arguments.to_vec()));
+                }
+            }
         });
     }
     for (function, statements) in &bodies {
         let taker = function.and_then(|function| takers.get(function.name.as_str()));
-        places_in(statements, *function, taker.map(ImmutableString::as_str), visit);
+        places_in(
+            statements,
+            *function,
+            taker.map(|(name, given)| (name.as_str(), &given[..])),
+            visit,
+        );
     }
 }
 
 fn places_in(
     statements: &[Stmt],
     function: Option<&Arc<ScriptFuncDef>>,
-    taker: Option<&str>,
+    taker: Option<(&str, &[Expr])>,
     visit: &mut dyn FnMut(&Place),
 ) {
     walk(statements, &mut |path| {

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use rhaisin_value::{Record, Value};
 
 use super::Emitter;
-use super::memory::PLAIN;
+use super::memory::{ANYWHERE, PLAIN};
 use super::operand::Operand;
 use super::words::Test;
 use crate::native::kinds::{Kinds, address};
@@ -101,6 +101,14 @@ impl Emitter<'_, '_> {
         }
         self.pass.blueprint.kept.push(watch.clone());
         let place = self.entry(Entry::Constant(address(watch.patience.as_ptr())));
+        if !self.is_cell() && watch.trigger != Trigger::Remainder {
+            // Portable code shows the row, so that the loop keeps its vector form. The next launch
+            // reads the count again. A loop that divides is quicker with the call.
+            let patience = self.cursor.ins().load(I32, ANYWHERE, place, 0);
+            let is_open = self.compare_ints(IntCC::SignedGreaterThan, patience, 0);
+            let test = self.both(test, is_open);
+            return self.forbid(test);
+        }
         let patience = self.cursor.ins().atomic_load(I32, PLAIN, place);
         let is_open = self.compare_ints(IntCC::SignedGreaterThan, patience, 0);
         let (test, watch) = (self.both(test, is_open), watch.clone());
