@@ -171,17 +171,18 @@ fn notebook_path(path: &str) -> Result<String, &'static str> {
     path.to_lowercase().ends_with(".ipynb").then(|| path.to_owned()).ok_or("it must end in .ipynb")
 }
 
-/// The allocator reserves a gigabyte before `main` starts, which under a limit leaves no room for
-/// stacks. Only its variable can tell it otherwise, so the process starts anew with that.
+/// The allocator reserves a gigabyte before `main` starts, and glibc's 64 MB for each thread. Under a
+/// limit that leaves no room for stacks. Only variables tell them otherwise, so the process starts anew.
 fn fit_allocator() {
     const RESERVE: &str = "MIMALLOC_ARENA_RESERVE";
     if address_space().is_some()
         && std::env::var_os(RESERVE).is_none()
         && let Ok(own) = std::env::current_exe()
     {
-        let arguments = std::env::args_os().skip(1);
+        let (arguments, variables) =
+            (std::env::args_os().skip(1), [(RESERVE, "32MiB"), ("MALLOC_ARENA_MAX", "1")]);
         // If it fails, the process goes on as it is.
-        drop(std::process::Command::new(own).args(arguments).env(RESERVE, "32MiB").exec());
+        drop(std::process::Command::new(own).args(arguments).envs(variables).exec());
     }
 }
 

@@ -51,6 +51,7 @@ HINTS = {
     'parse_float("$1".replace("$", ""))': "`replace` works in place",
     'to_rows([1]).group_by("value").size()': "`count()`",
     "let o = #{n: 1}; o.f = || o.n; o.f()": "needs a copy",
+    "let f = (); f = |n| f.call(n - 1); f.call(1)": "needs a copy",
     "lett x = 1;": "did you mean `let`?",
     "whlie true { }": "did you mean `while`?",
     "double x = 1.5;": "`let x = ..`",

@@ -270,5 +270,7 @@ def test_an_interrupt_ends_an_app(rhaisin, call):
 def test_scores_refuse_an_infinite_weight_and_paths_avoid_it(rhaisin, app):
     edges = "[[0, 1, INF], [0, 2, 1.0], [2, 1, 1.0]].map(|e| #{src: e[0], dst: e[1], weight: e[2]})"
     graph = f"load_from(#{{edges: {edges}, directed: false}})"
-    assert "the edge from 0 to 1 has the weight inf" in rhaisin.error(f"{graph}.{app}(#{{weight: true}})")
+    assert "the edge from 0 to 1 has the weight inf" in rhaisin.error(
+        f"{graph}.{app}(#{{weight: true}})"
+    )
     assert rhaisin.value(f"{graph}.sssp(0).to_numpy().sum()") == 3

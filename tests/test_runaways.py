@@ -111,6 +111,14 @@ def test_no_way_of_nesting_escapes_the_check(rhaisin, code):
     assert " levels deep" in rhaisin.error(f"{code};")
 
 
+@pytest.mark.parametrize("link", ['Graph("t").map(|r| last)', "vertex_app(|v, messages| last)"])
+def test_a_chain_of_handles_is_dropped_without_recursion(rhaisin, link):
+    """The limit makes the stack small enough for a short chain to overflow it."""
+    rhaisin.command = ["sh", "-c", 'ulimit -d 400000; exec "$@"', "sh", *rhaisin.command]
+    code = f"let a = 0; for i in 0..90_000 {{ let last = a; a = {link}; }} a = 0;\na"
+    assert rhaisin.value(code, "--max-memory=250MB") == 0
+
+
 def test_a_deep_value_can_be_shown_saved_and_dropped(kernel):
     assert survives(kernel, "let a = []; for i in 0..100_000 { a = [take(a)]; }") == DEEP
     for code in ["a", "to_json(a)", "kept.put(0, a)", "parallelize([a])"]:

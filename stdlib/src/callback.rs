@@ -1,7 +1,7 @@
 //! Closures that a handle keeps.
 
 use rhai::{Dynamic, FnPtr};
-use rhaisin_closure::{Closure, Environment, Snapshot};
+use rhaisin_closure::{Closure, Environment, Snapshot, drop_iteratively};
 use rhaisin_value::Result;
 
 use crate::registry::Call;
@@ -48,6 +48,12 @@ impl Callback {
     /// Runs it in Rhai itself, on this thread.
     pub(crate) fn call(&self, call: &Call, arguments: Vec<Dynamic>) -> Result<Dynamic> {
         self.environment.updated(call.rhai).call(call.rhai.engine(), &self.pointer, arguments)
+    }
+}
+
+impl Drop for Callback {
+    fn drop(&mut self) {
+        self.pointer.iter_curry_mut().map(Dynamic::take).for_each(drop_iteratively);
     }
 }
 

@@ -98,6 +98,12 @@ impl Foreign {
     }
 }
 
+impl Drop for Foreign {
+    fn drop(&mut self) {
+        crate::drop_iteratively(self.0.take());
+    }
+}
+
 impl Opaque for Foreign {
     fn type_name(&self) -> &str {
         let path = self.0.type_name().split('<').next().unwrap_or_default();

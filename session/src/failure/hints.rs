@@ -49,7 +49,7 @@ impl Scene<'_> {
                 Some("a part of an array is `array.extract(a..b)`".to_owned())
             }
             EvalAltResult::ErrorDataRace(..) => Some(
-                "the callback of `map` and its kin may read the receiver, but not change it; any other closure needs a copy"
+                "the callback of `map` and its kin may read the receiver, but not change it; any other closure needs a copy, and one that calls itself is called as `call(f, ..)`"
                     .to_owned(),
             ),
             EvalAltResult::ErrorStackOverflow(_) => Some(format!(

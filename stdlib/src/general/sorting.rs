@@ -71,6 +71,10 @@ pub(crate) fn install(library: &Arc<Library>, module: &mut Module) {
 fn sort_by_value(library: &Library, array: &mut Array, descends: bool) -> Result<(), Error> {
     if array.len() < 2 {
         return Ok(());
+    } else if array.iter().all(Dynamic::is_int) {
+        array
+            .sort_unstable_by_key(|item| item.as_int().map(|n| if descends { !n } else { n }).ok());
+        return Ok(());
     }
     let mut converter = library.host.converter();
     let keys = array.iter().map(|item| converter.value(item)).collect::<Result<Vec<_>, _>>()?;

@@ -235,7 +235,7 @@ impl Site {
                     Duration::ZERO
                 };
         }
-        if !host.is_eager() || is_once && matches!(left, Left::Unfinished(_)) || rest > 10 * RETRY {
+        if !host.is_eager() || is_once && matches!(left, Left::Unfinished(_)) || rest > RETRY {
             self.rest(rest);
         }
         left

@@ -143,8 +143,10 @@ fn is_worth_holding(host: &Host, value: &Value) -> bool {
         && (host.is_eager() || weight_of(value) >= MIN_HELD)
 }
 
+/// Rhai panics if it is asked about a locked variable. The interpreter reports the race.
 fn find<'c>(context: &'c EvalContext, name: &str) -> Option<&'c Dynamic> {
-    if name == THIS { context.this_ptr() } else { context.scope().get(name) }
+    let variable = if name == THIS { context.this_ptr() } else { context.scope().get(name) };
+    variable.filter(|variable| !variable.is_shared() || !variable.is_locked())
 }
 
 /// A variable that closures have captured stays theirs too.
