@@ -36,7 +36,7 @@ struct Probe<'p, T> {
 }
 
 impl<T> Probe<'_, T> {
-    /// A part gets half of the steps that are left, so that a large one hides no deep one after it.
+    /// A part never gets all the steps that are left, so that a large one hides no deep one after it.
     fn is_shallow(&mut self, value: &T, depth: usize, mut left: usize) -> bool {
         if depth > self.deepest {
             (self.deepest, left) = (depth, self.allowance);
@@ -46,8 +46,8 @@ impl<T> Probe<'_, T> {
             parts(value, &mut |part| {
                 let (before, deepest) = (self.steps, self.deepest);
                 self.steps += 1;
-                let is_shallow = self.is_shallow(part, depth + 1, left / 2);
-                let spent = (self.steps - before).min(left / 2).max(1);
+                let is_shallow = self.is_shallow(part, depth + 1, left * 7 / 8);
+                let spent = (self.steps - before).min(left);
                 left = if self.deepest > deepest { self.allowance } else { left - spent };
                 is_shallow && left > 0
             });
