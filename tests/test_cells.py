@@ -52,7 +52,7 @@ def share_of_errors(answers):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_programs(compare, seed):
-    assert 0 < share_of_errors(compare(list(mixed_program(seed, 100)))) < 0.5
+    assert 0 < share_of_errors(compare(list(mixed_program(seed, 100)))) < 0.4
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -25,6 +25,12 @@ pub struct Token<'a> {
     pub(crate) is_unfinished: bool,
 }
 
+impl Token<'_> {
+    pub(crate) fn is_on_line_of(&self, later: &Token, source: &str) -> bool {
+        !source[self.span.end..later.span.start].contains('\n')
+    }
+}
+
 pub(crate) const KEYWORDS: [&str; 25] = [
     "as", "break", "catch", "const", "continue", "do", "else", "export", "false", "fn", "for",
     "if", "import", "in", "let", "loop", "private", "return", "switch", "this", "throw", "true",

@@ -208,9 +208,10 @@ impl Scene<'_> {
         if let Some(advice) = python::syntax(&before, current, bracket) {
             return Some(advice);
         }
-        let are_on_one_line = previous.zip(current).zip(self.spot).is_some_and(|((a, b), spot)| {
-            !spot.source.text[a.span.end..b.span.start].contains('\n')
-        });
+        let are_on_one_line = previous
+            .zip(current)
+            .zip(self.spot)
+            .is_some_and(|((a, b), spot)| a.is_on_line_of(b, &spot.source.text));
         let (previous, current) = (previous.map(|t| t.text), current.map(|t| t.text));
         Some(match (fault, bracket, previous, current) {
             (_, Some("("), Some(name), Some("=")) => {

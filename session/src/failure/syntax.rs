@@ -21,9 +21,8 @@ pub(super) fn diagnose(parts: &mut Parts) -> bool {
     let tokens = significant(text);
     let (before, after) =
         tokens.split_at(tokens.partition_point(|t| t.span.end <= spot.span.start));
-    let is_on_one_line =
-        |pair: (&Token, &Token)| !text[pair.0.span.end..pair.1.span.start].contains('\n');
-    let are_neighbours = before.last().zip(after.first()).is_some_and(is_on_one_line);
+    let are_neighbours =
+        before.last().zip(after.first()).is_some_and(|(a, b)| a.is_on_line_of(b, text));
     let cause = format_in_template(before, after)
         .or_else(|| {
             are_neighbours

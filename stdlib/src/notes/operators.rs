@@ -140,13 +140,11 @@ pub(super) fn subtracted_times(place: &Place) -> Option<Interest> {
     watch("-", Trigger::NoScalars, |sides| {
         let [end @ Value::Str(whole), start @ Value::Str(part)] = *sides else { return None };
         let is_amount = |side: &Value, text: &str| is_time(side) || text.parse::<f64>().is_ok();
-        let (rest, help) = match is_time(end) {
-            _ if !is_amount(end, whole) || !is_amount(start, part) => return None,
-            true => (
-                whole.replace(part.as_str(), ""),
-                "`days_between(start, end)` and `seconds_between` subtract times",
-            ),
-            false => (whole.replace(part.as_str(), ""), "`to_number(text)` makes a number"),
+        (is_amount(end, whole) && is_amount(start, part)).then_some(())?;
+        let rest = whole.replace(part.as_str(), "");
+        let help = match is_time(end) {
+            true => "`days_between(start, end)` and `seconds_between` subtract times",
+            false => "`to_number(text)` makes a number",
         };
         Some(note(
             format!(

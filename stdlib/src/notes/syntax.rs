@@ -1,7 +1,7 @@
 //! The rules that can tell from the text alone.
 
 use rhai::{Expr, Position};
-use rhaisin_closure::{Form, Note, Place, StepKind, variable_name};
+use rhaisin_closure::{Chain, Form, Note, Place, StepKind, variable_name};
 
 use super::{Fate, arity, fate, is_among, note, sides};
 
@@ -77,10 +77,8 @@ fn is_local(expr: &Expr) -> bool {
 }
 
 pub(super) fn ends_in_assignment(place: &Place, _: &Script) -> Option<Note> {
-    let Form::Assignment(mut target) = place.form else { return None };
-    while let Expr::Dot(link, ..) | Expr::Index(link, ..) = target {
-        target = &link.lhs;
-    }
+    let Form::Assignment(target) = place.form else { return None };
+    let target = Chain::of(target)?.root;
     let (taker, _) = place.taker.filter(|(taker, _)| is_among(taker, MAPPING))?;
     (matches!(fate(place), Fate::Returned) && is_local(target)).then_some(())?;
     let name = variable_name(target)?;
