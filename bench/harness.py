@@ -55,10 +55,14 @@ def run_script(script: str, *flags: str) -> Timing:
     result = subprocess.run(
         command, input=script, capture_output=True, text=True, cwd=DATA, check=False
     )
-    # A note on code marks a spot, and one on a file does not.
-    if result.returncode or " --> " in result.stderr:
-        raise RuntimeError(f"a script has failed, or got a note:\n{result.stderr}")
+    check_outcome(result.returncode, result.stderr)
     return Timing(*json.loads(result.stdout))
+
+
+def check_outcome(status: int, stderr: str) -> None:
+    # A note on code marks a spot, and one on a file does not.
+    if status or " --> " in stderr:
+        raise RuntimeError(f"a script has failed, or got a note:\n{stderr}")
 
 
 def peer(work: Callable[[], T], answer: Callable[[T], Any], rounds: int = ROUNDS) -> Timing:

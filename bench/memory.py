@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from harness import BINARY, DATA, anonymous_bytes, heading, row
+from harness import BINARY, DATA, anonymous_bytes, check_outcome, heading, row
 
 ROWS = 20_000_000
 USERS = 1_000_000
@@ -39,11 +39,15 @@ def watch(script: str, memory: str = "256MB") -> tuple[Any, float, int]:
     """What a script prints, its seconds, and its peak of anonymous memory in bytes."""
     command = [str(BINARY), f"--data-dir={DATA}", f"--memory={memory}", "-e", script]
     started, peak = time.perf_counter(), 0
-    with subprocess.Popen(command, cwd=DATA, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=DATA, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         while process.poll() is None:
             peak = max(peak, anonymous_bytes(process.pid))
             time.sleep(0.005)
-        return json.loads(process.communicate()[0]), time.perf_counter() - started, peak
+        stdout, stderr = process.communicate()
+    check_outcome(process.returncode, stderr)
+    return json.loads(stdout), time.perf_counter() - started, peak
 
 
 def run() -> None:
