@@ -87,6 +87,8 @@ STATE = "[n, s, r, u, g, h, m]"
 class Sharing:
     """Statements that copy the parts of nested values to each other, and change them."""
 
+    forms, start, state = FORMS, START, STATE
+
     def __init__(self, seed):
         self.rng, self.names = random.Random(seed), 0
 
@@ -98,7 +100,7 @@ class Sharing:
             near = [name for name in near if kind[0] != "@" or name[0] == "x"]
             if near and self.rng.random() < 0.5:
                 return self.rng.choice(near)
-            forms = FORMS[kind] if depth > 0 or kind[0] == "@" else FORMS[kind][:3]
+            forms = self.forms[kind][: None if depth > 0 or kind[0] == "@" else 3]
             return self.fill(self.rng.choice(forms), inner, depth - 1)
 
         return re.sub(r"<(@?[a-z]+(?: \w:\w+)*)>", hole, form)
@@ -142,9 +144,47 @@ class Sharing:
         yield SHARING_PRELUDE
         for number in range(count):
             if number % 4 == 0:
-                yield START
+                yield self.start
             if self.rng.random() < 0.3:
-                yield f"fn f() {{ {START} {self.body()} {STATE} }} debug(f());"
+                yield f"fn f() {{ {self.start} {self.body()} {self.state} }} debug(f());"
             else:
                 yield self.body()
-                yield f"debug({STATE});"
+                yield f"debug({self.state});"
+
+
+class Packing(Sharing):
+    """The same, on arrays that are long enough to be packed, and mostly keep to one type."""
+
+    start = f"""{START} r = []; r.pad(40, 0.5); let k = []; for i in 0..50 {{ k.push(i * i % 7); }}
+        let b = k.map(|x| x > 2); g = [r, k, k.map(|x| x / 4.0)]; h = [k, b, r]; m.row = k;
+        let y = blob(4, 9);"""
+    state = "[n, s, r, k, b, g, h, m, y]"
+    forms = FORMS | {
+        "int": ["n", "1", "k[<place>]", "k.sum() % 90", "k.len()", "n[1..4]", "y[<place>]"],
+        "float": ["0.25", "r[<place>]", "-0.0", "r.mean()", "r.max()", "norm(r) % 9", "r.get(-2)"],
+        "item": ["<int>", "<float>", "b[<place>]", "<row>[<place>]", "n[<place>]"],
+        "row": [
+            *["r", "k", "b", "m.row", "<grid>[<place>]", "same(<row>)", "{ <change>; <row> }"],
+            *["(r * <int>)", "r.minus(r / 2)", "k.plus(k)", "k.times(0.5)", "<row>.order_desc()"],
+            "same(<row>).map(|e| <item e:item>)",
+            "same(<row>).filter(|e, i| i < 36 || <test>)",
+            "same(<row>).zip(<row>, |p, q| <item p:item q:item>)",
+            "(<row> + <row>).extract(2, 45)",
+        ],
+        "test": ["<int> % 2 == 0", "b[<place>]", "<row> == <row>", "<item> in <row>", "n > 40"],
+        "@row": ["m.row", "g[<place>]", "h[<place>]"],
+        "change": [
+            *["r[<place>] = <float>", "k[<place>] = <int>", "b[<place>] = <test>"] * 3,
+            *["r.push(<float>)", "k.push(<int>)", "b.push(<test>)", "<@row>[<place>] = <item>"],
+            *["r[<place>] += <int>", "r[<place>] *= <float>", "k[<place>] -= <int>"],
+            *["k[<place>] %= 5", "b[<place>] ^= <test>", "k[<place>][2] = <test>"],
+            *["<@row> = <row>", "<@row>.push(<item>)", "<@row>.pop()", "<@row>.sort()"],
+            *["<@row>.truncate(35)", "<@row>.set(<place>, <item>)", "<@row>.pad(60, <item>)"],
+            *["<@row> += <row>.extract(0, 5)", "<@row>.rotate(<item>)", "k[<place>].bump()"],
+            *["n[2] = <test>", "n[0..=1] = <int>", "y[<place>] += <int>", "n = <int> % 100"],
+            *["s[1..2] = <int>", 's -= "1"', "s = s - '2' + `t`", "s[<int> % 2] = 'é'"],
+            "for e in <row> { if e == <item> { n += 1; } }",
+            "for e in y { n = (n + e.to_int()) % 100; }",
+            "print([r.dot(r), k.std(), b.sum(), k.index_of(<int>), r.min(), r.median()])",
+        ],
+    }

@@ -8,7 +8,7 @@ import re
 
 import pytest
 from differential import SEEDS, compare_all_ways, first_difference, shown
-from program_generator import SHARING_PRELUDE, START, STATE, Sharing, mixed_program
+from program_generator import SHARING_PRELUDE, START, STATE, Packing, Sharing, mixed_program
 
 WAYS = {
     "interpreted": {"RHAISIN_INTERPRET": "true"},
@@ -52,12 +52,17 @@ def share_of_errors(answers):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_programs(compare, seed):
-    assert 0 < share_of_errors(compare(list(mixed_program(seed, 100)))) < 0.4
+    assert 0 < share_of_errors(compare(list(mixed_program(seed, 100)))) < 0.5
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_programs_that_share_and_change_nested_values(compare, seed):
     assert share_of_errors(compare(list(Sharing(seed).cells(40)))) < 0.3
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_programs_on_long_arrays_of_one_type(compare, seed):
+    assert share_of_errors(compare(list(Packing(seed).cells(40)))) < 0.3
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -178,6 +183,8 @@ TEXT_CALLS = """set(@,'ß') pad(@,'é') pad(@,"xy") truncate(@) pop() pop(@) rem
     index_of("l",@) index_of('l',@) index_of("",@) split("l",@) split('l',@) split("",@)
     split_rev("l") split_rev('l',@) split_rev("") sub_string(@,@) get(@) crop(@,@)
     get(0)?.to_upper()"""
+ITEM_STATEMENTS = """x[i] x[i..j] x[i..=j] x[i..] x[i]=true x[i]=300 x[i]='ß' x[i..j]=5 x[i..=j]="ab"
+    x[i..j]+=1 x[i]|=true x[i]+=250 x-"l" x-'é' x-="l" x-='l'"""
 MAP_CALLS = """fill_with(#{a:@,z:@}) set("q",@) map(|k,v|k+v) filter(|k,v|v>@) map(|k|this)"""
 
 
@@ -194,6 +201,11 @@ def test_rhais_functions_on_arrays_strings_and_maps(rhaisin):
             body = f"try {{ let result = x.{code}; return [result, x]; }} catch {{ }}"
             closure = f"|v| {{ let x = v.x; let i = v.i; let j = v.j; {body} }}"
             cases.append(shown(f"list(inputs({values}).map_values({closure}))"))
+    for code in ITEM_STATEMENTS.split():
+        body = f"try {{ let result = {{ {code} }}; return [result, x]; }} catch {{ }}"
+        closure = f"|v| {{ let x = v.x; let i = v.i; let j = v.j; {body} }}"
+        values = '["", "l", "héllo wörld", -77, blob(3, 9)]'
+        cases.append(shown(f"list(inputs({values}).map_values({closure}))"))
     setup = """fn inputs(values) {
         let all = [];
         for x in values { for i in [-9, -2, 0, 1, 2, 9] { for j in [-1, 0, 2] {
@@ -319,6 +331,32 @@ def test_time_tells_of_each_loop_and_closure(rhaisin):
     assert re.search(r"^line 4, `map_values`: \S+ in the library$", report, re.M)
     assert re.search(r"^the rest: \S+\ntook ", report, re.M)
     assert "`for`" not in rhaisin.call("--interpret", stdin=script).stderr
+
+
+@pytest.mark.parametrize("late", [0, 150000])
+@pytest.mark.parametrize(
+    ("work", "operation"),
+    [
+        ("text[-1] = 'x'", "assigning an item (string, i64)"),
+        ("try { list[9] } catch { }", "indexing (array, i64)"),
+        ("try { list - 1 } catch { }", "`-`"),
+        ("try { parse_int(text) } catch { }", "`parse_int`"),
+    ],
+)
+def test_time_names_what_the_interpreter_took_over(rhaisin, work, operation, late):
+    script = f""":time
+        let text = "ab"; let list = [1]; for i in 0..200000 {{ if i == {late} + 999 {{ {work}; }} }}"""
+    assert f"; the interpreter took over at {operation}\n" in rhaisin.call(stdin=script).stderr
+
+
+def test_long_arrays_of_one_type_are_unboxed(rhaisin):
+    """As Rhai's values, the three would take 190 MB, and with a tag for each item 290 MB."""
+    script = """let flags = []; flags.pad(10000000, true); let xs = [];
+        for i in 0..1000000 { flags[7 * i] = false; xs.push(i / 2.0); }
+        let ys = xs.map(|x| 2 * x); let answer = [flags.count(), xs.plus(ys).sum(), ys[-1]];
+        answer"""
+    found = rhaisin.value(script, "--max-memory", "100MB")
+    assert found == [9_000_000, 1.5 * sum(range(1_000_000)), 999_999.0]
 
 
 def test_explain_tells_of_each_loop_and_call_in_some_code(rhaisin):

@@ -89,7 +89,10 @@ impl<'h> Converter<'h> {
         } else if let Ok(c) = dynamic.as_char() {
             c.into()
         } else if let Ok(items) = dynamic.as_array_ref() {
-            let mut values = Array::with_capacity(items.len());
+            let mut values = match self.met {
+                Some(_) => Array::packing(items.len()),
+                None => Array::with_capacity(items.len()),
+            };
             for items in items.chunks(POLLED_ITEMS) {
                 self.check_interrupt(values.len())?;
                 for item in items {
@@ -169,7 +172,7 @@ impl<'h> Converter<'h> {
             }
             Value::Blob(bytes) => Dynamic::from_blob(bytes.to_vec()),
             Value::Array(items) => {
-                Dynamic::from_array(items.iter().map(|item| self.dynamic(item)).collect())
+                Dynamic::from_array(items.items().map(|item| self.dynamic(&item)).collect())
             }
             Value::Record(record) => {
                 if self.met.is_none() {

@@ -5,14 +5,14 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use arrow_buffer::{NullBuffer, ScalarBuffer};
-use rhaisin_value::{Abbreviated, Column, Data, Error, Result, Scalar, Value, counted};
+use rhaisin_value::{Abbreviated, Array, Column, Data, Error, Result, Scalar, Value, counted};
 use serde::{Deserialize, Serialize};
 
 use crate::exact::ExactSum;
 use crate::quantile::quantile;
 use crate::series::refuse;
 use crate::sum::Total;
-use crate::{Aggregate, extreme};
+use crate::{Aggregate, extreme, sum_of_terms};
 
 /// Each passes over `()`, and those of numbers take booleans as 0 and 1. NaN is a number: it spoils
 /// any arithmetic that it enters, and in an order it is the greatest.
@@ -137,25 +137,55 @@ impl Summary {
 
     /// As [`Self::of`], for some rows of a column. Numbers are read where they lie.
     pub fn of_rows(self, column: &Column, rows: Range<usize>) -> Result<Value> {
-        let count = rows.len() as i64;
-        match (self, column.as_ints(), column.as_floats()) {
-            (Self::Sum | Self::Mean, Some(ints), _) => {
-                let ints = crate::sum::sum_ints(&ints[rows]);
-                Total { ints, int_count: count, ..Total::default() }.finish(self)
-            }
-            (Self::Sum | Self::Mean, _, Some(all)) => {
-                let mut floats = ExactSum::default();
-                floats.add_all(&all[rows]);
-                Total { floats, float_count: count, ..Total::default() }.finish(self)
-            }
-            (Self::Median, _, Some(floats)) => Ok(quantile(&mut floats[rows].to_vec(), 0.5).into()),
-            (Self::Min | Self::Max, Some(ints), _) => {
-                Ok(extreme::extreme_int(&ints[rows], self == Self::Max).into())
-            }
-            (Self::Min | Self::Max, _, Some(floats)) => {
-                self.of(floats[rows].iter().map(|&x| Value::Float(x)))
-            }
+        match (column.as_ints(), column.as_floats()) {
+            (Some(ints), _) => self.of_ints(&ints[rows]),
+            (_, Some(floats)) => self.of_floats(&floats[rows]),
             _ => self.of(rows.map(|row| column.get(row))),
+        }
+    }
+
+    /// As [`Self::of_rows`], for an array.
+    pub fn of_array(self, items: &Array) -> Result<Value> {
+        match (items.as_values(), items.as_ints(), items.as_floats()) {
+            (_, Some(ints), _) => self.of_ints(ints),
+            (.., Some(floats)) => self.of_floats(floats),
+            (None, ..) => self.of(items.items()),
+            _ if self == Self::Sum
+                && let Some(sum) = sum_of_terms(items, items, |x, _| x) =>
+            {
+                Ok(sum.into())
+            }
+            (Some(values), ..) => self.of(values.iter()),
+        }
+    }
+
+    fn of_ints(self, all: &[i64]) -> Result<Value> {
+        match self {
+            Self::Sum | Self::Mean => {
+                let (ints, int_count) = (crate::sum::sum_ints(all), all.len() as i64);
+                Total { ints, int_count, ..Total::default() }.finish(self)
+            }
+            Self::Min | Self::Max => Ok(extreme::extreme_int(all, self == Self::Max).into()),
+            _ => self.of(all.iter().map(|&n| Value::Int(n))),
+        }
+    }
+
+    fn of_floats(self, all: &[f64]) -> Result<Value> {
+        match self {
+            Self::Sum | Self::Mean => {
+                let mut floats = ExactSum::default();
+                floats.add_all(all);
+                Total { floats, float_count: all.len() as i64, ..Total::default() }.finish(self)
+            }
+            Self::Median => Ok(quantile(&mut all.to_vec(), 0.5).into()),
+            // The two zeros are equal, and then the first counts.
+            Self::Min | Self::Max
+                if let Some(best) = extreme::extreme_float(all, self == Self::Max)
+                    && best != 0.0 =>
+            {
+                Ok(best.into())
+            }
+            _ => self.of(all.iter().map(|&x| Value::Float(x))),
         }
     }
 

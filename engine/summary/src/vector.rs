@@ -1,5 +1,8 @@
 //! Arithmetic on two series of numbers, place by place.
 
+use std::borrow::Borrow;
+use std::ops::Range;
+
 use arrow_buffer::NullBuffer;
 use rhaisin_value::{Array, Column, Data, Error, Result, Scalar, Value, with_simd};
 
@@ -48,11 +51,57 @@ impl Arithmetic {
         }
     }
 
-    /// For each of some items and the one in the same place of the others.
-    pub fn on_each<'v>(
+    /// For each item, and the one in the same place of an array that is as long, or else one value.
+    pub fn on_each(self, items: &Array, other: &Value) -> Result<Value> {
+        match (items.as_floats(), other) {
+            (Some(a), Value::Array(b)) if let Some(b) = b.as_floats() => {
+                Ok(self.on_packed(a, b.iter().copied()))
+            }
+            (Some(a), _) if let Some(b) = other.as_number() => {
+                Ok(self.on_packed(a, std::iter::repeat(b)))
+            }
+            (_, Value::Array(others)) if items.is_packed() || others.is_packed() => {
+                self.on_mixed(items, others.items())
+            }
+            (_, Value::Array(others)) => self.on_values(items, others.iter()),
+            _ if items.is_packed() => self.on_mixed(items, std::iter::repeat(other)),
+            _ => self.on_values(items, std::iter::repeat(other)),
+        }
+    }
+
+    fn on_packed(self, items: &[f64], others: impl Iterator<Item = f64>) -> Value {
+        let fill = |results: &mut [f64]| {
+            let places = results.iter_mut().zip(items).zip(others);
+            // A loop for each operator has no branch, and so gets vector instructions.
+            with_simd(
+                #[inline(always)]
+                || match self {
+                    Self::Plus => places.for_each(|((result, a), b)| *result = a + b),
+                    Self::Minus => places.for_each(|((result, a), b)| *result = a - b),
+                    Self::Times => places.for_each(|((result, a), b)| *result = a * b),
+                    Self::Over => places.for_each(|((result, a), b)| *result = a / b),
+                },
+            );
+        };
+        Array::of_floats(items.len(), fill).into()
+    }
+
+    fn on_mixed(
+        self,
+        items: &Array,
+        others: impl Iterator<Item = impl Borrow<Value>>,
+    ) -> Result<Value> {
+        let mut results = Array::packing(items.len());
+        for (a, b) in items.items().zip(others) {
+            results.push(self.on(&a, b.borrow())?);
+        }
+        Ok(results.into())
+    }
+
+    fn on_values<'v>(
         self,
         items: &[Value],
-        others: impl IntoIterator<Item = &'v Value>,
+        others: impl Iterator<Item = &'v Value>,
     ) -> Result<Value> {
         let mut results = Array::from_elem(Value::Float(0.0), items.len());
         for ((result, a), b) in results.make_mut().iter_mut().zip(items).zip(others) {
@@ -85,32 +134,39 @@ impl Arithmetic {
 }
 
 /// How many floats are gathered at once for vector instructions.
-const GATHERED: usize = 256;
+const GATHERED: usize = 512;
 
 /// The exact sum of a term for each place, rounded once, if both arrays hold only floats. They are
 /// equally long.
 #[inline]
-pub fn sum_of_terms(a: &[Value], b: &[Value], term: impl Fn(f64, f64) -> f64) -> Option<f64> {
-    let (mut sum, is_short) = (ExactSum::default(), a.len() < GATHERED / 4);
-    let floats = |pair| match pair {
-        (&Value::Float(a), &Value::Float(b)) => Some((a, b)),
-        _ => None,
-    };
-    if is_short {
+pub fn sum_of_terms(a: &Array, b: &Array, term: impl Fn(f64, f64) -> f64) -> Option<f64> {
+    let mut sum = ExactSum::default();
+    if let (Some(a), Some(b), true) = (a.as_values(), b.as_values(), a.len() < GATHERED / 8) {
         for pair in a.iter().zip(b) {
-            sum.add(floats(pair).map(|(a, b)| term(a, b))?);
+            let (&Value::Float(a), &Value::Float(b)) = pair else { return None };
+            sum.add(term(a, b));
         }
         return (!a.is_empty()).then(|| sum.round());
     }
-    let (mut left, mut right) = ([0.0; GATHERED], [0.0; GATHERED]);
-    for (a, b) in a.chunks(GATHERED).zip(b.chunks(GATHERED)) {
-        for ((x, y), pair) in left.iter_mut().zip(&mut right).zip(a.iter().zip(b)) {
-            (*x, *y) = floats(pair)?;
-        }
-        with_simd(|| left.iter_mut().zip(&right).for_each(|(x, &y)| *x = term(*x, y)));
-        sum.add_all(&left[..a.len()]);
+    let [mut left, mut right, mut terms] = [[0.0; GATHERED]; 3];
+    for start in (0..a.len()).step_by(GATHERED) {
+        let places = start..a.len().min(start + GATHERED);
+        let (a, b) = (floats(a, places.clone(), &mut left)?, floats(b, places, &mut right)?);
+        with_simd(|| terms.iter_mut().zip(a).zip(b).for_each(|((x, &a), &b)| *x = term(a, b)));
+        sum.add_all(&terms[..a.len()]);
     }
-    Some(sum.round())
+    (!a.is_empty()).then(|| sum.round())
+}
+
+/// Some items side by side, if they are floats. Those that are not packed are copied to `buffer`.
+#[inline]
+fn floats<'f>(items: &'f Array, places: Range<usize>, buffer: &'f mut [f64]) -> Option<&'f [f64]> {
+    let Some(values) = items.as_values() else { return Some(&items.as_floats()?[places]) };
+    for (x, value) in buffer.iter_mut().zip(&values[places.clone()]) {
+        let &Value::Float(float) = value else { return None };
+        *x = float;
+    }
+    Some(&buffer[..places.len()])
 }
 
 fn overflow() -> Error {

@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use crate::fields::{Fields, Values};
+use crate::packed::Packed;
 use crate::{Array, Opaque, Record, Value};
 
 /// A value starts with the number of its variant. Those up to this one own nothing.
@@ -24,6 +25,19 @@ pub const ARRAY_CAPACITY: i32 = -8;
 
 /// An `Arc` starts with two counts.
 const SHARED: i32 = 16;
+
+/// In a value that is an array whose [`PAYLOAD`] is 0, the address of its packed items.
+pub const PACKED: i32 = 16;
+
+/// From that address.
+pub const PACKED_OWNERS: i32 = 0;
+pub const PACKED_VARIANT: i32 = SHARED + offset_of!(Packed, variant) as i32;
+pub const PACKED_WRITABLE: i32 = SHARED + offset_of!(Packed, writable) as i32;
+pub const PACKED_SHIFT: i32 = SHARED + offset_of!(Packed, shift) as i32;
+pub const PACKED_LENGTH: i32 = SHARED + offset_of!(Packed, length) as i32;
+pub const PACKED_CAPACITY: i32 = SHARED + offset_of!(Packed, capacity) as i32;
+pub const PACKED_FIRST: i32 = SHARED + offset_of!(Packed, words) as i32;
+
 const VALUES: i32 = SHARED + offset_of!(Fields, values) as i32;
 
 /// From the address of a record. Its values are at `RECORD_FEW` if `RECORD_ROOM` holds 0, and else
@@ -53,14 +67,16 @@ pub fn holds() -> bool {
     items.extend([Value::Char('a'), Value::Opaque(Arc::new(Handle))]);
     let [few, many] =
         [2, 5].map(|n| Record::from_iter((0..n).map(|i: i64| (i.to_string(), i.into()))));
-    let values = [items.clone().into(), few.clone().into(), many.clone().into()];
+    let floats = Array::of_floats(3, |floats| floats.fill(1.0));
+    let values =
+        [items.clone().into(), few.clone().into(), many.clone().into(), floats.clone().into()];
     let start = |values: &[Value]| values.as_ptr().expose_provenance() as i64;
     let word = |address: i64, offset: i32| {
         let pointer = std::ptr::with_exposed_provenance::<i64>((address + offset as i64) as usize);
         // SAFETY: each address is within a live allocation if the tests before it have held.
         unsafe { pointer.read() }
     };
-    let [array, small, large] = [0, 1, 2].map(|index| start(&values[index..]));
+    let [array, small, large, packed] = [0, 1, 2, 3].map(|index| start(&values[index..]));
     let is_record = |value: i64, record: &Record| {
         let fields = word(value, PAYLOAD);
         word(value, 0) == RECORD
@@ -77,6 +93,10 @@ pub fn holds() -> bool {
         && [word(start(&items), ARRAY_OWNERS), word(start(&items), ARRAY_CAPACITY)] == [2, 7]
         && is_record(small, &few)
         && is_record(large, &many)
+        && size_of::<Value>() == 24
+        && [word(packed, 0), word(packed, PAYLOAD)] == [ARRAY, 0]
+        && [PACKED_OWNERS, PACKED_LENGTH, PACKED_FIRST].map(|at| word(word(packed, PACKED), at))
+            == [2, 3, floats.as_floats().map_or(0, |all| all.as_ptr().expose_provenance() as i64)]
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The data that the engine moves: [`Value`]s, held by [`Column`] in [`Batch`]es, with their order,
 //! their hash tables and their stored encodings.
 
+mod array;
 mod batch;
 pub mod codec;
 mod collation;
@@ -14,6 +15,7 @@ mod key;
 pub mod layout;
 mod number;
 mod order;
+mod packed;
 mod projection;
 mod record;
 mod runaway;
@@ -24,6 +26,7 @@ mod types;
 mod value;
 mod wire;
 
+pub use array::Array;
 pub use batch::{BLOCK_BYTES, BLOCK_ROWS, Batch, BatchBuilder};
 pub use collation::{collate, collate_texts, collate_times, encode_collated};
 pub use column::{
@@ -46,5 +49,5 @@ pub use simd::with_simd;
 pub use size::{MAX_DEPTH, check_value};
 pub use sort::sort_ranks;
 pub use types::{Schema, Type};
-pub use value::{Array, Opaque, Text, Value};
+pub use value::{Opaque, Text, Value};
 pub use wire::{from_wire, to_wire};

@@ -75,7 +75,7 @@ impl Value {
     /// See [`probe_depth`].
     pub fn probe_depth(&self) -> Result<usize> {
         probe_depth(self, &|value, visit| match value {
-            Self::Array(items) => items.iter().all(visit),
+            Self::Array(items) => items.as_values().unwrap_or_default().iter().all(visit),
             Self::Record(record) => record.values().iter().all(visit),
             Self::Opaque(opaque) => opaque.parts().iter().all(visit),
             _ => true,

@@ -6,13 +6,10 @@ use std::sync::Arc;
 
 use ecow::{EcoString, EcoVec};
 
-use crate::Record;
+use crate::{Array, Record};
 
 /// A string that is inline up to 15 bytes and shared beyond.
 pub type Text = EcoString;
-
-/// A shared array that is copied when a sharer changes it.
-pub type Array = EcoVec<Value>;
 
 /// One value. Cloning never copies more than the value's own three words.
 #[derive(Clone, Debug, Default)]

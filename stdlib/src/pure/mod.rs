@@ -60,12 +60,12 @@ pub(crate) fn as_text(value: &Value) -> Result<Text> {
     }
 }
 
-fn as_items(array: &Value) -> Result<&[Value]> {
+fn as_items(array: &Value) -> Result<&rhaisin_value::Array> {
     if let Value::Array(items) = array { Ok(items) } else { Err(expected("an array", array)) }
 }
 
 fn as_column(array: &Value) -> Result<Column> {
-    Ok(as_items(array)?.iter().cloned().collect())
+    Ok(as_items(array)?.items().map(std::borrow::Cow::into_owned).collect())
 }
 
 fn optional_text(arguments: &[Value], index: usize) -> Result<Option<Text>> {

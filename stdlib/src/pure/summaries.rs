@@ -1,7 +1,9 @@
 //! The summaries, and how they are computed for an array. [`crate::verbs`] does so for all else.
 
 use rhaisin_closure::{Invoke, Shortcut, is_function};
-use rhaisin_summary::{Summary, sum_of_terms};
+use std::borrow::Cow;
+
+use rhaisin_summary::Summary;
 use rhaisin_value::{
     Column, Error, FieldName, Numbering, Result, Shape, Value, check_value, collate,
 };
@@ -181,22 +183,18 @@ pub(super) fn cells<'v>(array: &'v Value, given: &[Value]) -> Result<Vec<&'v Val
 fn summarise(name: &str, array: &Value, given: &[Value], invoke: Invoke) -> Result<Value> {
     let ((summary, given), items) = (Summary::called(name, given)?, as_items(array)?);
     let mut values = |column: &Value| match is_function(column) {
-        true => items.iter().map(|item| invoke(column, item.clone())).collect::<Result<Column>>(),
+        true => {
+            items.items().map(|item| invoke(column, item.into_owned())).collect::<Result<Column>>()
+        }
         false => Ok(cells(array, std::slice::from_ref(column))?.into_iter().cloned().collect()),
     };
     let pair = match (summary.columns(), given) {
-        (1, [] | [Value::Unit])
-            if summary == Summary::Sum
-                && let Some(sum) = sum_of_terms(items, items, |x, _| x) =>
-        {
-            return Ok(sum.into());
-        }
-        (1, [] | [Value::Unit]) => return summary.of(items.iter()),
+        (1, [] | [Value::Unit]) => return summary.of_array(items),
         (1, [function]) if is_function(function) => return summary.of(values(function)?.iter()),
         (1, _) => return summary.of(cells(array, given)?.into_iter()),
         (_, [Value::Array(others)] | [Value::Array(others), Value::Unit]) => {
             super::vectors::check_lengths(items, others)?;
-            [items, others].map(|side| side.iter().cloned().collect())
+            [items, others].map(|side| side.items().map(Cow::into_owned).collect())
         }
         (_, [x, y]) if !x.is_unit() && !y.is_unit() => [values(x)?, values(y)?],
         _ => {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rhai::{Array, Dynamic, FuncRegistration, Module};
+use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_summary::{Arithmetic, Summary, sum_of_terms};
-use rhaisin_value::{Error, Result, Value, counted};
+use rhaisin_value::{Array, Error, Result, Value, counted};
 
 use super::series::of_arrays;
 use super::{as_items, expected};
@@ -44,7 +44,7 @@ pub(super) fn install(library: &Arc<Library>, module: &mut Module) {
     ) {
         let scale = |symbol, operator| {
             let library = library.clone();
-            move |array: Array, number: N| {
+            move |array: rhai::Array, number: N| {
                 let mut converter = library.host.converter();
                 let scaled = converter
                     .value(&array.into())
@@ -56,7 +56,7 @@ pub(super) fn install(library: &Arc<Library>, module: &mut Module) {
         };
         let times = scale("*", Arithmetic::Times);
         FuncRegistration::new("*")
-            .set_into_module(module, move |number: N, array: Array| times(array, number));
+            .set_into_module(module, move |number: N, array: rhai::Array| times(array, number));
         FuncRegistration::new("*").set_into_module(module, scale("*", Arithmetic::Times));
         FuncRegistration::new("/").set_into_module(module, scale("/", Arithmetic::Over));
     }
@@ -64,7 +64,7 @@ pub(super) fn install(library: &Arc<Library>, module: &mut Module) {
     add::<f64>(library, module);
 }
 
-pub(super) fn check_lengths(a: &[Value], b: &[Value]) -> Result<()> {
+pub(super) fn check_lengths(a: &Array, b: &Array) -> Result<()> {
     match a.len() == b.len() {
         true => Ok(()),
         false => Err(Error::new(format!(
@@ -79,12 +79,9 @@ fn combine(operator: Arithmetic, array: &Value, other: &Value) -> Result<Value> 
     let items = as_items(array)?;
     match other {
         Value::Array(others) => {
-            check_lengths(items, others)?;
-            operator.on_each(items, others)
+            check_lengths(items, others).and_then(|()| operator.on_each(items, other))
         }
-        Value::Int(_) | Value::Float(_) | Value::Unit => {
-            operator.on_each(items, std::iter::repeat(other))
-        }
+        Value::Int(_) | Value::Float(_) | Value::Unit => operator.on_each(items, other),
         _ => Err(expected("an array or a number", other)),
     }
 }
@@ -103,10 +100,10 @@ fn dot(a: &Value, b: &Value) -> Result<Value> {
     }
     let products = as_items(b).and_then(|_| combine(Arithmetic::Times, a, b))?;
     let products = as_items(&products)?;
-    if products.iter().any(Value::is_unit) {
+    if products.items().any(|product| product.is_unit()) {
         Ok(Value::Unit)
     } else {
-        Summary::Sum.of(products.iter())
+        Summary::Sum.of_array(products)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Rhai's functions on arrays.
 
+use std::cmp::Ordering;
+
 use rhaisin_value::{Array, Value, compare_keys};
 
 use super::operators::equals;
@@ -12,7 +14,7 @@ pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
             let (Value::Array(items), (start, count)) = (value, start_and_len(args)?) else {
                 return None;
             };
-            Some(Value::Array(items[span_in(items.len(), start, count)].into()))
+            Some(items.part(span_in(items.len(), start, count)).into())
         },
         ("order", 0) => |value, _| ordered(value, false),
         ("order_desc", 0) => |value, _| ordered(value, true),
@@ -29,24 +31,27 @@ pub(super) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
         },
         ("insert", 2) => |value, args| {
             let (items, index) = (items(value)?, int(&args[0])?);
-            items.insert(span_in(items.len(), index, 0).start, args[1].take());
+            let index = span_in(items.len(), index, 0).start;
+            items.insert(index, args[1].take());
             Some(Value::Unit)
         },
         ("chop", 1) => |value, args| {
             let (items, count) = (items(value)?, int(&args[0])?);
-            items.drain(..items.len() - span_in(items.len(), 0, count).end);
+            let dropped = items.len() - span_in(items.len(), 0, count).end;
+            items.drain(..dropped);
             Some(Value::Unit)
         },
         ("splice", 2 | 3) => |value, args| {
             let (items, (Value::Array(new), span)) = (items(value)?, args.split_last()?) else {
                 return None;
             };
-            items.splice(span_of(items, span)?, new.iter().cloned());
+            let span = span_of(items, span)?;
+            items.splice(span, new.iter().cloned());
             Some(Value::Unit)
         },
         ("drain", 1 | 2) => |value, args| {
             let items = items(value)?;
-            Some(items.drain(span_of(items, args)?).collect())
+            span_of(items, args).map(|span| items.drain(span).collect())
         },
         ("retain", 1 | 2) => |value, args| {
             let items = items(value)?;
@@ -74,19 +79,41 @@ pub(super) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
     })
 }
 
+/// A cell's versions of those that can make an array long. A table's columns do not gain by packing.
+pub(crate) fn packing_mutator(name: &str, arity: usize) -> Option<Mutator> {
+    Some(match (name, arity) {
+        ("push", 1) => {
+            |value, args| items(value).map(|items| items.push_packing(args[0].take())).map(unit)
+        }
+        ("pad", 2) => |value, args| match (&mut *value, Array::packed_size_of(&args[1])) {
+            (Value::Array(items), Some(bytes)) if items.is_empty() => {
+                let wanted = usize::try_from(int(&args[0])?).unwrap_or(0);
+                (wanted <= MAX_PADDED_ITEMS * size_of::<Value>() / bytes).then_some(())?;
+                *items = Array::packing(wanted);
+                items.push_copies(wanted, args[1].take());
+                Some(Value::Unit)
+            }
+            _ => super::mutator("pad", 2)?(value, args),
+        },
+        _ => return None,
+    })
+}
+
 fn items(value: &mut Value) -> Option<&mut Array> {
     if let Value::Array(items) = value { Some(items) } else { None }
 }
 
 /// The part that the arguments `(start, length)` or `(range)` name.
-fn span_of(items: &[Value], args: &[Value]) -> Option<std::ops::Range<usize>> {
+fn span_of(items: &Array, args: &[Value]) -> Option<std::ops::Range<usize>> {
     let (start, count) = start_and_len(args).filter(|_| !matches!(args, [Value::Int(_)]))?;
     Some(span_in(items.len(), start, count))
 }
 
 pub(super) fn set(items: &mut Array, args: &mut [Value]) -> Option<Value> {
     let index = span_in(items.len(), int(&args[0])?, 0).start;
-    items.make_mut().get_mut(index).into_iter().for_each(|item| *item = args[1].take());
+    if index < items.len() {
+        items.set(index, args[1].take());
+    }
     Some(Value::Unit)
 }
 
@@ -98,27 +125,31 @@ pub(super) fn pad(items: &mut Array, wanted: usize, item: &Value) -> Option<Valu
     (added.saturating_mul(weight_of(item)) <= MAX_PADDED_ITEMS).then_some(())?;
     match items.is_empty() {
         true => *items = Array::from_elem(item.clone(), added),
-        false => items.extend(std::iter::repeat_n(item, added).cloned()),
+        false => items.push_copies(added, item.clone()),
     }
     Some(Value::Unit)
 }
 
-pub(super) fn get(items: &[Value], index: &Value) -> Option<Value> {
-    Some(items.get(span_in(items.len(), int(index)?, 0).start).cloned().into())
+pub(super) fn get(items: &Array, index: &Value) -> Option<Value> {
+    let index = span_in(items.len(), int(index)?, 0).start;
+    Some((index < items.len()).then(|| items.item(index).into_owned()).into())
 }
 
-pub(super) fn index_of(items: &[Value], item: &Value, start: i64) -> Option<Value> {
+pub(super) fn index_of(items: &Array, item: &Value, start: i64) -> Option<Value> {
     // Rhai reads a string here as the name of a function to call.
     if matches!(item, Value::Str(_) | Value::Opaque(_)) {
         return None;
     }
     let start = span_in(items.len(), start, 0).start;
-    Some(position_of(&items[start..], item)?.map_or(Value::Int(-1), |index| (start + index).into()))
+    Some(position_of(items, item, start)?.map_or(Value::Int(-1), Value::from))
 }
 
-pub(super) fn position_of(items: &[Value], item: &Value) -> Option<Option<usize>> {
-    for (index, candidate) in items.iter().enumerate() {
-        if equals(candidate, item)? {
+pub(super) fn position_of(items: &Array, item: &Value, start: usize) -> Option<Option<usize>> {
+    if let (Some(ints), Value::Int(wanted)) = (items.as_ints(), item) {
+        return Some(ints[start..].iter().position(|n| n == wanted).map(|index| start + index));
+    }
+    for index in start..items.len() {
+        if equals(&items.item(index), item)? {
             return Some(Some(index));
         }
     }
@@ -132,16 +163,27 @@ fn ordered(value: &Value, descends: bool) -> Option<Value> {
 
 /// Numbers, or items of one simple type, order as keys do.
 fn sort(items: &mut Array, descends: bool) -> Option<Value> {
+    let compare = |a: &Value, b: &Value| match if descends { (b, a) } else { (a, b) } {
+        (Value::Int(a), Value::Int(b)) => a.cmp(b),
+        (a, b) => compare_keys(a, b),
+    };
+    if let Some(ints) = items.as_ints_mut() {
+        ints.sort_unstable_by_key(|&n| if descends { !n } else { n });
+        return Some(Value::Unit);
+    } else if let Some(floats) = items.as_floats_mut() {
+        floats.sort_by(|&a, &b| match a.partial_cmp(&b) {
+            Some(order @ (Ordering::Less | Ordering::Greater)) if descends => order.reverse(),
+            Some(order @ (Ordering::Less | Ordering::Greater)) => order,
+            _ => compare(&a.into(), &b.into()),
+        });
+        return Some(Value::Unit);
+    }
     let is_sortable = |item: &Value| match item {
         Value::Int(_) | Value::Float(_) => items[0].as_number().is_some(),
         Value::Bool(_) | Value::Char(_) | Value::Str(_) => {
             std::mem::discriminant(item) == std::mem::discriminant(&items[0])
         }
         _ => false,
-    };
-    let compare = |a: &Value, b: &Value| match if descends { (b, a) } else { (a, b) } {
-        (Value::Int(a), Value::Int(b)) => a.cmp(b),
-        (a, b) => compare_keys(a, b),
     };
     items.iter().all(is_sortable).then(|| items.make_mut().sort_by(compare)).map(unit)
 }

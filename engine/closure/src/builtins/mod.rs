@@ -10,11 +10,12 @@ mod operators;
 mod parts;
 mod strings;
 
+pub(crate) use arrays::packing_mutator;
 pub(crate) use numbers::{FLOAT_FUNCTIONS, FloatFunction, float_function, is_rounding};
 pub(crate) use operators::{BinaryOp, UnaryOp};
-pub(crate) use parts::{field_of, has_own_method, item_of};
+pub(crate) use parts::{assign_item, copies_items, copy_item, field_of, has_own_method, item_of};
 use rhaisin_value::{Text, Value};
-pub(crate) use strings::{append_text, index_text, set_char};
+pub(crate) use strings::append_text;
 
 use crate::opaque::{Function, Range, Streamed, opaque};
 
@@ -81,7 +82,7 @@ pub(crate) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
         },
         ("append", 1) => |value, args| {
             match (value, &args[0]) {
-                (Value::Array(items), Value::Array(more)) => items.extend_from_slice(more),
+                (Value::Array(items), Value::Array(more)) => items.append(more),
                 (Value::Str(text), more) => append_text(text, more)?,
                 _ => return None,
             }
@@ -106,7 +107,8 @@ pub(crate) fn mutator(name: &str, arity: usize) -> Option<Mutator> {
         },
         ("truncate", 1) => |value, args| match value {
             Value::Array(items) => {
-                items.truncate(span_in(items.len(), 0, int(&args[0])?).end);
+                let kept = span_in(items.len(), 0, int(&args[0])?).end;
+                items.truncate(kept);
                 Some(Value::Unit)
             }
             _ => strings::crop(value, 0, int(&args[0])?),
@@ -139,7 +141,7 @@ fn contains(value: &Value, args: &[Value]) -> Option<Value> {
     let found = match (value, &args[0]) {
         (Value::Str(text), Value::Str(part)) => text.contains(part.as_str()),
         (Value::Str(text), Value::Char(c)) => text.contains(*c),
-        (Value::Array(items), item) => arrays::position_of(items, item)?.is_some(),
+        (Value::Array(items), item) => arrays::position_of(items, item, 0)?.is_some(),
         (Value::Record(record), Value::Str(name)) => record.shape().contains(name),
         (range, Value::Int(n)) => range.downcast::<Range>()?.contains(*n),
         _ => return None,

@@ -1,10 +1,12 @@
 //! Rhai's unary and binary operators.
 
+use std::borrow::Borrow;
 use std::cmp::Ordering;
 
 use rhaisin_summary::Arithmetic;
-use rhaisin_value::{Record, Text, Value};
+use rhaisin_value::{Array, Record, Text, Value};
 
+use super::strings::without;
 use super::{append_text, maps};
 use crate::opaque::{Range, opaque};
 
@@ -125,6 +127,7 @@ impl BinaryOp {
                 self.on_floats(left.as_number()?, right.as_number()?)
             }
             (Self::Add, ..) => add(left, right),
+            (Self::Subtract, Value::Str(text), _) => without(text, &right).map(Value::Str),
             (Self::Multiply, Value::Array(items), factor)
             | (Self::Multiply, factor, Value::Array(items)) => {
                 scale(Arithmetic::Times, items, factor)
@@ -142,6 +145,11 @@ impl BinaryOp {
     /// Whether it is neither a comparison nor a range.
     pub(crate) fn is_arithmetic(self) -> bool {
         self.mirrored().is_none() && !matches!(self, Self::Range | Self::RangeInclusive)
+    }
+
+    /// Whether it is one of the four that the processor has for floats.
+    pub(crate) fn keeps_floats(self) -> bool {
+        matches!(self, Self::Add | Self::Subtract | Self::Multiply | Self::Divide)
     }
 
     /// For a comparison, the one that holds with the sides swapped.
@@ -174,9 +182,10 @@ impl BinaryOp {
     /// `target op= value`.
     pub(crate) fn assign(self, target: &mut Value, value: Value) -> Option<()> {
         match (self, &mut *target, value) {
-            (Self::Add, Value::Array(items), Value::Array(more)) => items.extend(more),
+            (Self::Add, Value::Array(items), Value::Array(more)) => items.append(&more),
             (Self::Add, Value::Array(items), item) => items.push(item),
             (Self::Add, Value::Str(text), more) => append_text(text, &more)?,
+            (Self::Subtract, Value::Str(text), part) => *text = without(text, &part)?,
             (Self::Add, Value::Record(record), Value::Record(more)) => maps::mix_in(record, &more),
             (_, Value::Char(_) | Value::Str(_) | Value::Blob(_) | Value::Opaque(_), _)
             | (_, Value::Record(_), _) => return None,
@@ -186,8 +195,8 @@ impl BinaryOp {
     }
 }
 
-fn scale(operator: Arithmetic, items: &[Value], number: &Value) -> Option<Value> {
-    number.as_number().and_then(|_| operator.on_each(items, std::iter::repeat(number)).ok())
+fn scale(operator: Arithmetic, items: &Array, number: &Value) -> Option<Value> {
+    number.as_number().and_then(|_| operator.on_each(items, number).ok())
 }
 
 fn add(left: Value, right: Value) -> Option<Value> {
@@ -203,7 +212,7 @@ fn add(left: Value, right: Value) -> Option<Value> {
             text.into()
         }
         (Value::Array(mut items), Value::Array(more)) => {
-            items.extend(more);
+            items.append(&more);
             items.into()
         }
         (Value::Record(mut record), Value::Record(more)) => {
@@ -233,7 +242,7 @@ fn equals_within(left: &Value, right: &Value, steps: &mut usize) -> Option<bool>
         (Value::Unit, Value::Unit) => true,
         (Value::Blob(a), Value::Blob(b)) => a == b,
         (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && all_equal(a.iter().zip(b), steps)?
+            a.len() == b.len() && all_equal(a.items().zip(b.items()), steps)?
         }
         (Value::Record(a), Value::Record(b)) => a.len() == b.len() && records_equal(a, b, steps)?,
         _ => order(left, right)?.is_some_and(Ordering::is_eq),
@@ -249,13 +258,13 @@ fn records_equal(a: &Record, b: &Record, steps: &mut usize) -> Option<bool> {
     pairs.collect::<Option<Vec<_>>>().map_or(Some(false), |pairs| all_equal(pairs, steps))
 }
 
-fn all_equal<'v>(
-    pairs: impl IntoIterator<Item = (&'v Value, &'v Value)>,
+fn all_equal<V: Borrow<Value>>(
+    pairs: impl IntoIterator<Item = (V, V)>,
     steps: &mut usize,
 ) -> Option<bool> {
     for (a, b) in pairs {
         *steps = steps.checked_sub(1)?;
-        if !equals_within(a, b, steps)? {
+        if !equals_within(a.borrow(), b.borrow(), steps)? {
             return Some(false);
         }
     }

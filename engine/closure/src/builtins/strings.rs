@@ -98,6 +98,12 @@ pub(super) fn remove(value: &mut Value, part: &Value) -> Option<Value> {
     rewrite(value, |text| Some(text.as_str().replace(part.as_str(), "").into()))
 }
 
+/// `text - part`. Where the text is empty, Rhai has a result of its own.
+pub(super) fn without(text: &Text, part: &Value) -> Option<Text> {
+    let part = pattern(part).filter(|_| !text.is_empty())?;
+    Some(text.as_str().replace(part.as_str(), "").into())
+}
+
 /// Does nothing where there is no such place.
 pub(super) fn set(value: &mut Value, index: i64, new: &Value) -> Option<Value> {
     let (Value::Str(text), Value::Char(c)) = (value, new) else { return None };
@@ -106,7 +112,7 @@ pub(super) fn set(value: &mut Value, index: i64, new: &Value) -> Option<Value> {
 }
 
 /// `text[index] = new`.
-pub(crate) fn set_char(text: &mut Text, index: i64, new: char) -> Option<()> {
+pub(super) fn set_char(text: &mut Text, index: i64, new: char) -> Option<()> {
     let (start, old) = text.char_indices().nth(position_in(length(text), index)?)?;
     *text = format!("{}{new}{}", &text[..start], &text[start + old.len_utf8()..]).into();
     Some(())
@@ -160,12 +166,9 @@ fn split(text: &str, separator: &str) -> Value {
 }
 
 fn sub_string(text: &str, start: i64, count: i64) -> &str {
-    let span = span_in(length(text), start, count);
-    if text.is_ascii() {
-        return &text[span];
-    }
-    let offset = |chars| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
-    &text[offset(span.start)..offset(span.end)]
+    let length = length(text);
+    let span = span_in(length, start, count);
+    &text[offset_of(text, length, span.start)..offset_of(text, length, span.end)]
 }
 
 pub(super) fn get(value: &Value, index: &Value) -> Option<Value> {
@@ -183,12 +186,38 @@ fn char_at(text: &str, index: i64) -> Option<char> {
 }
 
 /// `text[index]` and `text[start..end]`.
-pub(crate) fn index_text(text: &str, index: &Value) -> Option<Value> {
-    if let Value::Int(index) = index {
-        return char_at(text, *index).map(Value::Char);
+pub(super) fn index_text(text: &str, index: &Value) -> Option<Value> {
+    match index {
+        Value::Int(index) => char_at(text, *index).map(Value::Char),
+        range => Some(text[bytes_in(text, range)?].into()),
     }
-    let range = index.downcast::<Range>().filter(|r| !r.inclusive && r.start >= 0 && r.end >= 0)?;
-    Some(sub_string(text, range.start, range.end - range.start).into())
+}
+
+/// `text[start..end] = new`.
+pub(super) fn set_range(text: &mut Text, range: &Value, new: &Value) -> Option<()> {
+    let old = bytes_in(text, range)?;
+    let mut changed = Text::from(&text[..old.start]);
+    append_text(&mut changed, new)?;
+    append_text(&mut changed, &text[old.end..].into()).map(|()| *text = changed)
+}
+
+/// Rhai has rules of its own for a range that falls, and for an inclusive one of one character.
+fn bytes_in(text: &str, range: &Value) -> Option<std::ops::Range<usize>> {
+    let &Range { start, end, inclusive } = range.downcast()?;
+    let count = length(text);
+    let place = |index: i64| usize::try_from(index).ok().or_else(|| position_in(count, index));
+    let (start, end) = (place(start)?, place(end)?);
+    (start < end || start == end && !inclusive).then_some(())?;
+    let [start, end] = [start, end.saturating_add(inclusive.into())].map(|at| at.min(count));
+    Some(offset_of(text, count, start)..offset_of(text, count, end))
+}
+
+/// That of a character, in a text that has `count` of them.
+fn offset_of(text: &str, count: usize, index: usize) -> usize {
+    match count == text.len() {
+        true => index,
+        false => text.char_indices().nth(index).map_or(text.len(), |(offset, _)| offset),
+    }
 }
 
 pub(super) fn index_of(value: &Value, part: &Value, start: i64) -> Option<Value> {

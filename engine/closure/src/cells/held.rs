@@ -34,7 +34,7 @@ impl Host {
     pub fn peek<'d>(&self, variable: &'d Dynamic, items: usize) -> Cow<'d, Dynamic> {
         let Some(held) = variable.read_lock::<Held>() else { return Cow::Borrowed(variable) };
         let value = match &held.value {
-            Value::Array(all) if all.len() > items => &Value::Array(all[..items].into()),
+            Value::Array(all) if all.len() > items => &all.part(0..items).into(),
             whole => whole,
         };
         Cow::Owned(self.rhai_form(value).unwrap_or_default())
@@ -55,6 +55,7 @@ const SAMPLED_DEPTH: usize = 4;
 const DEEP_WEIGHT: usize = 256;
 /// Of more parts than this, only the first and the last are looked at.
 const SAMPLED_PARTS: usize = 6;
+const MAX_WEIGHT: usize = u32::MAX as usize / 16;
 
 /// An estimate, in a bounded time, of how many numbers take as long to convert as the value.
 pub(crate) fn weight(dynamic: &Dynamic) -> usize {
@@ -76,16 +77,26 @@ pub(crate) fn weight(dynamic: &Dynamic) -> usize {
 
 /// As [`weight`].
 pub(crate) fn weight_of(value: &Value) -> usize {
-    fn within(value: &Value, depth: usize) -> usize {
-        match value {
-            Value::Array(items) => sample(items.iter(), 0, depth, within),
-            Value::Record(record) => sample(record.values().iter(), FIELD_WEIGHT, depth, within),
-            Value::Str(text) => 1 + text.len() / BYTES_A_UNIT,
-            Value::Blob(bytes) => 1 + bytes.len() / BYTES_A_UNIT,
-            _ => 1,
+    weigh::<false>(value, SAMPLED_DEPTH)
+}
+
+/// As [`weight_of`], for the time that a copy takes, which is far less for a packed array.
+pub(super) fn weight_of_copy(value: &Value) -> usize {
+    weigh::<true>(value, SAMPLED_DEPTH)
+}
+
+fn weigh<const IS_COPY: bool>(value: &Value, depth: usize) -> usize {
+    let within = weigh::<IS_COPY>;
+    match value {
+        Value::Array(items) if let Some(bytes) = items.packed_bytes() => {
+            MAX_WEIGHT.min(1 + if IS_COPY { bytes / size_of::<Value>() } else { items.len() })
         }
+        Value::Array(items) => sample(items.iter(), 0, depth, within),
+        Value::Record(record) => sample(record.values().iter(), FIELD_WEIGHT, depth, within),
+        Value::Str(text) => 1 + text.len() / BYTES_A_UNIT,
+        Value::Blob(bytes) => 1 + bytes.len() / BYTES_A_UNIT,
+        _ => 1,
     }
-    within(value, SAMPLED_DEPTH)
 }
 
 fn sample<'p, T: 'p>(
@@ -94,7 +105,6 @@ fn sample<'p, T: 'p>(
     depth: usize,
     weigh: fn(&T, usize) -> usize,
 ) -> usize {
-    const MAX_WEIGHT: usize = u32::MAX as usize / 16;
     let count = parts.len();
     let weigh = |part| extra + depth.checked_sub(1).map_or(DEEP_WEIGHT, |depth| weigh(part, depth));
     let all: usize = match count > SAMPLED_PARTS {

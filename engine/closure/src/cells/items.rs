@@ -168,8 +168,9 @@ impl Values {
     }
 
     fn take(&mut self, host: &Host, round: i64) -> Option<Evaluated> {
-        if let Some(item) = self.ready.get((round - self.first) as usize) {
-            return Some(Ok(Converter::for_cell(host).dynamic(item)));
+        if round < self.end() {
+            let item = self.ready.item((round - self.first) as usize);
+            return Some(Ok(Converter::for_cell(host).dynamic(&item)));
         }
         (self.ready, self.first) = (Array::new(), round + 1);
         self.refused.take().or_else(|| self.rest.as_mut()?.next())

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rhai::EvalContext;
 use rhaisin_value::Value;
 
-use super::held::weight_of;
+use super::held::weight_of_copy;
 use super::items::Rounds;
 use super::piece::Piece;
 use super::site::{Kind, Site};
@@ -110,8 +110,9 @@ impl<'a> Run<'a> {
         Self { site, host, piece, frame, machine, workspace, checkpoint, section, costs }
     }
 
-    pub(super) fn finish(self) -> (Replay, Costs) {
-        (self.section.into_replay(), self.costs)
+    /// Also tells which operation was left to the interpreter, if that is known.
+    pub(super) fn finish(mut self) -> (Replay, Costs, Option<String>) {
+        (self.section.into_replay(), self.costs, self.machine.cell.deferred.take())
     }
 
     pub(super) fn once(&mut self) -> End {
@@ -268,7 +269,7 @@ impl Checkpoint {
         let changed = piece.variables.iter().filter(|variable| variable.needs_undoing);
         let values = Vec::from_iter(changed.map(|v| (v.slot, frame[v.slot].clone())));
         let weight =
-            values.iter().map(|(_, value)| weight_of(value)).fold(0, usize::saturating_add);
+            values.iter().map(|(_, value)| weight_of_copy(value)).fold(0, usize::saturating_add);
         Self { values, weight, time: Instant::now() }
     }
 

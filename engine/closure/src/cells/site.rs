@@ -199,7 +199,7 @@ impl Site {
             Some(rounds) => (run.rounds(rounds), false),
             None => (run.once(), true),
         };
-        let (replay, costs) = run.finish();
+        let (replay, costs, deferred) = run.finish();
         let span = self.span(host, Tier::Moving);
         variables::move_out(host, context, &piece, frame);
         let left = match end {
@@ -225,7 +225,8 @@ impl Site {
             start.elapsed().saturating_sub(costs.running + costs.compiling) + costs.copying;
         let mut rest = if overhead > 4 * costs.running { 8 * overhead } else { Duration::ZERO };
         if let Left::Unfinished(_) = left {
-            let why = || "the interpreter took over at an error or a rare case".to_owned();
+            let operation = deferred.as_deref().unwrap_or("an error");
+            let why = || format!("the interpreter took over at {operation}");
             host.timings.hold_back(self.position, &self.name, why);
             // A function that calls itself meets this site again at once, and fails there too.
             rest += 4 * overhead

@@ -142,7 +142,9 @@ impl Lowering<'_> {
         receiver: Place,
         arguments: Vec<Expr>,
     ) -> Expr {
-        let mutator = builtins::mutator(name, arguments.len());
+        let packing = builtins::packing_mutator(name, arguments.len());
+        let packing = packing.filter(|_| self.program.is_of_cell());
+        let mutator = packing.or_else(|| builtins::mutator(name, arguments.len()));
         let function = self.native(frame, name, None);
         self.note_call(name, mutator.is_some());
         Expr::Mutate(MutateCall { function, mutator, receiver, arguments }.into())

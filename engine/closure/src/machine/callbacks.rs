@@ -44,14 +44,15 @@ impl Machine<'_> {
         };
         let result = match (each.method, initial) {
             (EachMethod::Zip, Value::Array(others)) => {
-                let pairs = items.iter().zip(&others).enumerate();
-                let combine = |(index, (a, b)): (usize, (&Value, &Value))| {
-                    self.call_back(frame, &callback, [a.copy(), b.copy(), index.into()])
-                };
-                return pairs.map(combine).collect::<Flow<Vec<_>>>().map(Value::from);
+                let mut results = self.new_array(items.len().min(others.len()));
+                for (index, (a, b)) in items.items().zip(others.items()).enumerate() {
+                    let offered = [a.copy(), b.copy(), index.into()];
+                    results.push(self.call_back(frame, &callback, offered)?);
+                }
+                return Ok(results.into());
             }
             (EachMethod::ReduceRev, initial) => {
-                return items.iter().enumerate().try_rfold(initial, |total, (index, item)| {
+                return items.items().enumerate().try_rfold(initial, |total, (index, item)| {
                     self.call_back(frame, &callback, [total, item.copy(), index.into()])
                 });
             }
@@ -61,11 +62,13 @@ impl Machine<'_> {
                     stop @ Err(Stop::Interrupted) if method == EachMethod::ForEach => stop,
                     Err(Stop::Interrupted) => return Err(Stop::Interrupted),
                     // Rhai's versions leave a half-changed array, or swallow what is thrown.
-                    result => Ok(result.map_err(|_| Stop::Defer)?),
+                    result => Ok(result.map_err(|_| {
+                        self.defer_at(&format!("a callback of `{}`", each.otherwise.name), &[])
+                    })?),
                 }
             }
             (method, initial) => {
-                return self.read_items(frame, method, &callback, items.iter(), initial);
+                return self.read_items(frame, method, &callback, items.items(), initial);
             }
         };
         self.change(&mut frame[each.array.slot], &each.array.path, |_, root, path| {
@@ -144,7 +147,7 @@ impl Machine<'_> {
             });
         }
         let known = if method == EachMethod::Map { items.size_hint().0 } else { 0 };
-        let mut kept = Vec::with_capacity(known);
+        let mut kept = self.new_array(known);
         for (index, item) in items.enumerate() {
             let item: &Value = item.borrow();
             let result = self.call_back(frame, callback, [item.clone(), index.into()])?;
@@ -167,6 +170,13 @@ impl Machine<'_> {
             EachMethod::IndexOf => Value::Int(-1),
             _ => Value::Unit,
         })
+    }
+
+    pub(crate) fn new_array(&self, capacity: usize) -> Array {
+        match self.program.is_of_cell() {
+            true => Array::packing(capacity),
+            false => Array::with_capacity(capacity),
+        }
     }
 
     fn change_items(

@@ -44,13 +44,13 @@ impl<'a> Machine<'a> {
         match (&call.watch, receiver, &arguments[..]) {
             (None, ..) => {}
             (Some(watch), Value::Array(items), [item]) if call.function.name == "contains" => {
-                items.first().inspect(|first| watch.observe(&[first, item]));
+                items.items().next().inspect(|first| watch.observe(&[first, item]));
             }
             (Some(watch), ..) => watch.observe(&[receiver]),
         }
         match call.function.applies_to(receiver, call.is_method) {
             true => self.read_native(&call.function, receiver, &arguments),
-            false => Err(Stop::Defer),
+            false => Err(self.defer_at(&format!("`{}`", call.function.name), &[receiver])),
         }
     }
 
@@ -126,7 +126,7 @@ impl<'a> Machine<'a> {
         arguments: &mut [Value],
     ) -> Flow {
         if has_own_method(receiver, &call.function.name) {
-            return Err(Stop::Defer);
+            return Err(self.defer_at(&format!("`{}`", call.function.name), &[receiver]));
         }
         match call.mutator.and_then(|mutator| mutator(receiver, arguments)) {
             Some(result) => Ok(result),
@@ -145,7 +145,7 @@ impl<'a> Machine<'a> {
 
         let indexes = self.indexes(frame, place)?;
         if has_own_method(look(frame, place, &indexes).or_defer()?, name) {
-            return Err(Stop::Defer);
+            return Err(self.defer_at(&format!("`{name}` (map)"), &[]));
         }
         let this = reach(&mut frame[place.slot], &place.path, &indexes).or_defer()?;
         self.enter(routine, inner, Some(this))

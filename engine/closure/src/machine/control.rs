@@ -1,5 +1,7 @@
 //! Blocks, loops, `switch` and `try`.
 
+use std::borrow::Cow;
+
 use rhaisin_value::Value;
 
 use super::{Flow, Machine, OrDefer, Stop, store};
@@ -52,12 +54,18 @@ impl Machine<'_> {
             Source::Value(source) => self.value(frame, source)?,
         };
         match source {
+            Value::Array(items) if items.is_packed() => {
+                self.over(frame, repeat, items.items().map(Cow::into_owned))
+            }
             Value::Array(items) => self.over(frame, repeat, items.into_iter()),
             Value::Str(text) => self.over(frame, repeat, text.chars().map(Value::Char)),
             ref other if let Some(Streamed { items, .. }) = other.downcast() => {
                 self.over(frame, repeat, items())
             }
-            other => self.over_range(frame, repeat, *other.downcast().or_defer()?),
+            other => match other.downcast() {
+                Some(&range) => self.over_range(frame, repeat, range),
+                None => Err(self.defer_at("`for`", &[&other])),
+            },
         }
     }
 

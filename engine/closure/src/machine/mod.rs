@@ -79,6 +79,8 @@ pub(crate) struct CellState {
     pub(crate) has_shared_variables: bool,
     /// The weight of the results that the journal holds.
     pub(crate) recorded: usize,
+    /// The operation that was last left to the interpreter, for `:time`.
+    pub(crate) deferred: Option<String>,
 }
 
 impl<'a> Machine<'a> {
@@ -135,6 +137,17 @@ impl<'a> Machine<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// Leaves an operation to the interpreter, and notes it with the types of some of its operands.
+    #[cold]
+    pub(crate) fn defer_at(&mut self, operation: &str, operands: &[&Value]) -> Stop {
+        let types = Vec::from_iter(operands.iter().map(|operand| operand.type_name()));
+        self.cell.deferred = Some(match &types[..] {
+            [] => operation.to_owned(),
+            types => format!("{operation} ({})", types.join(", ")),
+        });
+        Stop::Defer
     }
 
     /// Values share their parts, so `a = [a]` nests without end at no cost.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::scalars::{Kind, Scalar};
 use super::{Flow, Machine, OrDefer, Stop, store};
-use crate::builtins::{self, field_of, item_of, position_in};
+use crate::builtins::{self, BinaryOp, field_of, item_of, position_in};
 use crate::ir::{Access, Assign, Expr, Place, Property};
 
 /// The evaluated indexes of a place, in order.
@@ -44,7 +44,12 @@ fn follow<'v>(root: &'v Value, path: &[Access], indexes: &[Value]) -> Option<&'v
     let mut indexes = indexes.iter();
     path.iter().try_fold(root, |target, access| match access {
         Access::Field(property) => field_of(target, &property.name),
-        Access::Index(_) => item_of(target, indexes.next()?),
+        Access::Index(_) => match (target, indexes.next()?) {
+            (Value::Array(items), Value::Int(index)) => {
+                items.get(position_in(items.len(), *index)?)
+            }
+            (target, index) => item_of(target, index),
+        },
     })
 }
 
@@ -115,10 +120,10 @@ impl Machine<'_> {
     pub(crate) fn item(&mut self, target: &Value, index: &Value) -> Flow {
         match (item_of(target, index), target) {
             (Some(item), _) => Ok(item.copy()),
-            (None, Value::Str(text)) => builtins::index_text(text, index).or_defer(),
             (None, Value::Unit) if self.program.passes_nulls => Ok(Value::Unit),
             (None, Value::Opaque(_)) => self.call_rhai(0, "index$get$", [target, index]),
-            _ => Err(Stop::Defer),
+            _ => builtins::copy_item(target, index)
+                .ok_or_else(|| self.defer_at("indexing", &[target, index])),
         }
     }
 
@@ -149,26 +154,29 @@ impl Machine<'_> {
         let value = self.release(scalar)?;
         let indexes = self.indexes(frame, &assign.place)?;
         self.change(&mut frame[assign.place.slot], &assign.place.path, |machine, root, path| {
-            if let (
-                None,
-                Value::Char(new),
-                [leading @ .., Access::Index(_)],
-                [.., Value::Int(index)],
-            ) = (assign.op, &value, path, &indexes[..])
-                && let Some(Value::Str(text)) = reach(root, leading, &indexes)
-            {
-                return builtins::set_char(text, *index, *new).or_defer();
-            }
-            let target = match path {
-                [] => root,
-                _ => machine.assigned_part(root, path, &indexes, assign.growth_site)?,
+            let (last, leading) = path.split_last().map_or((None, path), |(a, b)| (Some(a), b));
+            let parent = reach(root, leading, &indexes).or_defer()?;
+            let target = match (last, indexes.last()) {
+                (Some(Access::Index(_)), Some(index)) if builtins::copies_items(parent) => {
+                    return builtins::assign_item(parent, index, assign.op, value)
+                        .ok_or_else(|| machine.defer_at("assigning an item", &[parent, index]));
+                }
+                (Some(last), index) => machine.assigned_part(parent, last, index, assign)?,
+                (None, _) => parent,
             };
             match assign.op {
-                Some(op) => op.assign(target, value).or_defer()?,
+                Some(op) => machine.update(op, target, value)?,
                 None => store(target, value),
             }
             Ok(())
         })
+    }
+
+    /// `target op= value`.
+    #[inline]
+    pub(crate) fn update(&mut self, op: BinaryOp, target: &mut Value, value: Value) -> Flow<()> {
+        op.assign(target, value)
+            .ok_or_else(|| self.defer_at(&format!("`{}=`", op.symbol()), &[target]))
     }
 
     /// Hands `change` a variable and the path into it. If that starts with the property of a
@@ -204,14 +212,12 @@ impl Machine<'_> {
     #[inline(never)]
     fn assigned_part<'v>(
         &mut self,
-        root: &'v mut Value,
-        path: &[Access],
-        indexes: &[Value],
-        growth_site: usize,
+        parent: &'v mut Value,
+        last: &Access,
+        index: Option<&Value>,
+        &Assign { growth_site, .. }: &Assign,
     ) -> Flow<&'v mut Value> {
-        let (leading, last) = path.split_at(path.len() - 1);
-        let parent = reach(root, leading, indexes).or_defer()?;
-        match (parent, &last[0], indexes.last()) {
+        match (parent, last, index) {
             (Value::Record(record), Access::Field(property), _) => {
                 Ok(match property.name.index_in(record.shape()) {
                     Some(index) => &mut record.values_mut()[index],
@@ -219,7 +225,9 @@ impl Machine<'_> {
                 })
             }
             (Value::Record(record), _, Some(Value::Str(name))) => Ok(record.entry(name)),
-            (parent, _, Some(index)) => reach(parent, last, std::slice::from_ref(index)).or_defer(),
+            (parent, _, Some(index)) => {
+                reach(parent, std::slice::from_ref(last), std::slice::from_ref(index)).or_defer()
+            }
             _ => Err(Stop::Defer),
         }
     }

@@ -49,7 +49,7 @@ impl Machine<'_> {
     fn dispatch(&mut self, environment: usize, name: &str, arguments: &mut [Dynamic]) -> Flow {
         let has_effect = self.program.is_of_cell() && self.host.effects.contains(name);
         if self.program.is_of_cell() && !self.suits_cell(name, has_effect, arguments) {
-            return Err(Stop::Defer);
+            return Err(self.defer_at_call(name));
         }
         let state = self.rhai_states[environment].get_or_insert_with(|| RhaiState {
             global: self.program.environments[environment].0.clone(),
@@ -65,7 +65,7 @@ impl Machine<'_> {
         )
         .call_native_fn_raw(name, true, &mut arguments);
         let result = result.map_err(crate::journal::hand_back);
-        let result = result.map_err(|()| Stop::Defer)?;
+        let result = result.map_err(|()| self.defer_at_call(name))?;
         if has_effect {
             self.record_effect(weight(&result))?;
         }
@@ -73,6 +73,13 @@ impl Machine<'_> {
         // A closure that comes back has captured variables which this code does not know of.
         let met = self.converter.met.as_mut().map(std::mem::take).unwrap_or_default();
         if met.captured.is_empty() { Ok(result) } else { Err(Stop::Defer) }
+    }
+
+    fn defer_at_call(&mut self, name: &str) -> Stop {
+        match name {
+            "index$get$" => self.defer_at("indexing", &[]),
+            _ => self.defer_at(&format!("`{}`", name.trim_start_matches("get$")), &[]),
+        }
     }
 
     fn suits_cell(&self, name: &str, has_effect: bool, arguments: &[Dynamic]) -> bool {

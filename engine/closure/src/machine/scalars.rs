@@ -6,7 +6,7 @@
 use rhaisin_value::Value;
 
 use super::places::peek;
-use super::{Flow, Machine, OrDefer};
+use super::{Flow, Machine};
 use crate::Watch;
 use crate::builtins::BinaryOp;
 use crate::ir::Expr;
@@ -166,7 +166,9 @@ impl Machine<'_> {
             (Value::Opaque(_), _) | (_, Value::Opaque(_)) => {
                 self.call_rhai(0, op.symbol(), [&left, &right])
             }
-            _ => op.apply(left, right).or_defer(),
+            _ => op
+                .apply(left, right)
+                .ok_or_else(|| self.defer_at(&format!("`{}`", op.symbol()), &[])),
         }
     }
 }

@@ -25,9 +25,14 @@ pub(super) unsafe extern "C" fn store(target: *mut Value, tag: u64, bits: u64) -
 
 /// # Safety
 /// As for [`store`].
-pub(super) unsafe extern "C" fn push(target: *mut Value, tag: u64, bits: u64) -> bool {
+pub(super) unsafe extern "C" fn push<const PACKS: bool>(
+    target: *mut Value,
+    tag: u64,
+    bits: u64,
+) -> bool {
     // SAFETY: as the caller promises, and the item is read before the target is borrowed.
     match unsafe { (owned(tag, bits), &mut *target) } {
+        (Some(item), Value::Array(items)) if PACKS => items.push_packing(item),
         (Some(item), Value::Array(items)) => items.push(item),
         _ => return false,
     }

@@ -113,7 +113,7 @@ impl Emitter<'_, '_> {
         let count = Count::between(self.int(0), items.length);
         self.count(address(each), count, Operand::unit(), |e, index, unit| {
             let (this, item) =
-                (e.frame + parameters[0], e.element(items.first, index, VALUE_BYTES));
+                (e.frame + parameters[0], e.element(items.first.address, index, VALUE_BYTES));
             e.declared.push(this);
             e.declare_outside(this, item, bit, Kinds::ANY);
             let offered = [e.of_int(index)];

@@ -6,7 +6,6 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use rhaisin_value::Value;
 
 use super::Emitter;
-use super::heap::Found;
 use super::memory::{PLAIN, VALUE_BYTES};
 use super::operand::{ALL_PARTS, Operand, Word};
 use super::words::Test;
@@ -41,22 +40,25 @@ impl Emitter<'_, '_> {
     /// A value that is taken to be of the kinds in its profile.
     pub(super) fn observe(&mut self, profile: usize, value: &Expr) -> Option<Operand> {
         let (found, expected) = (self.find(value)?, self.program.profiles[profile].kinds());
-        let Some(countdown) = self.pass.spec.speculation else { return Some(self.settle(found)) };
+        let Some(countdown) = self.pass.spec.speculation else { return self.settle(found) };
+        let likely = if expected == Kinds::NONE { Kinds::ANY } else { expected };
+        let found = self.locate(found, likely)?;
         self.commit();
-        if let Found::At(address, borrow) = found
+        if let Ok((spot, borrow)) = found
             && expected.is_single()
         {
-            let variant = self.cursor.ins().load(I64, PLAIN, address, 0);
+            let variant = self.read_word(spot.variant, 0);
             let relation = if expected == Kinds::BOXED {
                 IntCC::UnsignedGreaterThanOrEqual
             } else {
                 IntCC::Equal
             };
             let is_expected = self.compare_ints(relation, variant, expected.tag().into());
-            self.expect(is_expected, profile, |e| e.load(address, Kinds::ANY, borrow));
-            return Some(self.load(address, expected, borrow).into());
+            self.expect(is_expected, profile, |e| e.load(spot, Kinds::ANY, borrow));
+            return Some(self.load(spot, expected, borrow).into());
         }
-        let word = match self.settle(found) {
+        let loaded = found.map(|(spot, borrow)| self.load(spot, Kinds::ANY, borrow).into());
+        let word = match loaded.unwrap_or_else(|operand| operand) {
             Operand::Word(word) if !word.kinds.is_single() => word,
             known => return Some(known),
         };

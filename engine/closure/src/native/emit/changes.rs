@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Emitter;
 use super::arithmetic::join_parts;
 use super::homes::Borrow;
-use super::operand::{MAX_PARTS, Operand};
+use super::operand::{MAX_PARTS, Operand, Word};
 use super::parts::Step;
 use crate::builtins::{BinaryOp, has_own_method, position_in};
 use crate::ir::{Assign, MutateCall, Place};
@@ -88,13 +88,17 @@ impl Emitter<'_, '_> {
         change: Change,
         mut given: Vec<Operand>,
     ) -> Option<Operand> {
-        let is_boxed = self.kinds(&self.slot(slot)) == Kinds::BOXED;
+        let kinds = self.kinds(&self.slot(slot));
         let address = self.own_apart(slot, &mut steps, &mut given)?;
         let result = self.change_at(address, &steps, change, &given)?;
         if steps.is_empty()
-            && (!is_boxed || matches!(change, Change::Call(call) if call.function.name == "take"))
+            && (kinds != Kinds::BOXED
+                || matches!(change, Change::Call(call) if call.function.name == "take"))
         {
             self.reload(slot, Kinds::ANY);
+        } else if kinds.meets(Kinds::INT) {
+            // Some of its bits may have been set.
+            self.reload(slot, kinds);
         }
         Some(result)
     }
@@ -303,13 +307,32 @@ impl Emitter<'_, '_> {
         given: &[Operand],
     ) -> Option<Operand> {
         let words = given.iter().map(|operand| self.word(operand)).collect::<Option<Vec<_>>>()?;
-        let (given, adds) = (
-            Vec::from_iter(words.iter().copied().map(Operand::from)),
-            matches!(change, Change::Set | Change::Update(_)),
-        );
-        for (place, step) in steps.iter().enumerate() {
-            address = self.reach(address, step, adds && place + 1 == steps.len())?;
+        let adds = matches!(change, Change::Set | Change::Update(_));
+        let Some((last, leading)) = steps.split_last() else {
+            return self.change_whole(address, change, &words);
+        };
+        for step in leading {
+            address = self.reach(address, step, false)?;
         }
+        let in_place = |e: &mut Self, last: &Step| {
+            e.reach(address, last, adds).and_then(|part| e.change_whole(part, change, &words))
+        };
+        let (Step::Index(index), true) = (last, adds) else { return in_place(self, last) };
+        let (index, op) =
+            (self.word(index)?, if let Change::Update(op) = change { Some(op) } else { None });
+        self.commit();
+        let has_values = self.has_values(address);
+        let copied = |e: &mut Self| e.assign_copied_item(address, index, op, words[0]);
+        self.fork(has_values, false, |e| in_place(e, &Step::Index(index.into())), copied)
+    }
+
+    fn change_whole(
+        &mut self,
+        address: ir::Value,
+        change: Change,
+        words: &[Word],
+    ) -> Option<Operand> {
+        let given = Vec::from_iter(words.iter().copied().map(Operand::from));
         match change {
             Change::Set | Change::Replace => self.put(address, words[0])?,
             Change::Update(op) => {
@@ -337,18 +360,18 @@ impl Emitter<'_, '_> {
                 address,
                 std::slice::from_ref(value),
                 Kinds::UNIT,
-                move |request| {
-                    let value = request.get(0).copy();
-                    op.assign(request.target?, value).map(|()| Answer::New(Value::Unit))
+                move |mut request| {
+                    let (target, value) = (request.target.take()?, request.get(0).copy());
+                    match request.machine() {
+                        Some(machine) => machine.update(op, target, value).ok(),
+                        None => op.assign(target, value),
+                    }
+                    .map(|()| Answer::New(Value::Unit))
                 },
             );
             return done.map(drop);
         };
-        let is_arithmetic = matches!(
-            op,
-            BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide
-        );
-        if !word.kinds.meets(kinds) || kinds == Kinds::FLOAT && !is_arithmetic {
+        if !word.kinds.meets(kinds) || kinds == Kinds::FLOAT && !op.keeps_floats() {
             return self.update_at(address, op, value, rest);
         }
         self.commit();

@@ -10,11 +10,11 @@ use rhaisin_value::{FieldName, Record, Value};
 
 use super::Emitter;
 use super::homes::Borrow;
-use super::memory::{FIXED, Keep, PLAIN, VALUE_BYTES};
+use super::memory::{FIXED, Keep, PLAIN, UNALIGNED, VALUE_BYTES};
 use super::operand::{Operand, Word};
 use super::parts::Step;
 use super::words::{Test, type_for};
-use crate::builtins::{self, field_of, item_of, position_in};
+use crate::builtins::{copy_item, field_of, item_of, position_in};
 use crate::ir::Property;
 use crate::native::kinds::{Kinds, address};
 use crate::native::plan::Entry;
@@ -25,6 +25,23 @@ use crate::native::stores;
 pub(super) enum Found {
     Operand(Operand),
     At(ir::Value, Borrow),
+    /// With its index. How it is found depends on whether it is to be looked into.
+    Item(Target, Word),
+}
+
+/// Where a value is read from, which may be an item of a packed array.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    /// The address of the number of its variant.
+    pub(super) variant: ir::Value,
+    /// Its own, if it is boxed. A scalar's bits are at [`PAYLOAD`] from there.
+    pub(super) address: ir::Value,
+}
+
+impl From<ir::Value> for Spot {
+    fn from(address: ir::Value) -> Self {
+        Self { variant: address, address }
+    }
 }
 
 /// A value to look into.
@@ -39,7 +56,10 @@ pub(super) struct Target {
 /// The items of an array in memory.
 #[derive(Clone, Copy)]
 pub(super) struct Items {
-    pub(super) first: ir::Value,
+    pub(super) first: Spot,
+    /// The bytes from one item's variant to the next, and those between their addresses, if the array
+    /// may be packed.
+    strides: Option<[ir::Value; 2]>,
     pub(super) length: ir::Value,
     pub(super) kinds: Kinds,
     pub(super) borrow: Borrow,
@@ -48,32 +68,47 @@ pub(super) struct Items {
 static UNIT: Value = Value::Unit;
 
 impl Emitter<'_, '_> {
-    pub(super) fn settle(&mut self, found: Found) -> Operand {
-        match found {
-            Found::Operand(operand) => operand,
-            Found::At(address, borrow) => self.load(address, Kinds::ANY, borrow).into(),
-        }
+    pub(super) fn settle(&mut self, found: Found) -> Option<Operand> {
+        Some(match self.locate(found, Kinds::ANY)? {
+            Ok((spot, borrow)) => self.load(spot, Kinds::ANY, borrow).into(),
+            Err(operand) => operand,
+        })
+    }
+
+    /// Where to load a value from that is likely to be of some kinds, unless it is an operand already.
+    pub(super) fn locate(
+        &mut self,
+        found: Found,
+        likely: Kinds,
+    ) -> Option<Result<(Spot, Borrow), Operand>> {
+        Some(match found {
+            Found::Operand(operand) => Err(operand),
+            Found::At(address, borrow) => Ok((address.into(), borrow)),
+            Found::Item(target, index) => {
+                Ok(self.item_in(target, index, self.may_be_packed(likely))?)
+            }
+        })
     }
 
     /// The value at an address, which is of these kinds.
-    pub(super) fn load(&mut self, address: ir::Value, kinds: Kinds, borrow: Borrow) -> Word {
-        self.load_with(PLAIN, address, kinds, borrow)
+    pub(super) fn load(&mut self, spot: impl Into<Spot>, kinds: Kinds, borrow: Borrow) -> Word {
+        self.load_with(UNALIGNED, spot, kinds, borrow)
     }
 
     pub(super) fn load_with(
         &mut self,
         flags: MemFlagsData,
-        address: ir::Value,
+        spot: impl Into<Spot>,
         kinds: Kinds,
         borrow: Borrow,
     ) -> Word {
-        let mut tag = self.tag(kinds);
+        let (Spot { variant, address }, mut tag) = (spot.into(), self.tag(kinds));
         let mut bits = match kinds {
             Kinds::BOXED => address,
             _ => self.cursor.ins().load(type_for(kinds), flags, address, PAYLOAD),
         };
         if !kinds.is_single() {
-            tag = self.cursor.ins().load(I8, flags, address, 0);
+            tag = self.cursor.ins().load(I8, flags, variant, 0);
         }
         if !kinds.is_single() && kinds.meets(Kinds::BOXED) {
             let boxed = self.tag(Kinds::BOXED);
@@ -88,6 +123,10 @@ impl Emitter<'_, '_> {
         let word = match found {
             // A service reads a scalar at an address as it does any other value.
             Found::At(address, borrow) => Word { borrow, ..self.single(Kinds::BOXED, address) },
+            Found::Item(target, index) => {
+                let (spot, borrow) = self.item_in(target, index, false)?;
+                Word { borrow, ..self.single(Kinds::BOXED, spot.address) }
+            }
             Found::Operand(operand) => self.word(&operand)?,
         };
         self.commit();
@@ -107,7 +146,7 @@ impl Emitter<'_, '_> {
         self.compare_ints(IntCC::Equal, found, variant)
     }
 
-    fn read_word(&mut self, address: ir::Value, offset: i32) -> ir::Value {
+    pub(super) fn read_word(&mut self, address: ir::Value, offset: i32) -> ir::Value {
         self.cursor.ins().load(I64, PLAIN, address, offset)
     }
 
@@ -140,21 +179,21 @@ impl Emitter<'_, '_> {
         Some(result[0])
     }
 
-    /// With `is_owned`, no other value may share the array.
+    /// With `is_owned`, no other value may share the array. It goes to `packed` for a packed one.
     fn quick_item(
         &mut self,
         array: ir::Value,
         index: Word,
         is_owned: bool,
-        slow: Block,
+        [packed, slow]: [Block; 2],
     ) -> ir::Value {
         let (is_int, is_array) = (self.is(index, Kinds::INT), self.is_variant(array, ARRAY));
         self.guard(is_int, slow);
         self.guard(is_array, slow);
+        let first = self.first_value(array, packed);
         let (index, length) = (self.convert(index.bits, I64), self.read_word(array, ARRAY_LENGTH));
         let is_within = self.cursor.ins().icmp(IntCC::UnsignedLessThan, index, length);
         self.guard(Test::Flag(is_within), slow);
-        let first = self.read_word(array, PAYLOAD);
         if is_owned {
             self.guard_owner(first, ARRAY_OWNERS, slow);
         }
@@ -189,7 +228,7 @@ impl Emitter<'_, '_> {
         self.cursor.ins().iadd(first, offset)
     }
 
-    fn guard_owner(&mut self, address: ir::Value, offset: i32, slow: Block) {
+    pub(super) fn guard_owner(&mut self, address: ir::Value, offset: i32, slow: Block) {
         let count = self.cursor.ins().iadd_imm_s(address, i64::from(offset));
         let owners = self.cursor.ins().atomic_load(I64, PLAIN, count);
         let is_alone = self.compare_ints(IntCC::Equal, owners, 1);
@@ -222,26 +261,46 @@ impl Emitter<'_, '_> {
         Some(Found::At(address, target.word.borrow.within()))
     }
 
-    pub(super) fn item_in(&mut self, target: Target, index: &Operand) -> Option<Found> {
-        let (index, keep) = (self.word(index)?, self.keeping());
+    /// Without `reads_packed`, it gives the address of a whole value.
+    fn item_in(
+        &mut self,
+        target: Target,
+        index: Word,
+        reads_packed: bool,
+    ) -> Option<(Spot, Borrow)> {
+        let keep = self.keeping();
+        let borrow = target.word.borrow.or(keep.borrow()).within();
         let slow = |e: &mut Self| {
             e.serve_address(&[target.word.into(), index.into()], keep, |mut request| {
-                match (request.get(0), request.get(1)) {
-                    (Value::Str(text), index) => builtins::index_text(text, index).map(Answer::New),
-                    (target, index) if let Some(item) = item_of(target, index) => {
-                        Some(Answer::Part(item))
-                    }
-                    (target, index) => request.machine()?.item(target, index).ok().map(Answer::New),
+                let (target, index) = (request.get(0), request.get(1));
+                match (item_of(target, index), request.machine()) {
+                    (Some(item), _) => Some(Answer::Part(item)),
+                    (None, Some(machine)) => machine.item(target, index).ok().map(Answer::New),
+                    (None, None) => copy_item(target, index).map(Answer::New),
                 }
             })
         };
-        let address = match index.kinds.meets(Kinds::INT) {
-            true => {
-                self.quickly(|e, slow| e.quick_item(target.address, index, false, slow), slow)?
-            }
-            false => slow(self)?,
-        };
-        Some(Found::At(address, target.word.borrow.or(keep.borrow()).within()))
+        if !index.kinds.meets(Kinds::INT) {
+            return slow(self).map(|address| (address.into(), borrow));
+        } else if !reads_packed {
+            let quick = |e: &mut Self, slow| e.quick_item(target.address, index, false, [slow; 2]);
+            return self.quickly(quick, slow).map(|address| (address.into(), borrow));
+        }
+        self.commit();
+        let (packed, otherwise) = (self.new_block(), self.new_block());
+        let (done, found) = self.block_with(&[I64; 2]);
+        let address = self.quick_item(target.address, index, false, [packed, otherwise]);
+        self.jump(done, &[address; 2]);
+        self.enter(packed);
+        let index = self.convert(index.bits, I64);
+        let spot = self.packed_item(target.address, index, otherwise);
+        self.jump(done, &[spot.variant, spot.address]);
+        self.cursor.func.layout.set_cold(otherwise);
+        self.enter(otherwise);
+        slow(self).inspect(|&address| self.jump(done, &[address; 2]));
+        self.enter(done);
+        self.path.failure = None;
+        Some((Spot { variant: found[0], address: found[1] }, borrow))
     }
 
     /// The length of an array, or else what `otherwise` gives.
@@ -251,8 +310,15 @@ impl Emitter<'_, '_> {
         otherwise: impl FnOnce(&mut Self) -> Option<Operand>,
     ) -> Option<Operand> {
         let is_array = self.is_variant(target.address, ARRAY);
-        let length =
-            |e: &mut Self| Some(e.read_word(target.address, ARRAY_LENGTH)).map(|n| e.of_int(n));
+        let length = |e: &mut Self| {
+            let (first, packed) =
+                (e.read_word(target.address, PAYLOAD), e.read_word(target.address, PACKED));
+            // One load serves both ways in which an array is held.
+            let packed = e.cursor.ins().iadd_imm_s(packed, i64::from(PACKED_LENGTH - ARRAY_LENGTH));
+            let holder = e.cursor.ins().select(first, target.address, packed);
+            let length = e.read_word(holder, ARRAY_LENGTH);
+            Some(e.of_int(length))
+        };
         self.fork(is_array, false, length, otherwise)
     }
 
@@ -261,7 +327,8 @@ impl Emitter<'_, '_> {
         if let Some(Value::Array(items)) = array.constant() {
             let kinds = items.iter().fold(Kinds::NONE, |all, item| all | Kinds::of(item));
             let view = Items {
-                first: self.entry(Entry::Constant(address(items.as_ptr()))),
+                first: self.entry(Entry::Constant(address(items.as_ptr()))).into(),
+                strides: None,
                 length: self.entry(Entry::Constant(items.len() as u64)),
                 kinds: if items.is_empty() { Kinds::UNIT } else { kinds },
                 borrow: Borrow::LASTING,
@@ -273,16 +340,42 @@ impl Emitter<'_, '_> {
         let is_array = self.is_variant(address, ARRAY);
         self.require(is_array)?;
         self.commit();
-        let [first, length] = [PAYLOAD, ARRAY_LENGTH].map(|offset| self.read_word(address, offset));
-        Some(Items { first, length, kinds: Kinds::ANY, borrow: word.borrow.within() })
+        let (kinds, borrow) = (Kinds::ANY, word.borrow.within());
+        let packed = if self.is_cell() { self.new_block() } else { self.bailout };
+        let (first, length) =
+            (self.first_value(address, packed), self.read_word(address, ARRAY_LENGTH));
+        if !self.is_cell() {
+            return Some(Items { first: first.into(), strides: None, length, kinds, borrow });
+        }
+        let ((done, found), stride) = (self.block_with(&[I64; 5]), self.int(VALUE_BYTES.into()));
+        self.jump(done, &[first, first, stride, stride, length]);
+        self.enter(packed);
+        let packed = self.read_word(address, PACKED);
+        let [length, shift] = [PACKED_LENGTH, PACKED_SHIFT].map(|at| self.read_word(packed, at));
+        let (first, none, one) = (self.first_packed(packed), self.int(0), self.int(1));
+        let stride = self.cursor.ins().ishl(one, shift);
+        self.jump(done, &[first.variant, first.address, none, stride, length]);
+        self.enter(done);
+        let first = Spot { variant: found[0], address: found[1] };
+        Some(Items { first, strides: Some([found[2], found[3]]), length: found[4], kinds, borrow })
     }
 
     /// Only where `index` is sure to be within the array.
     pub(super) fn load_item(&mut self, items: Items, index: ir::Value) -> Word {
-        let flags =
-            if items.borrow == Borrow::LASTING && !self.is_recursive { FIXED } else { PLAIN };
-        let address = self.element(items.first, index, VALUE_BYTES);
-        self.load_with(flags, address, items.kinds, items.borrow)
+        let Some(strides) = items.strides else {
+            let is_fixed = items.borrow == Borrow::LASTING && !self.is_recursive;
+            let (flags, address) = (
+                if is_fixed { FIXED } else { PLAIN },
+                self.element(items.first.address, index, VALUE_BYTES),
+            );
+            return self.load_with(flags, address, items.kinds, items.borrow);
+        };
+        let [variant, address] = strides.map(|stride| self.cursor.ins().imul(index, stride));
+        let spot = Spot {
+            variant: self.cursor.ins().iadd(items.first.variant, variant),
+            address: self.cursor.ins().iadd(items.first.address, address),
+        };
+        self.load(spot, items.kinds, items.borrow)
     }
 
     /// The address of a part, in a copy of the whole if another value shares that. With `adds`, a
@@ -314,7 +407,9 @@ impl Emitter<'_, '_> {
                     place.map(|place| place.bits)
                 };
                 match index.kinds.meets(Kinds::INT) {
-                    true => self.quickly(|e, slow| e.quick_item(whole, index, true, slow), slow),
+                    true => {
+                        self.quickly(|e, slow| e.quick_item(whole, index, true, [slow; 2]), slow)
+                    }
                     false => slow(self),
                 }
             }
@@ -323,31 +418,37 @@ impl Emitter<'_, '_> {
 
     /// Gives the row up unless there is an array at the address.
     pub(super) fn push_to(&mut self, array: ir::Value, item: Word) -> Option<()> {
-        let slow =
-            |e: &mut Self| e.call_store(stores::push as *const (), array, item).map(|()| array);
+        let push = if self.is_cell() { stores::push::<true> } else { stores::push::<false> };
         self.commit();
         if item.kinds == Kinds::BOXED {
-            return slow(self).map(drop);
+            return self.call_store(push as *const (), array, item);
         }
-        let quick = |e: &mut Self, slow| {
-            let (is_scalar, is_array) =
-                (e.is(item, item.kinds - Kinds::BOXED), e.is_variant(array, ARRAY));
-            e.guard(is_scalar, slow);
-            e.guard(is_array, slow);
-            let (first, length) = (e.read_word(array, PAYLOAD), e.read_word(array, ARRAY_LENGTH));
-            let has_header = e.compare_ints(IntCC::NotEqual, length, 0);
-            e.guard(has_header, slow);
-            let capacity = e.read_word(first, ARRAY_CAPACITY);
-            let has_room = e.cursor.ins().icmp(IntCC::UnsignedLessThan, length, capacity);
-            e.guard(Test::Flag(has_room), slow);
-            e.guard_owner(first, ARRAY_OWNERS, slow);
-            let (place, longer) =
-                (e.element(first, length, VALUE_BYTES), e.cursor.ins().iadd_imm_s(length, 1));
-            e.write_scalar(place, item, true);
-            e.cursor.ins().store(PLAIN, longer, array, ARRAY_LENGTH);
-            array
-        };
-        self.quickly(quick, slow).map(drop)
+        let (slow, done) = (self.new_block(), self.new_block());
+        let packed = if self.may_be_packed(item.kinds) { self.new_block() } else { slow };
+        let tests = [self.is(item, item.kinds - Kinds::BOXED), self.is_variant(array, ARRAY)];
+        tests.into_iter().for_each(|test| self.guard(test, slow));
+        let (first, length) =
+            (self.first_value(array, packed), self.read_word(array, ARRAY_LENGTH));
+        let has_header = self.compare_ints(IntCC::NotEqual, length, 0);
+        self.guard(has_header, slow);
+        let capacity = self.read_word(first, ARRAY_CAPACITY);
+        let has_room = self.cursor.ins().icmp(IntCC::UnsignedLessThan, length, capacity);
+        self.guard(Test::Flag(has_room), slow);
+        self.guard_owner(first, ARRAY_OWNERS, slow);
+        let (place, longer) =
+            (self.element(first, length, VALUE_BYTES), self.cursor.ins().iadd_imm_s(length, 1));
+        self.write_scalar(place, item, true);
+        self.cursor.ins().store(PLAIN, longer, array, ARRAY_LENGTH);
+        self.jump(done, &[]);
+        if packed != slow {
+            self.enter(packed);
+            self.push_packed(array, item, done, slow);
+        }
+        self.cursor.func.layout.set_cold(slow);
+        self.enter(slow);
+        self.call_store(push as *const (), array, item).inspect(|()| self.jump(done, &[]));
+        self.enter(done);
+        Some(())
     }
 }
 

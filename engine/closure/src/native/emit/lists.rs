@@ -237,12 +237,13 @@ impl Emitter<'_, '_> {
         is_full: bool,
         fill: Fill<Self, N>,
     ) -> Option<Word> {
-        fn serve<'v>(request: Request<'v, '_>) -> Option<Answer<'v>> {
+        fn serve<'v>(mut request: Request<'v, '_>) -> Option<Answer<'v>> {
             let capacity = match request.get(0) {
                 Value::Array(items) => items.len(),
                 _ => request.index(0)?,
             };
-            Some(Answer::New(Array::with_capacity(capacity).into()))
+            let array = request.machine().map(|machine| machine.new_array(capacity));
+            Some(Answer::New(array.unwrap_or_else(|| Array::with_capacity(capacity)).into()))
         }
         let capacity = match sources[0] {
             _ if !is_full => Operand::literal(&0_i64.into()),

@@ -17,6 +17,8 @@ use crate::native::plan::Entry;
 use crate::native::services::{Answer, BITS_OFFSET, CELL_BYTES, Request, Serve, Service};
 
 pub(super) const PLAIN: MemFlagsData = MemFlagsData::trusted();
+/// For a word that may start at any byte, as in an array of booleans.
+pub(super) const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 /// For memory that does not change during a launch.
 pub(super) const FIXED: MemFlagsData = PLAIN.with_readonly();
 /// For such memory at an address that is valid wherever it can be computed.

@@ -26,6 +26,7 @@ mod maths;
 mod memory;
 mod nulls;
 mod operand;
+mod packed;
 mod parts;
 mod results;
 mod sums;
@@ -234,7 +235,9 @@ impl Emitter<'_, '_> {
             Expr::Const(value) => Some(Operand::literal(value)),
             Expr::Local(slot) => self.local(*slot),
             Expr::Take(slot) => self.take(*slot),
-            Expr::Field(..) | Expr::Index(_) => self.find(expr).map(|found| self.settle(found)),
+            Expr::Field(..) | Expr::Index(_) => {
+                self.find(expr).and_then(|found| self.settle(found))
+            }
             Expr::Observed(profile, value) => self.observe(*profile, value),
             Expr::Unary(op, operand) => {
                 let operand = self.value(operand)?;

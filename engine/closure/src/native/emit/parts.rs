@@ -45,7 +45,7 @@ impl Emitter<'_, '_> {
                 if !self.program.passes_nulls {
                     return self.index(target, &index);
                 }
-                let target = [self.settle(target)];
+                let target = [self.settle(target)?];
                 let step = Step::Index(index);
                 self.unless_null(&target, |e| e.follow(&target[0], &step)).map(Found::Operand)
             }
@@ -74,7 +74,7 @@ impl Emitter<'_, '_> {
             _ if name == "len" => {
                 let target = self.target(target)?;
                 self.length_in(target, |e| {
-                    e.field_in(target, property).map(|found| e.settle(found))
+                    e.field_in(target, property).and_then(|found| e.settle(found))
                 })?
             }
             _ => return self.target(target).and_then(|target| self.field_in(target, property)),
@@ -87,7 +87,7 @@ impl Emitter<'_, '_> {
         {
             return item.map(Found::Operand);
         }
-        self.target(target).and_then(|target| self.item_in(target, index))
+        Some(Found::Item(self.target(target)?, self.word(index)?))
     }
 
     /// Gives `None`, having emitted nothing, for a target that must be looked at in memory.
@@ -174,11 +174,14 @@ impl Emitter<'_, '_> {
 
     pub(super) fn read_place(&mut self, place: &Place, steps: &[Step]) -> Option<Operand> {
         let root = Found::Operand(self.local(place.slot)?);
-        steps.iter().try_fold(root, |target, step| self.step(target, step)).map(|f| self.settle(f))
+        steps
+            .iter()
+            .try_fold(root, |target, step| self.step(target, step))
+            .and_then(|f| self.settle(f))
     }
 
     pub(super) fn follow(&mut self, target: &Operand, step: &Step) -> Option<Operand> {
-        self.step(Found::Operand(target.clone()), step).map(|found| self.settle(found))
+        self.step(Found::Operand(target.clone()), step).and_then(|found| self.settle(found))
     }
 
     fn step(&mut self, target: Found, step: &Step) -> Option<Found> {
