@@ -15,7 +15,7 @@ use clap::builder::FalseyValueParser;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use rhaisin_kernel::Location;
-use rhaisin_repl::{Run, report, run_code, run_file, run_prompt, run_stdin};
+use rhaisin_repl::{Run, is_data_file, reading, report, run_code, run_file, run_prompt};
 use rhaisin_session::{
     Error, Failure, Interrupt, Metered, Parameter, Settings, address_space, stack_bytes,
 };
@@ -26,8 +26,8 @@ static ALLOCATOR: Metered<mimalloc::MiMalloc> = Metered::new(mimalloc::MiMalloc)
 
 /// A Jupyter kernel and terminal REPL for Rhai, with parallel tables built in.
 ///
-/// Without a command it opens the REPL, or runs piped input as a script. `rhaisin FILE` is short
-/// for `rhaisin run FILE`, so a script can start with `#!/usr/bin/env rhaisin`.
+/// Without a command it opens the REPL, or runs piped input as a script. `rhaisin FILE` opens
+/// a data file and runs any other, so a script can start with `#!/usr/bin/env rhaisin`.
 #[derive(Parser)]
 #[command(version)]
 struct CommandLine {
@@ -96,6 +96,15 @@ enum Command {
         #[arg(long)]
         echo: bool,
     },
+    /// Open the REPL with data files, each in a variable of its name
+    Open {
+        /// Whatever `read` takes
+        #[arg(required = true, value_hint = ValueHint::AnyPath)]
+        files: Vec<String>,
+        /// Run this code on them and show its value
+        #[arg(short = 'e', long = "eval", value_name = "CODE", allow_hyphen_values = true)]
+        code: Option<String>,
+    },
     /// Register the kernel and open JupyterLab
     Lab {
         /// A notebook or a folder, and any options for JupyterLab
@@ -104,7 +113,7 @@ enum Command {
     },
     /// Print the script that makes a shell complete this command
     Completions { shell: clap_complete::Shell },
-    /// Register the kernel with Jupyter, with any flags given here
+    /// Register the kernel, with any flags given here, and its extension with Jupyter
     Install(Place),
     /// Print the class path for compiling a Giraph app
     GiraphClasspath,
@@ -138,7 +147,8 @@ struct Place {
 fn main() -> ExitCode {
     fit_allocator();
     let command_line = parse(std::env::args_os().collect());
-    if command_line.code.is_some() && command_line.command.is_some() {
+    let takes_code = matches!(command_line.command, None | Some(Command::Open { code: None, .. }));
+    if command_line.code.is_some() && !takes_code {
         CommandLine::command().error(ErrorKind::ArgumentConflict, "`-e` takes no command").exit();
     }
     return_freed_memory();
@@ -151,17 +161,18 @@ fn main() -> ExitCode {
     }
 }
 
-/// A file in the place of a command is run.
+/// A file in the place of a command is opened or run.
 fn parse(mut arguments: Vec<OsString>) -> CommandLine {
     CommandLine::try_parse_from(&arguments).unwrap_or_else(|error| {
         let unknown = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
-        let is_script = |argument: &OsString| {
+        let is_file = |argument: &OsString| {
             let path = Path::new(argument);
             unknown.as_deref() == argument.to_str()
-                && (path.is_file() || path.extension().is_some())
+                && (path.exists() || path.extension().is_some() || path.components().count() > 1)
         };
-        let Some(place) = arguments.iter().position(is_script) else { error.exit() };
-        arguments.insert(place, "run".into());
+        let Some(place) = arguments.iter().position(is_file) else { error.exit() };
+        let is_data = unknown.as_deref().is_some_and(is_data_file);
+        arguments.insert(place, if is_data { "open" } else { "run" }.into());
         CommandLine::parse_from(arguments)
     })
 }
@@ -216,17 +227,24 @@ fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure>
             Ok(())
         }
         (Some(Command::Kernel { connection_file, .. }), _) => {
-            Ok(rhaisin_kernel::serve(&connection_file, settings)?)
+            Ok(rhaisin_kernel::serve(&connection_file, settings, cfg!(feature = "wheel"))?)
         }
         (Some(Command::GiraphClasspath), _) => {
             println!("{}", rhaisin_giraph::class_path()?.display());
             Ok(())
         }
         (Some(Command::Worker), _) => Ok(rhaisin_session::work(settings)?),
-        (None, Some(code)) => run_code(&settings, &code),
-        (None, None) if std::io::stdin().is_terminal() => run_prompt(&settings),
-        (None, None) => run_stdin(&settings),
+        (Some(Command::Open { files, code: own }), code) => open(&settings, &files, own.or(code)),
+        (None, code) => open(&settings, &[], code),
     }
+}
+
+fn open(settings: &Settings, files: &[String], code: Option<String>) -> Result<(), Failure> {
+    let reads = reading(files).into_iter();
+    if code.is_none() && std::io::stdin().is_terminal() {
+        return run_prompt(settings, reads.map(|(name, read)| format!("{read} {name}")).collect());
+    }
+    run_code(settings, &Vec::from_iter(reads.map(|(_, read)| read)).join("\n"), code)
 }
 
 impl Flags {

@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -34,7 +35,7 @@ def serve(rhaisin):
     env = {k: v for k, v in rhaisin.env.items() if not k.startswith("JUPYTER")}
     env |= {f"JUPYTER_{name}_DIR": str(home) for name in ("DATA", "CONFIG", "RUNTIME")}
     env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
-    command = [*rhaisin.command, "lab", *QUIET_SERVER]
+    command = [*rhaisin.command, "lab", "--expose-app-in-browser", *QUIET_SERVER]
     with subprocess.Popen(command, cwd=rhaisin.folder, env=env) as server:
         try:
             while not (home / f"jpserver-{server.pid}-open.html").exists():
@@ -53,6 +54,12 @@ def browse(width=1100, height=900):
         browser.close()
 
 
+def write_notebook(path, *cells):
+    kernel = {"name": "rhaisin", "display_name": "Rhaisin", "language": "rhai"}
+    cells = [nbformat.v4.new_code_cell(code) for code in [*cells, ""]]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+
+
 class Notebook:
     def __init__(self, page, server, name):
         self.page = page
@@ -62,6 +69,10 @@ class Notebook:
 
     def wait_until_idle(self):
         expect(self.page.get_by_text("Rhaisin | Idle")).to_be_visible()
+
+    def command(self, name, **arguments):
+        """Starts one of those in JupyterLab's menus."""
+        self.page.evaluate("given => { jupyterapp.commands.execute(...given) }", [name, arguments])
 
     def type(self, code):
         """Puts code in the last cell, and gives that cell."""

@@ -170,6 +170,7 @@ class Packing(Sharing):
             "same(<row>).filter(|e, i| i < 36 || <test>)",
             "same(<row>).zip(<row>, |p, q| <item p:item q:item>)",
             "(<row> + <row>).extract(2, 45)",
+            *["list(<int> % 50..40)", "list(-3..=<int> % 50)", "list(<row>)"],
         ],
         "test": ["<int> % 2 == 0", "b[<place>]", "<row> == <row>", "<item> in <row>", "n > 40"],
         "@row": ["m.row", "g[<place>]", "h[<place>]"],
@@ -185,6 +186,6 @@ class Packing(Sharing):
             *["s[1..2] = <int>", 's -= "1"', "s = s - '2' + `t`", "s[<int> % 2] = 'é'"],
             "for e in <row> { if e == <item> { n += 1; } }",
             "for e in y { n = (n + e.to_int()) % 100; }",
-            "print([r.dot(r), k.std(), b.sum(), k.index_of(<int>), r.min(), r.median()])",
+            "print([r.dot(r), k.std(), b.sum(), b.count(), k.index_of(<int>), r.min(), r.median()])",
         ],
     }

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ import zmq
 from conftest import BINARY
 from jupyter_client.session import Session
 from kernel_client import TIMEOUT
+from nbconvert.filters import clean_html
 
 
 def report(answer):
@@ -60,14 +62,15 @@ def test_an_idle_interrupt_is_harmless(kernel):
 def test_control_and_heartbeat_answer_while_a_cell_runs(kernel):
     kernel.start("loop {}")
     info = kernel.ask("kernel_info_request", "control").reply["language_info"]
-    assert info["codemirror_mode"] == info["pygments_lexer"] == "rust"
+    assert info["name"] == info["codemirror_mode"]["name"] == "rhai"
     assert kernel.client.hb_channel.is_beating()
 
 
 def test_a_failure_aborts_only_what_was_queued(kernel):
     requests = [kernel.client.execute(code) for code in ["sleep(0.3); throw 1", "let ran = 1"]]
     replies = [kernel.answer(request).reply for request in requests]
-    assert [(r["status"], r["execution_count"]) for r in replies] == [("error", 1), ("aborted", 1)]
+    assert (replies[0]["status"], replies[0]["execution_count"]) == ("error", 1)
+    assert replies[1] == {"status": "aborted"}
     assert kernel.run('is_def_var("ran")').result == "false"
     kernel.client.execute("sleep(0.3); throw 1", stop_on_error=False)
     assert kernel.run("2").result == "2"
@@ -118,6 +121,53 @@ def test_silent_cells_and_user_expressions(kernel):
     assert answer.reply["user_expressions"]["y"]["data"] == {"text/plain": "3"}
 
 
+def test_tools_leave_the_last_value_alone(kernel):
+    kernel.run("[1, 2, 3]", user_expressions={"other": '"text"'})
+    kernel.run("let x = 5", silent=True)
+    kernel.run("x", silent=True)
+    assert kernel.run(".len()").result == "3"
+
+
+def test_the_last_value_is_ans_until_a_script_takes_that_name(kernel):
+    kernel.run("20 + 1")
+    kernel.run("let old = || ans; missing")
+    assert kernel.run("parallelize([2]).map_values(|v| v * ans).get(0)").result == "42"
+    assert kernel.run("[ans, old.call()]").result == "[42, 21]"
+    kernel.run('let ans = "mine"; [7, 8]')
+    assert kernel.run(".len()").result == "2"
+    assert kernel.run("ans").result == '"mine"'
+    assert "last_value" not in kernel.run(":vars").result
+
+
+def test_a_leading_dot_goes_on_from_a_let(kernel):
+    kernel.run("let numbers = [3, 1, 2]")
+    assert "`numbers` now holds" in kernel.run(".map(|n| n * 10)").printed
+    kernel.run("  .sorted();")
+    assert kernel.run(".len()").result == "3"
+    assert kernel.run("numbers").result == "[10, 20, 30]"
+
+
+def test_commands_and_options_may_follow_comments(kernel):
+    page = kernel.run("?map_values").result
+    for code in ["map_values?", "// what is this\n/* é */ ?map_values", "#| echo: é\nmap_values?"]:
+        assert kernel.run(code).result == page
+    assert "took" in kernel.run("// slow?\n:time 1").printed
+    assert kernel.run("#| label: a\n#| echo: false\n`\n#| kept`").result == '"#| kept"'
+    assert "cell 6:2:1" in report(kernel.run("#| label: é\nmissing"))
+
+
+def test_quit_leaves_the_shutdown_to_the_client(kernel):
+    kernel.run("let x = 1;")
+    assert kernel.run(":quit").reply["payload"] == [{"source": "ask_exit", "keepkernel": False}]
+    assert kernel.run('is_def_var("x")').result == "false"
+
+
+def test_an_error_is_marked_within_its_line(kernel):
+    lines = kernel.run(f'let s = "{"é" * 300}"; s + missing + 1').reply["traceback"]
+    assert re.search(r'\| …é+"; s \+ (\x1b\[[\d;]+m)+missing\x1b\[0m \+ 1$', lines[2])
+    assert "^" not in "".join(lines)
+
+
 def test_printed_text_is_batched_and_whole(kernel):
     answer = kernel.run("for i in 0..20000 { print(i); }")
     assert answer.printed == "".join(f"{i}\n" for i in range(20000))
@@ -144,47 +194,6 @@ def test_cursors_count_code_points_and_may_overshoot(kernel):
         assert (reply["cursor_start"], reply["cursor_end"]) == (5, 11)
 
 
-COMPLETIONS = {
-    "t.sub": ["subtract_by_key"],
-    "t.filter(|k, v| true).glo": ["glom"],
-    "row.al": ["alpha"],
-    "parallelize([], #{part": ["partition"],
-    "WorkMode::S": ["STANDALONE"],
-    'read_csv("rai': ["rain.csv"],
-    'table("sa': ["saved"],
-    ":ta": [":tables"],
-    "tasks::wo": ["word_count"],
-    "flights.filter(|k, f| f.dep": ["dep_delay"],
-    'plot(flights, #{x: "de': ["dep_delay"],
-    'plot(flights, #{kind: "h': ["heatmap", "histogram"],
-    'flights.group_by(["de': ["dep_delay"],
-    'flights.head().group_by("a").summ': ["summarize"],
-    'flights.summarize(|g| #{m: g.std("de': ["dep_delay"],
-    'flights.window(|g| #{m: g.column("de': ["dep_delay"],
-    'flights.derive(|f| #{delta: 1}).sort_by("de': ["delta", "dep_delay"],
-    "flights.derive(|f| #{delta: 1}).filter(|f| f.del": ["delta"],
-    'flights["de': ["dep_delay"],
-    "flights.rename(#{de": ["dep_delay"],
-    'flights.cast(#{dep_delay: "da': ["date", "datetime"],
-    'flights.join(planes, #{left_on: "de': ["dep_delay", "design"],
-    'flights.len(); planes.select("de': ["design"],
-    'flights.join(planes, #{how: "a': ["anti", "asof"],
-    'floor_time(0, "m': ["minute", "month"],
-    'read("rai': ["rain.csv"],
-}
-
-
-def test_completion_knows_its_context(kernel, tmp_path):
-    (tmp_path / "rain.csv").touch()
-    kernel.run('let t = table("saved", "n"); let row = #{alpha: 1};')
-    kernel.run("let flights = parallelize([#{dep_delay: 1}]);")
-    kernel.run("let planes = to_rows(#{design: [1]});")
-    for code, matches in COMPLETIONS.items():
-        assert kernel.ask("complete_request", code=code).reply["matches"] == matches, code
-    page = kernel.ask("inspect_request", code="t.take(3, ").reply["data"]["text/plain"]
-    assert page.startswith("table.take(n")
-
-
 def test_a_long_cell_has_one_bar_that_ends_empty(kernel):
     answer = kernel.run("parallelize(0..4000).map_values(|n| { sleep(0.003); n }).count()")
     kinds, bars = zip(*answer.bars, strict=True)
@@ -195,6 +204,11 @@ def test_a_long_cell_has_one_bar_that_ends_empty(kernel):
     assert len(set(shares)) > 1
     assert bars[-1]["data"] == {}
     assert answer.result == "4000"
+    assert answer.of("clear_output") == [{"wait": False}]
+    slow = "parallelize([1]).map_values(|n| { sleep(1); n });"
+    assert kernel.run(slow, allow_stdin=False).bars == []
+    after_text = kernel.run(f"print(1); {slow}")
+    assert (after_text.bars[-1][1]["data"], after_text.of("clear_output")) == ({}, [])
     assert kernel.run("sleep(1)").bars == []
 
 
@@ -202,7 +216,10 @@ def test_html_is_escaped_and_fit_for_an_untrusted_notebook(kernel):
     (result,) = kernel.run('[#{"<b>": "<script>alert(1)</script>"}]').of("execute_result")
     html = result["data"]["text/html"]
     assert "&lt;script&gt;" in html
-    assert not re.search("<script|<style|<b>|color", html)
+    assert "&lt;b&gt;" in html
+    assert not re.search("<script|<style|color", html)
+    # An export with sanitising escapes the tags that it does not know.
+    assert clean_html(html).count("&lt;") == html.count("&lt;")
     assert set(result["data"]) == {"text/html", "text/plain"}
 
 
@@ -212,22 +229,25 @@ def test_jupyter_run_passes_on_its_arguments(jupyter_path, rhaisin):
     assert subprocess.check_output(command, timeout=TIMEOUT) == b"42\n"
 
 
-def test_the_kernel_ends_with_its_parent(tmp_path):
+@pytest.mark.parametrize("independent", [False, True])
+def test_the_kernel_ends_with_its_parent_unless_it_is_independent(tmp_path, independent):
     launcher = f"""
-import subprocess, time, jupyter_client
+import subprocess, jupyter_client
 file, _ = jupyter_client.write_connection_file("{tmp_path}/c.json", ip="127.0.0.1")
 quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(subprocess.Popen(["{BINARY}", "kernel", "--connection-file", file], **quiet).pid)
-time.sleep(1)
+command = ["{BINARY}", "kernel", "--connection-file", file]
+print(jupyter_client.launch_kernel(command, independent={independent}, **quiet).pid)
 """
-    pid = int(subprocess.check_output([sys.executable, "-c", launcher]))
-    deadline = time.monotonic() + TIMEOUT
-    try:
-        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
-            assert time.monotonic() < deadline
+    kernel = psutil.Process(int(subprocess.check_output([sys.executable, "-c", launcher])))
+    deadline = time.monotonic() + (3 if independent else TIMEOUT)
+    with suppress(psutil.NoSuchProcess):
+        while kernel.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                kernel.terminate()
+                assert independent
+                return
             time.sleep(0.1)
-    except psutil.NoSuchProcess:
-        pass
+    assert not independent
 
 
 def test_a_suspended_subscriber_loses_messages_and_holds_up_no_other(kernel):

@@ -4,7 +4,7 @@ import re
 
 import nbformat
 import pytest
-from lab import CHROMIUM, Notebook, browse, serve
+from lab import CHROMIUM, Notebook, browse, serve, write_notebook
 from playwright.sync_api import expect
 
 
@@ -13,12 +13,10 @@ def test_a_session_in_jupyterlab(rhaisin):
     with serve(rhaisin) as server, browse(height=2400) as page:
         # The tour was put there unsigned, so its saved outputs are not trusted.
         tour = Notebook(page, server, "tour.ipynb")
-        expect(tour.cells.locator("th", has_text="degrees").first).to_be_visible()
+        expect(tour.cells.locator("td b", has_text="degrees").first).to_be_visible()
         expect(tour.cells.locator("img").first).to_have_js_property("naturalWidth", 1440)
 
-        kernel = {"kernelspec": {"name": "rhaisin", "display_name": "Rhaisin"}}
-        blank = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()], metadata=kernel)
-        nbformat.write(blank, rhaisin.folder / "new.ipynb")
+        write_notebook(rhaisin.folder / "new.ipynb")
         notebook = Notebook(page, server, "new.ipynb")
 
         table = notebook.run(

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import nbformat
 from conftest import ROOT
+from nbformat.v4 import new_code_cell, new_notebook
 
 
 def run(*command, **options):
@@ -63,3 +64,14 @@ def test_a_wheel_is_enough_for_jupyter(rhaisin):
     jupyter, options = [sys.executable, "-m", "jupyter"], {"env": env, "cwd": rhaisin.folder}
     assert str(prefix) in run(*jupyter, "kernelspec", "list", **options)
     run(*jupyter, "nbconvert", "--execute", "--inplace", "tour.ipynb", **options)
+    assert (prefix / "share/jupyter/labextensions/rhaisin/package.json").exists()
+
+    (env["PYTHONPATH"],) = map(str, prefix.glob("lib/python*/site-packages"))
+    html = run(*jupyter, "nbconvert", "--to", "html", "--stdout", "tour.ipynb", **options)
+    assert '<span class="si">${</span>' in html
+    kernel = {"kernelspec": {"name": "rhaisin", "display_name": "Rhaisin", "language": "rhai"}}
+    cells = [new_code_cell("let n = 1;", metadata={"tags": ["parameters"]}), new_code_cell("n + 2")]
+    nbformat.write(new_notebook(cells=cells, metadata=kernel), rhaisin.folder / "in.ipynb")
+    run(sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb", "-p", "n", "40", **options)
+    (output,) = nbformat.read(rhaisin.folder / "out.ipynb", 4).cells[-1].outputs
+    assert output.data["text/plain"] == "42"

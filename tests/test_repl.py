@@ -1,5 +1,7 @@
 """The REPL in a pseudo-terminal, read off an emulated screen."""
 
+import base64
+import re
 import time
 
 import pexpect
@@ -8,19 +10,20 @@ import pytest
 
 
 class Terminal:
-    def __init__(self, rhaisin, columns=80, **env):
+    def __init__(self, rhaisin, columns=80, arguments=(), cell=1, **env):
         self.screen = pyte.Screen(columns, 100)
         self.stream = pyte.Stream(self.screen)
         self.process = pexpect.spawn(
             rhaisin.command[0],
+            list(arguments),
             cwd=rhaisin.folder,
             env=rhaisin.env | env,
             dimensions=(100, columns),
             encoding="utf-8",
         )
         self.screen.write_process_input = self.process.send
-        self.cell = 1
-        self.wait_for("[1]")
+        self.cell, self.received = cell, ""
+        self.wait_for(f"[{cell}]")
 
     @property
     def text(self):
@@ -31,7 +34,9 @@ class Terminal:
         while text not in self.text:
             assert time.monotonic() < deadline, self.text
             try:
-                self.stream.feed(self.process.read_nonblocking(65536, 0.1))
+                received = self.process.read_nonblocking(65536, 0.1)
+                self.received += received
+                self.stream.feed(received)
             except pexpect.TIMEOUT:
                 pass
 
@@ -145,3 +150,92 @@ def test_code_is_coloured_unless_no_color_is_set(open_terminal):
         terminal.enter('let x = "a" + nothing;\r')
     assert {"magenta", "green"} <= coloured.colours()
     assert plain.colours() == {"default"}
+
+
+def test_blocks_indent_themselves_and_alt_enter_adds_a_line(open_terminal):
+    terminal = open_terminal()
+    shown = terminal.enter("let f = |x| {\rif x {\r[\r1\r]\r}\r};\x1b\rf.call(true)\r")
+    assert shown.splitlines() == [
+        *["let f = |x| {", "    if x {", "        [", "            1", "        ]", "    }", "};"],
+        *["f.call(true)", "[1]"],
+    ]
+    assert terminal.enter("{ `a\r}`.len() }\r").endswith("\n3")
+    assert "error" in terminal.enter("{ 1 +\r\r\r")
+
+
+def test_save_writes_a_script_that_gives_the_same(rhaisin, open_terminal):
+    terminal = open_terminal()
+    cells = ["fn f() { 1 }", "let a = [f()]", ".map(|n| n + 1);", "oops", "fn f() { 5 }", ":vars"]
+    for cell in [*cells, ":time a[0] + f()", "-ans"]:
+        terminal.enter(cell + "\r")
+    assert "not the name of a script" in terminal.enter(":save data.csv\r")
+    assert "saved 6 cells" in terminal.enter(":save s.rhai\r")
+    result = rhaisin.call("s.rhai")
+    assert (result.stdout, result.stderr) == ("7\n-7\n", "")
+    assert open_terminal().enter(":load s.rhai\r").endswith("\n7\n-7")
+
+
+def test_edit_runs_what_the_editor_leaves(rhaisin, open_terminal):
+    terminal = open_terminal(EDITOR="sed -i s/oops/20/", VISUAL="")
+    terminal.enter("oops + 1\r")
+    assert terminal.enter(":edit\r") == ":edit\n> 20 + 1\n21"
+    assert terminal.enter("\x1b[A * 2\r") == "20 + 1 * 2\n22"
+    rhaisin.write("a; b.rhai", "oops * 3")
+    assert terminal.enter(":edit a; b.rhai\r").endswith("\n60")
+    assert "nothing was run" in open_terminal(VISUAL="false").enter(":edit\r")
+
+
+def test_view_scrolls_sorts_and_searches(open_terminal):
+    terminal = open_terminal(columns=70)
+    wide = "`${r.value} and a text that is too long for its column`"
+    terminal.enter(
+        f"let t = to_rows(0..5000).derive(|r| #{{a: {wide}, b: {wide}, z: -r.value}});\r"
+    )
+    steps = [
+        (":view t\r", "row 1 of 5,000 · column 1 of 4"),
+        ("jj ", "value: 98"),
+        ("G", "value: 4999"),
+        ("$", "z: -4999"),
+        ("sj", "z: -4998"),
+        ("s", "z: 0"),
+        ("/123 AND\r", 'row 1 of 5 with "123 AND", from 5,000'),
+        ("G", "z: -4123"),
+        ('/"${\r', "row 0 of 0"),
+        ("\x1b", "row 1 of 5,000"),
+    ]
+    for keys, shown in steps:
+        terminal.process.send(keys)
+        terminal.wait_for(shown)
+    terminal.process.send("q6 * 7\r")
+    terminal.wait_for("[3]")
+    assert terminal.received.count("\x1b[?1049h") == terminal.received.count("\x1b[?1049l") == 1
+
+
+def test_a_data_file_opens_the_prompt(rhaisin, open_terminal):
+    rhaisin.write("rain.txt", "city;mm\nOslo;763\n")
+    terminal = open_terminal(arguments=["rain.txt"], cell=2)
+    assert "Oslo" in terminal.text
+    assert terminal.enter('rain.sum("m\t")\r').endswith("\n763")
+
+
+@pytest.mark.parametrize(
+    ("env", "pattern"),
+    [
+        ({"TERM": "xterm-kitty"}, r"\x1b_G[^;]*;(.*?)\x1b\\"),
+        ({"TERM_PROGRAM": "iTerm.app"}, r"\x1b]1337;File=inline=1[^:]*:(.*?)\x07"),
+    ],
+)
+def test_a_terminal_that_shows_images_gets_the_png(rhaisin, open_terminal, env, pattern):
+    terminal = open_terminal(**env)
+    terminal.process.send('let p = plot([1, 4, 9]); p.save("p.png"); display(p); 6 * 7\r')
+    terminal.process.expect("42\r\n")
+    sent = base64.b64decode("".join(re.findall(pattern, terminal.process.before)))
+    assert sent == (rhaisin.folder / "p.png").read_bytes()
+
+
+def test_a_terminal_that_says_it_has_sixels_gets_them(open_terminal):
+    terminal = open_terminal()
+    terminal.process.send("plot([1, 4, 9])\r")
+    terminal.process.expect_exact("\x1b[c")
+    terminal.process.send("\x1b[?62;4;22c")
+    terminal.process.expect(r'\x1bP[\d;]*q"1;1;640;\d+#')

@@ -5,7 +5,8 @@ import subprocess
 
 import nbformat
 import pytest
-from conftest import BINARY
+from conftest import BINARY, ROOT
+from nbconvert import ScriptExporter
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 
@@ -121,3 +122,35 @@ def test_a_file_that_is_no_rhai_notebook_is_named_and_left(rhaisin, content, mes
     assert (result.returncode, file.read_text()) == (1, content)
     assert message in result.stderr
     assert "n.ipynb" in result.stderr
+
+
+def test_a_notebook_that_jupyter_exports_runs_as_a_script(rhaisin):
+    tour = ROOT / "notebooks/tour.ipynb"
+    script = rhaisin.write("tour.rhai", ScriptExporter().from_filename(tour)[0])
+    exported, original = rhaisin.call(script), rhaisin.call(tour)
+    assert (exported.returncode, exported.stdout) == (0, original.stdout)
+    assert "runs as the cells of a notebook" in exported.stderr
+
+
+def test_a_script_is_cut_into_cells_only_if_it_could_not_run_whole(rhaisin):
+    cells = ["fn f() { 1 }", "fn f() { 2 }", "f()", "[ans, 5]", ".len()", "-ans", "// a\n?f", "ans"]
+    script = "\n\n".join(cells)
+    assert rhaisin.run(script).splitlines() == [
+        *["2", "[2, 5]", "2", "-2", "fn f(), defined in stdin", "-2"]
+    ]
+    assert "stdin:18:1" in rhaisin.error(script + "\n\nmissing")
+    assert rhaisin.run("1\n\nif true { exit(); }\n\n2\n\nprint(3)") == "1\n"
+    whole = rhaisin.call(stdin="let a = [f()];\n\nfn f() { 7 }\n\na\n\n[0]\n\n- 1")
+    assert (whole.stdout, whole.stderr) == ("6\n", "")
+    assert ";" in rhaisin.error("let a = 1\nlet b = 2")
+
+
+def test_a_data_file_in_the_place_of_a_command_is_read(rhaisin):
+    rhaisin.write("Sales 2024.csv", "n\n1\n2\n")
+    rhaisin.write("if.json", '[{"n": 5}]')
+    rhaisin.write('2 "b".csv', "n\n7\n")
+    code = '[sales_2024, data_if, data_2_b].map(|rows| rows.sum("n"))'
+    files = ["Sales 2024.csv", "if.json", '2 "b".csv']
+    assert rhaisin.call(*files, "-e", code).stdout == "[3, 5, 7]\n"
+    assert rhaisin.call(*files, stdin=code).stdout == "[3, 5, 7]\n"
+    assert rhaisin.call(rhaisin.write("script.txt", "6 * 7")).stdout == "42\n"

@@ -28,9 +28,18 @@ pub(crate) struct RunningCell {
     pub(crate) origin: Origin,
     pub(crate) is_silent: bool,
     pub(crate) allows_input: bool,
-    /// The id of the output that holds its progress bar, once there is one.
-    pub(crate) bar: Mutex<Option<String>>,
+    pub(crate) outputs: Mutex<Outputs>,
 }
+
+#[derive(Default)]
+pub(crate) struct Outputs {
+    /// The id of the one that holds the progress bar, if there is one.
+    bar: Option<String>,
+    has_others: bool,
+}
+
+/// The extension knows a bar by this start of its id, and keeps it out of the notebook.
+const BAR_PREFIX: &str = "rhaisin-progress-";
 
 /// A cell that writes faster than its client reads is held back at this much.
 const MAX_UNSENT_BYTES: usize = 8 << 20;
@@ -59,27 +68,38 @@ impl CellConsole {
 
 impl Console for CellConsole {
     fn write(&self, stream: Stream, text: &str) {
+        self.cell.read().outputs.lock().has_others = true;
         self.send(|origin| self.outbox.print(origin, stream, text));
     }
 
     fn display(&self, shown: &Shown) {
+        self.cell.read().outputs.lock().has_others = true;
         self.publish(output("display_data", shown.bundle()));
     }
 
-    /// An output cannot be removed, but one without any form takes no room.
+    /// Outputs can be removed only all at once. Among others, a bar is left as one without any form,
+    /// which takes no room. A client that takes no input has no one watching, and gets no bar.
     fn progress(&self, bar: Option<&Bar>) {
-        let (kind, id) = match &mut *self.cell.read().bar.lock() {
-            Some(id) => ("update_display_data", id.clone()),
-            none => ("display_data", none.insert(Uuid::new_v4().to_string()).clone()),
-        };
+        let cell = self.cell.read();
+        if !cell.allows_input {
+            return;
+        }
+        let mut outputs = cell.outputs.lock();
+        let kind = if outputs.bar.is_some() { "update_display_data" } else { "display_data" };
+        let id = outputs.bar.get_or_insert_with(|| format!("{BAR_PREFIX}{}", Uuid::new_v4()));
         let nothing = || Bundle { data: json!({}), metadata: json!({}) };
         let mut content = output(kind, bar.map_or_else(nothing, Bar::bundle));
         content.fields["transient"] = json!({"display_id": id});
         self.publish(content);
+        if bar.is_none() && !outputs.has_others {
+            outputs.bar = None;
+            self.publish(ClearOutput { wait: false });
+        }
     }
 
     fn clear(&self, wait: bool) {
-        *self.cell.read().bar.lock() = None;
+        // Outputs that wait to be cleared are still to be seen.
+        *self.cell.read().outputs.lock() = Outputs { bar: None, has_others: wait };
         self.publish(ClearOutput { wait });
     }
 
@@ -88,6 +108,7 @@ impl Console for CellConsole {
         if !cell.allows_input {
             return Err(Error::new("this client cannot ask for input"));
         }
+        cell.outputs.lock().has_others = true;
         // What was printed should stand above the prompt, which travels on another socket.
         let start = Instant::now();
         self.wait_while(|| self.outbox.unsent_bytes() > 0 && start.elapsed().as_secs() < 1);

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use jupyter_protocol::{
-    CodeMirrorMode, HelpLink, InterruptReply, KernelInfoReply, LanguageInfo, ReplyStatus,
-    ShutdownReply,
+    HelpLink, InterruptReply, KernelInfoReply, LanguageInfo, ReplyStatus, ShutdownReply,
 };
 use rhaisin_session::{BANNER, Interrupt};
 use serde_json::json;
@@ -16,6 +15,8 @@ use crate::wire::{Content, PROTOCOL_VERSION, Request};
 pub(crate) struct Control {
     pub(crate) interrupt: Interrupt,
     pub(crate) shutdown: Arc<Notify>,
+    /// Whether Pygments has been given a lexer for Rhai.
+    pub(crate) has_lexer: bool,
 }
 
 impl Control {
@@ -23,7 +24,7 @@ impl Control {
     pub(crate) fn answer(&self, request: &Request) -> Option<Content> {
         let (status, error) = (ReplyStatus::Ok, None);
         Some(match request.kind.as_str() {
-            "kernel_info_request" => kernel_info().into(),
+            "kernel_info_request" => kernel_info(self.has_lexer),
             "interrupt_request" => {
                 self.interrupt.raise();
                 InterruptReply { status, error }.into()
@@ -44,8 +45,8 @@ pub(crate) fn refusal(request: &Request, reason: &str) -> Option<Content> {
     Some(Content { kind: request.reply_kind()?, fields })
 }
 
-fn kernel_info() -> KernelInfoReply {
-    KernelInfoReply {
+fn kernel_info(has_lexer: bool) -> Content {
+    let mut reply = Content::from(KernelInfoReply {
         status: ReplyStatus::Ok,
         protocol_version: PROTOCOL_VERSION.to_owned(),
         implementation: "rhaisin".to_owned(),
@@ -53,11 +54,11 @@ fn kernel_info() -> KernelInfoReply {
         language_info: LanguageInfo {
             name: "rhai".to_owned(),
             version: "1.27".to_owned(),
-            mimetype: Some("text/x-rustsrc".to_owned()),
+            mimetype: Some("text/x-rhai".to_owned()),
             file_extension: Some(".rhai".to_owned()),
-            // No front end knows Rhai, and Rust is the nearest that they all do.
-            pygments_lexer: Some("rust".to_owned()),
-            codemirror_mode: Some(CodeMirrorMode::Simple("rust".to_owned())),
+            // Of the lexers that Pygments has itself, Rust's makes the fewest mistakes.
+            pygments_lexer: Some(if has_lexer { "rhai" } else { "rust" }.to_owned()),
+            codemirror_mode: None,
             nbconvert_exporter: None,
         },
         banner: BANNER.to_owned(),
@@ -67,5 +68,9 @@ fn kernel_info() -> KernelInfoReply {
         }],
         debugger: false,
         error: None,
-    }
+    });
+    // Where JupyterLab lacks the name it takes the type. Some clients need a version.
+    reply.fields["language_info"]["codemirror_mode"] =
+        json!({"name": "rhai", "mime": "text/x-swift", "version": 1});
+    reply
 }

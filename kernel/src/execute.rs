@@ -6,7 +6,7 @@ use jupyter_protocol::{
     ErrorOutput, ExecuteInput, ExecuteReply, ExecuteRequest, ExpressionResult, Payload, ReplyError,
     ReplyStatus,
 };
-use rhaisin_session::{Failure, NOTEBOOK_WIDTH, Outcome, Shown};
+use rhaisin_session::{Console, Failure, NOTEBOOK_WIDTH, Outcome, Session, Shown, Stream};
 use serde_json::json;
 
 use crate::console::{RunningCell, output};
@@ -27,7 +27,7 @@ impl Shell {
             origin: request.origin.clone(),
             is_silent: cell.silent,
             allows_input: cell.allow_stdin,
-            bar: None.into(),
+            outputs: Default::default(),
         };
         let is_stored = cell.store_history && !cell.silent;
         let number = self.history.len() + usize::from(is_stored);
@@ -36,7 +36,8 @@ impl Shell {
 
         let (mut reply, mut kept) = (ExecuteReply::default(), String::new());
         let name = if is_stored { format!("cell {number}") } else { "cell".to_owned() };
-        match self.session.execute(&name, &cell.code) {
+        let run = if cell.silent { Session::execute_aside } else { Session::execute };
+        match run(&mut self.session, &name, &cell.code) {
             Ok(Outcome::Done(None)) => {}
             Ok(Outcome::Done(Some(shown))) => {
                 kept = shown.text(NOTEBOOK_WIDTH).chars().take(KEPT_OUTPUT_CHARS).collect();
@@ -44,9 +45,12 @@ impl Shell {
                 result.fields["execution_count"] = number.into();
                 self.console.publish(result);
             }
+            // The client shuts the kernel down. If it ended by itself, it would count as having died.
             Ok(Outcome::Quit) => {
+                self.session.reset();
+                self.console.write(Stream::Out, "The session has ended.\n");
                 reply.payload.push(Payload::AskExit { keepkernel: false });
-                self.control.shutdown.notify_one();
+                self.hold_waiting_requests();
             }
             Err(failure) => {
                 let ReplyError { ename, evalue, traceback } = describe(&failure);
@@ -77,7 +81,7 @@ impl Shell {
     }
 
     fn evaluate(&mut self, code: &str) -> ExpressionResult {
-        let shown = match self.session.execute("expression", code) {
+        let shown = match self.session.execute_aside("expression", code) {
             Ok(Outcome::Done(Some(shown))) => shown,
             Ok(_) => Shown::Text("()".to_owned()),
             Err(failure) => {
@@ -92,6 +96,6 @@ impl Shell {
 
 /// The traceback has the message too, as some clients show nothing else.
 fn describe(failure: &Failure) -> ReplyError {
-    let traceback = failure.report().lines().map(str::to_owned).collect();
+    let traceback = failure.traceback();
     ReplyError { ename: failure.name().to_owned(), evalue: failure.message(), traceback }
 }

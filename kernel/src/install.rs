@@ -1,8 +1,9 @@
-//! The kernelspec, by which Jupyter finds the kernel.
+//! The kernelspec, by which Jupyter finds the kernel, and the extension for JupyterLab.
 
 use std::path::PathBuf;
 use std::process::Command;
 
+use include_dir::{Dir, include_dir};
 use rhaisin_session::{Error, Result};
 use serde_json::json;
 
@@ -13,9 +14,13 @@ pub enum Location {
     Prefix(PathBuf),
 }
 
+/// The same files that the wheel brings.
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../wheel/data/share/jupyter");
+
 /// Registers this binary, to be started with `flags`. Gives the kernelspec's folder.
 pub fn install(location: &Location, flags: Vec<String>) -> Result<PathBuf> {
-    let folder = jupyter_data(location)?.join("kernels/rhaisin");
+    let data = jupyter_data(location)?;
+    let folder = data.join("kernels/rhaisin");
     let program = std::env::current_exe()?.to_string_lossy().into_owned();
     let fixed = [&program, "kernel", "--connection-file", "{connection_file}"].map(str::to_owned);
     let spec = json!({
@@ -24,9 +29,11 @@ pub fn install(location: &Location, flags: Vec<String>) -> Result<PathBuf> {
         "language": "rhai",
         "interrupt_mode": "message",
     });
-    std::fs::create_dir_all(&folder)
+    // The names of the extension's files change with each version.
+    let _ = std::fs::remove_dir_all(data.join("labextensions/rhaisin/static"));
+    (FILES.extract(&data))
         .and_then(|()| std::fs::write(folder.join("kernel.json"), format!("{spec:#}\n")))
-        .map_err(|error| Error::new(format!("cannot write to {}: {error}", folder.display())))?;
+        .map_err(|error| Error::new(format!("cannot write to {}: {error}", data.display())))?;
     Ok(folder)
 }
 

@@ -1,13 +1,14 @@
 //! The five sockets, and the kernel's life from start to exit.
 
 use std::os::unix::fs::FileTypeExt;
-use std::os::unix::process::parent_id;
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use jupyter_protocol::{ConnectionInfo, Status};
 use rhaisin_session::{Error, Result, Session, Settings, stack_bytes};
+use rustix::io::Errno;
+use rustix::process::{Pid, getppid, test_kill_process};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{sleep, timeout};
@@ -20,13 +21,14 @@ use crate::publisher::Publisher;
 use crate::shell::Shell;
 use crate::wire::{Content, Origin, Request, Wire};
 
-/// Runs a kernel until it is shut down, or until the process that started it ends.
-pub fn serve(connection_file: &Path, settings: Settings) -> Result<()> {
+/// Runs a kernel until it is shut down, or until the client that it belongs to ends. `has_lexer` tells
+/// that Pygments has been given one for Rhai.
+pub fn serve(connection_file: &Path, settings: Settings, has_lexer: bool) -> Result<()> {
     let connection = read_connection(connection_file).map_err(|error| {
         error.within(format_args!("cannot use the connection file {}", connection_file.display()))
     })?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(run(&connection, settings));
+    let result = runtime.block_on(run(&connection, settings, has_lexer));
     if result.is_ok() {
         urls(&connection).iter().for_each(|url| remove_socket_file(url));
     }
@@ -47,12 +49,12 @@ fn urls(to: &ConnectionInfo) -> [String; 5] {
     [to.shell_url(), to.control_url(), to.stdin_url(), to.iopub_url(), to.hb_url()]
 }
 
-async fn run(connection: &ConnectionInfo, settings: Settings) -> Result<()> {
-    let (parent, mut sigint) = (parent_id(), signal(SignalKind::interrupt())?);
+async fn run(connection: &ConnectionInfo, settings: Settings, has_lexer: bool) -> Result<()> {
+    let (has_owner_ended, mut sigint) = (watch_owner(), signal(SignalKind::interrupt())?);
     let mut sigterm = signal(SignalKind::terminate())?;
     let [shell_url, control_url, stdin_url, iopub_url, heartbeat_url] = urls(connection);
     let (wire, outbox) = (Arc::new(Wire::new(&connection.key)), Arc::new(Outbox::default()));
-    let control = Control::default();
+    let control = Control { has_lexer, ..Control::default() };
     outbox.publish(&Origin::default(), Status::starting());
     let (subscribed, subscriptions) = unbounded_channel();
     remove_socket_file(&iopub_url);
@@ -82,7 +84,7 @@ async fn run(connection: &ConnectionInfo, settings: Settings) -> Result<()> {
             _ = sigint.recv() => control.interrupt.raise(),
             _ = sigterm.recv() => break,
             () = control.shutdown.notified() => break,
-            () = sleep(Duration::from_secs(1)) => if parent_id() != parent { break },
+            () = sleep(Duration::from_secs(1)) => if has_owner_ended() { break },
         }
     }
     control.interrupt.raise();
@@ -95,6 +97,20 @@ async fn run(connection: &ConnectionInfo, settings: Settings) -> Result<()> {
     };
     let _ = timeout(Duration::from_millis(500), flush).await;
     Ok(())
+}
+
+/// Jupyter names the process that a kernel belongs to, unless the kernel is to be independent.
+fn watch_owner() -> impl Fn() -> bool {
+    let owner = std::env::var("JPY_PARENT_PID")
+        .ok()
+        .and_then(|id| Pid::from_raw(id.parse::<u32>().ok()?.try_into().ok()?));
+    let was_parent = getppid() == owner;
+    move || match owner {
+        // A process that has ended can be found until it is waited for, but it has no children.
+        Some(_) if was_parent => getppid() != owner,
+        Some(owner) => test_kill_process(owner) == Err(Errno::SRCH),
+        None => false,
+    }
 }
 
 fn start_shell(

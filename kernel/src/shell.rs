@@ -8,7 +8,7 @@ use jupyter_protocol::{
     CommClose, CommInfoReply, CommOpen, CompleteReply, CompleteRequest, HistoryReply, InspectReply,
     InspectRequest, IsCompleteReply, IsCompleteRequest, Media, MediaType, ReplyStatus,
 };
-use rhaisin_session::{Completeness, Session, guarded};
+use rhaisin_session::{Candidate, Completeness, Session, guarded};
 use serde_json::json;
 
 use crate::console::CellConsole;
@@ -44,7 +44,8 @@ impl Shell {
                     Err(panic) => refusal(&request, &panic.message()),
                 };
                 if let Some(mut reply) = reply {
-                    if reply.kind == "execute_reply" {
+                    // With a number, a cell that was skipped would look as if it had run.
+                    if reply.kind == "execute_reply" && !is_aborted {
                         reply.fields["execution_count"] = self.history.len().into();
                     }
                     self.replies.send(&request.origin, reply);
@@ -85,10 +86,14 @@ impl Shell {
     fn complete(&self, CompleteRequest { code, cursor_pos }: &CompleteRequest) -> CompleteReply {
         let cursor = byte_offset(code, *cursor_pos);
         let completion = self.session.complete(code, cursor);
+        let [start, end] = [completion.start, cursor].map(|offset| code[..offset].chars().count());
+        let typed = |Candidate { text, kind }: &Candidate| json!({"start": start, "end": end, "text": text, "type": kind});
+        let types = completion.candidates.iter().map(typed).collect();
         CompleteReply {
-            matches: completion.candidates,
-            cursor_start: code[..completion.start].chars().count(),
-            cursor_end: code[..cursor].chars().count(),
+            metadata: [("_jupyter_types_experimental".to_owned(), types)].into_iter().collect(),
+            matches: completion.candidates.into_iter().map(|candidate| candidate.text).collect(),
+            cursor_start: start,
+            cursor_end: end,
             ..CompleteReply::default()
         }
     }
@@ -100,7 +105,7 @@ impl Shell {
     }
 
     fn is_complete(&self, IsCompleteRequest { code }: &IsCompleteRequest) -> Content {
-        let mut reply = Content::from(match self.session.completeness(code) {
+        let mut reply = Content::from(match self.session.syntax().completeness(code) {
             Completeness::Complete => IsCompleteReply::complete(),
             Completeness::Incomplete(indent) => return IsCompleteReply::incomplete(indent).into(),
             Completeness::Invalid => IsCompleteReply::invalid(),

@@ -9,10 +9,10 @@ const CELL_CHARS: usize = 100;
 
 /// Text that is safe to print: short, on one line, and without control characters.
 #[derive(Clone)]
-pub(crate) struct Cell {
-    pub(crate) text: String,
+pub struct Cell {
+    pub text: String,
     /// Stands for something that is not there, or not shown.
-    pub(crate) is_faint: bool,
+    pub is_faint: bool,
 }
 
 impl Cell {

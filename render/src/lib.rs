@@ -12,10 +12,11 @@ use std::sync::Arc;
 
 pub use bar::Bar;
 use base64::prelude::{BASE64_STANDARD, Engine};
-pub use cell::printable;
+pub use cell::{Cell, printable};
 use picture::Picture;
-pub use preview::{Extent, Preview, Row, SHOWN_ROWS};
+pub use preview::{Column, Extent, Preview, Row, SHOWN_ROWS};
 use serde_json::json;
+pub use text::{fitted, natural_width};
 
 /// Something to show, which a front end draws in its own way.
 pub enum Shown {

@@ -31,17 +31,17 @@ pub struct Row {
 pub struct Preview {
     /// One or more lines.
     pub(crate) caption: Vec<String>,
-    pub(crate) columns: Vec<Column>,
+    pub columns: Vec<Column>,
     /// The columns were asked for, so text leaves none out.
     pub(crate) keeps_columns: bool,
 }
 
 #[derive(Clone)]
-pub(crate) struct Column {
-    pub(crate) name: String,
-    pub(crate) type_name: String,
-    pub(crate) is_numeric: bool,
-    pub(crate) cells: Vec<Cell>,
+pub struct Column {
+    pub name: String,
+    pub type_name: String,
+    pub is_numeric: bool,
+    pub cells: Vec<Cell>,
 }
 
 impl Preview {
@@ -60,6 +60,10 @@ impl Preview {
         let gap = (shown < total).then_some(rows.len());
         rows.extend(fetch(total - shown / 2..total)?);
         Ok(Self::of(title, total, extent, &rows, gap))
+    }
+
+    pub fn whole(extent: Extent, rows: &[Row]) -> Self {
+        Self::of(None, rows.len(), extent, rows, None)
     }
 
     /// No rows, under the names and the types of an example.

@@ -98,9 +98,16 @@ fn fit<'a>(columns: &'a [Column], gap: &'a Column, room: usize) -> Vec<(&'a Colu
     kept
 }
 
-fn natural_width(column: &Column) -> usize {
+pub fn natural_width(column: &Column) -> usize {
     let cells = column.cells.iter().map(|cell| &cell.text);
     cells.chain([&column.name, &column.type_name]).map(|text| text.width()).fold(1, usize::max)
+}
+
+/// Text that takes just so many columns of a terminal.
+pub fn fitted(text: &str, width: usize, is_right: bool) -> String {
+    let text = cut(text, width);
+    let room = " ".repeat(width.saturating_sub(text.width()));
+    if is_right { room + &text } else { text + &room }
 }
 
 pub(crate) fn cut(text: &str, width: usize) -> String {

@@ -1,15 +1,19 @@
 //! The console of a terminal or a pipe.
 
 use std::io::{ErrorKind, IsTerminal, Write, stdout};
-use std::process::ExitCode;
+use std::path::Path;
+use std::process::{Command, ExitCode};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use rhaisin_session::{Bar, Console, Error, Failure, Interrupt, Result, Shown, Stream, printable};
+use rhaisin_session::{
+    Bar, Console, Error, Failure, Interrupt, Result, Shown, Stream, View, printable,
+};
 use rustyline::error::ReadlineError;
 use terminal_size::{Width, terminal_size_of};
 
 use crate::colours::{PROMPT, has_colour, highlight, paint};
+use crate::{graphics, viewer};
 
 pub(crate) struct Terminal {
     pub(crate) interrupt: Interrupt,
@@ -17,6 +21,8 @@ pub(crate) struct Terminal {
 
 /// The width of tables in piped output, unless `COLUMNS` gives another.
 const PIPED_WIDTH: usize = 120;
+/// The width beyond which a piped error cuts its line of code.
+const LOGGED_WIDTH: usize = 140;
 /// What a shell reports for a program that SIGINT or SIGPIPE ended.
 pub(crate) const INTERRUPTED: u8 = 130;
 const BROKEN_PIPE: i32 = 141;
@@ -37,20 +43,18 @@ impl Console for Terminal {
     }
 
     fn display(&self, shown: &Shown) {
-        let text = if has_colour() { shown.coloured(width()) } else { shown.text(width()) };
+        let text = match shown {
+            Shown::Picture(picture) if let Some(pixels) = graphics::draw(picture, width()) => {
+                pixels
+            }
+            _ if has_colour() => shown.coloured(width()),
+            _ => shown.text(width()),
+        };
         self.write(Stream::Out, &(text + "\n"));
     }
 
     fn echo(&self, code: &str) {
-        let lines: Vec<_> =
-            code.lines().map(|line| printable(&line.replace('\t', "    "))).collect();
-        let code = lines.join("\n  ");
-        let shown = if has_colour() {
-            [paint(PROMPT, "> "), highlight(&code)].concat()
-        } else {
-            format!("> {code}")
-        };
-        self.write(Stream::Out, &(shown + "\n"));
+        self.show_code("> ", code);
     }
 
     fn progress(&self, bar: Option<&Bar>) {
@@ -82,9 +86,40 @@ impl Console for Terminal {
             Err(error) => Err(Error::new(error.to_string())),
         }
     }
+
+    fn edit(&self, file: &Path) -> Result<()> {
+        require_terminal(":edit")?;
+        let named = |name| std::env::var(name).ok().filter(|editor| !editor.is_empty());
+        let editor = named("VISUAL").or_else(|| named("EDITOR")).unwrap_or("vi".to_owned());
+        // The variable may hold options too. The path is an argument, which the shell does not read.
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(std::path::absolute(file)?);
+        let status = shell.status()?;
+        // A Ctrl-C was meant for the editor.
+        self.interrupt.clear();
+        status.success().then_some(()).ok_or_else(|| {
+            Error::new(format!("`{editor}` ended with {status}, so nothing was run"))
+                .with_help("the variable `EDITOR` names the editor")
+        })
+    }
+
+    fn browse(&self, view: View) -> Result<()> {
+        require_terminal(":view").and_then(|()| viewer::browse(view, &self.interrupt))
+    }
 }
 
 impl Terminal {
+    pub(crate) fn show_code(&self, prompt: &str, code: &str) {
+        let lines: Vec<_> =
+            code.lines().map(|line| printable(&line.replace('\t', "    "))).collect();
+        let code = lines.join(&format!("\n{}", " ".repeat(prompt.len())));
+        let shown = match has_colour() {
+            true => [paint(PROMPT, prompt), highlight(&code)].concat(),
+            false => format!("{prompt}{code}"),
+        };
+        self.write(Stream::Out, &(shown + "\n"));
+    }
+
     /// The read is on another thread, as an interrupt could not end it.
     fn piped_line(&self) -> Result<String> {
         let (sender, line) = mpsc::channel();
@@ -100,6 +135,11 @@ impl Terminal {
     }
 }
 
+fn require_terminal(command: &str) -> Result<()> {
+    let has_terminal = stdout().is_terminal() && std::io::stdin().is_terminal();
+    has_terminal.then_some(()).ok_or_else(|| Error::new(format!("`{command}` needs a terminal")))
+}
+
 fn no_more_input() -> Error {
     Error::new("the input has ended")
 }
@@ -111,6 +151,7 @@ fn width() -> usize {
 
 /// Prints a failure, in colour where that is wanted, and gives the exit status that it calls for.
 pub fn report(failure: &Failure) -> ExitCode {
-    let _ = writeln!(anstream::stderr(), "{}", failure.report());
+    let width = terminal_size_of(std::io::stderr()).map_or(LOGGED_WIDTH, |(Width(n), _)| n.into());
+    let _ = writeln!(anstream::stderr(), "{}", failure.report(width));
     if failure.is_interrupt() { INTERRUPTED.into() } else { ExitCode::FAILURE }
 }

@@ -1,24 +1,26 @@
-//! What the line editor asks of the session: colours, completion, and whether input is finished.
+//! What the line editor asks of the session: colours and completion.
 
 use std::borrow::Cow;
 
-use rhaisin_session::{Completeness, Session, guarded};
+use rhaisin_session::{Session, guarded};
 use rustyline::completion::Completer;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
-use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::validate::Validator;
 use rustyline::{Context, Helper, Result};
 
 use crate::colours::{PROMPT, has_colour, highlight, paint};
+use crate::keys::Replacement;
 
 pub(crate) struct Assistant {
     pub(crate) session: Session,
+    pub(crate) replacement: Replacement,
     has_colour: bool,
 }
 
 impl Assistant {
     pub(crate) fn new(session: Session) -> Self {
-        Self { session, has_colour: has_colour() }
+        Self { session, replacement: Replacement::default(), has_colour: has_colour() }
     }
 }
 
@@ -32,26 +34,21 @@ impl Completer for Assistant {
     type Candidate = String;
 
     fn complete(&self, code: &str, cursor: usize, _: &Context) -> Result<(usize, Vec<String>)> {
+        if let Some((start, text)) = self.replacement.lock().take() {
+            return Ok((start, vec![text]));
+        }
         // At the start of a further line, Tab indents.
         if code[..cursor].trim_end_matches(' ').ends_with('\n') {
             return Ok((cursor, vec!["    ".to_owned()]));
         }
-        let completion = guarded(|| self.session.complete(code, cursor));
-        Ok(completion.map_or((cursor, Vec::new()), |found| (found.start, found.candidates)))
+        let Ok(found) = guarded(|| self.session.complete(code, cursor)) else {
+            return Ok((cursor, Vec::new()));
+        };
+        Ok((found.start, found.candidates.into_iter().map(|candidate| candidate.text).collect()))
     }
 }
 
-impl Validator for Assistant {
-    /// Two empty lines end even unfinished input, to show what is wrong with it.
-    fn validate(&self, context: &mut ValidationContext) -> Result<ValidationResult> {
-        Ok(match guarded(|| self.session.completeness(context.input())) {
-            Ok(Completeness::Incomplete(_)) if !context.input().ends_with("\n\n") => {
-                ValidationResult::Incomplete
-            }
-            _ => ValidationResult::Valid(None),
-        })
-    }
-}
+impl Validator for Assistant {}
 
 impl Highlighter for Assistant {
     fn highlight<'l>(&self, code: &'l str, _: usize) -> Cow<'l, str> {

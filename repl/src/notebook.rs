@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use rhaisin_formats::Output;
-use rhaisin_session::{Error, Failure, Outcome, Parameter, Result, Session, set_parameters};
+use rhaisin_session::{
+    Error, Failure, Outcome, Parameter, Result, Session, cells_of, set_parameters,
+};
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
@@ -25,7 +27,7 @@ impl Notebook {
         let mut notebook = Self(
             json!({"cells": [], "metadata": metadata, "nbformat": 4, "nbformat_minor": WITH_IDS}),
         );
-        notebook.prepend(code, &[]);
+        cells_of(code).iter().rev().for_each(|cell| notebook.prepend(cell, &[]));
         notebook
     }
 
@@ -127,6 +129,5 @@ fn source(cell: &Value) -> Option<String> {
 }
 
 fn error_output(failure: &Failure) -> Value {
-    let report = failure.report();
-    json!({"output_type": "error", "ename": failure.name(), "evalue": failure.message(), "traceback": report.lines().collect::<Vec<_>>()})
+    json!({"output_type": "error", "ename": failure.name(), "evalue": failure.message(), "traceback": failure.traceback()})
 }

@@ -22,13 +22,12 @@ pub struct Run {
     pub echoes: bool,
 }
 
-pub fn run_code(settings: &Settings, code: &str) -> Result<(), Failure> {
-    run_cells(settings, &[("-e", code)], |_| {})
-}
-
-pub fn run_stdin(settings: &Settings) -> Result<(), Failure> {
-    let code = std::io::read_to_string(std::io::stdin()).map_err(Error::from)?;
-    run_cells(settings, &[("stdin", code.trim_start_matches('\u{feff}'))], |_| {})
+/// Runs `first`, and then the code that is given, or else standard input.
+pub fn run_code(settings: &Settings, first: &str, code: Option<String>) -> Result<(), Failure> {
+    let name = if code.is_some() { "-e" } else { "stdin" };
+    let code =
+        code.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok).map_err(Error::from)?;
+    run_cells(settings, &[("open", first), (name, code.trim_start_matches('\u{feff}'))], |_| {})
 }
 
 /// A script imports modules from its own folder. A notebook runs in its own folder, as in Jupyter.
@@ -60,7 +59,7 @@ fn run_cells(
     let mut session = Session::new(settings, terminal.clone(), terminal.interrupt.clone());
     prepare(&mut session);
     for (name, code) in cells {
-        if let Outcome::Done(Some(shown)) = session.execute(name, code)? {
+        if let Outcome::Done(Some(shown)) = session.execute_script(name, code)? {
             terminal.display(&shown);
         }
     }

@@ -6,16 +6,18 @@ use std::time::Instant;
 
 use rhaisin_closure::Host;
 use rhaisin_render::{Extent, Shown};
-use rhaisin_stdlib::{Console, Stream, nearest};
+use rhaisin_stdlib::{Console, Stream, View, nearest};
 use rhaisin_value::{Abbreviated, Error, Record, Value, counted, thousands};
 
-use crate::source::Source;
-use crate::state::State;
+use crate::cell::Cell;
+use crate::last_value::HIDDEN_NAME;
+use crate::scan::significant;
+use crate::source::{Source, read_script};
 use crate::{Failure, Outcome, Session};
 
 /// Each with what may follow it, and what it does.
-pub(crate) const COMMANDS: [(&str, &str, &str); 8] = [
-    (":help", "[NAME]", "Lists these commands, or explains a function. `?NAME` does that too."),
+pub(crate) const COMMANDS: [(&str, &str, &str); 11] = [
+    (":help", "[NAME]", "Lists these commands, or explains a function. So do `?NAME` and `NAME?`."),
     (":vars", "", "Lists the variables and the functions that cells have defined."),
     (":tables", "", "Lists the tables."),
     (
@@ -25,6 +27,9 @@ pub(crate) const COMMANDS: [(&str, &str, &str); 8] = [
     ),
     (":notes", "on|off", "Turns the notes on doubtful code and data on or off."),
     (":load", "FILE", "Runs a script in this session."),
+    (":save", "FILE", "Writes the cells that succeeded as a script."),
+    (":edit", "[FILE]", "Opens the last cell, or a script, in your editor, and then runs it."),
+    (":view", "[CODE]", "Browses a table, or the last value, on the full screen."),
     (":reset", "", "Forgets variables, functions, imports and temporary tables."),
     (":quit", "", "Ends the session."),
 ];
@@ -32,40 +37,15 @@ pub(crate) const COMMANDS: [(&str, &str, &str); 8] = [
 /// `:time` shows the operators of no more plans than this.
 const MAX_REPORTS: usize = 10;
 
-/// A cell taken apart.
-pub(crate) struct Cell<'a> {
-    pub(crate) commands: Vec<(&'a str, &'a str)>,
-    /// With spaces in place of the commands, so that positions are those of the whole cell.
-    pub(crate) code: String,
-}
-
-impl<'a> Cell<'a> {
-    pub(crate) fn of(text: &'a str) -> Self {
-        let shebang = text.starts_with("#!").then(|| text.find('\n').unwrap_or(text.len()));
-        let (mut commands, mut rest) = (Vec::new(), text[shebang.unwrap_or(0)..].trim_start());
-        while rest.starts_with([':', '?']) {
-            let line = rest.lines().next().unwrap_or_default();
-            let (name, argument) = match line.strip_prefix('?') {
-                Some(subject) => (":help", subject),
-                None => line.split_once(char::is_whitespace).unwrap_or((line, "")),
-            };
-            let (argument, length) =
-                if name == ":time" { ("", name.len()) } else { (argument.trim(), line.len()) };
-            commands.push((name, argument));
-            rest = rest[length..].trim_start();
-        }
-        let blanks =
-            text[..text.len() - rest.len()].chars().map(|c| if c == '\n' { c } else { ' ' });
-        Self { commands, code: blanks.chain(rest.chars()).collect() }
-    }
-}
-
 impl Session {
     pub(crate) fn run_cell(&mut self, source: Source) -> Result<Outcome, Failure> {
         let text = source.text.clone();
         let Cell { commands, code } = Cell::of(&text);
+        if !self.is_aside && !significant(&code).is_empty() {
+            self.last_cell.clone_from(&text);
+        }
         let is_timed = match commands[..] {
-            [(":time", _)] if code.trim().is_empty() => return Ok(self.toggle_timing()),
+            [(":time", _)] if significant(&code).is_empty() => return Ok(self.toggle_timing()),
             _ => self.times_every_cell || commands.iter().any(|(name, _)| *name == ":time"),
         };
         let calls = |host: &Host| [host.interpreted_calls(), host.native_calls()];
@@ -109,33 +89,35 @@ impl Session {
         let mut pending = None;
         for &(name, argument) in commands {
             pending.iter().for_each(|shown| self.console.display(shown));
-            match self.run_command(name, argument)? {
+            match self.run_command(name, argument, &source.name)? {
                 Outcome::Done(shown) => pending = shown,
                 Outcome::Quit => return Ok(Outcome::Quit),
             }
         }
-        if code.trim().is_empty() {
+        let is_viewed = commands.iter().any(|(name, _)| *name == ":view");
+        if significant(code).is_empty() && !is_viewed {
             return Ok(Outcome::Done(pending));
         }
         pending.iter().for_each(|shown| self.console.display(shown));
-        self.run_code(source, code)
+        if is_viewed { self.view(source, code) } else { self.run_code(source, code) }
     }
 
-    fn run_command(&mut self, name: &str, argument: &str) -> Result<Outcome, Failure> {
+    fn run_command(&mut self, name: &str, argument: &str, cell: &str) -> Result<Outcome, Failure> {
         let shown = match (name, argument) {
             (":help", "") => Some(Shown::Text(list_commands())),
-            (":help", subject) => Some(Shown::Text(self.explain_name(subject)?)),
+            (":help", subject) => Some(Shown::Text(self.explain(subject)?)),
             (":vars", "") => Some(self.list("no variables", self.variables())?),
             (":tables", "") => Some(self.list("no tables", self.library.list_tables(None)?)?),
-            (":time", "") => None,
+            (":time" | ":view", "") => None,
             (":notes", "on" | "off") => {
                 self.console.gives_notes.store(argument == "on", Relaxed);
                 None
             }
             (":load", path) if !path.is_empty() => return self.load(path.trim_matches('"')),
+            (":save", path) if !path.is_empty() => Some(self.save(path.trim_matches('"'))?),
+            (":edit", path) => return self.edit(path.trim_matches('"'), cell),
             (":reset", "") => {
-                (self.state, self.last_value) = (State::new(&self.engine), ().into());
-                self.library.reset();
+                self.reset();
                 None
             }
             (":quit" | ":q" | ":exit", "") => return Ok(Outcome::Quit),
@@ -150,15 +132,33 @@ impl Session {
         Outcome::Done(Some(Shown::Text(format!("timing is {state}"))))
     }
 
-    /// Commands in the file are not run, so no file can load itself.
-    fn load(&mut self, path: &str) -> Result<Outcome, Failure> {
-        let source = Source::read(Path::new(path))?;
-        let code = source.code();
-        let folder = self.modules.base_path().map(Path::to_owned).unwrap_or_default();
-        self.import_from(Path::new(path).parent().unwrap_or(&folder));
-        let outcome = self.run_code(source, &code);
-        self.import_from(&folder);
-        outcome
+    /// Without a path, it is the last cell that is edited.
+    fn edit(&mut self, path: &str, cell: &str) -> Result<Outcome, Failure> {
+        if !path.is_empty() {
+            self.console.edit(Path::new(path))?;
+            return self.load(path);
+        }
+        let file = tempfile::Builder::new().suffix(".rhai").tempfile().map_err(Error::from)?;
+        std::fs::write(&file, format!("{}\n", self.last_cell.trim_end())).map_err(Error::from)?;
+        self.console.edit(file.path())?;
+        let text = read_script(file.path())?;
+        self.console.echo(text.trim_end());
+        self.run_cell(Source::new(cell, text.trim_end()))
+    }
+
+    fn view(&mut self, source: Source, code: &str) -> Result<Outcome, Failure> {
+        let value = self.evaluate(source, code.trim_end().trim_end_matches(';'))?;
+        let last = || {
+            let name = self.state.last_value.receiver()?;
+            Some(self.state.variable(&self.library.host, name, usize::MAX)?.flatten_clone())
+        };
+        let Some(data) = value.or_else(last) else {
+            return Err(Error::new("there is nothing to view")
+                .with_help("write `:view rows`")
+                .into());
+        };
+        self.console.browse(View::new(&self.library, self.engine.clone(), data)?)?;
+        Ok(Outcome::Done(None))
     }
 
     fn list(&self, if_empty: &str, rows: Value) -> Result<Shown, Error> {
@@ -173,7 +173,7 @@ impl Session {
 
     fn variables(&self) -> Value {
         let mut rows = Vec::new();
-        for (name, _, value) in self.state.scope.iter_raw() {
+        for (name, _, value) in self.state.scope.iter_raw().filter(|own| own.0 != HIDDEN_NAME) {
             // A row shows no more than the start of an array.
             let value = &*self.library.host.peek(value, 100);
             let spelling = self.library.spell(value).unwrap_or_else(|error| error.to_string());
@@ -200,7 +200,7 @@ fn list_commands() -> String {
     let line =
         |(name, argument, summary)| format!("{:<14}{summary}\n", format!("{name} {argument}"));
     COMMANDS.map(line).concat()
-        + "\n`help()` lists the functions. A cell that starts with `.` goes on from the last value."
+        + "\n`help()` lists the functions. The last value is `ans`, and a leading `.` goes on from it."
 }
 
 fn misuse(name: &str) -> Error {

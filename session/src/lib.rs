@@ -2,15 +2,19 @@
 //! keeps what they define, reports their errors and helps with typing them.
 
 mod assist;
+mod cell;
 mod commands;
 mod echo;
 mod failure;
 mod imports;
+mod last_value;
 mod monitor;
+mod names;
 mod notes;
 mod parameters;
 mod runaway;
 mod scan;
+mod script;
 mod session;
 mod settings;
 mod source;
@@ -18,14 +22,16 @@ mod state;
 mod statements;
 mod worker;
 
-pub use assist::{Completeness, Completion};
+pub use assist::{Candidate, Completeness, Completion, Syntax, indentation};
 pub use failure::{Failure, guarded};
-pub use parameters::{Parameter, set_parameters};
+pub use names::{is_script, variable_name};
+pub use parameters::{Parameter, set_parameters, string_literal};
 pub use rhaisin_context::{Interrupt, Metered, address_space, stack_bytes};
 pub use rhaisin_render::{Bar, Bundle, NOTEBOOK_WIDTH, Shown, printable};
-pub use rhaisin_stdlib::{Console, Stream};
-pub use rhaisin_value::{Error, Result};
+pub use rhaisin_stdlib::{Arrangement, Console, Stream, View};
+pub use rhaisin_value::{Error, Result, thousands};
 pub use scan::{Token, TokenKind, scan};
+pub use script::cells_of;
 pub use session::{Outcome, Session};
 pub use settings::Settings;
 pub use source::read_script;

@@ -1,6 +1,7 @@
 //! Stands between a cell and its console, and shows a progress bar when the cell falls silent.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, SyncSender};
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rhaisin_context::Progress;
 use rhaisin_render::{Bar, Shown, printable};
-use rhaisin_stdlib::{Console, Stream};
+use rhaisin_stdlib::{Console, Stream, View};
 use rhaisin_value::Result;
 
 const SILENCE: Duration = Duration::from_millis(500);
@@ -137,5 +138,15 @@ impl Console for Monitor {
 
     fn input(&self, prompt: &str) -> Result<String> {
         self.without_bar(|| self.console.input(prompt))
+    }
+
+    fn edit(&self, file: &Path) -> Result<()> {
+        self.without_bar(|| self.console.edit(file))
+    }
+
+    /// A view runs verbs, which may give notes, so the cell's lock cannot be held meanwhile.
+    fn browse(&self, view: View) -> Result<()> {
+        self.end_cell();
+        self.console.browse(view)
     }
 }

@@ -14,6 +14,9 @@ use crate::monitor::Monitor;
 use crate::source::Source;
 use crate::state::State;
 
+/// A longer line of code is cut around the mark, which would slip if the line wrapped.
+const NOTE_WIDTH: usize = 80;
+
 /// Gives the notes that need no run, and the watches for the others. A module sees no `state`.
 pub(crate) fn review(
     host: &Host,
@@ -56,6 +59,7 @@ fn report(source: &Source, position: Position, note: &Note) -> String {
     let snippet = Snippet::source(&source.text).path(printable(&source.name)).annotation(mark);
     let group = Group::with_title(Level::NOTE.primary_title(printable(&note.message)));
     Renderer::plain()
+        .term_width(NOTE_WIDTH)
         .render(&[group.element(snippet).element(Level::HELP.message(printable(&note.help)))])
 }
 

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use rhaisin_stdlib::nearest;
 use rhaisin_value::{Error, Result, Value};
 
-use crate::commands::Cell;
+use crate::cell::Cell;
 use crate::scan::{Token, TokenKind, scan, significant};
 use crate::statements::{Statement, statements};
 
@@ -65,8 +65,6 @@ impl Parameter {
             let span = default.first()?.span.start..default.last()?.span.end;
             // Later lines keep their numbers.
             let line_ends: String = code[span.clone()].matches('\n').collect();
-            // Only what precedes the code differs in length.
-            let span = span.start + text.len() - code.len()..span.end + text.len() - code.len();
             (matches!(keyword.text, "let" | "const")
                 && name.text == self.name
                 && equals.text == "=")
@@ -150,7 +148,7 @@ fn is_data(value: &str, tokens: &[Token]) -> bool {
         && rhai::Engine::new_raw().compile_expression(value).is_ok()
 }
 
-fn string_literal(text: &str) -> String {
+pub fn string_literal(text: &str) -> String {
     let spell = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         _ if c.is_control() => format!("\\x{:02x}", u32::from(c)),

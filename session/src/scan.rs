@@ -26,6 +26,14 @@ pub struct Token<'a> {
 }
 
 impl Token<'_> {
+    /// By how much it changes the depth of brackets. The parts of a template count as such.
+    pub(crate) fn nesting(&self) -> isize {
+        let is_text = self.kind == TokenKind::Text;
+        let opens = self.kind == TokenKind::Open || is_text && self.text.ends_with("${");
+        let closes = self.kind == TokenKind::Close || is_text && self.text.starts_with('}');
+        isize::from(opens) - isize::from(closes)
+    }
+
     pub(crate) fn is_on_line_of(&self, later: &Token, source: &str) -> bool {
         !source[self.span.end..later.span.start].contains('\n')
     }
@@ -95,7 +103,7 @@ fn next_token(rest: &str) -> (TokenKind, Option<usize>) {
         '"' | '\'' => return (TokenKind::Text, quoted(rest)),
         '#' if rest[hashes..].starts_with('"') => return (TokenKind::Text, raw(rest, hashes)),
         '/' if rest.starts_with("/*") => return (TokenKind::Comment, block_comment(rest)),
-        _ if rest.starts_with("//") || rest.starts_with("#!") => {
+        _ if ["//", "#!", "#|"].iter().any(|start| rest.starts_with(start)) => {
             (TokenKind::Comment, run(|c| c != '\n'))
         }
         _ if rest.starts_with("#{") || rest.starts_with("?[") => (TokenKind::Open, 2),

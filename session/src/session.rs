@@ -1,5 +1,6 @@
 //! Runs cells, for every front end.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use rhaisin_render::{Extent, Shown};
 use rhaisin_stdlib::{BuiltInModule, Console, Library, Registry, Role, check_call_level, to_rhai};
 
 use crate::imports::Imports;
+use crate::last_value::LastValue;
 use crate::monitor::Monitor;
 use crate::notes::review;
 use crate::runaway::Runaway;
@@ -37,16 +39,17 @@ pub struct Session {
     pub(crate) times_every_cell: bool,
     /// Whether each statement is shown before it runs.
     pub echoes: bool,
-    /// The last cell's value, on which a cell that starts with `.` goes on.
-    pub(crate) last_value: Dynamic,
+    /// The code of the cells that have succeeded, for `:save`.
+    pub(crate) succeeded: Vec<String>,
+    /// The text of the last cell that had code, for `:edit`.
+    pub(crate) last_cell: String,
+    /// Whether the cell that is running is none of the user's.
+    pub(crate) is_aside: bool,
 }
 
 /// These two are sized for a full stack.
 const MAX_CALL_LEVELS: usize = 1000;
-const MAX_EXPRESSION_DEPTH: usize = 256;
-
-/// The variable through which a cell that starts with `.` reaches the last value.
-const LAST_VALUE: &str = "the_last_value_";
+pub(crate) const MAX_EXPRESSION_DEPTH: usize = 256;
 
 pub enum Outcome {
     Done(Option<Shown>),
@@ -105,7 +108,9 @@ impl Session {
             import_folder,
             times_every_cell: false,
             echoes: false,
-            last_value: Dynamic::UNIT,
+            succeeded: Vec::new(),
+            last_cell: String::new(),
+            is_aside: false,
         };
         session.import_from(Path::new(""));
         session
@@ -133,30 +138,59 @@ impl Session {
         if ran_out { Err(Failure::out_of_memory(self.max_memory, outcome.err())) } else { outcome }
     }
 
+    /// Runs code for a tool, which leaves the last value and the record of cells as they were.
+    pub fn execute_aside(&mut self, name: &str, code: &str) -> Result<Outcome, Failure> {
+        self.is_aside = true;
+        let outcome = self.execute(name, code);
+        self.is_aside = false;
+        outcome
+    }
+
+    /// Forgets variables, functions, imports and temporary tables.
+    pub fn reset(&mut self) {
+        self.state = State::new(&self.engine);
+        self.succeeded.clear();
+        self.library.reset();
+    }
+
+    /// The text of the last cell that had code, which may have come from `:edit`.
+    pub fn last_cell(&self) -> &str {
+        &self.last_cell
+    }
+
     pub fn import_from(&mut self, folder: &Path) {
         self.modules.set_base_path(folder);
         *self.import_folder.lock() = folder.to_owned();
     }
 
-    pub(crate) fn run_code(&mut self, mut source: Source, code: &str) -> Result<Outcome, Failure> {
-        let tokens = significant(code);
-        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
-            return Ok(Outcome::Done(None));
-        };
-        let continues = first.text == "." && !self.last_value.is_unit();
-        source.hidden_lines = usize::from(continues);
+    pub(crate) fn run_code(&mut self, source: Source, code: &str) -> Result<Outcome, Failure> {
+        let Some(value) = self.evaluate(source, code)? else { return Ok(Outcome::Done(None)) };
+        let shown = self.library.show(&value, Extent::default());
+        if !self.is_aside {
+            self.state.last_value.keep(&mut self.state.scope, value);
+        }
+        Ok(Outcome::Done(Some(shown?)))
+    }
+
+    /// Gives the value that is to be shown.
+    pub(crate) fn evaluate(
+        &mut self,
+        mut source: Source,
+        written: &str,
+    ) -> Result<Option<Dynamic>, Failure> {
+        let tokens = significant(written);
+        let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Ok(None) };
+        let continued = Some(&self.state.last_value).filter(|_| first.text == ".");
+        let opening = continued.and_then(LastValue::opening);
+        let target = continued.and_then(LastValue::target).map(str::to_owned);
+        source.hidden_lines = usize::from(opening.is_some());
         let source = Arc::new(source);
-        let code = if continues { &format!("{LAST_VALUE}\n{code}") } else { code };
+        let code =
+            &opening.map_or(written.into(), |opening| Cow::from(format!("{opening}\n{written}")));
         let ast = self.engine.compile(code).map_err(|e| self.failure(&e.into(), &source))?;
         self.library.host.remember_literals(&ast);
         self.library.host.remember_source(&ast, code);
 
-        let last_value = std::mem::take(&mut self.last_value);
-        if continues {
-            self.state.scope.push_dynamic(LAST_VALUE, last_value);
-        } else {
-            drop(last_value);
-        }
         let watches = review(&self.library.host, &self.console, Some(&self.state), &ast, &source);
         self.remember_replaced(&ast);
         self.state.define(&self.library.host, &self.engine, &ast, &source, &watches);
@@ -165,20 +199,21 @@ impl Session {
             true => self.run_echoing(&ast, &source),
             false => self.state.run(&self.library.host, &self.engine, ast.statements()),
         };
-        let result = self.state.conclude(result);
-        let continued = self.state.scope.remove::<Dynamic>(LAST_VALUE);
-        let value = result.map_err(|error| {
-            self.last_value = continued.unwrap_or_default();
-            self.failure(&error, &source)
-        })?;
+        let value = self.state.conclude(result).map_err(|e| self.failure(&e, &source))?;
         self.interrupt.check()?;
         self.note_stale_captures(&ast, &source);
-
-        if last.text == ";" || value.is_unit() {
-            return Ok(Outcome::Done(None));
+        if !self.is_aside {
+            self.state.last_value.end_cell(&ast, last.text == ";");
+            self.succeeded.push(written.trim().to_owned());
         }
-        self.last_value = value.flatten();
-        Ok(Outcome::Done(Some(self.library.show(&self.last_value, Extent::default())?)))
+
+        if let Some(name) = target.filter(|_| last.text != ";" && ast.statements().len() == 1) {
+            self.console.notice(&format!("this continues the `let`, so `{name}` now holds:"));
+            let held = self.state.variable(&self.library.host, &name, usize::MAX);
+            let shown = self.library.show(held.as_deref().unwrap_or(&value), Extent::default())?;
+            self.console.display(&shown);
+        }
+        Ok((last.text != ";" && !value.is_unit()).then(|| value.flatten()))
     }
 }
 

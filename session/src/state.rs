@@ -10,6 +10,7 @@ use rhai::{
 };
 use rhaisin_closure::{Host, Watch};
 
+use crate::last_value::{HIDDEN_NAME, LastValue};
 use crate::notes::Replaced;
 use crate::runaway::Runaway;
 use crate::source::Source;
@@ -27,6 +28,9 @@ pub(crate) struct State {
     /// How many of those were in use when the others were last dropped.
     closures_in_use: usize,
     pub(crate) replaced: Replaced,
+    pub(crate) last_value: LastValue,
+    /// Whether `return` or `exit` has ended a cell.
+    pub(crate) has_returned: bool,
 }
 
 const UNSWEPT_CLOSURES: usize = 256;
@@ -44,8 +48,18 @@ impl State {
     pub(crate) fn new(engine: &Engine) -> Self {
         let mut global = engine.new_global_runtime_state();
         global.lib.push(no_functions().into());
-        let (scope, definitions, closures, replaced) = Default::default();
-        Self { scope, global, definitions, closures, closures_in_use: 0, replaced }
+        let (scope, definitions, closures, closures_in_use) = Default::default();
+        let (replaced, last_value, has_returned) = Default::default();
+        Self {
+            scope,
+            global,
+            definitions,
+            closures,
+            closures_in_use,
+            replaced,
+            last_value,
+            has_returned,
+        }
     }
 
     /// Leaves the calls that a panic cut short.
@@ -77,7 +91,10 @@ impl State {
     pub(crate) fn conclude(&mut self, result: Evaluated) -> Evaluated {
         self.drop_shadowed();
         result.or_else(|error| match *error {
-            EvalAltResult::Return(value, _) | EvalAltResult::Exit(value, _) => Ok(value),
+            EvalAltResult::Return(value, _) | EvalAltResult::Exit(value, _) => {
+                self.has_returned = true;
+                Ok(value)
+            }
             _ => Err(error),
         })
     }
@@ -145,6 +162,7 @@ impl State {
 
     /// `let` in a later cell hides a variable without freeing it.
     fn drop_shadowed(&mut self) {
+        self.last_value.yield_name(&self.scope);
         let mut names = HashSet::new();
         if self.scope.iter_raw().all(|(name, ..)| names.insert(name)) {
             return;
@@ -159,7 +177,7 @@ impl State {
     }
 
     pub(crate) fn variable_names(&self) -> impl Iterator<Item = &str> {
-        self.scope.iter_raw().map(|(name, ..)| name)
+        self.scope.iter_raw().map(|(name, ..)| name).filter(|name| *name != HIDDEN_NAME)
     }
 
     /// The functions that cells have named.

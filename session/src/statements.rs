@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::scan::{Token, TokenKind, significant};
+use crate::scan::{Token, significant};
 
 /// A statement that starts so ends with its last block.
 const BLOCK_STARTS: [&str; 9] =
@@ -23,11 +23,7 @@ pub(crate) fn statements(code: &str) -> Vec<Statement<'_>> {
     let (mut statements, mut tokens, mut depth) = (Vec::new(), Vec::<Token>::new(), 0_usize);
     let mut all = significant(code).into_iter().peekable();
     while let Some(token) = all.next() {
-        // The parts of a template open and close as brackets do.
-        let is_text = token.kind == TokenKind::Text;
-        let opens = token.kind == TokenKind::Open || is_text && token.text.ends_with("${");
-        let closes = token.kind == TokenKind::Close || is_text && token.text.starts_with('}');
-        depth = (depth + usize::from(opens)).saturating_sub(closes.into());
+        depth = depth.saturating_add_signed(token.nesting());
         let goes_on =
             all.peek().is_some_and(|next| matches!(next.text, "else" | "catch" | ";" | "{" | "."));
         let is_block = tokens.first().is_some_and(|first| BLOCK_STARTS.contains(&first.text));

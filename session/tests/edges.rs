@@ -297,7 +297,7 @@ impl Trial {
             self.successes += 1;
             return true;
         };
-        let report = failure.report();
+        let report = failure.report(100);
         if failure.name() == "InternalError" || RUST_NAMES.iter().any(|name| report.contains(name))
         {
             self.faults.insert(format!("{code}: {}", failure.message()));

@@ -1,7 +1,11 @@
 //! Where output goes, and input comes from.
 
+use std::path::Path;
+
 use rhaisin_render::{Bar, Shown};
-use rhaisin_value::Result;
+use rhaisin_value::{Error, Result};
+
+use crate::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -27,4 +31,15 @@ pub trait Console: Send + Sync {
 
     /// One line from the user, without its ending. An interrupt ends the wait.
     fn input(&self, prompt: &str) -> Result<String>;
+
+    /// Returns once the user has closed the file.
+    fn edit(&self, _file: &Path) -> Result<()> {
+        Err(Error::new("`:edit` needs a terminal"))
+    }
+
+    /// Returns once the user has left the view.
+    fn browse(&self, _view: View) -> Result<()> {
+        Err(Error::new("`:view` needs a terminal")
+            .with_help("`display(x, #{rows: 100})` shows more rows"))
+    }
 }

@@ -49,7 +49,7 @@ impl Handle {
         Self::ALL.into_iter().find(|handle| handle.type_id() == type_id)
     }
 
-    pub(crate) fn type_id(self) -> TypeId {
+    pub fn type_id(self) -> TypeId {
         match self {
             Self::Table => TypeId::of::<Table>(),
             Self::Rows => TypeId::of::<Rows>(),
@@ -62,6 +62,23 @@ impl Handle {
             Self::Vertex => TypeId::of::<rhaisin_graph::program::Vertex>(),
             Self::Master => TypeId::of::<Master>(),
         }
+    }
+
+    /// As `type_of` gives it.
+    pub fn name(self) -> &'static str {
+        let names = [
+            "Table",
+            "Rows",
+            "Groups",
+            "Graph",
+            "Regex",
+            "Picture",
+            "PropertyGraph",
+            "Context",
+            "Vertex",
+            "Master",
+        ];
+        names[self as usize]
     }
 
     /// What a signature calls a receiver of this type.

@@ -19,9 +19,11 @@ mod pipelines;
 mod pure;
 mod registry;
 mod rows;
+mod sample;
 mod show;
 mod tables;
 mod verbs;
+mod view;
 
 pub use call_sites::CallSites;
 pub use console::{Console, Stream};
@@ -31,3 +33,5 @@ pub use library::{Library, Role, constant};
 pub use modules::{BuiltInModule, module_members};
 pub use pipelines::TASKS;
 pub use registry::{Example, Function, Group, Parameter, Registry, nearest, stock_examples};
+pub use sample::Sample;
+pub use view::{Arrangement, View};

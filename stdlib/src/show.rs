@@ -9,7 +9,6 @@ use crate::Library;
 use crate::pictures::Picture;
 use crate::pipelines::Graph;
 use crate::pure::Regex;
-use crate::registry::Argument;
 use crate::rows::{Held, Rows};
 use crate::verbs::Groups;
 
@@ -46,26 +45,6 @@ impl Library {
             return Ok(Shown::Text(self.spell(value)?));
         };
         Ok(Shown::Table(preview))
-    }
-
-    /// The columns of a graph's vertices, or the fields of the first row of anything else.
-    pub fn column_names(&self, value: &Dynamic) -> Vec<String> {
-        if let Some(graph) = value.read_lock::<rhaisin_graph::Graph>() {
-            return graph.vertex_rows(0..0).iter().map(|(name, _)| name.to_string()).collect();
-        }
-        let rows = Rows::read(value).or_else(|| Groups::read(value).map(|groups| groups.rows));
-        if let Some(names) = rows.and_then(|rows| rows.relation(self).ok()?.names) {
-            return names.names().map(ToString::to_string).collect();
-        }
-        let first = match Rows::of(value) {
-            Ok(Some(rows)) => rows.run().columns().next().and_then(|rows| rows.ok()?.iter().next()),
-            _ => value
-                .as_array_ref()
-                .ok()
-                .and_then(|items| self.host.converter().value(items.first()?).ok()),
-        };
-        let Some(Value::Record(record)) = first else { return Vec::new() };
-        record.shape().names().map(ToString::to_string).collect()
     }
 
     /// Only the ends of an array are looked at, so that its length does not matter.

@@ -127,6 +127,10 @@ impl Summary {
                 let best = values.reduce(|a, b| if wins(b.borrow(), a.borrow()) { b } else { a });
                 Ok(best.map(|best| best.borrow().clone()).into())
             }
+            Self::Count => Ok(values
+                .filter(|value| !matches!(value.borrow(), Value::Bool(false)))
+                .count()
+                .into()),
             _ => self.of_column(&values.map(|value| value.borrow().clone()).collect()),
         }
     }

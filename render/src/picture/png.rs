@@ -24,15 +24,26 @@ fn fonts() -> fontdb::Database {
 
 impl Picture {
     pub fn png(&self) -> Result<Vec<u8>> {
-        let fault =
-            |cause: &dyn std::fmt::Display| Error::new(format!("cannot draw the picture: {cause}"));
-        let resolvers = Resolvers { font: &*FONTS, ..Resolvers::default() };
-        let tree =
-            Tree::from_str(&self.svg(), &Options::default(), &resolvers).map_err(|e| fault(&e))?;
-        let [width, height] =
-            [self.frame.width, self.frame.height].map(|n| (n as f32 * DENSITY) as u32);
-        let mut pixels = Pixmap::new(width, height).ok_or_else(|| fault(&"it has no area"))?;
-        resvg::render(&tree, Transform::from_scale(DENSITY, DENSITY), &mut pixels.as_mut());
-        pixels.encode_png().map_err(|error| fault(&error))
+        self.pixmap(DENSITY)?.encode_png().map_err(fault)
     }
+
+    /// The red, green, blue and alpha of each pixel at about so many to a row, and just how many.
+    pub fn pixels(&self, width: usize) -> Result<(Vec<u8>, usize)> {
+        let pixels = self.pixmap(width as f32 / self.frame.width as f32)?;
+        Ok((pixels.data().to_vec(), pixels.width() as usize))
+    }
+
+    fn pixmap(&self, scale: f32) -> Result<Pixmap> {
+        let resolvers = Resolvers { font: &*FONTS, ..Resolvers::default() };
+        let tree = Tree::from_str(&self.svg(), &Options::default(), &resolvers).map_err(fault)?;
+        let [width, height] =
+            [self.frame.width, self.frame.height].map(|n| (n as f32 * scale) as u32);
+        let mut pixels = Pixmap::new(width, height).ok_or_else(|| fault("it has no area"))?;
+        resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixels.as_mut());
+        Ok(pixels)
+    }
+}
+
+fn fault(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("cannot draw the picture: {cause}"))
 }

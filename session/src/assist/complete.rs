@@ -2,138 +2,195 @@
 
 use std::any::TypeId;
 
-use rhai::Dynamic;
 use rhaisin_stdlib::{Handle, module_members};
+use rhaisin_value::Value;
 
-use super::callee;
+use super::inferred::Inferred;
 use super::strings::paths;
+use super::walk::Surroundings;
 use crate::Session;
+use crate::cell::Cell;
 use crate::commands::COMMANDS;
 use crate::scan::{KEYWORDS, Token, TokenKind, open_brackets, scan, significant};
 
 /// Any candidate can replace the text from the byte `start` to the cursor.
 pub struct Completion {
     pub start: usize,
-    pub candidates: Vec<String>,
+    pub candidates: Vec<Candidate>,
+}
+
+pub struct Candidate {
+    pub text: String,
+    /// Such as "column" or "function".
+    pub kind: &'static str,
+}
+
+pub(super) fn candidates<T: ToString>(
+    kind: &'static str,
+    texts: impl IntoIterator<Item = T>,
+) -> Vec<Candidate> {
+    let mut all =
+        Vec::from_iter(texts.into_iter().map(|text| Candidate { text: text.to_string(), kind }));
+    all.sort_by(|a, b| a.text.cmp(&b.text));
+    all
+}
+
+/// Those that start with what is typed, or else those that do so in another case. None comes twice.
+fn matching(typed: &str, mut all: Vec<Candidate>) -> Vec<Candidate> {
+    let is_exact = all.iter().any(|candidate| candidate.text.starts_with(typed));
+    let (lower, mut seen) = (typed.to_lowercase(), std::collections::HashSet::new());
+    all.retain(|Candidate { text, .. }| {
+        let matches = if is_exact {
+            text.starts_with(typed)
+        } else {
+            text.to_lowercase().starts_with(&lower)
+        };
+        matches && seen.insert(text.clone())
+    });
+    all
 }
 
 impl Session {
     /// `cursor` is a byte offset.
-    pub fn complete(&self, code: &str, cursor: usize) -> Completion {
-        let code = &code[..cursor];
-        let (typed, mut candidates) = self.in_command(code).unwrap_or_else(|| self.in_code(code));
-        candidates.retain(|candidate| candidate.starts_with(typed));
-        candidates.sort();
-        candidates.dedup();
-        Completion { start: cursor - typed.len(), candidates }
-    }
-
-    fn in_command<'c>(&self, code: &'c str) -> Option<(&'c str, Vec<String>)> {
-        let line = code.rsplit('\n').next()?.trim_start();
-        if let Some(path) = line.strip_prefix(":load ") {
-            return Some(paths(path.trim_start()));
-        }
-        let is_command = line.starts_with(':') && !line.contains(' ') && code.trim() == line;
-        is_command.then(|| (line, COMMANDS.map(|command| command.0.to_owned()).to_vec()))
-    }
-
-    fn in_code<'c>(&self, code: &'c str) -> (&'c str, Vec<String>) {
-        let last = scan(code).pop();
-        let typed = match &last {
-            Some(Token { kind: TokenKind::Name | TokenKind::Keyword, text, .. }) => text,
-            Some(Token { kind: TokenKind::Text, text, is_unfinished: true, span }) => {
-                return self.in_string(&text[1..], &significant(&code[..span.start]));
+    pub fn complete(&self, text: &str, cursor: usize) -> Completion {
+        let text = &text[..cursor];
+        let Cell { commands, code } = Cell::of(text);
+        let line = text.rsplit('\n').next().unwrap_or_default().trim_start();
+        let is_in_command = code[cursor - line.len()..].trim().is_empty() && !line.is_empty();
+        let (typed, all) = match commands.last().filter(|_| is_in_command) {
+            Some(_) if line.starts_with(':') && !line.contains(' ') => {
+                (line, candidates("command", COMMANDS.map(|command| command.0)))
             }
+            Some((":load" | ":save" | ":edit", path)) => {
+                paths(&line[line.trim_end().len() - path.len()..])
+            }
+            Some((":help", subject)) if line.ends_with(subject) => {
+                let Completion { start, candidates } = self.complete_code(subject);
+                return Completion { start: cursor - subject.len() + start, candidates };
+            }
+            Some((":notes", typed)) => (*typed, candidates("value", ["on", "off"])),
+            _ => return self.complete_code(&code),
+        };
+        Completion { start: cursor - typed.len(), candidates: matching(typed, all) }
+    }
+
+    fn complete_code(&self, code: &str) -> Completion {
+        let complete = |typed: &str, all| Completion {
+            start: code.len() - typed.len(),
+            candidates: matching(typed, all),
+        };
+        let typed = match scan(code).pop() {
+            Some(Token { kind: TokenKind::Name | TokenKind::Keyword, text, .. }) => text,
+            Some(Token { kind: TokenKind::Text, text, is_unfinished: true, span })
+                if text.starts_with(['"', '`']) =>
+            {
+                let (typed, all) = self.in_string(&text[1..], &significant(&code[..span.start]));
+                return complete(typed, all);
+            }
+            Some(Token { kind: TokenKind::Text, text, .. }) if text.ends_with("${") => "",
             Some(Token {
                 kind: TokenKind::Text | TokenKind::Comment | TokenKind::Number, ..
             }) => {
-                return ("", Vec::new());
+                return complete("", Vec::new());
             }
             _ => "",
         };
         let before = significant(&code[..code.len() - typed.len()]);
-        let candidates = match before.split_last() {
-            Some((last, receiver)) if matches!(last.text, "." | "?.") => {
-                self.members(receiver, typed)
+        let around = self.surroundings(&before);
+        match &before[..] {
+            [.., dot] if matches!(dot.text, "." | "?.") => {
+                let members =
+                    complete(typed, self.members(around.receiver.unwrap_or_default(), typed));
+                self.bracketed(members, dot)
             }
-            Some((last, [.., module])) if last.text == "::" => self.module_members(module.text),
-            _ => self.options(&before).unwrap_or_else(|| self.globals(&before)),
-        };
-        (typed, candidates)
+            [.., module, last] if last.text == "::" => {
+                complete(typed, self.module_members(module.text))
+            }
+            _ => complete(
+                typed,
+                self.keys(&before, &around).unwrap_or_else(|| self.globals(&around)),
+            ),
+        }
+    }
+
+    /// A field that cannot follow a `.` is written `["home town"]` in its place.
+    fn bracketed(&self, mut completion: Completion, dot: &Token) -> Completion {
+        let is_odd =
+            |found: &Candidate| found.kind != "function" && !self.is_field_name(&found.text);
+        if completion.candidates.iter().any(is_odd) {
+            completion.start = dot.span.start;
+            for found in &mut completion.candidates {
+                found.text = match is_odd(found) {
+                    true => format!(
+                        "{}[{}]",
+                        dot.text.trim_end_matches('.'),
+                        Value::from(found.text.as_str())
+                    ),
+                    false => format!("{}{}", dot.text, found.text),
+                };
+            }
+        }
+        completion
+    }
+
+    /// The parser knows which words are reserved.
+    fn is_field_name(&self, name: &str) -> bool {
+        rhai::is_valid_identifier(name)
+            && self.engine.compile_expression(format!("x.{name}")).is_ok()
     }
 
     /// The options of the function in whose last map a key is being typed, or else the columns.
-    fn options(&self, before: &[Token]) -> Option<Vec<String>> {
-        let [.., call, map] = open_brackets(before)[..] else { return None };
-        if before[map].text != "#{" || !matches!(before.last()?.text, "#{" | ",") {
+    fn keys(&self, before: &[Token], around: &Surroundings) -> Option<Vec<Candidate>> {
+        let ([.., bracket, map], call) = (&open_brackets(before)[..], around.calls.last()?) else {
             return None;
-        }
-        let name = callee(before, call)?;
-        if map == call + 1 && matches!(name, "rename" | "cast" | "fill_nulls") {
-            return Some(self.columns_at_hand(before));
-        }
-        let functions = self.library.registry.find(name);
-        Some(functions.flat_map(|f| &f.options).map(|option| option.name.to_owned()).collect())
-    }
-
-    fn globals(&self, before: &[Token]) -> Vec<String> {
-        let written = before.iter().filter(|token| token.kind == TokenKind::Name).map(|t| t.text);
-        let imports = self.state.global.iter_imports().map(|(name, _)| name);
-        let modules = self.built_in_modules.iter().map(|module| module.name);
-        let names = self.state.variable_names().chain(written).chain(imports).chain(modules);
-        let names = names.chain(KEYWORDS).chain(["INF", "print", "debug", "type_of"]);
-        let is_free = |receiver| Handle::with_type(receiver).is_none();
-        names.map(str::to_owned).chain(self.function_names(is_free)).collect()
-    }
-
-    fn members(&self, receiver: &[Token], typed: &str) -> Vec<String> {
-        let value = self.value_at_end(receiver);
-        let Some(type_id) = value.as_ref().map(|v| v.type_id).or(self.result_type(receiver)) else {
-            let is_parameter =
-                receiver.split_last().is_some_and(|(name, before)| is_parameter(name, before));
-            let columns = if is_parameter { self.columns_at_hand(receiver) } else { Vec::new() };
-            let has_match = columns.iter().any(|column| column.starts_with(typed));
-            return if has_match { columns } else { self.function_names(|_| true) };
         };
+        let is_key = before[*map].text == "#{" && matches!(before.last()?.text, "#{" | ",");
+        if !is_key || before[*bracket].text != "(" || call.is_in_closure {
+            return None;
+        } else if call.arguments.len() == 1 && matches!(call.name, "rename" | "cast" | "fill_nulls")
+        {
+            let key = |name: &String| match self.is_field_name(name) {
+                true => name.clone(),
+                false => Value::from(name.as_str()).to_string(),
+            };
+            return Some(candidates("column", call.argument(0).row().fields.keys().map(key)));
+        }
+        let options = self.functions_of(call).into_iter().flat_map(|function| &function.options);
+        Some(candidates("option", options.map(|option| option.name)))
+    }
+
+    fn globals(&self, around: &Surroundings) -> Vec<Candidate> {
+        let outer = self.state.variable_names().filter(|_| !around.is_in_function);
+        let variables = around.locals.iter().map(|local| local.0).chain(outer).chain(["INF"]);
+        let imports = self.state.global.iter_imports().map(|(name, _)| name);
+        let modules = self.built_in_modules.iter().map(|module| module.name).chain(imports);
+        let own = around.functions.iter().copied().chain(["print", "debug", "type_of"]);
+        let functions = self.function_names(|first| Handle::with_type(first).is_none());
+        let groups = [
+            candidates("variable", variables),
+            candidates("function", functions.iter().map(String::as_str).chain(own)),
+            candidates("module", modules.chain(around.modules.iter().copied())),
+            candidates("keyword", KEYWORDS),
+        ];
+        groups.into_iter().flatten().collect()
+    }
+
+    /// A row's methods would bury its columns, so they come only if no column fits.
+    fn members(&self, receiver: Inferred, typed: &str) -> Vec<Candidate> {
+        let Some(type_id) = receiver.type_id else {
+            return candidates("function", self.function_names(|_| true));
+        };
+        let kind = if receiver.is_row { "column" } else { "field" };
+        let mut members = matching(typed, candidates(kind, receiver.fields.keys()));
+        if receiver.is_row && !members.is_empty() {
+            return members;
+        }
         let getters = self.natives().into_iter().filter(|(_, first)| *first == Some(type_id));
         let getters = getters.filter_map(|(name, _)| Some(name.strip_prefix("get$")?.to_owned()));
-        let mut members = self.function_names(|first| first == type_id);
-        members.extend(general_methods(type_id).iter().map(|&name| name.to_owned()));
-        members.extend(getters.chain(value.into_iter().flat_map(|value| value.fields)));
+        let suited = self.library.registry.functions().iter().filter(|f| f.suits(type_id));
+        let methods = self.function_names(|first| first == type_id).into_iter().chain(getters);
+        members.extend(candidates("function", methods.chain(suited.map(|f| f.name.to_owned()))));
         members
-    }
-
-    /// The value of the `variable.field.field` that the tokens end with.
-    fn value_at_end(&self, tokens: &[Token]) -> Option<Glimpse> {
-        let mut path = vec![tokens.last()?.text];
-        let mut rest = &tokens[..tokens.len() - 1];
-        while let [before @ .., name, dot] = rest
-            && dot.text == "."
-        {
-            path.insert(0, name.text);
-            rest = before;
-        }
-        glimpse(&*self.state.variable(&self.library.host, path[0], 1)?, &path[1..])
-    }
-
-    /// The type of the literal or the call that the tokens end with.
-    fn result_type(&self, tokens: &[Token]) -> Option<TypeId> {
-        let Some((last, before)) = tokens.split_last() else {
-            return (!self.last_value.is_unit()).then(|| self.last_value.type_id());
-        };
-        if last.kind == TokenKind::Text {
-            return Some(TypeId::of::<rhai::ImmutableString>());
-        }
-        let bracket = open_brackets(before).pop().filter(|_| last.text == ")")?;
-        let name = callee(before, bracket)?;
-        let receiver = match &before[..bracket - 1] {
-            [receiver @ .., dot] if dot.text == "." => {
-                let value = self.value_at_end(receiver).map(|value| value.type_id);
-                Some(value.or_else(|| self.result_type(receiver))?)
-            }
-            _ => None,
-        };
-        self.library.registry.result_type(name, receiver)
     }
 
     /// Script functions, and the native ones whose first parameter is of a wanted type.
@@ -146,44 +203,13 @@ impl Session {
         natives.map(|(name, _)| name).chain(self.state.function_names().map(Into::into)).collect()
     }
 
-    fn module_members(&self, name: &str) -> Vec<String> {
+    fn module_members(&self, name: &str) -> Vec<Candidate> {
         let imported = self.state.global.iter_imports().find(|(known, _)| *known == name);
         let built_in = self.built_in_modules.iter().find(|module| module.name == name);
         let members = imported.map(|(_, module)| module_members(module));
-        members.or(built_in.map(|module| module.members.clone())).unwrap_or_default()
+        candidates(
+            "member",
+            members.or(built_in.map(|module| module.members.clone())).unwrap_or_default(),
+        )
     }
-}
-
-/// The functions that take any value, and read well as methods of a type.
-fn general_methods(type_id: TypeId) -> &'static [&'static str] {
-    match Handle::with_type(type_id) {
-        Some(Handle::PropertyGraph) => &["draw"],
-        Some(Handle::Table | Handle::Rows) => &["describe", "plot"],
-        None if type_id == TypeId::of::<rhai::Array>() => &["describe", "plot"],
-        _ => &[],
-    }
-}
-
-/// What completion needs of a value, without a copy of it.
-struct Glimpse {
-    type_id: TypeId,
-    fields: Vec<String>,
-}
-
-fn glimpse(value: &Dynamic, path: &[&str]) -> Option<Glimpse> {
-    let map = value.as_map_ref().ok();
-    if let Some((field, rest)) = path.split_first() {
-        return glimpse(map?.get(*field)?, rest);
-    }
-    let fields = map.iter().flat_map(|map| map.keys()).map(ToString::to_string).collect();
-    Some(Glimpse { type_id: value.type_id(), fields })
-}
-
-/// Whether a name has stood between the bars of a closure.
-fn is_parameter(name: &Token, before: &[Token]) -> bool {
-    let is_listed = |near: &[Token]| {
-        near[1].text == name.text
-            && matches!((near[0].text, near[2].text), ("|" | ",", "|") | ("|", ","))
-    };
-    before.windows(3).any(is_listed)
 }

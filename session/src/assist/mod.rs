@@ -1,17 +1,21 @@
-//! Help with code that is being typed. None of it runs the code.
+//! Help with code that is being typed. None of it runs the code: `walk` reads up to the cursor, and
+//! infers what each expression holds from literals and from the variables that exist.
 
+mod calls;
 mod complete;
 mod completeness;
+mod inferred;
 mod inspect;
 mod strings;
+mod verbs;
+mod walk;
 
 use std::any::TypeId;
 
-pub use complete::Completion;
-pub use completeness::Completeness;
+pub use complete::{Candidate, Completion};
+pub use completeness::{Completeness, Syntax, indentation};
 
 use crate::Session;
-use crate::scan::{Token, TokenKind, open_brackets};
 
 impl Session {
     /// Each function that is written in Rust, with the type of its first parameter.
@@ -21,15 +25,4 @@ impl Session {
         };
         self.engine.collect_fn_metadata(None, describe, true)
     }
-}
-
-/// The name of the innermost call that is still open after the last token.
-fn open_call<'a>(tokens: &[Token<'a>]) -> Option<&'a str> {
-    open_brackets(tokens).into_iter().rev().find_map(|index| callee(tokens, index))
-}
-
-/// The function whose arguments start at a bracket.
-fn callee<'a>(tokens: &[Token<'a>], bracket: usize) -> Option<&'a str> {
-    let name = &tokens[bracket.checked_sub(1)?];
-    (tokens[bracket].text == "(" && name.kind == TokenKind::Name).then_some(name.text)
 }

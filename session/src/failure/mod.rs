@@ -4,6 +4,7 @@ mod hints;
 mod python;
 mod syntax;
 mod trace;
+mod traceback;
 mod values;
 mod wording;
 
@@ -71,8 +72,8 @@ impl Failure {
         message.lines().map(printable).collect::<Vec<_>>().join("\n")
     }
 
-    /// The whole report, coloured for a terminal.
-    pub fn report(&self) -> String {
+    /// The whole report, coloured for a terminal of some width.
+    pub fn report(&self, width: usize) -> String {
         let Parts { spots, row, help, .. } = &*self.0;
         let mut group = Group::with_title(Level::ERROR.primary_title(self.message()));
         for (index, spot) in spots.iter().enumerate() {
@@ -83,7 +84,7 @@ impl Failure {
         }
         let row = row.iter().map(|row| Level::NOTE.with_name("row").message(printable(row)));
         let help = help.iter().map(|help| Level::HELP.message(printable(help)));
-        Renderer::styled().render(&[group.elements(row).elements(help)])
+        Renderer::styled().term_width(width).render(&[group.elements(row).elements(help)])
     }
 
     /// `stopped` is what came of the interrupt that the meter raised.

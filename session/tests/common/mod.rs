@@ -28,7 +28,7 @@ pub(crate) fn session(folder: &std::path::Path, settings: Settings) -> Session {
 
 pub(crate) fn run(session: &mut Session, code: &str) {
     if let Err(failure) = session.execute("cell", code) {
-        panic!("{}", failure.report());
+        panic!("{}", failure.report(100));
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Function {
     pub(crate) details: &'static str,
     pub(crate) alias: Option<&'static str>,
     /// For completion after a call.
-    pub(crate) result: Option<Handle>,
+    pub result: Option<Handle>,
     /// The types of a first argument for which Rhai has a function of this name, which gives way.
     pub(crate) overridden: Vec<TypeId>,
     /// The only type that the first argument may have, so that Rhai's functions of this name stay as
@@ -266,6 +266,31 @@ impl Function {
             None => Vec::new(),
         };
         texts.into_iter().flat_map(|text| text.split('"').skip(1).step_by(2))
+    }
+
+    pub(crate) fn own_type(&self) -> Option<TypeId> {
+        self.receiver.map(Handle::type_id).or(self.first_type)
+    }
+
+    /// Whether it reads well as a method of a type. Some that take any value are meant for a few.
+    pub fn suits(&self, first: TypeId) -> bool {
+        if let Some(own) = self.own_type() {
+            return own == first || self.other_types.contains(&first);
+        }
+        let (handle, is_array) = (Handle::with_type(first), first == TypeId::of::<rhai::Array>());
+        let is_number = [TypeId::of::<i64>(), TypeId::of::<f64>()].contains(&first);
+        let is_text = first == TypeId::of::<rhai::ImmutableString>();
+        match (self.group, self.name) {
+            (_, "describe" | "plot" | "to_rows" | "write") => {
+                is_array || matches!(handle, Some(Handle::Table | Handle::Rows))
+            }
+            (_, "draw") => handle == Some(Handle::PropertyGraph),
+            (_, "format") => is_number || is_text,
+            (_, "join") => is_array,
+            (_, "now" | "make_date") => false,
+            (Group::Text | Group::Times, _) => is_text,
+            (group, _) => group == Group::Numbers && is_number,
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {

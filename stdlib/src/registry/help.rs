@@ -1,5 +1,6 @@
 //! Help pages, made from the declarations.
 
+use std::any::TypeId;
 use std::fmt::Write;
 
 use super::{Example, Function, Group, Parameter, Registry, stock};
@@ -37,7 +38,18 @@ impl Registry {
 
     pub fn page(&self, name: &str) -> Option<String> {
         let pages: Vec<String> =
-            self.find(name).map(Function::page).chain(stock::page(name)).collect();
+            self.find(name).map(Function::page).chain(stock::pages(name, None)).collect();
+        (!pages.is_empty()).then(|| pages.join("\n\n"))
+    }
+
+    /// The pages that concern a first argument of some type. Verbs concern only one that `has_rows`.
+    pub fn page_for(&self, name: &str, first: TypeId, has_rows: bool) -> Option<String> {
+        let mut pages = Vec::from_iter(stock::pages(name, Some(first)));
+        for function in self.find_for(name, first) {
+            if pages.is_empty() || has_rows || function.group != Group::Verbs {
+                pages.push(function.page());
+            }
+        }
         (!pages.is_empty()).then(|| pages.join("\n\n"))
     }
 }

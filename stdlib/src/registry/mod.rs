@@ -47,17 +47,11 @@ impl Registry {
         self.functions.iter().any(|function| function.alias == Some(name))
     }
 
-    /// The type that a call gives, if it is a handle.
-    pub fn result_type(&self, name: &str, receiver: Option<TypeId>) -> Option<TypeId> {
-        let own = self.find(name).find(|f| f.receiver.map(Handle::type_id) == receiver);
-        let function = own.or_else(|| {
-            self.find(name).find(|f| receiver.is_some_and(|r| f.other_types.contains(&r)))
-        })?;
-        match receiver.and_then(Handle::with_type) {
-            Some(Handle::Graph) if function.group == Group::Verbs => receiver,
-            Some(Handle::Groups) => Some(Handle::Rows.type_id()),
-            _ => function.result.map(Handle::type_id),
-        }
+    /// Those that take a first argument of some type, with the ones that were made for it first.
+    pub fn find_for<'a>(&'a self, name: &'a str, first: TypeId) -> Vec<&'a Function> {
+        let mut found = Vec::from_iter(self.find(name).filter(|function| function.suits(first)));
+        found.sort_by_key(|function| function.own_type() != Some(first));
+        found
     }
 
     pub(crate) fn verb(&self, name: &str) -> Option<&Function> {

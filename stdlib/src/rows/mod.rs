@@ -134,18 +134,26 @@ impl Rows {
         }
     }
 
-    pub(crate) fn preview(&self, title: Option<&str>, extent: Extent) -> Result<Preview> {
-        if let Some((relation, library)) = self.pending()
-            && let Some((files, length @ 1..)) = relation.files().zip(relation.length)
+    /// Whether some of them can be had without running a plan.
+    pub(crate) fn is_at_hand(&self) -> bool {
+        self.pending().is_none_or(|(plan, _)| plan.files().is_some() && plan.length > Some(0))
+    }
+
+    /// The rows at some positions, which must exist.
+    pub(crate) fn shown(&self, range: Range<usize>) -> Result<Vec<Row>> {
+        if let Some((relation, library)) = self.pending().filter(|_| self.is_at_hand())
+            && let Some(files) = relation.files()
         {
-            return Preview::new(title, length, extent, |range| {
-                let blocks = files.slice(&library.context, range)?;
-                Ok(blocks
-                    .iter()
-                    .flat_map(Column::iter)
-                    .map(|value| Row { key: None, value })
-                    .collect())
-            });
+            let blocks = files.slice(&library.context, range)?;
+            let row = |value| Row { key: None, value };
+            return Ok(blocks.iter().flat_map(Column::iter).map(row).collect());
+        }
+        self.held()?.shown(range)
+    }
+
+    pub(crate) fn preview(&self, title: Option<&str>, extent: Extent) -> Result<Preview> {
+        if let Some(length @ 1..) = self.known_len().filter(|_| self.is_at_hand()) {
+            return Preview::new(title, length, extent, |range| self.shown(range));
         }
         match self.force()? {
             Made { example: Some(example), .. } => Ok(Preview::empty(title, extent, example)),

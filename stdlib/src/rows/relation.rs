@@ -144,6 +144,12 @@ impl Relation {
         if let Scanned::Files(files) = &scan.rows { Some(files) } else { None }
     }
 
+    /// A row with a value of each column's type, or `()` where only a run would tell that.
+    pub(crate) fn example(&self) -> Record {
+        let example = |name| self.schema.get(name).map(rhaisin_formats::example).into();
+        self.names.iter().flat_map(Shape::names).map(|name| (name.clone(), example(name))).collect()
+    }
+
     /// Refuses a name that is known to be no column.
     pub(crate) fn require<'n>(&self, columns: impl IntoIterator<Item = &'n Text>) -> Result<()> {
         let Some(names) = &self.names else { return Ok(()) };

@@ -73,7 +73,11 @@ fn on_two_tables() -> Vec<Function> {
         method("join", join)
             .takes(&["other"])
             .calls("f", &["a", "b"])
-            .or_verb(|call, given| !names_function(call, given[2]))
+            .or_verb(|call, given| {
+                // A column may be named as a function is, such as "hour".
+                let has_rows = given[1].is::<crate::rows::Rows>() || given[1].is_array();
+                has_rows && given[2].is_string() || !names_function(call, given[2])
+            })
             .summary("Combines the values of the keys that both tables have.")
             .details("With columns or options in place of the closure, it is the verb.")
             .example("parallelize([1, 2]).join(parallelize([10]), |a, b| a + b).collect()", "[[0, 11]]"),

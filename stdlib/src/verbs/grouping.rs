@@ -18,7 +18,7 @@ use crate::{Function, Handle};
 #[derive(Clone)]
 pub(crate) struct Groups {
     pub(crate) rows: Rows,
-    pub(super) key: Vec<Text>,
+    pub(crate) key: Vec<Text>,
     /// The columns that the closure of `group_by` wrote over.
     replaced: Vec<Text>,
 }

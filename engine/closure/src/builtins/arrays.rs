@@ -7,6 +7,7 @@ use rhaisin_value::{Array, Value, compare_keys};
 use super::operators::equals;
 use super::{Mutator, Reader, int, span_in, start_and_len, unit};
 use crate::cells::weight_of;
+use crate::opaque::Range;
 
 pub(super) fn reader(name: &str, arity: usize) -> Option<Reader> {
     Some(match (name, arity) {
@@ -96,6 +97,18 @@ pub(crate) fn packing_mutator(name: &str, arity: usize) -> Option<Mutator> {
             _ => super::mutator("pad", 2)?(value, args),
         },
         _ => return None,
+    })
+}
+
+/// As [`packing_mutator`], for those that only read.
+pub(crate) fn packing_reader(name: &str, arity: usize) -> Option<Reader> {
+    ((name, arity) == ("list", 0)).then_some(|range, _| {
+        let &Range { start, end, inclusive } = range.downcast()?;
+        let length = end.checked_sub(start)?.checked_add(inclusive.into())?.max(0) as usize;
+        (length <= MAX_PADDED_ITEMS * size_of::<Value>() / size_of::<i64>()).then_some(())?;
+        let mut items = Array::packing(length);
+        (0..length as i64).for_each(|offset| items.push(Value::Int(start + offset)));
+        Some(items.into())
     })
 }
 

@@ -10,7 +10,7 @@ mod operators;
 mod parts;
 mod strings;
 
-pub(crate) use arrays::packing_mutator;
+pub(crate) use arrays::{packing_mutator, packing_reader};
 pub(crate) use numbers::{FLOAT_FUNCTIONS, FloatFunction, float_function, is_rounding};
 pub(crate) use operators::{BinaryOp, UnaryOp};
 pub(crate) use parts::{assign_item, copies_items, copy_item, field_of, has_own_method, item_of};

@@ -182,7 +182,10 @@ impl Lowering<'_> {
 
     /// `arity` does not count the receiver, and is `None` where nothing is read.
     pub(super) fn native(&self, frame: &Frame, name: &str, arity: Option<usize>) -> Native {
-        let reader = arity.and_then(|arity| builtins::reader(name, arity));
+        let reader = arity.and_then(|arity| {
+            let packing = builtins::packing_reader(name, arity);
+            packing.filter(|_| self.program.is_of_cell()).or_else(|| builtins::reader(name, arity))
+        });
         let count = arity.map(|arity| arity + 1);
         let overloads = self.host.library.get(name).map_or(&[][..], Vec::as_slice);
         let found = overloads.iter().find(|(known, _)| Some(*known) == count);

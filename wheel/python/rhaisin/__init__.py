@@ -1,0 +1,1 @@
+"""What Python's tools need to know of Rhai. The kernel itself is the program `rhaisin`."""
