@@ -185,7 +185,8 @@ class Packing(Sharing):
             *["n[2] = <test>", "n[0..=1] = <int>", "y[<place>] += <int>", "n = <int> % 100"],
             *["s[1..2] = <int>", 's -= "1"', "s = s - '2' + `t`", "s[<int> % 2] = 'é'"],
             "for e in <row> { if e == <item> { n += 1; } }",
+            "print([r.min(), k.max()])",
             "for e in y { n = (n + e.to_int()) % 100; }",
-            "print([r.dot(r), k.std(), b.sum(), b.count(), k.index_of(<int>), r.min(), r.median()])",
+            "print([r.dot(r), k.std(), b.sum(), b.count(), k.index_of(<int>), r.median()])",
         ],
     }

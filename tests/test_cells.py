@@ -183,8 +183,8 @@ TEXT_CALLS = """set(@,'ß') pad(@,'é') pad(@,"xy") truncate(@) pop() pop(@) rem
     index_of("l",@) index_of('l',@) index_of("",@) split("l",@) split('l',@) split("",@)
     split_rev("l") split_rev('l',@) split_rev("") sub_string(@,@) get(@) crop(@,@)
     get(0)?.to_upper()"""
-ITEM_STATEMENTS = """x[i] x[i..j] x[i..=j] x[i..] x[i]=true x[i]=300 x[i]='ß' x[i..j]=5 x[i..=j]="ab"
-    x[i..j]+=1 x[i]|=true x[i]+=250 x-"l" x-'é' x-="l" x-='l'"""
+ITEM_STATEMENTS = """x[i] x[i..j] x[i..=j] x[i..] x[i]=true x[i]=300 x[i]='ß' x[i..j]=5
+    x[i..=j]="ab" x[i..j]+=1 x[i]|=true x[i]+=250 x-"l" x-'é' x-="l" x-='l'"""
 MAP_CALLS = """fill_with(#{a:@,z:@}) set("q",@) map(|k,v|k+v) filter(|k,v|v>@) map(|k|this)"""
 
 
@@ -345,7 +345,8 @@ def test_time_tells_of_each_loop_and_closure(rhaisin):
 )
 def test_time_names_what_the_interpreter_took_over(rhaisin, work, operation, late):
     script = f""":time
-        let text = "ab"; let list = [1]; for i in 0..200000 {{ if i == {late} + 999 {{ {work}; }} }}"""
+        let text = "ab"; let list = [1];
+        for i in 0..200000 {{ if i == {late} + 999 {{ {work}; }} }}"""
     assert f"; the interpreter took over at {operation}\n" in rhaisin.call(stdin=script).stderr
 
 

@@ -1,4 +1,4 @@
-"""Completion and help, which follow the receiver and the scope. `¦` marks a cursor before the end."""
+"""Completion and help, which follow the receiver and the scope. `¦` marks the cursor."""
 
 import random
 

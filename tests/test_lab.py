@@ -36,7 +36,8 @@ def test_a_session_in_jupyterlab(rhaisin):
         page.keyboard.insert_text("()")
         expect(notebook.run()).to_contain_text("9")
 
-        slow = notebook.run("parallelize(0..10_000).map_values(|n| { sleep(0.02); n })")
+        notebook.run("parallelize(0..10_000).map_values(|n| { sleep(0.02); n })")
+        slow = notebook.cells.nth(notebook.cells.count() - 2)
         expect(slow).to_contain_text(re.compile(r"map_values.*[1-9]\d?%"))
         page.get_by_role("button", name="Interrupt the kernel").click()
         expect(slow).to_contain_text("interrupted")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+import nbclient
 import nbformat
 import pytest
 from conftest import BINARY, ROOT
@@ -154,3 +155,14 @@ def test_a_data_file_in_the_place_of_a_command_is_read(rhaisin):
     assert rhaisin.call(*files, "-e", code).stdout == "[3, 5, 7]\n"
     assert rhaisin.call(*files, stdin=code).stdout == "[3, 5, 7]\n"
     assert rhaisin.call(rhaisin.write("script.txt", "6 * 7")).stdout == "42\n"
+
+
+def test_a_named_output_is_replaced_as_in_jupyter(rhaisin, jupyter_path):
+    code = 'for n in 0..3 { display(n, #{id: "a"}); display(-1); }'
+    notebook = new_notebook(cells=[new_code_cell(code), new_code_cell('display(9, #{id: "a"})')])
+    nbformat.write(notebook, rhaisin.folder / "in.ipynb")
+    rhaisin.call("run", "in.ipynb", "--output", "out.ipynb")
+    nbclient.execute(notebook, kernel_name="rhaisin")
+    for done in [notebook, nbformat.read(rhaisin.folder / "out.ipynb", 4)]:
+        shown = [[output.data["text/plain"] for output in cell.outputs] for cell in done.cells]
+        assert shown == [["2", "-1", "-1", "-1"], ["9"]]

@@ -1,5 +1,6 @@
 //! The console of a cell that a Jupyter client runs.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -36,6 +37,8 @@ pub(crate) struct Outputs {
     /// The id of the one that holds the progress bar, if there is one.
     bar: Option<String>,
     has_others: bool,
+    /// The ids of those that a script has named.
+    named: HashMap<String, String>,
 }
 
 /// The extension knows a bar by this start of its id, and keeps it out of the notebook.
@@ -77,6 +80,15 @@ impl Console for CellConsole {
         self.publish(output("display_data", shown.bundle()));
     }
 
+    fn update(&self, name: &str, shown: &Shown) {
+        let (cell, bundle) = (self.cell.read(), shown.bundle());
+        let mut outputs = cell.outputs.lock();
+        let is_new = !outputs.named.contains_key(name);
+        outputs.has_others = true;
+        let id = outputs.named.entry(name.to_owned()).or_insert_with(|| Uuid::new_v4().to_string());
+        self.publish(replaceable(id, is_new, bundle));
+    }
+
     /// Outputs can be removed only all at once. Among others, a bar is left as one without any form,
     /// which takes no room. A client that takes no input has no one watching, and gets no bar.
     fn progress(&self, bar: Option<&Bar>) {
@@ -85,12 +97,10 @@ impl Console for CellConsole {
             return;
         }
         let mut outputs = cell.outputs.lock();
-        let kind = if outputs.bar.is_some() { "update_display_data" } else { "display_data" };
+        let is_new = outputs.bar.is_none();
         let id = outputs.bar.get_or_insert_with(|| format!("{BAR_PREFIX}{}", Uuid::new_v4()));
         let nothing = || Bundle { data: json!({}), metadata: json!({}) };
-        let mut content = output(kind, bar.map_or_else(nothing, Bar::bundle));
-        content.fields["transient"] = json!({"display_id": id});
-        self.publish(content);
+        self.publish(replaceable(id, is_new, bar.map_or_else(nothing, Bar::bundle)));
         if bar.is_none() && !outputs.has_others {
             outputs.bar = None;
             self.publish(ClearOutput { wait: false });
@@ -99,7 +109,7 @@ impl Console for CellConsole {
 
     fn clear(&self, wait: bool) {
         // Outputs that wait to be cleared are still to be seen.
-        *self.cell.read().outputs.lock() = Outputs { bar: None, has_others: wait };
+        *self.cell.read().outputs.lock() = Outputs { has_others: wait, ..Outputs::default() };
         self.publish(ClearOutput { wait });
     }
 
@@ -128,6 +138,12 @@ impl Console for CellConsole {
             }
         }
     }
+}
+
+fn replaceable(id: &str, is_new: bool, bundle: Bundle) -> Content {
+    let mut content = output(if is_new { "display_data" } else { "update_display_data" }, bundle);
+    content.fields["transient"] = json!({"display_id": id});
+    content
 }
 
 pub(crate) fn output(kind: &str, Bundle { data, metadata }: Bundle) -> Content {

@@ -32,7 +32,11 @@ pub(crate) fn draw(picture: &Picture, width: usize) -> Option<String> {
             format!("\x1b]1337;File=inline=1;size={bytes};width={columns}:{png}\x07")
         }
         Protocol::Kitty => {
-            let (png, mut keys) = (png()?.1, format!("a=T,f=100,q=2,c={columns},"));
+            // Older versions do not work the rows out from the columns.
+            let [across, down] = cell_pixels();
+            let rows =
+                (columns * across * picture.frame.height).div_ceil(picture.frame.width * down);
+            let (png, mut keys) = (png()?.1, format!("a=T,f=100,q=2,c={columns},r={rows},"));
             let chunks = (0..png.len()).step_by(CHUNK_BYTES).map(|start| {
                 let (end, keys) = (png.len().min(start + CHUNK_BYTES), std::mem::take(&mut keys));
                 format!("\x1b_G{keys}m={};{}\x1b\\", u8::from(end < png.len()), &png[start..end])
@@ -40,14 +44,20 @@ pub(crate) fn draw(picture: &Picture, width: usize) -> Option<String> {
             chunks.collect()
         }
         Protocol::Sixel => {
-            let cell =
-                terminal::window_size().ok().and_then(|size| size.width.checked_div(size.columns));
-            let cell = cell.filter(|&pixels| pixels > 0).map_or(CELL_PIXELS, usize::from);
-            let (pixels, width) = picture.pixels(columns * cell).ok()?;
+            let (pixels, width) = picture.pixels(columns * cell_pixels()[0]).ok()?;
             let height = pixels.len() / 4 / width;
             SixelImage::try_from_rgba(pixels, width, height).ok()?.encode().ok()?
         }
     })
+}
+
+/// The width and the height of a character, which not every terminal tells.
+fn cell_pixels() -> [usize; 2] {
+    let told = terminal::window_size().ok().and_then(|size| {
+        Some([size.width.checked_div(size.columns)?, size.height.checked_div(size.rows)?])
+    });
+    told.filter(|told| !told.contains(&0))
+        .map_or([CELL_PIXELS, 2 * CELL_PIXELS], |told| told.map(usize::from))
 }
 
 fn protocol() -> Option<Protocol> {

@@ -1,5 +1,7 @@
 //! The console of a notebook that is run from the command line.
 
+use std::collections::HashMap;
+
 use parking_lot::Mutex;
 use rhaisin_session::{Bar, Bundle, Console, Result, Shown, Stream};
 use serde_json::{Value, json};
@@ -16,6 +18,8 @@ pub(crate) struct Recorder {
 #[derive(Default)]
 struct Kept {
     outputs: Vec<Value>,
+    /// The places of those that a script has named.
+    named: HashMap<String, usize>,
     /// The next output replaces them.
     are_stale: bool,
 }
@@ -27,7 +31,7 @@ impl Recorder {
 
     pub(crate) fn result(&self, shown: &Shown, count: usize) {
         self.terminal.display(shown);
-        self.keep(|outputs| {
+        self.keep(|Kept { outputs, .. }| {
             let mut output = rich("execute_result", shown);
             output["execution_count"] = count.into();
             outputs.push(output);
@@ -38,12 +42,12 @@ impl Recorder {
         self.kept.as_ref().map(|kept| std::mem::take(&mut *kept.lock()).outputs).unwrap_or_default()
     }
 
-    fn keep(&self, add: impl FnOnce(&mut Vec<Value>)) {
+    fn keep(&self, add: impl FnOnce(&mut Kept)) {
         let Some(mut kept) = self.kept.as_ref().map(Mutex::lock) else { return };
         if kept.are_stale {
             *kept = Kept::default();
         }
-        add(&mut kept.outputs);
+        add(&mut kept);
     }
 }
 
@@ -51,7 +55,7 @@ impl Console for Recorder {
     fn write(&self, stream: Stream, text: &str) {
         self.terminal.write(stream, text);
         let name = if stream == Stream::Out { "stdout" } else { "stderr" };
-        self.keep(|outputs| {
+        self.keep(|Kept { outputs, .. }| {
             let same_stream = outputs.last_mut().filter(|last| last["name"] == name);
             match same_stream.and_then(|last| last["text"].as_array_mut()) {
                 Some(earlier) => earlier.extend(lines(text)),
@@ -63,7 +67,16 @@ impl Console for Recorder {
 
     fn display(&self, shown: &Shown) {
         self.terminal.display(shown);
-        self.keep(|outputs| outputs.push(rich("display_data", shown)));
+        self.keep(|Kept { outputs, .. }| outputs.push(rich("display_data", shown)));
+    }
+
+    fn update(&self, id: &str, shown: &Shown) {
+        self.terminal.display(shown);
+        self.keep(|Kept { outputs, named, .. }| {
+            let place = *named.entry(id.to_owned()).or_insert(outputs.len());
+            outputs.resize(outputs.len().max(place + 1), Value::Null);
+            outputs[place] = rich("display_data", shown);
+        });
     }
 
     fn echo(&self, code: &str) {

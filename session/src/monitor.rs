@@ -124,6 +124,10 @@ impl Console for Monitor {
         self.without_bar(|| self.console.display(shown));
     }
 
+    fn update(&self, id: &str, shown: &Shown) {
+        self.without_bar(|| self.console.update(id, shown));
+    }
+
     fn echo(&self, code: &str) {
         self.without_bar(|| self.console.echo(code));
     }

@@ -19,6 +19,11 @@ pub trait Console: Send + Sync {
 
     fn display(&self, shown: &Shown);
 
+    /// Where outputs can be replaced, this replaces the cell's earlier one of the same id.
+    fn update(&self, _id: &str, shown: &Shown) {
+        self.display(shown);
+    }
+
     /// Shows code that is about to run, where the front end does not already.
     fn echo(&self, _code: &str) {}
 

@@ -19,6 +19,11 @@ pub(super) fn functions() -> Vec<Function> {
                 "()",
                 "How many columns to show, up to 1,000. Text goes on in further panels.",
             )
+            .option(
+                "id",
+                "()",
+                "In a notebook, it replaces what this cell has shown under that name.",
+            )
             .summary("Shows a value as the end of a cell would.")
             .example("display(parallelize(0..100), #{rows: 20})", "()"),
         Function::new(Group::General, "clear_output", clear_output)
@@ -48,9 +53,11 @@ const MAX_DISPLAYED_COLUMNS: usize = 1000;
 fn display(call: &Call) -> Result<Dynamic> {
     let rows = call.get::<Option<usize>>("rows")?.map(|rows| rows.min(MAX_DISPLAYED_ROWS));
     let columns = call.get::<Option<usize>>("columns")?.map(|n| n.min(MAX_DISPLAYED_COLUMNS));
-    call.library
-        .console
-        .display(&call.library.show(call.dynamic("value"), Extent { rows, columns })?);
+    let shown = call.library.show(call.dynamic("value"), Extent { rows, columns })?;
+    match call.get::<Option<String>>("id")? {
+        Some(id) => call.library.console.update(&id, &shown),
+        None => call.library.console.display(&shown),
+    }
     Ok(Dynamic::UNIT)
 }
 
