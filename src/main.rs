@@ -171,7 +171,8 @@ fn parse(mut arguments: Vec<OsString>) -> CommandLine {
                 && (path.exists() || path.extension().is_some() || path.components().count() > 1)
         };
         let Some(place) = arguments.iter().position(is_file) else { error.exit() };
-        let is_data = unknown.as_deref().is_some_and(is_data_file);
+        let has_code = arguments.iter().any(|argument| argument == "-e" || argument == "--eval");
+        let is_data = unknown.as_deref().is_some_and(|file| is_data_file(file, has_code));
         arguments.insert(place, if is_data { "open" } else { "run" }.into());
         CommandLine::parse_from(arguments)
     })

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 import spark
 from kernel_client import Kernel
+from lab import Notebook, browse, serve, write_notebook
 from scripts import Scripts
 
 ROOT = Path(__file__).parent.parent
@@ -157,3 +159,24 @@ def open_kernel(jupyter_path, rhaisin):
 @pytest.fixture
 def kernel(open_kernel):
     return open_kernel()
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    rhaisin = Rhaisin(tmp_path_factory.mktemp("lab"))
+    with serve(rhaisin) as server, browse(height=2000) as page:
+        yield rhaisin.folder, server, page
+
+
+@pytest.fixture
+def open_notebook(lab, request):
+    folder, server, page = lab
+
+    def open_one(*cells):
+        name = re.sub(r"\W", "", request.node.name) + ".ipynb"
+        write_notebook(folder / name, *cells)
+        notebook = Notebook(page, server, name)
+        notebook.path = folder / name
+        return notebook
+
+    return open_one

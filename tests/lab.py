@@ -50,7 +50,8 @@ def serve(rhaisin):
 def browse(width=1100, height=900):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET_BROWSER)
-        yield browser.new_page(viewport={"width": width, "height": height})
+        viewport = {"width": width, "height": height}
+        yield browser.new_page(viewport=viewport, permissions=["clipboard-read"])
         browser.close()
 
 
@@ -73,6 +74,14 @@ class Notebook:
     def command(self, name, **arguments):
         """Starts one of those in JupyterLab's menus."""
         self.page.evaluate("given => { jupyterapp.commands.execute(...given) }", [name, arguments])
+
+    def save(self):
+        def is_saving(response):
+            return response.request.method == "PUT" and "/contents/" in response.url
+
+        with self.page.expect_response(is_saving):
+            self.command("docmanager:save")
+        return nbformat.read(self.path, 4)
 
     def type(self, code):
         """Puts code in the last cell, and gives that cell."""

@@ -77,6 +77,11 @@ COMPLETIONS = {
     "flights.rename(#{de": "dep_delay",
     "flights.filter(|f| f.ORI": "origin",
     'flights.head().group_by("a").summ': "summarize",
+    "planes.des": "design describe",
+    "planes.hour.mea": "mean",
+    'flights.filter(|f| f.origin.contains("': "",
+    'plot(flights, #{title: "': "",
+    'load_from(#{edges: [[1, 2]]}).pagerank(#{into: "rank"}).to_dataframe().select("': "rank",
     # Rows that have not been made.
     "pending.filter(|r| r.": "day rain wet",
     'read("rain.csv").filter(|r| r.': "city mm",
@@ -98,6 +103,9 @@ group_by(["origin", "hour"]).count()
 group_by("origin").max(|f| f.hour)
 group_by("origin").window(|g| #{step: g.column("hour").diff()})
 group_by("origin").top(1, "hour")
+group_by("origin").corr("hour", "dep_delay")
+group_by("hour").mean()
+map(|f| { f.more = 1; f })
 counts("origin")
 join(planes, "hour")
 join(planes, #{left_on: "dep_delay", right_on: "design"})
@@ -123,6 +131,8 @@ HELP = {
     'regex("a").split(': "regex.split(",
     "flights.filter(|f| f.hour": "column hour: i64, such as 5, 6",
     'flights.group_by("ori¦gin")': 'column origin: string, such as "JFK", "LGA"',
+    "planes.hour": "column hour: i64, such as 2",
+    "fn own(a, b) { a } own(": "fn own(a, b)",
     "flights.filter(|f| hour(": "hour(",
     "flights.filter(|c| c": "c: map\n  dep_delay: i64",
     "pending.filter(|r| r.day": "column day: date",

@@ -2,10 +2,8 @@
 
 import re
 
-import nbformat
 import pytest
-from conftest import Rhaisin
-from lab import CHROMIUM, Notebook, browse, serve, write_notebook
+from lab import CHROMIUM
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
@@ -50,41 +48,12 @@ READ_COLOURS = """(editor, names) => {
 SLOW = "parallelize(0..10_000).map_values(|n| { sleep(0.02); n })"
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    rhaisin = Rhaisin(tmp_path_factory.mktemp("lab"))
-    with serve(rhaisin) as server, browse(height=1600) as page:
-        yield rhaisin.folder, server, page
-
-
-@pytest.fixture
-def open_notebook(lab, request):
-    folder, server, page = lab
-
-    def open_one(*cells):
-        name = re.sub(r"\W", "", request.node.name) + ".ipynb"
-        write_notebook(folder / name, *cells)
-        notebook = Notebook(page, server, name)
-        notebook.path = folder / name
-        return notebook
-
-    return open_one
-
-
 def check_colours(editor):
     expect(editor.locator("span", has_text="42")).to_be_visible()
     text, colours, expected = editor.evaluate(READ_COLOURS, list(COLOURS.values()))
     assert {word: colours[text.index(word)] for word in COLOURS} == dict(
         zip(COLOURS, expected, strict=True)
     )
-
-
-def save(notebook):
-    with notebook.page.expect_response(
-        lambda response: response.request.method == "PUT" and "/contents/" in response.url
-    ):
-        notebook.command("docmanager:save")
-    return nbformat.read(notebook.path, 4)
 
 
 @pytest.mark.parametrize("theme", ["JupyterLab Dark", "JupyterLab Light"])
@@ -104,7 +73,7 @@ def test_typing_indents_and_comments(open_notebook):
     keyboard = notebook.page.keyboard
     keyboard.type("rows\n.map(|r| #{\na: 1,\nb: `x`\n})\n.head();\nlast", delay=20)
     keyboard.press("Control+/")
-    assert save(notebook).cells[0].source.splitlines() == [
+    assert notebook.save().cells[0].source.splitlines() == [
         *["rows", "    .map(|r| #{", "        a: 1,", "        b: `x`", "    })", "    .head();"],
         "// last",
     ]
@@ -129,7 +98,7 @@ def test_skipped_cells_have_no_number_and_an_export_has_tables(lab, open_noteboo
     notebook = open_notebook("[#{degrees: 1}]", "sleep(0.3); missing", "2")
     notebook.command("notebook:run-all-cells")
     expect(notebook.cells.locator(".jp-InputPrompt")).to_have_text(["[1]:", "[2]:", "[ ]:", "[ ]:"])
-    save(notebook)
+    notebook.save()
     page = notebook.page.context.browser.new_page()
     page.goto(
         f"{lab[1]['url']}nbconvert/html/{notebook.path.name}?sanitize_html=true&token={lab[1]['token']}"
@@ -143,7 +112,7 @@ def test_a_bar_is_never_saved_and_goes_with_a_restart(open_notebook):
     notebook = open_notebook()
     notebook.run(f'print("first"); {SLOW}')
     expect(notebook.cells.first).to_contain_text(re.compile(r"map_values.*[1-9]\d?%"))
-    assert [output.output_type for output in save(notebook).cells[0].outputs] == ["stream"]
+    assert [output.output_type for output in notebook.save().cells[0].outputs] == ["stream"]
     notebook.command("kernelmenu:restart")
     notebook.page.locator(".jp-Dialog .jp-mod-accept").click()
     expect(notebook.cells.first).not_to_contain_text("%")

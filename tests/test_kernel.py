@@ -142,9 +142,13 @@ def test_the_last_value_is_ans_until_a_script_takes_that_name(kernel):
 def test_a_leading_dot_goes_on_from_a_let(kernel):
     kernel.run("let numbers = [3, 1, 2]")
     assert "`numbers` now holds" in kernel.run(".map(|n| n * 10)").printed
-    kernel.run("  .sorted();")
-    assert kernel.run(".len()").result == "3"
-    assert kernel.run("numbers").result == "[10, 20, 30]"
+    assert kernel.run("  .push(5)").outputs[1:] == []
+    kernel.run(".sorted();")
+    assert kernel.run("numbers").result == "[5, 10, 20, 30]"
+    kernel.run("let kept = [1]")
+    kernel.run("missing")
+    assert kernel.run(".len()").result == "1"
+    assert kernel.run("kept").result == "[1]"
 
 
 def test_commands_and_options_may_follow_comments(kernel):
@@ -153,7 +157,7 @@ def test_commands_and_options_may_follow_comments(kernel):
         assert kernel.run(code).result == page
     assert "took" in kernel.run("// slow?\n:time 1").printed
     assert kernel.run("#| label: a\n#| echo: false\n`\n#| kept`").result == '"#| kept"'
-    assert "cell 6:2:1" in report(kernel.run("#| label: é\nmissing"))
+    assert "cell 7:2:1" in report(kernel.run("#| label: é\nmissing"))
 
 
 def test_quit_leaves_the_shutdown_to_the_client(kernel):

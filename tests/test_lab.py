@@ -14,7 +14,7 @@ def test_a_session_in_jupyterlab(rhaisin):
         # The tour was put there unsigned, so its saved outputs are not trusted.
         tour = Notebook(page, server, "tour.ipynb")
         expect(tour.cells.locator("td b", has_text="degrees").first).to_be_visible()
-        expect(tour.cells.locator("img").first).to_have_js_property("naturalWidth", 1440)
+        expect(tour.cells.locator("img").first).to_have_js_property("naturalWidth", 1280)
 
         write_notebook(rhaisin.folder / "new.ipynb")
         notebook = Notebook(page, server, "new.ipynb")
@@ -22,9 +22,9 @@ def test_a_session_in_jupyterlab(rhaisin):
         table = notebook.run(
             "let squares = parallelize(0..9).map_values(|n| #{sq: n * n}); squares"
         )
-        expect(table.locator("tbody tr").last).to_have_text("864")
+        expect(table.get_by_role("grid").locator("tbody tr").last).to_have_text("864")
         picture = notebook.run("plot(squares, #{height: 200})").locator("img")
-        expect(picture).to_have_js_property("naturalWidth", 1440)
+        expect(picture).to_have_js_property("naturalWidth", 1280)
         expect(picture).to_be_visible()
 
         cell = notebook.type("squares.cou")

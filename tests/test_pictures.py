@@ -14,7 +14,7 @@ from pytest import approx
 from svg import Svg
 
 FLIGHTS = ROOT / "notebooks/data/flights.csv.gz"
-KINDS = ["line", "bar", "scatter", "histogram", "heatmap"]
+KINDS = ["line", "bar", "scatter", "histogram", "heatmap", "box", "area", "density"]
 
 
 @pytest.fixture(scope="module")
@@ -155,7 +155,7 @@ MISTAKES = {
     'plot([1], #{kind: "scater"})': '"scatter"',
     'plot([1], #{kind: "scatter", combine: "sum"})': "takes no `combine`",
     "plot([1], #{width: 1_000_000})": "4,000",
-    "plot(0..1_000_000_000_000)": "up to 20,000,000 rows",
+    "plot(0..1_000_000_000_000)": "up to 1,000,000,000 rows",
     'plot([1]).save("p.jpg")': "`.png` or `.svg`",
     "plot(load_from(#{edges: [[1, 2]]}))": "`draw` draws a graph",
     'draw(load_from(#{edges: [[1, 2]]}).pagerank(), #{size: "pagernk"})': "pagerank",

@@ -169,7 +169,9 @@ def test_save_writes_a_script_that_gives_the_same(rhaisin, open_terminal):
     for cell in [*cells, ":time a[0] + f()", "-ans"]:
         terminal.enter(cell + "\r")
     assert "not the name of a script" in terminal.enter(":save data.csv\r")
-    assert "saved 6 cells" in terminal.enter(":save s.rhai\r")
+    assert "saved the 6 cells" in terminal.enter(":save s.rhai\r")
+    rhaisin.write("mine.rhai", "1")
+    assert "did not write" in terminal.enter(":save mine.rhai\r")
     result = rhaisin.call("s.rhai")
     assert (result.stdout, result.stderr) == ("7\n-7\n", "")
     assert open_terminal().enter(":load s.rhai\r").endswith("\n7\n-7")
@@ -192,16 +194,16 @@ def test_view_scrolls_sorts_and_searches(open_terminal):
         f"let t = to_rows(0..5000).derive(|r| #{{a: {wide}, b: {wide}, z: -r.value}});\r"
     )
     steps = [
-        (":view t\r", "row 1 of 5,000 · column 1 of 4"),
+        (":view t\r", "5,000 rows · column 1 of 4"),
         ("jj ", "value: 98"),
         ("G", "value: 4999"),
         ("$", "z: -4999"),
         ("sj", "z: -4998"),
         ("s", "z: 0"),
-        ("/123 AND\r", 'row 1 of 5 with "123 AND", from 5,000'),
+        ("/123 AND\r", '5 of 5,000 rows have "123 AND"'),
         ("G", "z: -4123"),
-        ('/"${\r', "row 0 of 0"),
-        ("\x1b", "row 1 of 5,000"),
+        ('/"${\r', "0 of 5,000"),
+        ("\x1b", "5,000 rows · column 4"),
     ]
     for keys, shown in steps:
         terminal.process.send(keys)
@@ -239,3 +241,9 @@ def test_a_terminal_that_says_it_has_sixels_gets_them(open_terminal):
     terminal.process.expect_exact("\x1b[c")
     terminal.process.send("\x1b[?62;4;22c")
     terminal.process.expect(r'\x1bP[\d;]*q"1;1;640;\d+#')
+
+
+def test_lines_that_are_typed_ahead_all_run(open_terminal):
+    terminal = open_terminal()
+    terminal.process.send("sleep(0.3)\r1 + 1\r2 + 2\r20 * 21\r")
+    terminal.wait_for("420")

@@ -144,6 +144,10 @@ def test_a_script_is_cut_into_cells_only_if_it_could_not_run_whole(rhaisin):
     whole = rhaisin.call(stdin="let a = [f()];\n\nfn f() { 7 }\n\na\n\n[0]\n\n- 1")
     assert (whole.stdout, whole.stderr) == ("6\n", "")
     assert ";" in rhaisin.error("let a = 1\nlet b = 2")
+    valid = "print(f());\nif #{} == #{} && true { }\n\n// In[2]:\nprint(2);\n\nfn f() { 1 }"
+    assert rhaisin.run(valid) == "1\n2\n"
+    cut = rhaisin.write("cut.rhai", "1 + 1\n\nlet n = 1\n\n(n + 1) * 2")
+    assert rhaisin.call(cut, "--param", "n=5").stdout == "2\n12\n"
 
 
 def test_a_data_file_in_the_place_of_a_command_is_read(rhaisin):

@@ -4,6 +4,7 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { IEditorLanguageRegistry } from '@jupyterlab/codemirror';
 import { INotebookTracker } from '@jupyterlab/notebook';
 
+import { addExplorers } from './explorer';
 import { rhai } from './language';
 import { followCells } from './notebook';
 
@@ -23,11 +24,12 @@ const language: JupyterFrontEndPlugin<void> = {
 
 const notebook: JupyterFrontEndPlugin<void> = {
   id: 'rhaisin:notebook',
-  description: 'Progress bars that are never saved, and `:quit`.',
+  description: 'Explorers of tables, progress bars that are never saved, and `:quit`.',
   autoStart: true,
   requires: [INotebookTracker],
   activate: (_, notebooks: INotebookTracker) => {
     notebooks.widgetAdded.connect((_, panel) => {
+      addExplorers(panel);
       followCells(panel);
     });
   }

@@ -11,6 +11,7 @@ use rhaisin_session::{Bar, Bundle, Console, Error, Interrupt, Result, Shown, Str
 use serde_json::json;
 use uuid::Uuid;
 
+use crate::explorer::Explorer;
 use crate::iopub::Outbox;
 use crate::serve::Replies;
 use crate::wire::{Content, Origin, Request};
@@ -19,6 +20,7 @@ use crate::wire::{Content, Origin, Request};
 pub(crate) struct CellConsole {
     pub(crate) outbox: Arc<Outbox>,
     pub(crate) interrupt: Interrupt,
+    pub(crate) explorer: Arc<Explorer>,
     pub(crate) cell: RwLock<RunningCell>,
     pub(crate) questions: Replies,
     pub(crate) answers: Mutex<Receiver<Request>>,
@@ -77,11 +79,15 @@ impl Console for CellConsole {
 
     fn display(&self, shown: &Shown) {
         self.cell.read().outputs.lock().has_others = true;
-        self.publish(output("display_data", shown.bundle()));
+        self.publish(output("display_data", self.explorer.bundle(shown)));
+    }
+
+    fn explores(&self) -> bool {
+        self.explorer.is_wanted() && !self.cell.read().is_silent
     }
 
     fn update(&self, name: &str, shown: &Shown) {
-        let (cell, bundle) = (self.cell.read(), shown.bundle());
+        let (cell, bundle) = (self.cell.read(), self.explorer.bundle(shown));
         let mut outputs = cell.outputs.lock();
         let is_new = !outputs.named.contains_key(name);
         outputs.has_others = true;

@@ -41,7 +41,7 @@ impl Shell {
             Ok(Outcome::Done(None)) => {}
             Ok(Outcome::Done(Some(shown))) => {
                 kept = shown.text(NOTEBOOK_WIDTH).chars().take(KEPT_OUTPUT_CHARS).collect();
-                let mut result = output("execute_result", shown.bundle());
+                let mut result = output("execute_result", self.console.explorer.bundle(&shown));
                 result.fields["execution_count"] = number.into();
                 self.console.publish(result);
             }

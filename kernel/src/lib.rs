@@ -2,11 +2,12 @@
 //! [`rhaisin_session::Session`] offers.
 //!
 //! One thread serves the sockets and another runs the session, so that heartbeats, interrupts and
-//! output flow while a cell runs.
+//! output flow while a cell runs. A third serves the explorers of tables.
 
 mod console;
 mod control;
 mod execute;
+mod explorer;
 mod history;
 mod install;
 mod iopub;

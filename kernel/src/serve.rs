@@ -16,6 +16,7 @@ use zeromq::{RepSocket, RouterRecvHalf, RouterSocket, Socket, SocketRecv, Socket
 
 use crate::console::CellConsole;
 use crate::control::Control;
+use crate::explorer::Explorer;
 use crate::iopub::Outbox;
 use crate::publisher::Publisher;
 use crate::shell::Shell;
@@ -66,14 +67,17 @@ async fn run(connection: &ConnectionInfo, settings: Settings, has_lexer: bool) -
     let (questions, answers) = Replies::serve(bind(&stdin_url).await?, &wire);
     let (control_replies, mut control_requests) = Replies::serve(bind(&control_url).await?, &wire);
 
+    let explorer = Explorer::new(outbox.clone(), settings.clone());
     let console = Arc::new(CellConsole {
+        explorer: explorer.clone(),
         outbox: outbox.clone(),
         interrupt: control.interrupt.clone(),
         cell: Default::default(),
         questions,
-        answers: answers.forward().into(),
+        answers: answers.forward(Some).into(),
     });
-    start_shell(settings, console, control.clone(), requests.forward(), replies)?;
+    let requests = requests.forward(move |request| explorer.take(request));
+    start_shell(settings, console, control.clone(), requests, replies)?;
     loop {
         tokio::select! {
             request = control_requests.next() => outbox.while_busy(&request.origin, || {
@@ -197,9 +201,20 @@ impl Requests {
         }
     }
 
-    fn forward(mut self) -> mpsc::Receiver<Request> {
+    /// Sends on to another thread what `leave` does not take for itself.
+    fn forward(
+        mut self,
+        leave: impl Fn(Request) -> Option<Request> + Send + 'static,
+    ) -> mpsc::Receiver<Request> {
         let (sender, receiver) = mpsc::channel();
-        tokio::spawn(async move { while sender.send(self.next().await).is_ok() {} });
+        tokio::spawn(async move {
+            loop {
+                let request = self.next().await;
+                if leave(request).is_some_and(|request| sender.send(request).is_err()) {
+                    return;
+                }
+            }
+        });
         receiver
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use jupyter_protocol::{
-    CommClose, CommInfoReply, CommOpen, CompleteReply, CompleteRequest, HistoryReply, InspectReply,
+    CommClose, CommOpen, CompleteReply, CompleteRequest, HistoryReply, InspectReply,
     InspectRequest, IsCompleteReply, IsCompleteRequest, Media, MediaType, ReplyStatus,
 };
 use rhaisin_session::{Candidate, Completeness, Session, guarded};
@@ -72,7 +72,16 @@ impl Shell {
                 let history = self.history.find(&request.typed(json!({}))?);
                 HistoryReply { history, status: ReplyStatus::Ok, error: None }.into()
             }
-            "comm_info_request" => CommInfoReply::default().into(),
+            "comm_info_request" => {
+                let comms = self
+                    .console
+                    .explorer
+                    .comms(request.content.get("target_name").and_then(|name| name.as_str()));
+                Content {
+                    kind: "comm_info_reply".to_owned(),
+                    fields: json!({"status": "ok", "comms": comms}),
+                }
+            }
             "comm_open" => {
                 let CommOpen { comm_id, .. } = request.typed(json!({"data": {}}))?;
                 let close = CommClose { comm_id, data: Default::default() };

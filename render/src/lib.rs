@@ -3,7 +3,9 @@
 
 mod bar;
 mod cell;
+mod document;
 mod html;
+mod layout;
 pub mod picture;
 mod preview;
 mod text;
@@ -13,8 +15,10 @@ use std::sync::Arc;
 pub use bar::Bar;
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use cell::{Cell, printable};
+pub use document::{Document, Form};
+pub use layout::Layout;
 use picture::Picture;
-pub use preview::{Column, Extent, Preview, Row, SHOWN_ROWS};
+pub use preview::{Column, Extent, Preview, Row};
 use serde_json::json;
 pub use text::{fitted, natural_width};
 
@@ -23,6 +27,7 @@ pub enum Shown {
     Text(String),
     Table(Preview),
     Picture(Arc<Picture>),
+    Document(Document),
 }
 
 /// An output as Jupyter's messages and files hold it.
@@ -42,6 +47,7 @@ impl Shown {
             Self::Text(text) => text.clone(),
             Self::Table(preview) => text::draw(preview, width),
             Self::Picture(picture) => picture.text(width, false),
+            Self::Document(document) => document.text(),
         }
     }
 
@@ -59,6 +65,10 @@ impl Shown {
             (json!({"text/plain": self.text(NOTEBOOK_WIDTH)}), json!({}));
         match self {
             Self::Text(_) => {}
+            Self::Document(document) => {
+                let (kind, content) = document.media();
+                data[kind] = content;
+            }
             Self::Table(preview) => data["text/html"] = html::draw(preview).into(),
             Self::Picture(picture) => {
                 if let Ok(png) = picture.png() {

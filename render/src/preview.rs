@@ -1,14 +1,17 @@
 //! The rows and the columns of a table that are shown, whether as text or as HTML.
 
+use std::any::Any;
 use std::ops::Range;
+use std::sync::Arc;
 
-use indexmap::IndexSet;
-use rhaisin_value::{Record, Result, Type, Value, counted};
+use rhaisin_value::{Result, Type, Value, counted, thousands};
 
-use crate::cell::{Cell, printable};
+use crate::Layout;
+use crate::cell::{CELL_CHARS, Cell, printable};
 
-/// A table of up to this many rows is shown whole.
-pub const SHOWN_ROWS: usize = 30;
+/// A table of up to this many rows is shown whole, or up to the next if they were asked for.
+const SHOWN_ROWS: usize = 60;
+const ASKED_ROWS: usize = 1000;
 
 /// How many rows of a longer one are shown, half from each end.
 const SAMPLED_ROWS: usize = 10;
@@ -20,6 +23,10 @@ const SHOWN_COLUMNS: usize = 40;
 pub struct Extent {
     pub rows: Option<usize>,
     pub columns: Option<usize>,
+    /// Of each cell.
+    pub chars: Option<usize>,
+    /// Whether the code has asked for just these rows, as `head(100)` does.
+    pub is_asked: bool,
 }
 
 pub struct Row {
@@ -30,10 +37,14 @@ pub struct Row {
 /// All that a drawing shows. Its size does not depend on the table's.
 pub struct Preview {
     /// One or more lines.
-    pub(crate) caption: Vec<String>,
+    pub caption: Vec<String>,
     pub columns: Vec<Column>,
-    /// The columns were asked for, so text leaves none out.
-    pub(crate) keeps_columns: bool,
+    /// All the rows, for a front end that lets the user explore them.
+    pub source: Option<Arc<dyn Any + Send + Sync>>,
+    pub(crate) extent: Extent,
+    /// How many rows and columns the table has, and how many of them are here.
+    pub(crate) totals: [usize; 2],
+    pub(crate) shown: [usize; 2],
 }
 
 #[derive(Clone)]
@@ -50,44 +61,28 @@ impl Preview {
         title: Option<&str>,
         total: usize,
         extent: Extent,
+        mut layout: Layout,
         mut fetch: impl FnMut(Range<usize>) -> Result<Vec<Row>>,
     ) -> Result<Self> {
-        let shown = extent
-            .rows
-            .unwrap_or(if total <= SHOWN_ROWS { total } else { SAMPLED_ROWS })
-            .min(total);
+        let is_whole = total <= if extent.is_asked { ASKED_ROWS } else { SHOWN_ROWS };
+        let shown = extent.rows.unwrap_or(if is_whole { total } else { SAMPLED_ROWS }).min(total);
         let mut rows = fetch(0..shown.div_ceil(2))?;
         let gap = (shown < total).then_some(rows.len());
         rows.extend(fetch(total - shown / 2..total)?);
-        Ok(Self::of(title, total, extent, &rows, gap))
-    }
+        rows.iter().for_each(|row| layout.add_row(row.key.as_ref(), &row.value));
 
-    pub fn whole(extent: Extent, rows: &[Row]) -> Self {
-        Self::of(None, rows.len(), extent, rows, None)
-    }
-
-    /// No rows, under the names and the types of an example.
-    pub fn empty(title: Option<&str>, extent: Extent, example: &Record) -> Self {
-        let row = (!example.is_empty()).then(|| Row { key: None, value: example.clone().into() });
-        let mut preview = Self::of(title, 0, extent, row.as_slice(), None);
-        preview.columns.iter_mut().for_each(|column| column.cells.clear());
-        preview
-    }
-
-    fn of(
-        title: Option<&str>,
-        total: usize,
-        extent: Extent,
-        rows: &[Row],
-        gap: Option<usize>,
-    ) -> Self {
-        let sources = sources(rows);
+        let sources = sources(&layout, total);
         let mut caption = counted(total, "row");
         if !sources.is_empty() {
             caption += &format!(" × {}", counted(sources.len(), "column"));
         }
         caption.extend(title.map(|title| format!(" · {}", printable(title))));
-        let column = |source: &Source| source.column(rows, gap);
+        caption.extend(
+            layout
+                .sampled
+                .map(|seen| format!(" · types from {} of them", thousands(seen.max(shown)))),
+        );
+        let column = |source: &(Source, Type)| source.0.column(source.1, &rows, gap, extent);
         let most = extent.columns.unwrap_or(SHOWN_COLUMNS).max(1);
         let columns = if sources.len() <= most {
             sources.iter().map(column).collect()
@@ -97,11 +92,41 @@ impl Preview {
             let gap = Column::gap(rows.len() + usize::from(gap.is_some()));
             left.iter().map(column).chain([gap]).chain(right.iter().map(column)).collect()
         };
-        Self { caption: vec![caption], columns, keeps_columns: extent.columns.is_some() }
+        let (totals, shown) = ([total, sources.len()], [shown, sources.len().min(most)]);
+        Ok(Self { caption: vec![caption], columns, source: None, extent, totals, shown })
     }
 
     pub fn captioned(self, lines: impl IntoIterator<Item = String>) -> Self {
         Self { caption: lines.into_iter().map(|line| printable(&line)).collect(), ..self }
+    }
+
+    pub fn shown_rows(&self) -> usize {
+        self.shown[0]
+    }
+
+    /// How to see what is left out. A drawing tells whether it has itself cut columns or cells.
+    pub(crate) fn hint(&self, has_cut_columns: bool, has_cut_cells: bool) -> Option<String> {
+        let ([rows, columns], mut cells) =
+            (self.totals, self.columns.iter().flat_map(|column| &column.cells));
+        let chars = 10 * self.extent.chars.unwrap_or(CELL_CHARS);
+        let options = [
+            (
+                "rows",
+                rows.min(10 * self.shown[0].max(SAMPLED_ROWS)),
+                self.shown[0] < rows && self.extent.rows.is_none(),
+            ),
+            (
+                "columns",
+                columns,
+                has_cut_columns || self.shown[1] < columns && self.extent.columns.is_none(),
+            ),
+            ("chars", chars, has_cut_cells || cells.any(|cell| cell.is_cut)),
+        ];
+        let options = Vec::from_iter(
+            options.iter().filter(|option| option.2).map(|(name, n, _)| format!("{name}: {n}")),
+        );
+        (!options.is_empty())
+            .then(|| format!("display(.., #{{{}}}) shows more", options.join(", ")))
     }
 }
 
@@ -112,42 +137,29 @@ enum Source<'a> {
     Field(&'a str),
 }
 
-/// Maps are spread into columns if every value that is there is one.
-fn sources(rows: &[Row]) -> Vec<Source<'_>> {
-    let mut fields = IndexSet::new();
-    for row in rows {
-        match &row.value {
-            Value::Record(record) => fields.extend(record.iter().map(|(name, _)| name.as_str())),
-            Value::Unit => {}
-            _ => {
-                fields.clear();
-                break;
-            }
-        }
-    }
-    let key = rows.iter().any(|row| row.key.is_some()).then_some(Source::Key);
-    let value = (fields.is_empty() && !rows.is_empty()).then_some(Source::Value);
-    key.into_iter().chain(value).chain(fields.into_iter().map(Source::Field)).collect()
+fn sources(layout: &Layout, rows: usize) -> Vec<(Source<'_>, Type)> {
+    let fields = layout.fields.iter().filter(|_| layout.value == Type::Map);
+    let fields = Vec::from_iter(fields.map(|(name, &found)| (Source::Field(name), found)));
+    let has_value = fields.is_empty() && (rows > 0 || layout.key.is_some());
+    let value = has_value.then_some((Source::Value, layout.value));
+    layout.key.map(|found| (Source::Key, found)).into_iter().chain(value).chain(fields).collect()
 }
 
 impl Source<'_> {
-    fn column(&self, rows: &[Row], gap: Option<usize>) -> Column {
+    fn column(&self, found: Type, rows: &[Row], gap: Option<usize>, extent: Extent) -> Column {
         let values: Vec<&Value> =
             rows.iter().map(|row| self.read(row).unwrap_or(&Value::Unit)).collect();
-        let present = || values.iter().filter(|value| !value.is_unit());
-        let types: IndexSet<&str> = present().map(|value| value.type_name()).collect();
-        let is_numeric = !types.is_empty() && present().all(|value| value.as_number().is_some());
-        let type_name = match types.len() {
-            0 => "()",
-            1 if types[0] == Type::Text.name() => {
-                present().map(|value| Type::of(value)).fold(Type::Null, Type::or).name()
+        // Closures and handles have no type of column.
+        let type_name = match values.first() {
+            Some(first @ Value::Opaque(_))
+                if values.iter().all(|value| value.type_name() == first.type_name()) =>
+            {
+                first.type_name()
             }
-            1 => types[0],
-            _ if is_numeric => "number",
-            _ => "mixed",
+            _ => found.name(),
         };
-        let mut cells: Vec<_> =
-            values.iter().map(|value| Cell::of(value, types.len() > 1)).collect();
+        let mut cells =
+            Cell::column(&values, found == Type::Mixed, extent.chars.unwrap_or(CELL_CHARS));
         if let Some(gap) = gap {
             cells.insert(gap, Cell::gap());
         }
@@ -156,6 +168,7 @@ impl Source<'_> {
             Self::Value => "value",
             Self::Field(name) => name,
         };
+        let is_numeric = found.family() == Type::Number;
         Column { name: Cell::label(name).text, type_name: printable(type_name), is_numeric, cells }
     }
 

@@ -4,6 +4,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use crate::cell::runs_leftwards;
 use crate::preview::{Column, Preview};
 
 /// Long text is cut to this width before any column is left out.
@@ -19,11 +20,13 @@ pub(crate) fn draw(preview: &Preview, width: usize) -> String {
     let mut parts: Vec<_> = preview.caption.iter().map(|line| cut(line, width)).collect();
     let (columns, room) = (&preview.columns, width.saturating_sub(1));
     let panels = panels(columns, room);
-    if preview.keeps_columns || panels.len() <= 2 && columns.len() <= CONTINUED_COLUMNS {
-        parts.extend(panels.iter().map(|panel| draw_panel(panel, room)));
-    } else {
-        parts.push(draw_panel(columns, room));
+    let has_panels =
+        preview.extent.columns.is_some() || panels.len() <= 2 && columns.len() <= CONTINUED_COLUMNS;
+    let (wraps, mut cuts) = (preview.extent.chars.is_some(), [false; 2]);
+    for panel in if has_panels { &panels[..] } else { std::slice::from_ref(columns) } {
+        parts.push(draw_panel(panel, room, wraps, &mut cuts));
     }
+    parts.extend(preview.hint(cuts[0], cuts[1]).map(|hint| cut(&hint, width)));
     parts.join("\n")
 }
 
@@ -46,18 +49,25 @@ fn panels(columns: &[Column], room: usize) -> Vec<Vec<Column>> {
     panels
 }
 
-fn draw_panel(columns: &[Column], room: usize) -> String {
+/// `cuts` learns whether columns are left out, and whether cells are cut short.
+fn draw_panel(columns: &[Column], room: usize, wraps: bool, cuts: &mut [bool; 2]) -> String {
     let rows = columns[0].cells.len();
     let gap = Column::gap(rows);
     let columns = fit(columns, &gap, room);
+    cuts[0] |= columns.iter().any(|&(column, _)| std::ptr::eq(column, &gap));
+    let mut cell = |text: &str, width: usize| {
+        cuts[1] |= !wraps && text.width() > width;
+        let lines = if wraps { lines(text, width) } else { vec![cut(text, width)] };
+        Vec::from_iter(lines.into_iter().map(isolated)).join("\n")
+    };
 
     let mut table = Table::new();
     table.load_style(presets::UTF8_FULL_CONDENSED);
     table.set_header(columns.iter().map(|&(column, width)| {
-        format!("{}\n{}", cut(&column.name, width), cut(&column.type_name, width))
+        format!("{}\n{}", isolated(cut(&column.name, width)), cut(&column.type_name, width))
     }));
     for row in 0..rows {
-        table.add_row(columns.iter().map(|&(column, width)| cut(&column.cells[row].text, width)));
+        table.add_row(columns.iter().map(|&(column, width)| cell(&column.cells[row].text, width)));
     }
     for (drawn, (column, _)) in table.column_iter_mut().zip(&columns) {
         if column.is_numeric {
@@ -103,11 +113,27 @@ pub fn natural_width(column: &Column) -> usize {
     cells.chain([&column.name, &column.type_name]).map(|text| text.width()).fold(1, usize::max)
 }
 
+/// Letters that run from right to left would otherwise take the borders and the next cells with them.
+fn isolated(text: String) -> String {
+    if runs_leftwards(&text) { format!("\u{2068}{text}\u{2069}") } else { text }
+}
+
+fn lines(text: &str, width: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for part in text.graphemes(true) {
+        match lines.last_mut() {
+            Some(line) if line.is_empty() || line.width() + part.width() <= width => *line += part,
+            _ => lines.push(part.to_owned()),
+        }
+    }
+    lines
+}
+
 /// Text that takes just so many columns of a terminal.
 pub fn fitted(text: &str, width: usize, is_right: bool) -> String {
     let text = cut(text, width);
     let room = " ".repeat(width.saturating_sub(text.width()));
-    if is_right { room + &text } else { text + &room }
+    if is_right { [room, isolated(text)] } else { [isolated(text), room] }.concat()
 }
 
 pub(crate) fn cut(text: &str, width: usize) -> String {

@@ -10,7 +10,7 @@ use rhaisin_session::{is_script, string_literal, variable_name};
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
 /// Whether an argument in the place of a command is for `read`, and is not to be run.
-pub fn is_data_file(argument: &str) -> bool {
+pub fn is_data_file(argument: &str, has_code: bool) -> bool {
     let path = Path::new(argument);
     if ["rhai", "ipynb"].contains(&ending(path).as_str()) {
         return false;
@@ -23,7 +23,7 @@ pub fn is_data_file(argument: &str) -> bool {
     };
     match std::io::read_to_string(file.take(MAX_SCRIPT_BYTES)) {
         // With no one at a prompt, it is more likely a script with a mistake.
-        Ok(text) => std::io::stdin().is_terminal() && !is_script(&text),
+        Ok(text) => has_code || std::io::stdin().is_terminal() && !is_script(&text),
         Err(_) => true,
     }
 }

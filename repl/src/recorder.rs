@@ -103,7 +103,9 @@ impl Console for Recorder {
 fn rich(kind: &str, shown: &Shown) -> Value {
     let Bundle { mut data, metadata } = shown.bundle();
     for form in data.as_object_mut().into_iter().flat_map(|forms| forms.values_mut()) {
-        *form = lines(form.as_str().unwrap_or_default()).into();
+        if let Some(text) = form.as_str() {
+            *form = lines(text).into();
+        }
     }
     json!({"output_type": kind, "data": data, "metadata": metadata})
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rhaisin_session::{
-    Console, Error, Failure, Interrupt, Outcome, Parameter, Session, Settings, read_script,
-    set_parameters,
+    Console, Error, Failure, Interrupt, Outcome, Parameter, Session, Settings, cells_of,
+    read_script, set_parameters,
 };
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
@@ -32,7 +32,7 @@ pub fn run_code(settings: &Settings, first: &str, code: Option<String>) -> Resul
 
 /// A script imports modules from its own folder. A notebook runs in its own folder, as in Jupyter.
 pub fn run_file(settings: &Settings, run: &Run) -> Result<(), Failure> {
-    let (mut text, name) = (read_script(&run.file)?, run.file.to_string_lossy());
+    let (text, name) = (read_script(&run.file)?, run.file.to_string_lossy());
     let folder = run.file.parent().unwrap_or(Path::new(""));
     let prepare = |session: &mut Session| {
         session.import_from(folder);
@@ -46,8 +46,9 @@ pub fn run_file(settings: &Settings, run: &Run) -> Result<(), Failure> {
     } else if run.output.is_some() {
         return run_notebook(settings, Notebook::of_code(&text), run, Path::new(""), prepare);
     }
-    let first = set_parameters(&run.parameters, &mut [&mut text])?;
-    run_cells(settings, &[("--param", &first), (&name, &text)], prepare)
+    let mut cells = Vec::from_iter(cells_of(&text).into_iter().map(str::to_owned));
+    let first = set_parameters(&run.parameters, &mut Vec::from_iter(&mut cells))?;
+    run_cells(settings, &[("--param", &first), (&name, &cells.concat())], prepare)
 }
 
 fn run_cells(

@@ -41,11 +41,15 @@ impl Session {
     pub(crate) fn run_cell(&mut self, source: Source) -> Result<Outcome, Failure> {
         let text = source.text.clone();
         let Cell { commands, code } = Cell::of(&text);
-        if !self.is_aside && !significant(&code).is_empty() {
+        let first = significant(&code).first().map(|token| token.text);
+        if !self.is_aside && first != Some(".") {
+            self.state.last_value.close_declaration();
+        }
+        if !self.is_aside && first.is_some() {
             self.last_cell.clone_from(&text);
         }
         let is_timed = match commands[..] {
-            [(":time", _)] if significant(&code).is_empty() => return Ok(self.toggle_timing()),
+            [(":time", _)] if first.is_none() => return Ok(self.toggle_timing()),
             _ => self.times_every_cell || commands.iter().any(|(name, _)| *name == ":time"),
         };
         let calls = |host: &Host| [host.interpreted_calls(), host.native_calls()];
@@ -104,7 +108,9 @@ impl Session {
 
     fn run_command(&mut self, name: &str, argument: &str, cell: &str) -> Result<Outcome, Failure> {
         let shown = match (name, argument) {
-            (":help", "") => Some(Shown::Text(list_commands())),
+            (":help", subject) if subject.is_empty() || subject.starts_with(':') => {
+                Some(Shown::Text(list_commands()))
+            }
             (":help", subject) => Some(Shown::Text(self.explain(subject)?)),
             (":vars", "") => Some(self.list("no variables", self.variables())?),
             (":tables", "") => Some(self.list("no tables", self.library.list_tables(None)?)?),
@@ -157,7 +163,14 @@ impl Session {
                 .with_help("write `:view rows`")
                 .into());
         };
-        self.console.browse(View::new(&self.library, self.engine.clone(), data)?)?;
+        let Some(viewed) = self.library.viewed(&data)? else {
+            return Err(Error::new(format!(
+                "`:view` takes what is drawn as a table, and this is {}",
+                self.type_of(&data)
+            ))
+            .into());
+        };
+        self.console.browse(View::new(&self.library, self.engine.clone(), &viewed)?)?;
         Ok(Outcome::Done(None))
     }
 
@@ -165,7 +178,7 @@ impl Session {
         match &rows {
             Value::Array(items) if !items.is_empty() => self.library.show(
                 &self.library.host.converter().dynamic(&rows),
-                Extent { rows: Some(items.len()), columns: None },
+                Extent { rows: Some(items.len()), ..Extent::default() },
             ),
             _ => Ok(Shown::Text(if_empty.to_owned())),
         }

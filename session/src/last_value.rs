@@ -1,6 +1,6 @@
 //! The last value that a cell has shown, and what a cell that starts with `.` goes on from.
 
-use rhai::{AST, ASTFlags, Dynamic, Scope, Stmt};
+use rhai::{AST, Dynamic, Scope, Stmt};
 
 /// It is a variable like any other, so that closures and compiled code can have it.
 const NAME: &str = "ans";
@@ -16,7 +16,6 @@ pub(crate) struct LastValue {
 }
 
 struct Declaration {
-    keyword: &'static str,
     name: String,
     /// Without its `;`, it can be continued.
     is_open: bool,
@@ -38,14 +37,9 @@ impl LastValue {
         Some(&self.declaration.as_ref().filter(|declaration| declaration.is_open)?.name)
     }
 
-    /// The code that comes before a leading `.`.
-    pub(crate) fn opening(&self) -> Option<String> {
-        match &self.declaration {
-            Some(Declaration { keyword, name, is_open: true }) => {
-                Some(format!("{keyword} {name} = {name}"))
-            }
-            _ => self.receiver().map(str::to_owned),
-        }
+    /// Another cell has come between.
+    pub(crate) fn close_declaration(&mut self) {
+        self.declaration.iter_mut().for_each(|declaration| declaration.is_open = false);
     }
 
     /// Comes after a cell's code, while the variables that it has hidden are still there.
@@ -58,8 +52,7 @@ impl LastValue {
 
     pub(crate) fn end_cell(&mut self, ast: &AST, has_semicolon: bool) {
         self.declaration = match ast.statements().last() {
-            Some(Stmt::Var(definition, flags, _)) => Some(Declaration {
-                keyword: if flags.contains(ASTFlags::CONSTANT) { "const" } else { "let" },
+            Some(Stmt::Var(definition, ..)) => Some(Declaration {
                 name: definition.0.as_str().to_owned(),
                 is_open: !has_semicolon,
             }),

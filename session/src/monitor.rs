@@ -124,6 +124,10 @@ impl Console for Monitor {
         self.without_bar(|| self.console.display(shown));
     }
 
+    fn explores(&self) -> bool {
+        self.console.explores()
+    }
+
     fn update(&self, id: &str, shown: &Shown) {
         self.without_bar(|| self.console.update(id, shown));
     }

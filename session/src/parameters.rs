@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use rhaisin_stdlib::nearest;
+use rhaisin_stdlib::string_literal;
 use rhaisin_value::{Error, Result, Value};
 
 use crate::cell::Cell;
@@ -146,13 +147,4 @@ fn is_data(value: &str, tokens: &[Token]) -> bool {
             .last()
             .is_some_and(|last| last.kind == TokenKind::Close && value.ends_with(last.text))
         && rhai::Engine::new_raw().compile_expression(value).is_ok()
-}
-
-pub fn string_literal(text: &str) -> String {
-    let spell = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c.is_control() => format!("\\x{:02x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    format!("\"{}\"", text.chars().map(spell).collect::<String>())
 }

@@ -10,8 +10,9 @@ use rhaisin_stdlib::Console;
 use rhaisin_value::{Error, counted};
 
 use crate::cell::Cell;
+use crate::names::parses;
 use crate::scan::{Token, TokenKind, scan};
-use crate::source::Source;
+use crate::source::{Source, read_script};
 use crate::statements::statements;
 use crate::{Failure, Outcome, Session};
 
@@ -41,14 +42,13 @@ impl Session {
         text: &str,
         run: impl Fn(&mut Self, &str) -> Result<Outcome, Failure>,
     ) -> Result<Outcome, Failure> {
-        let (starts, unended) = cuts(text);
-        if let Some(line) = unended.map(|offset| text[..offset].lines().count()) {
-            self.console.notice(&format!(
-                "line {line} ends without `;`, so this script runs as the cells of a notebook"
-            ));
+        let cells = cells_of(text);
+        if cells.len() > 1 && !is_saved(text) {
+            self.console
+                .notice("this script does not parse whole, so it runs as the cells of a notebook");
         }
         let (mut shown, mut lines) = (None, 0);
-        for cell in parts(text, &starts) {
+        for cell in cells {
             shown.iter().for_each(|shown| self.console.display(shown));
             self.state.has_returned = false;
             // Errors give the lines of the file.
@@ -66,90 +66,102 @@ impl Session {
             return Err(Error::new(format!("{path:?} is not the name of a script"))
                 .with_help("end it with `.rhai`; `write(rows, path)` saves data"));
         }
+        if read_script(Path::new(path)).is_ok_and(|old| !old.trim().is_empty() && !is_saved(&old)) {
+            return Err(Error::new(format!("{path:?} is a script that `:save` did not write"))
+                .with_help("choose another name, or remove that file first"));
+        }
         let mut file = Output::create(path)?;
         for (code, number) in self.succeeded.iter().zip(1..) {
             let gap = if number == 1 { "" } else { "\n" };
             writeln!(file, "{gap}{}{number}{}\n{code}", MARK[0], MARK[1])?;
         }
         file.commit()?;
-        Ok(Shown::Text(format!("saved {} to {path:?}", counted(self.succeeded.len(), "cell"))))
+        Ok(Shown::Text(format!(
+            "saved the {} that succeeded to {path:?}",
+            counted(self.succeeded.len(), "cell")
+        )))
     }
 }
 
 /// A script's cells, of which most have just one.
-pub fn cells_of(script: &str) -> Vec<&str> {
-    parts(script, &cuts(script).0)
-}
-
-fn parts<'s>(script: &'s str, starts: &[usize]) -> Vec<&'s str> {
-    let ends = starts.iter().copied().chain([script.len()]);
-    [0].iter().chain(starts).zip(ends).map(|(&start, end)| &script[start..end]).collect()
-}
-
-/// Where the later cells start, and the end of the line that showed there to be cells.
 ///
 /// Jupyter's export leaves only an empty line between two cells. So a script is cut there only if it
-/// could not run whole, and then only where it must be, as a cell sees no function of a later one.
-fn cuts(script: &str) -> (Vec<usize>, Option<usize>) {
-    let is_mark =
-        |token: &Token| token.text.starts_with(MARK[0]) && token.text.trim_end().ends_with(MARK[1]);
+/// does not parse whole, and then only where it must be, as a cell sees no function of a later one.
+pub fn cells_of(script: &str) -> Vec<&str> {
+    let starts = if is_saved(script) { marks(script) } else { paragraphs(&Cell::of(script).code) };
+    let ends = starts.iter().copied().chain([script.len()]);
+    let cells = Vec::from_iter(
+        [0].iter().chain(&starts).zip(ends).map(|(&start, end)| &script[start..end]),
+    );
+    let is_cut = is_saved(script)
+        || cells.len() > 1 && !parses(script) && cells.iter().all(|cell| parses(cell));
+    if is_cut { cells } else { vec![script] }
+}
+
+fn is_saved(script: &str) -> bool {
+    script.lines().next() == Some(&MARK.join("1"))
+}
+
+/// Where the later cells of a saved script start.
+fn marks(script: &str) -> Vec<usize> {
+    let is_mark = |token: &Token| {
+        let number =
+            token.text.trim_end().strip_prefix(MARK[0]).and_then(|rest| rest.strip_suffix(MARK[1]));
+        number.is_some_and(|number| number.parse::<usize>().is_ok())
+    };
     let mut depth = 0;
     let outermost = scan(script).into_iter().filter(|token| {
         depth += token.nesting();
         depth == 0
     });
-    let marks = Vec::from_iter(outermost.filter(is_mark).map(|mark| mark.span.start));
-    if !marks.is_empty() {
-        return (marks.into_iter().filter(|&start| start > 0).collect(), None);
-    }
-    let code = Cell::of(script).code;
-    let (mut starts, mut unended, mut rest) = (Vec::new(), None, 0);
+    outermost.filter(is_mark).map(|mark| mark.span.start).skip(1).collect()
+}
+
+fn paragraphs(code: &str) -> Vec<usize> {
+    let (mut starts, mut rest) = (Vec::new(), 0);
     // After a cut, what follows may be other statements than it seemed.
-    while let Some((end, start, is_sure)) = next_cut(&code[rest..]) {
-        unended = unended.or(is_sure.then_some(rest + end));
+    while let Some([end, start]) = next_cut(&code[rest..]) {
         // A comment belongs to what follows it.
         starts.push(rest + end + code[rest + end..].find('\n').map_or(0, |line_end| line_end + 1));
         rest += start;
     }
-    (if unended.is_some() { starts } else { Vec::new() }, unended)
+    starts
 }
 
-/// The end of a cell, the start of the next, and whether the two could not be one.
-fn next_cut(code: &str) -> Option<(usize, usize, bool)> {
+/// The end of a cell, and the start of the next.
+fn next_cut(code: &str) -> Option<[usize; 2]> {
     let is_paragraph = |end: usize, next: &Token| {
         let lines = Vec::from_iter(code[end..next.span.start].split('\n').skip(1));
         matches!(&lines[..], [between @ .., ""] if between.iter().any(|line| line.trim().is_empty()))
     };
-    let (mut last_end, mut functions) = (None, HashSet::new());
+    let (mut last_end, mut may_have_value, mut functions) = (None, false, HashSet::new());
     for statement in statements(code) {
         let (tokens, mut depth) = (&statement.tokens, 0);
-        let is_command = matches!(tokens[0].text, ":" | "?");
+        let is_command =
+            matches!(tokens[0].text, ":" | "?") || tokens.get(1).is_some_and(|t| t.text == "?");
         let is_redefined = matches!(&tokens[..], [word, name, ..] if word.text == "fn" && !functions.insert(name.text));
-        let asks = matches!(&tokens[..], [_, mark, ..] if mark.text == "?");
         if let Some(end) = last_end.filter(|&end| is_paragraph(end, &tokens[0]))
-            && (is_command || asks || is_redefined || tokens[0].text == ".")
+            && (is_command || is_redefined || may_have_value || tokens[0].text == ".")
         {
-            return Some((end, tokens[0].span.start, !is_redefined));
+            return Some([end, tokens[0].span.start]);
         }
         for pair in tokens.windows(2) {
             let [last, next] = pair else { continue };
             depth += last.nesting();
-            if depth == 0 && ends_value(last) && is_paragraph(last.span.end, next) {
-                let is_sure = match (next.kind, next.text) {
-                    (_, "as" | "catch" | "else" | "in" | "until") => continue,
-                    (_, "while") if tokens[0].text == "do" => continue,
-                    (_, "(" | "[" | "-" | "|" | "." | "!") => false,
-                    (TokenKind::Open | TokenKind::Symbol, text)
-                        if !["#{", ":", "?"].contains(&text) =>
-                    {
-                        continue;
-                    }
-                    _ => true,
-                };
-                return Some((last.span.end, next.span.start, is_sure));
+            let goes_on = match (next.kind, next.text) {
+                (_, "while") => tokens.iter().any(|token| token.text == "do"),
+                (TokenKind::Open | TokenKind::Symbol, text) => {
+                    !["#{", "(", "[", "-", "|", ".", "!", ":", "?"].contains(&text)
+                }
+                (_, text) => ["as", "catch", "else", "in", "until"].contains(&text),
+            };
+            if depth == 0 && ends_value(last) && !goes_on && is_paragraph(last.span.end, next) {
+                return Some([last.span.end, next.span.start]);
             }
         }
-        last_end = Some(statement.span().end);
+        let end = statement.span().end;
+        (last_end, may_have_value) =
+            (Some(end), matches!(tokens[0].text, "if" | "switch") && code[..end].ends_with('}'));
     }
     None
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rhai::module_resolvers::FileModuleResolver;
-use rhai::{Dynamic, Engine, OptimizationLevel};
+use rhai::{Dynamic, Engine, OptimizationLevel, Stmt};
 use rhaisin_closure::Host;
 use rhaisin_context::{Context, FULL_STACK_BYTES, Interrupt, Meter, stack_bytes};
 use rhaisin_render::{Extent, Shown};
@@ -17,9 +17,9 @@ use crate::last_value::LastValue;
 use crate::monitor::Monitor;
 use crate::notes::review;
 use crate::runaway::Runaway;
-use crate::scan::significant;
+use crate::scan::{open_brackets, significant};
 use crate::source::Source;
-use crate::state::{State, resolve};
+use crate::state::{Evaluated, State, resolve};
 use crate::{Failure, Settings, guarded};
 
 /// Runs on a thread with a stack of [`crate::stack_bytes`].
@@ -165,7 +165,7 @@ impl Session {
 
     pub(crate) fn run_code(&mut self, source: Source, code: &str) -> Result<Outcome, Failure> {
         let Some(value) = self.evaluate(source, code)? else { return Ok(Outcome::Done(None)) };
-        let shown = self.library.show(&value, Extent::default());
+        let shown = self.library.show(&value, asked_extent(code));
         if !self.is_aside {
             self.state.last_value.keep(&mut self.state.scope, value);
         }
@@ -181,7 +181,7 @@ impl Session {
         let tokens = significant(written);
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return Ok(None) };
         let continued = Some(&self.state.last_value).filter(|_| first.text == ".");
-        let opening = continued.and_then(LastValue::opening);
+        let opening = continued.and_then(LastValue::receiver);
         let target = continued.and_then(LastValue::target).map(str::to_owned);
         source.hidden_lines = usize::from(opening.is_some());
         let source = Arc::new(source);
@@ -195,26 +195,58 @@ impl Session {
         self.remember_replaced(&ast);
         self.state.define(&self.library.host, &self.engine, &ast, &source, &watches);
         self.library.call_sites.start_cell([&ast, &self.state.functions()]);
-        let result = match self.echoes {
-            true => self.run_echoing(&ast, &source),
-            false => self.state.run(&self.library.host, &self.engine, ast.statements()),
+        let result = match &target {
+            Some(name) => self.run_continuing(name, ast.statements()),
+            None if self.echoes => self.run_echoing(&ast, &source),
+            None => self.state.run(&self.library.host, &self.engine, ast.statements()),
         };
         let value = self.state.conclude(result).map_err(|e| self.failure(&e, &source))?;
         self.interrupt.check()?;
         self.note_stale_captures(&ast, &source);
+        let still_open = target.filter(|_| last.text != ";" && ast.statements().len() == 1);
         if !self.is_aside {
-            self.state.last_value.end_cell(&ast, last.text == ";");
             self.succeeded.push(written.trim().to_owned());
+            if still_open.is_none() {
+                self.state.last_value.end_cell(&ast, last.text == ";");
+            }
         }
-
-        if let Some(name) = target.filter(|_| last.text != ";" && ast.statements().len() == 1) {
+        if let Some(name) = still_open.filter(|_| !value.is_unit()) {
             self.console.notice(&format!("this continues the `let`, so `{name}` now holds:"));
-            let held = self.state.variable(&self.library.host, &name, usize::MAX);
-            let shown = self.library.show(held.as_deref().unwrap_or(&value), Extent::default())?;
-            self.console.display(&shown);
         }
         Ok((last.text != ";" && !value.is_unit()).then(|| value.flatten()))
     }
+
+    /// A variable gets the result of the first statement. A method that works in place gives none.
+    fn run_continuing(&mut self, name: &str, statements: &[Stmt]) -> Evaluated {
+        let (first, rest) = statements.split_at(statements.len().min(1));
+        let value = self.state.run(&self.library.host, &self.engine, first)?.flatten();
+        match self.state.scope.is_constant(name) {
+            _ if value.is_unit() || self.is_aside => {}
+            Some(true) => _ = self.state.scope.push_constant_dynamic(name, value.clone()),
+            _ => _ = self.state.scope.push_dynamic(name, value.clone()),
+        }
+        if rest.is_empty() {
+            Ok(value)
+        } else {
+            self.state.run(&self.library.host, &self.engine, rest)
+        }
+    }
+}
+
+/// Code that ends by asking for some rows is shown all of them.
+fn asked_extent(code: &str) -> Extent {
+    const ASKING: [&str; 7] = ["bottom", "describe", "head", "sample", "tail", "take", "top"];
+    let tokens = significant(code);
+    let asks =
+        tokens.split_last().is_some_and(|(last, before)| match open_brackets(before).pop() {
+            Some(bracket @ 1..) if last.text == ")" => ASKING.contains(&before[bracket - 1].text),
+            Some(bracket) => {
+                last.text == "]"
+                    && before[bracket..].iter().any(|token| token.text.starts_with(".."))
+            }
+            None => false,
+        });
+    Extent { is_asked: asks, ..Extent::default() }
 }
 
 fn new_engine(interrupt: Interrupt, host: Arc<Host>, runaway: Arc<Runaway>) -> Engine {

@@ -55,7 +55,7 @@ impl Settings {
         self.threads.unwrap_or_else(usable_threads)
     }
 
-    pub(crate) fn memory(&self) -> usize {
+    pub fn memory(&self) -> usize {
         let default = || self.max_memory.map_or(u64::MAX, |most| most / 2).min(usable_memory() / 4);
         self.memory.unwrap_or_else(default).try_into().unwrap_or(usize::MAX)
     }

@@ -19,6 +19,11 @@ pub trait Console: Send + Sync {
 
     fn display(&self, shown: &Shown);
 
+    /// Whether a table that is shown should come with its source.
+    fn explores(&self) -> bool {
+        false
+    }
+
     /// Where outputs can be replaced, this replaces the cell's earlier one of the same id.
     fn update(&self, _id: &str, shown: &Shown) {
         self.display(shown);
@@ -45,6 +50,6 @@ pub trait Console: Send + Sync {
     /// Returns once the user has left the view.
     fn browse(&self, _view: View) -> Result<()> {
         Err(Error::new("`:view` needs a terminal")
-            .with_help("`display(x, #{rows: 100})` shows more rows"))
+            .with_help("in JupyterLab, every table can be explored"))
     }
 }

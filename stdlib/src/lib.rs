@@ -34,4 +34,4 @@ pub use modules::{BuiltInModule, module_members};
 pub use pipelines::TASKS;
 pub use registry::{Example, Function, Group, Parameter, Registry, nearest, stock_examples};
 pub use sample::Sample;
-pub use view::{Arrangement, View};
+pub use view::{Arrangement, Filter, Profile, View, Viewed, string_literal};

@@ -10,7 +10,7 @@ use rhaisin_value::{Result, Text, Value};
 
 use crate::Library;
 use crate::registry::Argument;
-use crate::rows::{Held, Rows};
+use crate::rows::Rows;
 use crate::verbs::Groups;
 
 const SAMPLED_ROWS: usize = 100;
@@ -52,9 +52,7 @@ impl Library {
             .map(|Row { key, value }| (key, value))
             .unzip();
         let keys = self.sample_of(keys.into_iter().flatten()).values;
-        let has_key_column =
-            !keys.is_empty() && matches!(rows.held()?, Held::Pairs(table) if !table.numbered);
-        Ok(Sample { keys, has_key_column, ..self.sample_of(values) })
+        Ok(Sample { keys, has_key_column: rows.has_key_column(), ..self.sample_of(values) })
     }
 
     /// Of what `read` would give. A URL, a pipe or a folder is left alone.

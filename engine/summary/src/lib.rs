@@ -22,6 +22,7 @@ mod vector;
 
 pub use accumulator::{Accumulator, Aggregate, Rows};
 pub use extreme::{extreme_float, extreme_int};
+pub use quantile::quantile;
 pub use rolling::Rolling;
 pub use series::Series;
 pub use summary::Summary;

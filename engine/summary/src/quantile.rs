@@ -9,7 +9,7 @@ use crate::{Accumulator, Aggregate, Rows, Summary};
 
 /// The number that this share of the others is below, on the line between its two neighbours. Any
 /// NaN makes it NaN.
-pub(crate) fn quantile(numbers: &mut [f64], share: f64) -> Option<f64> {
+pub fn quantile(numbers: &mut [f64], share: f64) -> Option<f64> {
     let count = numbers.len();
     if count == 0 || numbers.iter().fold(false, |any, x| any | x.is_nan()) {
         return (count > 0).then_some(f64::NAN);

@@ -1,122 +1,194 @@
-//! Which colour each row gets, and the legend that tells of it.
+//! Which colour and size each row gets, and the legends that tell of them.
 
 use std::cmp::Reverse;
 
-use colorous::{Color, TABLEAU10, VIRIDIS};
-use rhaisin_value::counted;
+use rhaisin_value::{Error, Result, counted, thousands};
 
+use super::order::{Usual, arrange};
+use super::palette::COLOURS;
 use super::scale::Scale;
-use super::{Entries, Legend, Paint, Variable, ticks};
+use super::{Entries, Legend, Order, Paint, Variable, ticks};
 
-/// Nine of Tableau's colours, and a paler one of each. Its tenth is a grey.
-const HUES: usize = 9;
-const COLOURS: usize = 2 * HUES;
 /// Whole numbers with no more values than this are taken for groups.
 const FEW: usize = 10;
+/// Numbers and times get no more levels than this, and so no more groups.
+pub(super) const MAX_GROUPS: usize = 100_000;
 
-/// Each row's group, with a colour for each of the largest groups.
+/// The groups of the rows by their colours, in the order of the legend.
 pub(super) struct Groups {
-    of_row: Vec<usize>,
-    paints: Vec<Paint>,
+    /// That of each level, and then that of the rows without one.
+    of_level: Vec<usize>,
+    pub(super) paints: Vec<Paint>,
+    pub(super) names: Vec<String>,
     pub(super) legend: Option<Legend>,
 }
 
 impl Groups {
-    /// Without a variable, all rows are in one group.
-    pub(super) fn new(variable: Option<&Variable>) -> Self {
-        let Some(variable) = variable.and_then(|variable| variable.named(usize::MAX)) else {
-            return Self { of_row: Vec::new(), paints: vec![Paint::Group(0)], legend: None };
+    /// Without a variable, all rows are in one group. Only the largest groups get a colour. The others
+    /// are grey, and are one group unless they are to stay apart.
+    pub(super) fn new(
+        variable: Option<&mut Variable>,
+        order: Option<&Order>,
+        is_shaded: bool,
+        stay_apart: bool,
+    ) -> Result<Self> {
+        let Some(variable) = variable else {
+            return Ok(Self {
+                of_level: vec![0],
+                paints: vec![Paint::Group(0)],
+                names: vec![String::new()],
+                legend: None,
+            });
         };
-        let names = variable.names().unwrap_or_default();
-        let group = |&value: &f64| if value.is_nan() { names.len() } else { value as usize };
-        let of_row: Vec<usize> = variable.values.iter().map(group).collect();
-        let mut sizes = vec![0_usize; names.len() + 1];
-        of_row.iter().for_each(|&group| sizes[group] += 1);
-
-        let mut coloured: Vec<usize> = (0..names.len()).filter(|&group| sizes[group] > 0).collect();
-        let others = coloured.len().saturating_sub(COLOURS);
-        if others > 0 {
-            coloured.sort_by_key(|&group| Reverse(sizes[group]));
-            coloured.truncate(COLOURS);
+        let shades = (is_shaded && !variable.is_named()).then(|| Shades::new(variable));
+        if !variable.make_named(usize::MAX) {
+            return Err(Error::new(format!(
+                "`{}` has over {} values, too many for groups",
+                variable.name,
+                thousands(MAX_GROUPS)
+            ))
+            .with_help("a scatter plot can shade each point"));
         }
-        let (mut paints, mut entries) = (vec![Paint::Grey; sizes.len()], Vec::new());
-        for (colour, group) in coloured.into_iter().enumerate() {
-            paints[group] = Paint::Group(colour);
-            entries.push((paints[group], names[group].clone()));
+        let (names, counts, values) =
+            (variable.names(), variable.counts(), variable.level_values());
+        let mut levels = arrange(variable, order, Usual::Name, &[]);
+        let coloured = if shades.is_some() { levels.len() } else { levels.len().min(COLOURS) };
+        if coloured < levels.len() {
+            levels.sort_by_key(|&level| Reverse(counts[level]));
         }
         let grey = [
-            (others > 0).then(|| counted(others, "other")),
-            (sizes[names.len()] > 0).then(|| "()".to_owned()),
+            (coloured < levels.len()).then(|| counted(levels.len() - coloured, "other")),
+            (variable.missing > 0).then(|| "()".to_owned()),
         ];
-        let grey = grey.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        entries.extend((!grey.is_empty()).then_some((Paint::Grey, grey)));
-        let legend = Legend { title: variable.name.clone(), entries: Entries::Groups(entries) };
-        Self { of_row, paints, legend: Some(legend) }
-    }
-
-    pub(super) fn group(&self, row: usize) -> usize {
-        self.of_row.get(row).copied().unwrap_or(0)
-    }
-
-    pub(super) fn paint(&self, group: usize) -> Paint {
-        self.paints[group]
-    }
-
-    /// The same number for the rows of one colour. The grey ones come last.
-    pub(super) fn colour(&self, row: usize) -> usize {
-        if let Paint::Group(colour) = self.paint(self.group(row)) { colour } else { COLOURS }
-    }
-}
-
-/// The paint of a number from [`Groups::colour`].
-pub(super) fn paint_of(colour: usize) -> Paint {
-    if colour < COLOURS { Paint::Group(colour) } else { Paint::Grey }
-}
-
-/// A paint for each of so many rows: by group if the variable is discrete, and else by shade.
-pub(super) fn paints(
-    variable: Option<&Variable>,
-    is_discrete: Option<bool>,
-    rows: usize,
-) -> (Vec<Paint>, Option<Legend>) {
-    let seems_discrete = |variable: &Variable| variable.is_whole() && variable.named(FEW).is_some();
-    match variable {
-        Some(numbers)
-            if numbers.is_numeric() && !is_discrete.unwrap_or_else(|| seems_discrete(numbers)) =>
-        {
-            shades(numbers)
+        let grey = Vec::from_iter(grey.into_iter().flatten()).join(", ");
+        let apart = if stay_apart { levels.len() } else { coloured };
+        let mut groups = Self {
+            of_level: vec![apart; levels.len() + 1],
+            paints: Vec::new(),
+            names: Vec::new(),
+            legend: None,
+        };
+        for (group, &level) in levels[..apart].iter().enumerate() {
+            groups.of_level[level] = group;
+            groups.names.push(names[level].clone());
+            groups.paints.push(match (&shades, &values) {
+                (Some(shades), Some(values)) => shades.paint(values[level]),
+                _ if group < coloured => Paint::Group(group),
+                _ => Paint::Grey,
+            });
         }
-        _ => {
-            let groups = Groups::new(variable);
-            ((0..rows).map(|row| groups.paint(groups.group(row))).collect(), groups.legend)
+        let entries =
+            groups.paints.iter().copied().zip(groups.names.iter().cloned()).take(coloured);
+        let entries = Entries::Groups(
+            entries.chain((!grey.is_empty()).then(|| (Paint::Grey, grey.clone()))).collect(),
+        );
+        groups.legend = Some(
+            shades.map_or(Legend { title: variable.name.clone(), entries }, |shades| shades.legend),
+        );
+        groups.paints.push(Paint::Grey);
+        groups.names.push(grey);
+        Ok(groups)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.paints.len()
+    }
+
+    /// `colours` is that channel of a chunk.
+    #[inline]
+    pub(super) fn of(&self, colours: &[f64], row: usize) -> usize {
+        let level = colours.get(row).filter(|level| !level.is_nan());
+        self.of_level[level.map_or(self.of_level.len() - 1, |&level| level as usize)]
+    }
+}
+
+/// Numbers along a gradient.
+pub(super) struct Shades {
+    scale: Scale,
+    pub(super) legend: Legend,
+}
+
+impl Shades {
+    fn new(variable: &Variable) -> Self {
+        Self::of(&variable.name, Scale::tight(variable.range, false), variable.into())
+    }
+
+    pub(super) fn of(title: &str, scale: Scale, labels: ticks::Labels) -> Self {
+        let ends = scale.range().map(|end| labels.figure(end));
+        let entries = Entries::Gradient { ticks: scale.ticks(&labels, 6), ends };
+        Self { scale, legend: Legend { title: title.to_owned(), entries } }
+    }
+
+    pub(super) fn paint(&self, value: f64) -> Paint {
+        if value.is_nan() {
+            Paint::Grey
+        } else {
+            Paint::Shade(self.scale.place(value).clamp(0.0, 1.0))
         }
     }
 }
 
-pub(super) fn shades(numbers: &Variable) -> (Vec<Paint>, Option<Legend>) {
-    let scale = Scale::tight(numbers.present(), false);
-    let shade = |&x: &f64| if x.is_nan() { Paint::Grey } else { Paint::Shade(scale.place(x)) };
-    let entries = Entries::Gradient {
-        ticks: scale.axis(numbers).ticks,
-        ends: scale.range().map(ticks::figure),
-    };
-    (
-        numbers.values.iter().map(shade).collect(),
-        Some(Legend { title: numbers.name.clone(), entries }),
-    )
+/// The colours of single dots: by group if the variable is discrete, and else by shade.
+pub(super) enum Painter {
+    Groups(Groups),
+    Shades(Shades),
 }
 
-impl Paint {
-    pub(super) fn colour(self) -> Color {
-        match self {
-            Self::Group(index @ ..HUES) => TABLEAU10[index],
-            Self::Group(index) => {
-                let [r, g, b] =
-                    TABLEAU10[index % HUES].into_array().map(|part| part + (255 - part) / 2);
-                Color { r, g, b }
+impl Painter {
+    pub(super) fn new(
+        variable: Option<&mut Variable>,
+        order: Option<&Order>,
+        is_discrete: Option<bool>,
+    ) -> Result<Self> {
+        let seems_discrete =
+            |v: &Variable| v.is_whole && v.level_count().is_some_and(|count| count <= FEW);
+        match variable {
+            Some(numbers)
+                if !numbers.is_named()
+                    && !is_discrete.unwrap_or_else(|| seems_discrete(numbers)) =>
+            {
+                Ok(Self::Shades(Shades::new(numbers)))
             }
-            Self::Shade(place) => VIRIDIS.eval_continuous(place),
-            Self::Grey => Color { r: 190, g: 190, b: 190 },
+            variable => Groups::new(variable, order, false, false).map(Self::Groups),
         }
+    }
+
+    pub(super) fn paint(&self, colours: &[f64], row: usize) -> Paint {
+        match self {
+            Self::Groups(groups) => groups.paints[groups.of(colours, row)],
+            Self::Shades(shades) => shades.paint(colours[row]),
+        }
+    }
+
+    pub(super) fn legend(self) -> Option<Legend> {
+        match self {
+            Self::Groups(groups) => groups.legend,
+            Self::Shades(shades) => Some(shades.legend),
+        }
+    }
+}
+
+/// A dot's area grows with its value.
+pub(super) struct Sizes {
+    scale: Scale,
+    radii: [f64; 2],
+}
+
+impl Sizes {
+    pub(super) fn new(variable: &Variable, radii: [f64; 2]) -> Result<(Self, Legend)> {
+        variable.require_numbers("`size`")?;
+        let sizes = Self { scale: Scale::tight(variable.range, false), radii };
+        let ticks = sizes.scale.ticks(&variable.into(), 5).into_iter();
+        let entries = Entries::Sizes(ticks.map(|(place, text)| (sizes.at(place), text)).collect());
+        Ok((sizes, Legend { title: variable.name.clone(), entries }))
+    }
+
+    pub(super) fn radius(&self, value: f64) -> f64 {
+        self.at(self.scale.place(value))
+    }
+
+    fn at(&self, place: f64) -> f64 {
+        let [least, most] = self.radii.map(|radius| radius * radius);
+        (least + place.max(0.0) * (most - least)).sqrt()
     }
 }

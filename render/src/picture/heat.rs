@@ -2,68 +2,100 @@
 
 use rhaisin_value::{Error, Result, thousands};
 
-use super::colouring::shades;
-use super::plot::Drawn;
-use super::scale::Scale;
-use super::{Axis, Marks, Patch, Plot, Variable, ticks};
+use super::colouring::Shades;
+use super::order::Usual;
+use super::plot::{Chart, Drawn};
+use super::scale::{Bins, Scale};
+use super::summary::{Place, Summarised};
+use super::ticks::Labels;
+use super::{Axis, Marks, Patch, Summary, ticks};
 
 const MAX_NAMES: usize = 200;
 /// Numbers with more values than this are put in bins.
 const NAMED_NUMBERS: usize = 60;
 
 /// A cell's shade is the summary of `color`, or else the number of its rows.
-pub(super) fn heat_map(plot: &Plot) -> Result<Drawn> {
-    plot.require_measure(&plot.color, "the `color` of a heat map")?;
-    let across = Side::new(plot, &plot.x, 0)?;
-    let mut up = Side::new(plot, plot.required_y("a heat map")?, 1)?;
-    if up.axis.is_discrete {
-        up.turn();
+pub(super) fn heat_map(chart: &mut Chart) -> Result<Drawn> {
+    let summary = chart.plot.summary.unwrap_or(Summary::Mean);
+    let (across, up) = (Cells::new(chart, 0)?, Cells::new(chart, 1)?);
+    chart.rows.variables.color.iter_mut().for_each(|shade| shade.require());
+    let shade = chart.rows.variables.color.as_ref();
+    shade
+        .filter(|_| summary != Summary::Count)
+        .map(|shade| shade.require_numbers("the `color` of a heat map"))
+        .transpose()?;
+    let Summarised { places, title } = summary.by_place(
+        &chart.rows,
+        shade,
+        |chunk| &chunk.color,
+        |chunk, row| Place {
+            panel: chart.panel(chunk, row),
+            group: across.of(chunk.x[row]) as u32,
+            at: up.of(chunk.y[row]) as u64,
+        },
+    )?;
+    let numbers = || places.iter().map(|place| place.1);
+    let labels = Labels::Numbers { are_whole: numbers().all(|number| number.fract() == 0.0) };
+    let (shades, mut panels) = (
+        Shades::of(&title, Scale::tight(numbers(), false), labels),
+        vec![Vec::new(); chart.panels()],
+    );
+    for &(Place { panel, group, at }, number) in &places {
+        let corner =
+            |next: usize| [across.edge(group as usize + next), up.edge(at as usize + next)];
+        let patch = Patch { from: corner(0), to: corner(1), paint: shades.paint(number) };
+        panels[panel as usize].push((patch, ticks::figure(number)));
     }
-    let places = across.slots.iter().zip(&up.slots).map(|(&x, &y)| [x, y]);
-    let (places, numbers) = plot.summary.by_place(places, plot.color.as_ref());
-    let (paints, legend) = shades(&numbers);
-    let corner = |[x, y]: [usize; 2]| [x as f64 / across.count as f64, y as f64 / up.count as f64];
-    let cell = |((place, paint), &number): (([usize; 2], _), &f64)| {
-        (
-            Patch { from: corner(place), to: corner(place.map(|n| n + 1)), paint },
-            ticks::figure(number),
-        )
-    };
-    let cells = places.into_iter().zip(paints).zip(&numbers.values).map(cell).collect();
-    Ok(([across.axis, up.axis], Marks::Cells(cells), legend))
+    Ok(Drawn::new(
+        [across.axis, up.axis],
+        panels.into_iter().map(|cells| vec![Marks::Cells(cells)]),
+        Some(shades.legend),
+    ))
 }
 
-struct Side {
+/// The cells along one axis.
+struct Cells {
     axis: Axis,
-    count: usize,
-    /// For each row.
-    slots: Vec<usize>,
+    bins: Bins,
+    /// For names, that of each level.
+    slots: Vec<Option<usize>>,
 }
 
-impl Side {
-    fn new(plot: &Plot, variable: &Variable, side: usize) -> Result<Self> {
-        let is_logarithmic = plot.is_logarithmic[side];
-        let named = match variable.names() {
-            Some(names) => Some(variable.named(MAX_NAMES).ok_or_else(|| {
-                let (name, count) = (&variable.name, thousands(names.len()));
-                Error::new(format!("`{name}` has {count} values, and a heat map takes {MAX_NAMES}"))
-            })?),
-            None if plot.bins.is_some() || is_logarithmic || !variable.is_whole() => None,
-            None => variable.named(NAMED_NUMBERS),
-        };
-        let (scale, count) = match named.as_ref().and_then(Variable::names) {
-            Some(names) => (Scale::slots(names.len()), names.len().max(1)),
-            None => Scale::bins(variable, is_logarithmic, plot.bins, NAMED_NUMBERS),
-        };
-        let variable = named.as_ref().unwrap_or(variable);
-        let slots = variable.values.iter().map(|&value| scale.bin(value, count)).collect();
-        Ok(Self { axis: scale.axis(variable), count, slots })
+impl Cells {
+    fn new(chart: &mut Chart, side: usize) -> Result<Self> {
+        let mut variable = chart.variable(side, "a heat map")?.clone();
+        let is_binned =
+            chart.plot.bins.is_some() || chart.plot.is_logarithmic[side] || chart.has_range(side);
+        if variable.is_named() && !variable.make_named(MAX_NAMES) {
+            let (name, count) = (&variable.name, thousands(variable.level_count().unwrap_or(0)));
+            return Err(Error::new(format!(
+                "`{name}` has {count} values, and a heat map takes {MAX_NAMES}"
+            )));
+        } else if !variable.is_named()
+            && (is_binned || !variable.is_whole || !variable.make_named(NAMED_NUMBERS))
+        {
+            let bins = chart.bins(side, &variable, NAMED_NUMBERS);
+            let axis = Axis {
+                title: variable.name.clone(),
+                scale: bins.scale,
+                labels: (&variable).into(),
+            };
+            return Ok(Self { axis, bins, slots: Vec::new() });
+        }
+        let named = chart.side(side, &variable, Usual::Tidy);
+        *[&mut chart.rows.variables.x, &mut chart.rows.variables.y][side] = Some(variable);
+        Ok(Self {
+            bins: Bins::new(named.axis.scale, named.slots.len()),
+            axis: named.axis,
+            slots: named.slots,
+        })
     }
 
-    /// Names go from the top down, as in a table.
-    fn turn(&mut self) {
-        self.slots.iter_mut().for_each(|slot| *slot = self.count - 1 - *slot);
-        self.axis.ticks.reverse();
-        self.axis.ticks.iter_mut().for_each(|(place, _)| *place = 1.0 - *place);
+    fn of(&self, value: f64) -> usize {
+        self.slots.get(value as usize).map_or_else(|| self.bins.of(value), |slot| slot.unwrap_or(0))
+    }
+
+    fn edge(&self, cell: usize) -> f64 {
+        cell as f64 / self.bins.count as f64
     }
 }

@@ -3,20 +3,20 @@
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Result, counted};
 
-use super::colouring::paints;
+use super::colouring::{Painter, Sizes};
 use super::layout::{lay_out, separate};
-use super::scale::Scale;
-use super::{Dot, Frame, Marks, Picture, Variable};
-use crate::cell::Cell;
+use super::{Dot, Frame, Marks, Palette, Panel, Picture, Variable};
+use crate::cell::{CELL_CHARS, Cell};
 
 /// A graph to draw. Each column has a row for each vertex.
 pub struct Network {
     pub vertices: usize,
     pub links: Vec<[usize; 2]>,
     pub is_directed: bool,
-    pub color: Option<Variable>,
+    /// With its name, as `size` has.
+    pub color: Option<(String, Column)>,
     pub is_discrete: Option<bool>,
-    pub size: Option<Variable>,
+    pub size: Option<(String, Column)>,
     pub labels: Option<Column>,
     pub frame: Frame,
 }
@@ -37,20 +37,37 @@ impl Network {
         self.links.dedup();
         let aspect = self.frame.width as f64 / self.frame.height as f64;
         let mut points = lay_out(context, self.vertices, &self.links, aspect)?;
-        let (paints, legend) = paints(self.color.as_ref(), self.is_discrete, self.vertices);
-        let radii = self.radii()?;
+        let variable = |(name, column): &(String, Column)| Variable::of_column(name, column);
+        let mut color = self.color.as_ref().map(variable).transpose()?;
+        let painter = Painter::new(color.as_mut(), None, self.is_discrete)?;
+        let colours = color
+            .zip(self.color.as_ref())
+            .map(|(color, given)| color.encode(&given.1))
+            .unwrap_or_default();
+        let usual = (60.0 / (self.vertices as f64).sqrt()).clamp(2.5, 10.0);
+        let (mut radii, mut size_legend) = (vec![usual; self.vertices], None);
+        if let Some((size, given)) =
+            self.size.as_ref().map(variable).transpose()?.zip(self.size.as_ref())
+        {
+            let (sizes, legend) = Sizes::new(&size, [0.6 * usual, usual + 9.0])?;
+            (radii, size_legend) =
+                (size.encode(&given.1).iter().map(|&x| sizes.radius(x)).collect(), Some(legend));
+        }
         let pixels = [self.frame.width, self.frame.height].map(|side| MARKS_SHARE * side as f64);
         let gap = if self.labels.is_some() && self.vertices <= ROOMY { 16.0 } else { 2.0 };
         separate(context, &mut points, &radii, gap, pixels)?;
         let label = |vertex| {
             let value = self.labels.as_ref()?.get(vertex);
-            (!value.is_unit()).then(|| Cell::of(&value, false).text)
+            (!value.is_unit()).then(|| Cell::of(&value, false, CELL_CHARS).text)
         };
-        let dot =
-            |v: usize| Dot { at: points[v], radius: radii[v], paint: paints[v], label: label(v) };
+        let dot = |v: usize| Dot {
+            at: points[v],
+            radius: radii[v],
+            paint: painter.paint(&colours, v),
+            label: label(v),
+        };
         let dots = (0..self.vertices).map(dot).collect();
 
-        self.frame.notes.extend(self.size.map(|size| format!("sized by {}", size.name)));
         if self.links.len() > MAX_LINKS {
             self.frame
                 .notes
@@ -60,17 +77,13 @@ impl Network {
         }
         let has_arrows = self.is_directed && self.links.len() <= MAX_ARROWS;
         let marks = Marks::Network { dots, links: self.links, has_arrows };
-        Ok(Picture { frame: self.frame, axes: None, marks, legend })
-    }
-
-    /// A dot's area grows with its value.
-    fn radii(&self) -> Result<Vec<f64>> {
-        let usual = (60.0 / (self.vertices as f64).sqrt()).clamp(2.5, 10.0);
-        let Some(size) = &self.size else { return Ok(vec![usual; self.vertices]) };
-        size.require_numbers("`size`")?;
-        let (scale, [least, most]) =
-            (Scale::tight(size.present(), false), [0.6 * usual, usual + 9.0]);
-        let area = |value: f64| least * least + scale.place(value) * (most * most - least * least);
-        Ok(size.values.iter().map(|&value| area(value).sqrt().max(least)).collect())
+        Ok(Picture {
+            frame: self.frame,
+            axes: None,
+            panels: vec![Panel { title: None, layers: vec![marks] }],
+            legends: painter.legend().into_iter().chain(size_legend).collect(),
+            palette: Palette::default(),
+            is_horizontal: false,
+        })
     }
 }

@@ -5,8 +5,65 @@ use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
 use rhaisin_value::thousands;
 
-const WANTED: f64 = 8.0;
+use super::Variable;
+use super::variable::Sort;
+
+const MAX_TICKS: u8 = 16;
 const DAY: f64 = 86_400.0;
+
+/// What the values along an axis are.
+#[derive(Clone)]
+pub(super) enum Labels {
+    Numbers {
+        are_whole: bool,
+    },
+    Percentages,
+    /// See [`Sort::Times`].
+    Times(Option<i32>),
+    /// A value is the place of its name.
+    Names(Vec<String>),
+}
+
+impl From<&Variable> for Labels {
+    fn from(variable: &Variable) -> Self {
+        match variable.sort {
+            Sort::Times(clock) => Self::Times(clock),
+            _ => Self::Numbers { are_whole: variable.is_whole },
+        }
+    }
+}
+
+impl Labels {
+    pub(super) fn ticks(
+        &self,
+        range: [f64; 2],
+        is_logarithmic: bool,
+        wanted: usize,
+    ) -> Vec<(f64, String)> {
+        let wanted = wanted.clamp(3, 10) as f64;
+        match self {
+            Self::Names(names) => (0..).map(f64::from).zip(names.iter().cloned()).collect(),
+            Self::Times(clock) => {
+                let ahead = f64::from(clock.unwrap_or(0));
+                let ticks = times(range.map(|end| end + ahead), wanted).into_iter();
+                ticks.map(|(time, text)| (time - ahead, text)).collect()
+            }
+            Self::Percentages => {
+                linear(range, false, wanted).into_iter().map(|(x, text)| (x, text + "%")).collect()
+            }
+            _ if is_logarithmic => logarithmic(range, wanted),
+            Self::Numbers { are_whole } => linear(range, *are_whole, wanted),
+        }
+    }
+
+    pub(super) fn figure(&self, value: f64) -> String {
+        match self {
+            Self::Times(clock) => time(value + f64::from(clock.unwrap_or(0))),
+            Self::Percentages => figure(value) + "%",
+            _ => figure(value),
+        }
+    }
+}
 
 /// The least of 1, 2 or 5 times a power of ten that is no less than `rough`.
 pub(super) fn round_step(rough: f64) -> f64 {
@@ -15,16 +72,16 @@ pub(super) fn round_step(rough: f64) -> f64 {
     steps.find(|&step| step >= rough).unwrap_or(10.0 * power)
 }
 
-pub(super) fn linear([low, high]: [f64; 2], is_whole: bool) -> Vec<(f64, String)> {
-    let step = round_step(high / WANTED - low / WANTED).max(if is_whole { 1.0 } else { 0.0 });
+fn linear([low, high]: [f64; 2], is_whole: bool, wanted: f64) -> Vec<(f64, String)> {
+    let step = round_step(high / wanted - low / wanted).max(if is_whole { 1.0 } else { 0.0 });
     let largest = low.abs().max(high.abs());
     multiples(step, [low, high]).map(|value| (value, number(value, step, largest))).collect()
 }
 
-pub(super) fn logarithmic([low, high]: [f64; 2]) -> Vec<(f64, String)> {
+fn logarithmic([low, high]: [f64; 2], wanted: f64) -> Vec<(f64, String)> {
     let digits: &[f64] = match (high / low).log10() {
-        ..1.0 => return linear([low, high], false),
-        ..3.0 => &[1.0, 2.0, 5.0],
+        ..1.0 => return linear([low, high], false, wanted),
+        decades if 3.0 * decades < wanted + 1.0 || decades < 2.0 => &[1.0, 2.0, 5.0],
         _ => &[1.0],
     };
     let powers = (low.log10().floor() as i32..=high.log10() as i32).map(|n| 10_f64.powi(n));
@@ -35,9 +92,10 @@ pub(super) fn logarithmic([low, high]: [f64; 2]) -> Vec<(f64, String)> {
         .collect()
 }
 
-pub(super) fn times([low, high]: [f64; 2]) -> Vec<(f64, String)> {
-    const MINUTES: [f64; 12] = [1., 2., 5., 10., 30., 60., 180., 360., 720., 1440., 2880., 10080.];
-    let rough = (high - low) / WANTED;
+fn times([low, high]: [f64; 2], wanted: f64) -> Vec<(f64, String)> {
+    const MINUTES: [f64; 13] =
+        [1., 2., 5., 10., 30., 60., 180., 360., 720., 1440., 2880., 10080., 20160.];
+    let rough = (high - low) / wanted;
     let mut steps = [1.0, 5.0, 10.0, 30.0].into_iter().chain(MINUTES.map(|minutes| 60.0 * minutes));
     let (values, format): (Vec<f64>, _) = match steps.find(|&step| step >= rough) {
         Some(step @ ..60.0) => (multiples(step, [low, high]).collect(), "%H:%M:%S"),
@@ -63,7 +121,7 @@ fn month_starts(months: i32, [low, high]: [f64; 2]) -> Vec<f64> {
 
 fn multiples(step: f64, [low, high]: [f64; 2]) -> impl Iterator<Item = f64> {
     let first = (low / step - 1e-9).ceil();
-    let all = (0..=WANTED as u8).map(move |n| (first + f64::from(n)) * step);
+    let all = (0..=MAX_TICKS).map(move |n| (first + f64::from(n)) * step);
     all.take_while(move |&value| value <= high + step * 1e-9)
 }
 
@@ -71,7 +129,7 @@ fn civil(seconds: f64) -> DateTime {
     Offset::UTC.to_datetime(Timestamp::from_second(seconds as i64).unwrap_or_default())
 }
 
-pub(super) fn time(seconds: f64) -> String {
+fn time(seconds: f64) -> String {
     civil(seconds).strftime(if seconds % DAY == 0.0 { "%F" } else { "%F %T" }).to_string()
 }
 

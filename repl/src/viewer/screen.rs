@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use rhaisin_render::{Column, fitted, natural_width, printable};
-use rhaisin_session::{Result, thousands};
+use rhaisin_session::{Result, counted, thousands};
 
 use super::Viewer;
 use crate::colours::paint;
@@ -54,7 +54,7 @@ impl Viewer<'_> {
             line("", &|_, own| (FAINT, own.type_name.clone())),
         ];
         lines.extend((top..rows.min(top + self.page_rows)).map(|number| {
-            line(&thousands(number + 1), &|place, own| {
+            line(&thousands(number), &|place, own| {
                 let cell = &own.cells[number - top];
                 let style = if cell.is_faint { FAINT } else { PLAIN };
                 (if [number, place] == self.cursor { CURSOR } else { style }, cell.text.clone())
@@ -70,15 +70,11 @@ impl Viewer<'_> {
             _ => cell.map(|(name, text)| format!("{name}: {text}")).unwrap_or_default(),
         };
         let found = match self.view.arrangement().search.as_str() {
-            "" => String::new(),
-            search => format!(" with {search:?}, from {}", thousands(all)),
+            "" => counted(rows, "row"),
+            search => format!("{} of {} have {search:?}", thousands(rows), counted(all, "row")),
         };
-        let [row, rows] = [rows.min(row + 1), rows].map(thousands);
-        let place = format!(
-            "row {row} of {rows}{found} · column {} of {}",
-            columns.len().min(column + 1),
-            columns.len()
-        );
+        let place =
+            format!("{found} · column {} of {}", columns.len().min(column + 1), columns.len());
         lines.push(fitted(&printable(&detail), width, false));
         lines.push(paint(CURSOR, &fitted(&format!("{place} · {KEYS}"), width, false)));
         lines.truncate(height);

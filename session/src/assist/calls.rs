@@ -156,11 +156,19 @@ impl Session {
             }
             "map" | "flat_map" | "flatMap" | "map_reduce" | "map_partitions" | "mapPartitions"
             | "glom" => result,
-            // An app adds a column of its own name.
             name if group == Some(Group::Apps) => {
-                let added = Inferred::map([(name.to_owned(), Inferred::default())].into());
-                result.with_item(subject.row().or(added))
+                let usual = if name == "hits" {
+                    vec!["hub".to_owned(), "auth".to_owned()]
+                } else {
+                    vec![name.to_owned()]
+                };
+                let names =
+                    Some(call.option(usize::MAX, "into").texts()).filter(|names| !names.is_empty());
+                let added =
+                    names.unwrap_or(usual).into_iter().map(|name| (name, Inferred::default()));
+                result.with_item(subject.row().or(Inferred::map(added.collect())))
             }
+            "to_dataframe" if call.arguments.len() == 1 => result.with_item(subject.row()),
             _ if matches!(group, Some(Group::Storage | Group::Computing | Group::Graph)) => {
                 Inferred { type_id: result.type_id, ..subject }
             }

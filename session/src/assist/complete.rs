@@ -180,8 +180,11 @@ impl Session {
         let Some(type_id) = receiver.type_id else {
             return candidates("function", self.function_names(|_| true));
         };
-        let kind = if receiver.is_row { "column" } else { "field" };
-        let mut members = matching(typed, candidates(kind, receiver.fields.keys()));
+        let map = receiver.members();
+        let mut members = matching(
+            typed,
+            candidates(if map.is_row { "column" } else { "field" }, map.fields.keys()),
+        );
         if receiver.is_row && !members.is_empty() {
             return members;
         }

@@ -146,6 +146,15 @@ impl Inferred {
         self.fields.get(name).cloned().unwrap_or_default()
     }
 
+    /// The map whose fields follow a `.`. `Rows` and tables give their columns so.
+    pub(super) fn members(&self) -> Self {
+        if matches!(self.as_handle(), Some(Handle::Rows | Handle::Table)) {
+            self.row()
+        } else {
+            self.clone()
+        }
+    }
+
     pub(super) fn item(&self) -> Self {
         self.item.as_deref().cloned().unwrap_or_default()
     }

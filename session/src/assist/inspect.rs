@@ -28,7 +28,13 @@ impl Session {
         touched.or_else(|| {
             let before = &tokens[..tokens.partition_point(|token| token.span.start < cursor)];
             let call = self.surroundings(before).calls.pop()?;
-            self.explain_function(call.name, &call.argument(0))
+            let head =
+                before.windows(2).rfind(|pair| [pair[0].text, pair[1].text] == ["fn", call.name]);
+            let written =
+                head.and_then(|head| code[head[0].span.start..].split_inclusive(')').next());
+            written
+                .map(str::to_owned)
+                .or_else(|| self.explain_function(call.name, &call.argument(0)))
         })
     }
 
@@ -48,7 +54,7 @@ impl Session {
             return self.explain_field(&self.named_by_string(&around, last)?, unquoted(name)?);
         } else if matches!(last, "." | "?.") {
             let receiver = around.receiver.unwrap_or_default();
-            let field = self.explain_field(&receiver, name).filter(|_| next != "(");
+            let field = self.explain_field(&receiver.members(), name).filter(|_| next != "(");
             // Without its brackets, a name in a closure is more likely a column than a method.
             let is_in_closure = around.calls.iter().any(|call| call.is_in_closure);
             let may_be_field = receiver.is_row || receiver.type_id.is_none() && is_in_closure;

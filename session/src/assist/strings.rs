@@ -36,6 +36,7 @@ impl Session {
                 candidates("value", compared.texts().iter().filter(|_| !compared.is_example))
             }
             (_, None) if !choices.is_empty() => choices,
+            _ if option == "title" || option.ends_with("_label") => Vec::new(),
             _ if let Some(map) = self.named_by_string(&around, last) => {
                 candidates(if map.is_row { "column" } else { "field" }, map.fields.keys())
             }
@@ -48,6 +49,8 @@ impl Session {
                     names.map(|name| if last == "(" { name.name() } else { name.namespace() }),
                 )
             }
+            // A closure seldom names a file.
+            _ if around.calls.iter().any(|call| call.is_in_closure) => Vec::new(),
             _ => return paths(typed),
         };
         (typed, found.into_iter().filter(|found| is_plain(&found.text)).collect())

@@ -89,10 +89,18 @@ impl Call<'_> {
             // What else groups take is a summary.
             name if !key.is_empty() => {
                 match self.option(1 + usize::from(name == "quantile"), "column") {
-                    none if none.type_id.is_none() && name != "count" => {}
+                    none if none.type_id.is_none() && name != "count" => {
+                        let takes_text = ["count_distinct", "max", "min", "mode"].contains(&name);
+                        columns.retain(|name, own| {
+                            takes_text || key.contains(name) || !own.is::<ImmutableString>()
+                        });
+                    }
                     named => {
-                        let names = Some(named.texts())
-                            .filter(|names| !names.is_empty() && !named.is::<FnPtr>());
+                        let names = Some(named.texts()).filter(|names| {
+                            !names.is_empty()
+                                && !named.is::<FnPtr>()
+                                && !["corr", "cov", "fit_line"].contains(&name)
+                        });
                         let summaries = names.unwrap_or(vec![name.to_owned()]).into_iter();
                         columns = only(&columns, &key);
                         columns.extend(summaries.map(|name| (name, Inferred::default())));

@@ -108,6 +108,17 @@ impl<'c> Walker<'_, 'c> {
             let name = self.name();
             let value = if self.eat("=") { self.expression() } else { Inferred::default() };
             self.found.locals.extend(name.filter(|_| !self.rest.is_empty()).zip(Some(value)));
+        } else if let [map, dot, field, equals, rest @ ..] = self.rest
+            && [dot.text, equals.text] == [".", "="]
+            && let Some(local) = self.found.locals.iter().rposition(|local| local.0 == map.text)
+        {
+            self.rest = rest;
+            let added = Inferred::map([(field.text.to_owned(), self.expression())].into());
+            self.found
+                .locals
+                .get_mut(local)
+                .into_iter()
+                .for_each(|(_, map)| *map = map.clone().or(added.clone()));
         } else if self.eat("import") {
             self.expression();
             let name = self.eat("as").then(|| self.name());
@@ -193,6 +204,12 @@ impl<'c> Walker<'_, 'c> {
                 self.reach(&value);
                 value = match self.name() {
                     Some(name) if self.eat("(") => self.call(name, vec![value]),
+                    Some(name)
+                        if value.as_handle().is_some()
+                            && value.members().fields.contains_key(name) =>
+                    {
+                        Inferred::array(value.row().field(name))
+                    }
                     Some(name) if !value.is::<rhai::Map>() => {
                         self.session.result(&Call::new(name, vec![value]))
                     }

@@ -1,5 +1,7 @@
 //! The functions that take rows of any kind, and `random`.
 
+use std::ops::{Range, RangeInclusive};
+
 use rhai::Dynamic;
 use rhaisin_formats::FieldOrder;
 use rhaisin_value::{Result, Value};
@@ -11,7 +13,10 @@ use crate::{Function, Group};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::new(Group::General, "list", |call| Ok(list(call, "items", call.dynamic("items"))?.into()))
+        Function {
+            is_compiled: Some(|_, given| given[0].is::<Range<i64>>() || given[0].is::<RangeInclusive<i64>>()),
+            ..Function::new(Group::General, "list", |call| Ok(list(call, "items", call.dynamic("items"))?.into()))
+        }
             .takes(&["items"])
             .summary("An array from `Rows`, a table, a range or an array.")
             .example("list(1..=3)", "[1, 2, 3]")

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rhai::Dynamic;
-use rhaisin_render::Extent;
+use rhaisin_render::{Extent, Shown};
 use rhaisin_value::{Cause, Error, Result};
 
 use crate::registry::Call;
@@ -19,7 +19,8 @@ pub(super) fn functions() -> Vec<Function> {
                 "()",
                 "How many columns to show, up to 1,000. Text goes on in further panels.",
             )
-            .option(
+            .option("chars", "()", "How many characters of a cell to show, in place of 100 and up to a million. Long ones then wrap.")
+.option(
                 "id",
                 "()",
                 "In a notebook, it replaces what this cell has shown under that name.",
@@ -49,11 +50,28 @@ pub(super) fn functions() -> Vec<Function> {
 
 const MAX_DISPLAYED_ROWS: usize = 10_000;
 const MAX_DISPLAYED_COLUMNS: usize = 1000;
+const MAX_DISPLAYED_CHARS: usize = 1_000_000;
 
 fn display(call: &Call) -> Result<Dynamic> {
-    let rows = call.get::<Option<usize>>("rows")?.map(|rows| rows.min(MAX_DISPLAYED_ROWS));
-    let columns = call.get::<Option<usize>>("columns")?.map(|n| n.min(MAX_DISPLAYED_COLUMNS));
-    let shown = call.library.show(call.dynamic("value"), Extent { rows, columns })?;
+    let most = |name: &str, limit: usize| {
+        let asked = call.get::<Option<usize>>(name)?;
+        Ok::<_, Error>((asked.map(|asked| asked.min(limit)), asked > Some(limit)))
+    };
+    let ((rows, has_rows_capped), (columns, has_columns_capped)) =
+        (most("rows", MAX_DISPLAYED_ROWS)?, most("columns", MAX_DISPLAYED_COLUMNS)?);
+    let chars =
+        call.get::<Option<usize>>("chars")?.map(|chars| chars.clamp(1, MAX_DISPLAYED_CHARS));
+    let shown = call
+        .library
+        .show(call.dynamic("value"), Extent { rows, columns, chars, is_asked: false })?;
+    if let Shown::Table(preview) = &shown
+        && (has_rows_capped && preview.shown_rows() == MAX_DISPLAYED_ROWS
+            || has_columns_capped && preview.columns.len() > MAX_DISPLAYED_COLUMNS)
+    {
+        call.library.context.notice(
+            "`display` shows at most 10,000 rows and 1,000 columns; `write` saves them all",
+        );
+    }
     match call.get::<Option<String>>("id")? {
         Some(id) => call.library.console.update(&id, &shown),
         None => call.library.console.display(&shown),

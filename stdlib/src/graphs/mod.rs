@@ -24,7 +24,7 @@ pub(crate) use self::app::App;
 pub(crate) use self::context::Outcome;
 pub(crate) use self::libraries::Libraries;
 pub(crate) use self::master::Master;
-pub(crate) use self::show::{preview, spell};
+pub(crate) use self::show::{preview, rows, spell};
 pub(crate) use self::vertex::add_shortcuts;
 use crate::registry::{Argument, Call};
 use crate::{BuiltInModule, Function, Library, Parameter};

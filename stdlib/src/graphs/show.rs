@@ -1,28 +1,31 @@
 //! How graphs, contexts and apps look at the end of a cell.
 
 use rhai::{Dynamic, FnPtr};
-use rhaisin_graph::{Graph, Properties, as_rows};
-use rhaisin_render::{Extent, Preview, Row};
-use rhaisin_value::{Abbreviated, Result, Value, thousands};
+use rhaisin_graph::{Graph, as_rows};
+use rhaisin_render::{Extent, Layout, Preview, Row};
+use rhaisin_value::{Abbreviated, Column, Result, Value, thousands};
 
 use super::{App, Outcome};
 use crate::registry::Argument;
 
 pub(crate) fn preview(value: &Dynamic, extent: Extent) -> Result<Option<Preview>> {
-    let rows = |columns: Properties| {
-        Ok(as_rows(columns).iter().map(|value| Row { key: None, value }).collect())
-    };
-    Ok(if let Some(graph) = Graph::read(value) {
-        let preview =
-            Preview::new(None, graph.num_vertices(), extent, |some| rows(graph.vertex_rows(some)))?;
-        Some(preview.captioned(caption(&graph)))
-    } else if let Some(outcome) = Outcome::read(value) {
-        let preview =
-            Preview::new(None, outcome.len(), extent, |some| rows(outcome.columns(some)))?;
-        Some(preview.captioned([outcome.summary()]))
-    } else {
-        None
-    })
+    let Some(all) = rows(value) else { return Ok(None) };
+    let mut layout = Layout::default();
+    layout.add(None, &all);
+    let some = |some| Ok(all.slice(some).iter().map(|value| Row { key: None, value }).collect());
+    let preview = Preview::new(None, all.len(), extent, layout, some)?;
+    Ok(Some(match Graph::read(value) {
+        Some(graph) => preview.captioned(caption(&graph)),
+        None => preview.captioned(Outcome::read(value).map(|outcome| outcome.summary())),
+    }))
+}
+
+/// A graph's vertices, or what a context holds.
+pub(crate) fn rows(value: &Dynamic) -> Option<Column> {
+    let of_graph = Graph::read(value).map(|graph| graph.vertex_rows(0..graph.num_vertices()));
+    of_graph
+        .or_else(|| Outcome::read(value).map(|outcome| outcome.columns(0..outcome.len())))
+        .map(as_rows)
 }
 
 fn caption(graph: &Graph) -> impl Iterator<Item = String> {

@@ -7,7 +7,6 @@ use rhaisin_closure::{Chain, Interest, Note, Place, Trigger, function_call, vari
 use rhaisin_value::Value;
 
 use super::{arity, is_among, note, parent, short, sides, watch};
-use crate::pure::seconds_of;
 
 /// What files put in the place of a number. A test for one of them is meant to meet numbers too.
 const PLACEHOLDERS: [&str; 11] =
@@ -128,7 +127,7 @@ fn comparison_advice(a: &Value, b: &Value, is_equality: bool) -> String {
 }
 
 fn is_time(value: &Value) -> bool {
-    matches!(value, Value::Str(text) if seconds_of(text).is_some())
+    matches!(value, Value::Str(text) if rhaisin_time::Reader::default().read_text(text).is_ok() && text.parse::<f64>().is_err())
 }
 
 pub(super) fn subtracted_times(place: &Place) -> Option<Interest> {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rhai::Dynamic;
 use rhaisin_graph::{Graph, Selector};
-use rhaisin_render::picture::{Network, Variable};
+use rhaisin_render::picture::Network;
 use rhaisin_value::{Column, Result, Value, compare_keys, counted, thousands};
 
-use super::{DISCRETE, TITLE, frame, sides};
+use super::{DISCRETE, SIDE, TITLE, WIDTH, frame};
 use crate::registry::Call;
 use crate::{Function, Group, Handle, Parameter};
 
@@ -32,7 +32,7 @@ pub(super) fn function() -> Function {
         .options([TITLE])
         .option("limit", "300", "The most vertices to draw, up to 2,000.")
         .options([DISCRETE])
-        .options(sides("720", "480"))
+        .options([WIDTH, Parameter::new("height", "480", SIDE)])
         .gives(Handle::Picture)
         .summary("Draws a graph, with its vertices placed by forces.")
         .details(
@@ -44,7 +44,7 @@ pub(super) fn function() -> Function {
 
 fn draw(call: &Call) -> Result<Dynamic> {
     let (whole, context, mut frame) =
-        (call.get::<Graph>("graph")?, &call.library.context, frame(call)?);
+        (call.get::<Graph>("graph")?, &call.library.context, frame(call, 480)?);
     let (size, limit) =
         (call.get::<Option<String>>("size")?, call.within("limit", 1..=MAX_VERTICES)?);
     let graph = if whole.num_vertices() <= limit {
@@ -81,12 +81,13 @@ fn draw(call: &Call) -> Result<Dynamic> {
             .get::<Option<String>>("label")?
             .or((graph.num_vertices() <= LABELLED).then(|| "id".into())),
     };
-    let variable = |name: String| Variable::new(plain(&name), [column(&graph, &name)]);
+    let variable =
+        |name: String| column(&graph, &name).map(|values| (plain(&name).to_owned(), values));
     let network = Network {
         vertices: graph.num_vertices(),
         links: graph.edge_ends(),
         is_directed: graph.is_directed(),
-        color: color.map(variable).transpose()?.map(Variable::sorted),
+        color: color.map(variable).transpose()?,
         is_discrete: call.get::<Option<bool>>("discrete")?.or(are_groups),
         size: size.map(variable).transpose()?,
         labels: label.map(|name| column(&graph, &name)).transpose()?,

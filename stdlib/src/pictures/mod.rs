@@ -1,6 +1,8 @@
 //! `plot` and `draw`, and the picture that they give.
 
+mod columns;
 mod data;
+mod documents;
 mod draw;
 mod plot;
 
@@ -13,6 +15,7 @@ use rhaisin_formats::Output;
 use rhaisin_render::picture::Frame;
 use rhaisin_value::{Error, Result};
 
+use crate::errors::to_rhai;
 use crate::registry::{Argument, Call};
 use crate::rows::PRINTED_WIDTH;
 use crate::{Function, Group, Parameter};
@@ -26,6 +29,8 @@ const DISCRETE: Parameter = Parameter::new(
     "Whether numbers in `color` name groups, or are shaded along a gradient. Unless this is given,
     whole numbers with up to 10 values are groups.",
 );
+const SIDE: &str = "In pixels, from 200 to 4,000.";
+const WIDTH: Parameter = Parameter::new("width", "640", SIDE);
 const SIDES: std::ops::RangeInclusive<usize> = 200..=4000;
 
 pub(crate) fn functions() -> Vec<Function> {
@@ -34,11 +39,19 @@ pub(crate) fn functions() -> Vec<Function> {
         .summary("Writes the picture as PNG or SVG, by the path's ending.")
         .details("The file is replaced atomically. A PNG has twice the picture's width in pixels.")
         .example("plot([1, 4, 9]).save(\"squares.svg\");\nread_lines(\"squares.svg\").get(0).starts_with(\"<svg\")", "true");
-    vec![plot::function(), draw::function(), save]
+    [plot::function(), draw::function()]
+        .into_iter()
+        .chain(documents::functions())
+        .chain([save])
+        .collect()
 }
 
 pub(crate) fn install(module: &mut Module) {
     module.set_custom_type::<Picture>("Picture");
+    documents::install(module);
+    FuncRegistration::new("+").set_into_module(module, |lower: Picture, upper: Picture| {
+        lower.under(&upper).map(Arc::new).map_err(|error| to_rhai(error, "+"))
+    });
     for name in ["to_string", "to_debug"] {
         FuncRegistration::new(name)
             .set_into_module(module, |picture: &mut Picture| picture.text(PRINTED_WIDTH, false));
@@ -65,12 +78,14 @@ fn save(call: &Call) -> Result<Dynamic> {
     file.commit().map(Dynamic::from)
 }
 
-fn frame(call: &Call) -> Result<Frame> {
-    let (width, height) = (call.within("width", SIDES)?, call.within("height", SIDES)?);
-    Ok(Frame { title: call.get("title")?, notes: Vec::new(), width, height })
-}
-
-fn sides(width: &'static str, height: &'static str) -> [Parameter; 2] {
-    [("width", width), ("height", height)]
-        .map(|(name, default)| Parameter::new(name, default, "In pixels, from 200 to 4,000."))
+/// `height` serves where the call gives none.
+fn frame(call: &Call, height: usize) -> Result<Frame> {
+    let height =
+        if call.dynamic("height").is_unit() { height } else { call.within("height", SIDES)? };
+    Ok(Frame {
+        title: call.get("title")?,
+        notes: Vec::new(),
+        width: call.within("width", SIDES)?,
+        height,
+    })
 }

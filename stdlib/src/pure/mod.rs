@@ -19,7 +19,6 @@ use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value};
 pub(crate) use strings::add_column_forms;
 pub(crate) use summaries::check_columns;
 pub(crate) use text::Regex;
-pub(crate) use times::seconds_of;
 
 use crate::{Function, Library};
 

@@ -185,12 +185,6 @@ fn parts() -> Vec<Function> {
     ]
 }
 
-/// The time that text spells, as its own clock shows it. A bare number is not taken for one.
-pub(crate) fn seconds_of(text: &str) -> Option<f64> {
-    let time = Reader::default().read_text(text).ok().filter(|_| text.parse::<f64>().is_err())?;
-    Some(Moment { offset: None, ..time }.instant().ok()?.as_duration().as_secs_f64())
-}
-
 /// `zone` is the place of that argument.
 fn reader(format: Option<&Value>, given: &[Value], zone: usize) -> Result<Reader> {
     let formats = match format {

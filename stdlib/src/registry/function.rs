@@ -35,6 +35,11 @@ pub struct Function {
     pub(crate) other_types: Vec<TypeId>,
     /// Whether a call has the form of the verb of the same name, and so means that.
     pub(crate) is_verb: Option<Form>,
+    /// For a call in a second form, the arguments of the usual one.
+    pub(crate) rewrite: Option<Rewrite>,
+    /// Whether a call has a form that compiled code has its own version of. That keeps no journal, so
+    /// this must not either.
+    pub(crate) is_compiled: Option<Form>,
     pub(crate) code: Code,
     /// What a pure function runs if its first argument is a handle.
     pub(crate) on_rows: Option<Run>,
@@ -43,6 +48,8 @@ pub struct Function {
 }
 
 pub(crate) type Run = fn(&Call) -> Result<Dynamic>;
+
+pub(crate) type Rewrite = fn(&[&mut Dynamic]) -> Option<Vec<Dynamic>>;
 
 /// A test of all the arguments of a call.
 pub(crate) type Form = fn(&NativeCallContext, &[&mut Dynamic]) -> bool;
@@ -132,6 +139,8 @@ impl Function {
         let (result, overridden, first_type, other_types, is_verb, on_rows, compiled) =
             Default::default();
         Self {
+            rewrite: None,
+            is_compiled: None,
             other_types,
             is_verb,
             on_rows,

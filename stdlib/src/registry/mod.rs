@@ -137,6 +137,9 @@ fn native(library: Arc<Library>, index: usize) -> RhaiFunc {
     let run = move |context: Option<NativeCallContext>, arguments: &mut [&mut Dynamic]| {
         let context = context.ok_or("a function was called without its context")?;
         let own = &library.registry.functions[index];
+        if let Some(mut usual) = own.rewrite.and_then(|rewrite| rewrite(arguments)) {
+            return invoke(&library, own, &context, &mut Vec::from_iter(&mut usual));
+        }
         let verb = own.is_verb.filter(|is_verb| is_verb(&context, arguments));
         invoke(
             &library,
@@ -164,7 +167,9 @@ pub(crate) fn invoke(
         result.and_then(|value| library.context.interrupt().check().map(|()| value))
     };
     let raise = |error| to_rhai(error, function.name);
-    if let Code::Pure(_) = code {
+    if matches!(code, Code::Pure(_))
+        || function.is_compiled.is_some_and(|test| test(context, arguments))
+    {
         return without_panic(|| call(arguments, false).map_err(raise));
     }
     let activity = library.context.progress().activity(function.name);

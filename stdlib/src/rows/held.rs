@@ -2,7 +2,6 @@
 
 use rhai::Dynamic;
 use rhaisin_context::Context;
-use rhaisin_render::{Extent, Preview, Row};
 use rhaisin_store::{Contents, Run};
 use rhaisin_value::{Batch, Column, Error, Result, Value, counted, thousands};
 
@@ -34,7 +33,7 @@ impl Held {
         rows
     }
 
-    fn has_keys(&self) -> bool {
+    pub(super) fn has_keys(&self) -> bool {
         matches!(self, Self::Pairs(_))
     }
 
@@ -74,13 +73,9 @@ impl Held {
         Ok(if self.has_keys() { Value::pair(key, value) } else { value })
     }
 
-    pub(super) fn shown(&self, range: std::ops::Range<usize>) -> Result<Vec<Row>> {
-        let row = |(key, value)| Row { key: self.has_keys().then_some(key), value };
-        Ok(self.run().rows(range)?.into_iter().map(row).collect())
-    }
-
-    pub(crate) fn preview(&self, title: Option<&str>, extent: Extent) -> Result<Preview> {
-        Preview::new(title, self.len(), extent, |range| self.shown(range))
+    /// Whether verbs see its keys as a column.
+    pub(crate) fn has_key_column(&self) -> bool {
+        matches!(self, Self::Pairs(contents) if !contents.numbered)
     }
 }
 

@@ -2,6 +2,7 @@
 //! between the verbs of a chain, and while they depend on a file.
 
 mod held;
+mod looking;
 mod relation;
 
 use std::any::TypeId;
@@ -15,9 +16,9 @@ pub(crate) use relation::{Made, Relation, Spot};
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::Aggregated;
 use rhaisin_exec::Step;
-use rhaisin_render::{Extent, Preview, Row, Shown};
+use rhaisin_render::{Extent, Shown};
 use rhaisin_store::Table;
-use rhaisin_value::{Column, Error, Result, Text, Value};
+use rhaisin_value::{Error, Result, Text, Value};
 
 use crate::Library;
 use crate::errors::{to_rhai, without_panic};
@@ -134,31 +135,14 @@ impl Rows {
         }
     }
 
-    /// Whether some of them can be had without running a plan.
-    pub(crate) fn is_at_hand(&self) -> bool {
-        self.pending().is_none_or(|(plan, _)| plan.files().is_some() && plan.length > Some(0))
+    pub(crate) fn is_pending(&self) -> bool {
+        self.pending().is_some()
     }
 
-    /// The rows at some positions, which must exist.
-    pub(crate) fn shown(&self, range: Range<usize>) -> Result<Vec<Row>> {
-        if let Some((relation, library)) = self.pending().filter(|_| self.is_at_hand())
-            && let Some(files) = relation.files()
-        {
-            let blocks = files.slice(&library.context, range)?;
-            let row = |value| Row { key: None, value };
-            return Ok(blocks.iter().flat_map(Column::iter).map(row).collect());
-        }
-        self.held()?.shown(range)
-    }
-
-    pub(crate) fn preview(&self, title: Option<&str>, extent: Extent) -> Result<Preview> {
-        if let Some(length @ 1..) = self.known_len().filter(|_| self.is_at_hand()) {
-            return Preview::new(title, length, extent, |range| self.shown(range));
-        }
-        match self.force()? {
-            Made { example: Some(example), .. } => Ok(Preview::empty(title, extent, example)),
-            made => made.held.preview(title, extent),
-        }
+    /// The same rows, for a library that works apart from the one that made them.
+    pub(crate) fn for_library(&self, library: &Library) -> Self {
+        self.pending()
+            .map_or_else(|| self.clone(), |(plan, _)| Self::planned(library, plan.clone()))
     }
 }
 

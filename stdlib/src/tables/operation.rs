@@ -209,14 +209,21 @@ impl<'a> Chain<'a> {
         let Contents { partitions, numbered, .. } = self.contents;
         let numbered = numbered && self.operations.iter().all(Operation::keeps_numbering);
         let origin = self.contents.origin.clone().filter(|_| numbered);
-        let (plan, inputs) = self.plan();
+        let only_chooses = self.operations.iter().all(|operation| {
+            matches!(
+                operation.operator,
+                Operator::Step(Step::FilterPairs(_) | Step::Sample { .. } | Step::Subtract)
+            )
+        });
+        let (source, (plan, inputs)) = (self.contents.rows.clone(), self.plan());
         let blocks = Query { executor: &library.executor, plan: &plan, inputs }.rows()?;
-        Ok(Contents {
-            rows: library.catalog.scratch().coalesce(blocks)?,
-            partitions,
-            numbered,
-            origin,
-        })
+        let mut rows = library.catalog.scratch().coalesce(blocks)?;
+        if rows.is_empty() && only_chooses {
+            rows = rows.with_example(
+                source.rows(0..source.len().min(1))?.pop().or(source.example().cloned()),
+            );
+        }
+        Ok(Contents { rows, partitions, numbered, origin })
     }
 
     fn table(self, library: &Library) -> Result<Table> {

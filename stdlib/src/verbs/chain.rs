@@ -28,7 +28,7 @@ pub(super) struct Chain<'c, 'a> {
 }
 
 /// An argument that has rows.
-pub(super) fn rows_of(call: &Call, name: &str, given: &Dynamic) -> Result<Rows> {
+pub(crate) fn rows_of(call: &Call, name: &str, given: &Dynamic) -> Result<Rows> {
     if let Some(rows) = Rows::read(given) {
         return Ok(rows);
     }

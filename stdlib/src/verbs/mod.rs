@@ -11,8 +11,10 @@ mod reshaping;
 mod summaries;
 
 use chain::Chain;
+pub(crate) use chain::rows_of;
 pub(crate) use describe::describe;
 pub(crate) use grouping::{Groups, install, unused_groups};
+pub(crate) use reading::of_arrays;
 use rhai::{Array, Dynamic, FnPtr, NativeCallContext};
 use rhaisin_closure::{Closure, Environment};
 use rhaisin_store::Table;

@@ -75,7 +75,7 @@ fn to_rows(call: &Call) -> Result<Dynamic> {
     Chain::on(call, rows.relation(call.library)?).finish()
 }
 
-fn of_arrays(call: &Call) -> Result<Rows> {
+pub(crate) fn of_arrays(call: &Call) -> Result<Rows> {
     let given = call.value("data")?;
     let (mut arrays, mut blocks) = (Vec::<(&Text, &[Value])>::new(), Vec::new());
     for (name, array) in given.as_row()?.iter() {

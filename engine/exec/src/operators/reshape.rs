@@ -202,7 +202,7 @@ pub(super) fn check_unique(names: impl Iterator<Item = Text>) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn tabulated(batch: &Batch, keys: bool) -> Column {
+pub fn tabulated(batch: &Batch, keys: bool) -> Column {
     if keys { with_keys(batch) } else { tabulate(&batch.values) }
 }
 

@@ -20,6 +20,7 @@ struct Blocks {
     /// The position of each block's first row. Made on demand, to keep single writes cheap.
     starts: OnceLock<Vec<usize>>,
     schema: Schema,
+    example: Option<(Value, Value)>,
 }
 
 impl Run {
@@ -32,6 +33,16 @@ impl Run {
     pub fn with_schema(mut self, schema: Schema) -> Self {
         Arc::make_mut(&mut self.0).schema = schema;
         self
+    }
+
+    /// For a run without rows, a row like those that it would have. It is not stored.
+    pub fn with_example(mut self, example: Option<(Value, Value)>) -> Self {
+        Arc::make_mut(&mut self.0).example = example;
+        self
+    }
+
+    pub fn example(&self) -> Option<&(Value, Value)> {
+        self.0.example.as_ref()
     }
 
     pub fn schema(&self) -> &Schema {

@@ -1,25 +1,35 @@
-//! The dots, lines, bars and cells of a picture, in SVG.
+//! The dots, lines, areas, bars, boxes and cells of a picture, in SVG.
 
-use super::{FONT_SIZE, INK, LINE, Sheet, fit, text_width};
-use crate::picture::{Dot, Marks, Paint, Patch, Point};
+use super::{CENTRED, INK, Sheet};
+use crate::picture::labels::{FONT_SIZE, width};
+use crate::picture::{Band, Line, Marks, Paint, Panel, Patch, Point, Spread};
 
 /// A line through more points than this is drawn without them.
 const DOTTED_POINTS: usize = 40;
-const ARROW: f64 = 7.0;
-/// From the rim of a dot to the middle of its label.
-const SPACE_BELOW: f64 = 7.0;
-/// Among more vertices, only the greatest few get a label that covers a dot.
-const ALWAYS_LABELLED: usize = 50;
-const LABEL_WIDTH: f64 = 140.0;
+const FIGURE_SIZES: [f64; 2] = [12.0, 10.0];
 
-impl Sheet {
-    pub(super) fn marks(&mut self, marks: &Marks) {
+impl Sheet<'_> {
+    pub(super) fn layers(&mut self, panel: &Panel) {
+        self.group("marks", "", |sheet| panel.layers.iter().for_each(|marks| sheet.marks(marks)));
+    }
+
+    fn marks(&mut self, marks: &Marks) {
         match marks {
-            Marks::Lines(lines) => {
-                lines.iter().for_each(|(paint, points)| self.polyline(*paint, points))
+            Marks::Lines(lines) => lines.iter().for_each(|line| self.dotted_line(line)),
+            Marks::Trends(lines) => self.group("trends", "", |sheet| {
+                // A white rim lets a trend show over dots of its own colour.
+                lines.iter().for_each(|line| sheet.polyline(&line.points, "#fff", 5.0));
+                lines.iter().for_each(|line| sheet.stroke(line, 2.5));
+            }),
+            Marks::Areas { bands, overlap } => {
+                let opacity =
+                    if *overlap { "fill-opacity=\"0.25\"" } else { "fill-opacity=\"0.8\"" };
+                self.group("areas", opacity, |sheet| {
+                    bands.iter().for_each(|band| sheet.band(band))
+                });
             }
             Marks::Dots(dots) => self.group("dots", "fill-opacity=\"0.75\"", |sheet| {
-                dots.iter().for_each(|dot| sheet.circle(dot.at, dot.radius, dot.paint));
+                dots.iter().for_each(|dot| sheet.dot(dot.at, dot.radius, dot.paint));
             }),
             Marks::Bars(bars) => bars.iter().for_each(|(patch, ..)| self.patch(patch)),
             Marks::Bins(bins) => {
@@ -28,130 +38,125 @@ impl Sheet {
                 })
             }
             Marks::Cells(cells) => self.cells(cells),
+            Marks::Boxes(boxes) => boxes.iter().for_each(|spread| self.spread(spread)),
             Marks::Network { dots, links, has_arrows } => self.network(dots, links, *has_arrows),
         }
     }
 
-    fn polyline(&mut self, paint: Paint, points: &[Point]) {
-        let pixels = points.iter().map(|&point| self.pixel(point));
-        let path = pixels.map(|[x, y]| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ");
-        let width = if points.len() > 5 * DOTTED_POINTS { 1.2 } else { 2.0 };
-        self.add(format_args!(
-            "<polyline points=\"{path}\" fill=\"none\" stroke=\"#{:x}\" stroke-width=\"{width}\" \
-             stroke-linejoin=\"round\"/>",
-            paint.colour()
-        ));
-        if points.len() <= DOTTED_POINTS {
-            points.iter().for_each(|&point| self.circle(point, 2.8, paint));
+    fn dotted_line(&mut self, line: &Line) {
+        self.stroke(line, if line.points.len() > 5 * DOTTED_POINTS { 1.2 } else { 2.0 });
+        if line.points.len() <= DOTTED_POINTS {
+            line.points.iter().for_each(|&point| self.dot(point, 2.8, line.paint));
         }
     }
 
-    fn circle(&mut self, at: Point, radius: f64, paint: Paint) {
-        let ([x, y], fill) = (self.pixel(at), paint.colour());
-        self.add(format_args!(
-            "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" fill=\"#{fill:x}\"/>"
-        ));
+    fn stroke(&mut self, line: &Line, width: f64) {
+        self.polyline(
+            &line.points,
+            &format!("#{:x}", self.picture.palette.colour(line.paint)),
+            width,
+        );
+    }
+
+    /// It breaks off where it leaves the range of y.
+    fn polyline(&mut self, points: &[Point], colour: &str, width: f64) {
+        let is_within = |point: &Point| (0.0..=1.0).contains(&point[1]);
+        let points = with_crossings(points);
+        for part in points.split(|point| !is_within(point)).filter(|part| !part.is_empty()) {
+            let path = self.path(part.iter());
+            self.add(format_args!(
+                "<polyline points=\"{path}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"{width}\" \
+                 stroke-linejoin=\"round\"/>"
+            ));
+        }
+    }
+
+    fn band(&mut self, Band { top, bottom }: &Band) {
+        let (upper, lower) = (with_crossings(&top.points), with_crossings(bottom));
+        let (path, fill) = (
+            self.path(upper.iter().chain(lower.iter().rev())),
+            self.picture.palette.colour(top.paint),
+        );
+        self.add(format_args!("<polygon points=\"{path}\" fill=\"#{fill:x}\"/>"));
+        self.stroke(top, 1.5);
+    }
+
+    fn path<'a>(&self, points: impl Iterator<Item = &'a Point>) -> String {
+        let pixels = points.map(|&point| self.within(point));
+        Vec::from_iter(pixels.map(|[x, y]| format!("{x:.1},{y:.1}"))).join(" ")
+    }
+
+    /// The nearest pixel within the panel.
+    fn within(&self, point: Point) -> Point {
+        self.pixel(point.map(|place| place.clamp(0.0, 1.0)))
+    }
+
+    fn dot(&mut self, at: Point, radius: f64, paint: Paint) {
+        if at.iter().all(|place| (-1e-6..=1.0 + 1e-6).contains(place)) {
+            self.circle(self.pixel(at), radius, paint);
+        }
     }
 
     fn patch(&mut self, Patch { from, to, paint }: &Patch) {
-        self.rectangle(self.pixel(*from), self.pixel(*to), paint.colour());
+        self.rectangle(self.within(*from), self.within(*to), *paint);
     }
 
-    /// The figures are written if all of them fit.
+    fn spread(&mut self, Spread { body, median, whiskers, outliers, .. }: &Spread) {
+        self.group("box", &format!("stroke=\"{INK}\""), |sheet| {
+            sheet.line(sheet.within(whiskers[0]), sheet.within(whiskers[1]), "");
+            sheet.patch(body);
+            let quarter = (body.to[0] - body.from[0]) / 4.0;
+            for ([x, y], reach, width) in
+                [(*median, 2.0 * quarter, 2), (whiskers[0], quarter, 1), (whiskers[1], quarter, 1)]
+            {
+                if (0.0..=1.0).contains(&y) {
+                    sheet.line(
+                        sheet.within([x - reach, y]),
+                        sheet.within([x + reach, y]),
+                        &format!("stroke-width=\"{width}\""),
+                    );
+                }
+            }
+        });
+        self.group("outliers", "fill-opacity=\"0.6\"", |sheet| {
+            outliers.iter().for_each(|&at| sheet.dot(at, 2.2, body.paint))
+        });
+    }
+
+    /// The figures are written if nearly all of them fit, in the usual size or a smaller one.
     fn cells(&mut self, cells: &[(Patch, String)]) {
         self.group("cells", "shape-rendering=\"crispEdges\"", |sheet| {
             cells.iter().for_each(|(patch, _)| sheet.patch(patch));
         });
-        let fits = |(patch, figure): &(Patch, String)| {
-            let ([left, bottom], [right, top]) = (self.pixel(patch.from), self.pixel(patch.to));
-            text_width(figure) < right - left && LINE < bottom - top
+        let fitting = |size: f64| {
+            let fits = |(patch, figure): &&(Patch, String)| {
+                let (from, to) = (self.pixel(patch.from), self.pixel(patch.to));
+                size + 3.0 < (to[1] - from[1]).abs()
+                    && width(figure) * size / FONT_SIZE + 2.0 < (to[0] - from[0]).abs()
+            };
+            Some((size, Vec::from_iter(cells.iter().filter(fits))))
+                .filter(|own| 10 * own.1.len() >= 9 * cells.len())
         };
-        if cells.iter().all(fits) {
-            self.group("figures", "text-anchor=\"middle\" font-size=\"10\"", |sheet| {
-                for (Patch { from, to, paint }, figure) in cells {
-                    let ink = if let Paint::Shade(..0.6) = paint { "#fff" } else { INK };
-                    let middle = sheet.pixel([0, 1].map(|side| from[side].midpoint(to[side])));
-                    sheet.write(middle, &format!("fill=\"{ink}\""), figure);
-                }
-            });
-        }
-    }
-
-    fn network(&mut self, dots: &[Dot], links: &[[usize; 2]], has_arrows: bool) {
-        let margin = dots.iter().map(|dot| dot.radius).fold(0.0, f64::max);
-        let labels = dots.iter().filter_map(|dot| dot.label.as_ref());
-        let beside = margin
-            .max(super::widest(labels).min(LABEL_WIDTH) / 2.0)
-            .min((self.right - self.left) / 4.0);
-        (self.left, self.right) = (self.left + beside, self.right - beside);
-        (self.top, self.bottom) = (self.top + margin, self.bottom - margin - SPACE_BELOW);
-        let opacity = (12.0 / (links.len() as f64).sqrt()).clamp(0.15, 0.8);
-        let style = format!("stroke=\"#888\" fill=\"#888\" stroke-opacity=\"{opacity:.2}\"");
-        self.group("edges", &style, |sheet| {
-            links.iter().for_each(|&[from, to]| sheet.link(&dots[from], &dots[to], has_arrows));
-        });
-        let mut by_size: Vec<&Dot> = dots.iter().collect();
-        by_size.sort_by(|a, b| a.radius.total_cmp(&b.radius));
-        self.group("vertices", "stroke=\"#fff\"", |sheet| {
-            by_size.iter().for_each(|dot| sheet.circle(dot.at, dot.radius, dot.paint));
-        });
-        let halo = "text-anchor=\"middle\" stroke=\"#fff\" stroke-width=\"2.5\" paint-order=\"stroke\" stroke-linejoin=\"round\"";
-        self.group("labels", halo, |sheet| sheet.labels(&by_size));
-    }
-
-    fn link(&mut self, from: &Dot, to: &Dot, has_arrow: bool) {
-        let (start, end) = (self.pixel(from.at), self.pixel(to.at));
-        let length = (end[0] - start[0]).hypot(end[1] - start[1]);
-        if length == 0.0 {
-            let (radius, [x, y]) = (0.7 * to.radius, [end[0] + to.radius, end[1] - to.radius]);
-            return self.add(format_args!(
-                "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" fill=\"none\"/>"
-            ));
-        }
-        self.line(start, end, "");
-        if has_arrow {
-            let [x, y] = [0, 1].map(|side| (start[side] - end[side]) / length);
-            let corner = |back: f64, aside: f64| {
-                format!("{:.1},{:.1}", end[0] + back * x - aside * y, end[1] + back * y + aside * x)
-            };
-            let [left, right] =
-                [-1.0, 1.0].map(|side| corner(to.radius + ARROW, side * ARROW / 2.8));
-            self.add(format_args!(
-                "<polygon points=\"{} {left} {right}\" stroke=\"none\"/>",
-                corner(to.radius, 0.0)
-            ));
-        }
-    }
-
-    /// A label goes on the first side of its dot where it covers nothing, or else no other label.
-    /// The dots come from the least to the greatest, which is served first.
-    fn labels(&mut self, dots: &[&Dot]) {
-        // Each is a middle, and half a width and height.
-        let circles: Vec<_> =
-            dots.iter().map(|dot| [self.pixel(dot.at), [0.8 * dot.radius; 2]]).collect();
-        let mut written: Vec<[Point; 2]> = Vec::new();
-        for (dot, &[[x, y], _]) in dots.iter().zip(&circles).rev() {
-            let Some(label) = dot.label.as_ref().map(|label| fit(label, LABEL_WIDTH)) else {
-                continue;
-            };
-            let half = [0.45 * text_width(&label), FONT_SIZE / 2.0];
-            let [across, up] = [dot.radius + half[0] + 3.0, dot.radius + SPACE_BELOW];
-            let sides = [[x, y + up], [x, y - up], [x + across, y], [x - across, y]];
-            let is_clear = |of: &[[Point; 2]], at: Point| {
-                of.iter().all(|[middle, reach]| {
-                    (0..2).any(|i| (middle[i] - at[i]).abs() > reach[i] + half[i])
-                })
-            };
-            let free = sides
-                .into_iter()
-                .filter(|&at| (self.left..=self.right).contains(&at[0]) && is_clear(&written, at));
-            let is_few = dots.len() <= ALWAYS_LABELLED || written.len() < ALWAYS_LABELLED / 10;
-            if let Some(at) =
-                free.clone().find(|&at| is_clear(&circles, at)).or(free.clone().find(|_| is_few))
-            {
-                self.write(at, "", &label);
-                written.push([at, half]);
+        let Some((size, cells)) = FIGURE_SIZES.into_iter().find_map(fitting) else { return };
+        self.group("figures", &format!("{CENTRED} font-size=\"{size}\""), |sheet| {
+            for (Patch { from, to, paint }, figure) in cells {
+                let ink = if sheet.picture.palette.is_dark(*paint) { "#fff" } else { INK };
+                let middle = sheet.pixel([0, 1].map(|side| from[side].midpoint(to[side])));
+                sheet.write(middle, &format!("fill=\"{ink}\""), figure);
             }
-        }
+        });
     }
+}
+
+/// The points of a line, with those at which it passes an end of the axis of y.
+fn with_crossings(points: &[Point]) -> Vec<Point> {
+    let mut all = Vec::from_iter(points.first().copied());
+    for pair in points.windows(2) {
+        let &[[x1, y1], [x2, y2]] = pair else { continue };
+        let ends = if y1 < y2 { [0.0, 1.0] } else { [1.0, 0.0] };
+        let passed = ends.into_iter().filter(|&end| y1.min(y2) < end && end < y1.max(y2));
+        all.extend(passed.map(|end| [x1 + (x2 - x1) * (end - y1) / (y2 - y1), end]));
+        all.push([x2, y2]);
+    }
+    all
 }

@@ -1,66 +1,77 @@
 //! A picture as SVG, on white so that it reads the same under any theme.
 
-mod guides;
+mod axes;
+mod legends;
 mod marks;
+mod network;
 
 use std::fmt::{Arguments, Write};
 
 use html_escape::encode_text;
-use unicode_width::UnicodeWidthStr;
+use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Picture, Point};
+use super::labels::{FONT_SIZE, is_in_font, start, width, wrapped};
+use super::{Paint, Picture, Point};
 use crate::cell::printable;
-use crate::text::cut;
 
+const EMOJI_FONTS: &str = "Noto Color Emoji, Apple Color Emoji, Segoe UI Emoji, DejaVu Sans";
 const INK: &str = "#333";
-const FAINT_INK: &str = "#777";
-const FONT_SIZE: f64 = 11.0;
-/// The width of a usual character, in font sizes.
-const ADVANCE: f64 = 0.62;
-const LINE: f64 = 15.0;
-const EDGE: f64 = 14.0;
+const FAINT_INK: &str = "#666";
+const LINE: f64 = 17.0;
+const EDGE: f64 = 12.0;
+/// Between a mark and its text.
+const SPACE: f64 = 6.0;
+const CENTRED: &str = "text-anchor=\"middle\"";
 
-struct Sheet {
+struct Sheet<'p> {
+    picture: &'p Picture,
     text: String,
-    /// The room that is left for the marks, in pixels from the top left corner.
+    room: Room,
+}
+
+/// What is left for the marks, in pixels from the top left corner.
+#[derive(Clone, Copy)]
+struct Room {
     left: f64,
     right: f64,
     top: f64,
     bottom: f64,
 }
 
+impl Room {
+    fn width(&self) -> f64 {
+        (self.right - self.left).max(1.0)
+    }
+
+    fn height(&self) -> f64 {
+        (self.bottom - self.top).max(1.0)
+    }
+}
+
 impl Picture {
     pub fn svg(&self) -> String {
         let [width, height] = [self.frame.width as f64, self.frame.height as f64];
-        let mut sheet = Sheet {
-            text: String::new(),
-            left: EDGE,
-            right: width - EDGE,
-            top: EDGE,
-            bottom: height - EDGE,
-        };
+        let room = Room { left: EDGE, right: width - EDGE, top: EDGE, bottom: height - EDGE };
+        let mut sheet = Sheet { picture: self, text: String::new(), room };
         sheet.add(format_args!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-family=\"DejaVu Sans, Verdana, sans-serif\" \
              font-size=\"{FONT_SIZE}\" fill=\"{INK}\">\n\
              <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>"
         ));
-        self.frame.title.iter().for_each(|title| sheet.heading(title, 15.0, INK));
-        let notes = self.frame.notes.join(" · ");
-        match text_width(&notes) < width {
-            true if notes.is_empty() => {}
-            true => sheet.heading(&notes, 10.0, FAINT_INK),
-            false => self.frame.notes.iter().for_each(|note| sheet.heading(note, 10.0, FAINT_INK)),
+        self.frame.title.iter().for_each(|title| sheet.heading(title, 16.0, INK));
+        sheet.heading(&self.frame.notes.join(" · "), 12.0, FAINT_INK);
+        sheet.room.top += SPACE;
+        sheet.legends();
+        match &self.axes {
+            Some(axes) => sheet.panels(axes),
+            None => self.panels.iter().for_each(|panel| sheet.layers(panel)),
         }
-        sheet.top += 6.0;
-        self.legend.iter().for_each(|legend| sheet.legend(legend));
-        self.axes.iter().for_each(|axes| sheet.axes(axes));
-        sheet.group("marks", "", |sheet| sheet.marks(&self.marks));
         sheet.text + "</svg>\n"
     }
 }
 
-impl Sheet {
+impl Sheet<'_> {
     fn add(&mut self, element: Arguments) {
         let _ = writeln!(self.text, "{element}");
     }
@@ -73,21 +84,19 @@ impl Sheet {
 
     /// The text's middle is at the height `y`.
     fn write(&mut self, [x, y]: Point, attributes: &str, text: &str) {
-        let text = printable(text);
+        let text = with_fonts(&printable(text));
         self.add(format_args!(
-            "<text x=\"{x:.1}\" y=\"{y:.1}\" dy=\"0.35em\" {attributes}>{}</text>",
-            encode_text(&text)
+            "<text x=\"{x:.1}\" y=\"{y:.1}\" dy=\"0.35em\" {attributes}>{text}</text>"
         ));
     }
 
     fn heading(&mut self, text: &str, size: f64, ink: &str) {
-        let text = cut(text, ((self.right - self.left) / (0.52 * size)) as usize);
-        self.write(
-            [self.left, self.top + size / 2.0],
-            &format!("font-size=\"{size}\" fill=\"{ink}\""),
-            &text,
-        );
-        self.top += size + 6.0;
+        let most = if self.room.height() < 250.0 { 2 } else { 3 };
+        for line in wrapped(&printable(text), self.room.width() * FONT_SIZE / size, most) {
+            let at = [self.room.left, self.room.top + size / 2.0];
+            self.write(at, &format!("font-size=\"{size}\" fill=\"{ink}\""), &line);
+            self.room.top += size + 5.0;
+        }
     }
 
     fn line(&mut self, [x1, y1]: Point, [x2, y2]: Point, attributes: &str) {
@@ -96,7 +105,8 @@ impl Sheet {
         ));
     }
 
-    fn rectangle(&mut self, a: Point, b: Point, fill: colorous::Color) {
+    fn rectangle(&mut self, a: Point, b: Point, paint: Paint) {
+        let fill = self.picture.palette.colour(paint);
         let (x, y, width, height) =
             (a[0].min(b[0]), a[1].min(b[1]), (a[0] - b[0]).abs(), (a[1] - b[1]).abs());
         self.add(format_args!(
@@ -104,19 +114,44 @@ impl Sheet {
         ));
     }
 
+    fn circle(&mut self, [x, y]: Point, radius: f64, paint: Paint) {
+        let fill = self.picture.palette.colour(paint);
+        self.add(format_args!(
+            "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" fill=\"#{fill:x}\"/>"
+        ));
+    }
+
+    /// Names go from the top down, as in a table.
     fn pixel(&self, [x, y]: Point) -> Point {
-        [self.left + x * (self.right - self.left), self.bottom - y * (self.bottom - self.top)]
+        let Picture { axes, is_horizontal, .. } = self.picture;
+        let [across, up] = if *is_horizontal { [y, x] } else { [x, y] };
+        let has_names =
+            axes.as_ref().is_some_and(|axes| axes[usize::from(!is_horizontal)].names().is_some());
+        let down = if has_names { up } else { 1.0 - up };
+        [self.room.left + across * self.room.width(), self.room.top + down * self.room.height()]
     }
 }
 
-fn text_width(text: &str) -> f64 {
-    text.width() as f64 * ADVANCE * FONT_SIZE
+/// Escaped text. resvg finds no second font for a text that has a ligature, such as "fi" or a flag, so
+/// emoji name theirs, and other scripts get no "fi".
+fn with_fonts(text: &str) -> String {
+    let is_emoji =
+        |part: &str| part.contains(|c| matches!(c, '\u{1f000}'..='\u{1faff}' | '\u{fe0f}'));
+    let is_foreign = text.graphemes(true).any(|part| !is_emoji(part) && !is_in_font(part));
+    let part = |part: &str| match part {
+        "f" if is_foreign => "f\u{200c}".to_owned(),
+        _ if is_emoji(part) => {
+            format!("<tspan font-family=\"{EMOJI_FONTS}\">{}</tspan>", encode_text(part))
+        }
+        _ => encode_text(part).into_owned(),
+    };
+    text.graphemes(true).map(part).collect()
 }
 
 fn fit(text: &str, pixels: f64) -> String {
-    cut(text, (pixels / (ADVANCE * FONT_SIZE)) as usize)
+    start(text, pixels, width)
 }
 
-fn widest<'a>(texts: impl Iterator<Item = &'a String>) -> f64 {
-    texts.map(|text| text_width(text)).fold(0.0, f64::max)
+fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> f64 {
+    texts.into_iter().map(|text| width(text)).fold(0.0, f64::max)
 }

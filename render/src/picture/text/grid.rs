@@ -4,7 +4,7 @@ use anstyle::{Ansi256Color, Style};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::picture::{Paint, Point};
+use crate::picture::{Paint, Palette, Point};
 
 /// The bit of each of the eight dots in a Braille character, by column and by row from the top.
 const BRAILLE: [[u8; 4]; 2] = [[0x01, 0x02, 0x04, 0x40], [0x08, 0x10, 0x20, 0x80]];
@@ -43,7 +43,7 @@ impl Grid {
     /// Points from one end to the other, no more than a dot apart.
     pub(super) fn along(&self, from: Point, to: Point) -> impl Iterator<Item = Point> + use<> {
         let dots = |side: usize, each: usize| {
-            (to[side] - from[side]).abs() * (each * self.size[side]) as f64
+            (to[side] - from[side]).abs().min(100.0) * (each * self.size[side]) as f64
         };
         let steps = dots(0, 2).max(dots(1, 4)) as u32 + 1;
         let share = move |step| f64::from(step) / f64::from(steps);
@@ -68,7 +68,8 @@ impl Grid {
         true
     }
 
-    pub(super) fn rows(&self, has_colour: bool) -> impl Iterator<Item = String> {
+    /// Without a palette they have no colours.
+    pub(super) fn rows(&self, palette: Option<&Palette>) -> impl Iterator<Item = String> {
         let text = |cell: &Cell| match (&cell.text, cell.dots) {
             (Some(text), _) => text.clone(),
             (None, 0) => " ".to_owned(),
@@ -77,10 +78,7 @@ impl Grid {
         self.cells.chunks(self.size[0]).map(move |row| {
             let runs = row.chunk_by(|a, b| a.paint == b.paint);
             runs.map(|run| {
-                painted(
-                    &run.iter().map(text).collect::<String>(),
-                    run[0].paint.filter(|_| has_colour),
-                )
+                painted(&run.iter().map(text).collect::<String>(), run[0].paint.zip(palette))
             })
             .collect()
         })
@@ -95,10 +93,10 @@ fn within([x, y]: Point, [columns, rows]: [usize; 2]) -> [usize; 2] {
 }
 
 /// In the nearest of the 256 colours that nearly every terminal has.
-pub(super) fn painted(text: &str, paint: Option<Paint>) -> String {
-    let Some(paint) = paint else { return text.to_owned() };
-    let [r, g, b] = paint
-        .colour()
+pub(super) fn painted(text: &str, paint: Option<(Paint, &Palette)>) -> String {
+    let Some((paint, palette)) = paint else { return text.to_owned() };
+    let [r, g, b] = palette
+        .colour(paint)
         .into_array()
         .map(|part| if part < 48 { 0 } else { ((part - 35) / 40).max(1) });
     let style = Style::new().fg_color(Some(Ansi256Color(16 + 36 * r + 6 * g + b).into()));
