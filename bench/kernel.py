@@ -32,9 +32,13 @@ def measure(kernel_name: str) -> tuple[float, float, float]:
     return start * 1e3, statistics.median(trips) * 1e3, memory / 1e6
 
 
-def run() -> None:
+def install() -> None:
     subprocess.run([BINARY, "install", "--prefix", DATA], check=True, stdout=subprocess.DEVNULL)
     os.environ["JUPYTER_PATH"] = str(DATA / "share/jupyter")
+
+
+def run() -> None:
+    install()
     ours, theirs = (
         map(statistics.median, zip(*(measure(name) for _ in range(ROUNDS)), strict=True))
         for name in ("rhaisin", "python3")

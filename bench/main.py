@@ -16,6 +16,8 @@ SUITES = [
     "closures",
     "cells",
     "kernel",
+    "pictures",
+    "explorer",
     "pipelines",
     "graphs",
     "memory",

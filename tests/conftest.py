@@ -6,6 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import spark
 from kernel_client import Kernel
@@ -13,6 +14,7 @@ from lab import Notebook, browse, serve, write_notebook
 from scripts import Scripts
 
 ROOT = Path(__file__).parent.parent
+FLIGHTS = ROOT / "notebooks/data/flights.csv.gz"
 BINARY = Path(os.environ.get("RHAISIN_BINARY", ROOT / "target/debug/rhaisin"))
 
 # No result may depend on any of these.
@@ -180,3 +182,8 @@ def open_notebook(lab, request):
         return notebook
 
     return open_one
+
+
+@pytest.fixture(scope="session")
+def flights():
+    return pd.read_csv(FLIGHTS)

@@ -156,7 +156,9 @@ def test_the_rows_are_freed_with_their_output(open_notebook):
     notebook.command("notebook:clear-all-cell-outputs")
     expect(explorer.root).to_have_count(0)
     notebook.page.wait_for_timeout(1500)
-    restore = "output => jupyterapp.shell.currentWidget.content.widgets[0].model.outputs.add(output)"
+    restore = (
+        "output => jupyterapp.shell.currentWidget.content.widgets[0].model.outputs.add(output)"
+    )
     notebook.page.evaluate(restore, saved)
     expect(explorer.output.get_by_text("shows more")).to_be_visible()
     Explorer(notebook, "flights")

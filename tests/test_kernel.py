@@ -274,3 +274,16 @@ def test_a_suspended_subscriber_loses_messages_and_holds_up_no_other(kernel):
             pass
     finally:
         suspended.close(linger=0)
+
+
+def test_documents_go_out_in_their_own_form(kernel):
+    def shown(code):
+        (result,) = kernel.run(code).of("execute_result")
+        return result["data"]
+
+    assert shown('html("<b>a</b>")')["text/html"] == "<b>a</b>"
+    assert shown('markdown("*a*")')["text/markdown"] == "*a*"
+    assert shown('latex("x^2")')["text/latex"].strip("$") == "x^2"
+    chart = shown('vega_lite(#{mark: "bar"}, [#{n: 1}, #{n: 2}])')
+    spec = chart["application/vnd.vegalite.v5+json"]
+    assert (spec["mark"], spec["data"]) == ("bar", {"values": [{"n": 1}, {"n": 2}]})

@@ -7,28 +7,14 @@ import struct
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
-from conftest import ROOT, literal
+from conftest import literal
 from pytest import approx
-from svg import Svg
+from svg import Svg, plot, saved
 
-FLIGHTS = ROOT / "notebooks/data/flights.csv.gz"
 KINDS = ["line", "bar", "scatter", "histogram", "heatmap", "box", "area", "density"]
-
-
-@pytest.fixture(scope="module")
-def flights():
-    return pd.read_csv(FLIGHTS)
-
-
-def saved(rhaisin, picture):
-    rhaisin.run(f'let flights = read_csv("{FLIGHTS}"); {picture}.save("p.svg");')
-    return Svg(rhaisin.folder / "p.svg")
-
-
-def plot(rhaisin, data="flights", **options):
-    return saved(rhaisin, f"plot({data}, {literal(options)})")
+FURTHER_OPTIONS = [("facet", "c"), ("size", "c"), ("stack", "percent"), ("horizontal", True)]
+FURTHER_OPTIONS += [("trend", "smooth"), ("trend", True), ("y_range", [0, 1]), ("order", "name")]
 
 
 def test_a_line_for_each_colour_shows_the_means(rhaisin, flights):
@@ -154,6 +140,11 @@ MISTAKES = {
     'plot([#{delay: 1}], #{y: "dealy"})': 'did you mean "delay"?',
     'plot([1], #{kind: "scater"})': '"scatter"',
     'plot([1], #{kind: "scatter", combine: "sum"})': "takes no `combine`",
+    'plot([1], #{colors: "bleu"})': "bleu",
+    "plot([1, 2], #{y_range: [2, 1]})": "y_range",
+    "plot([1, 2], [1])": '"y" has 1 item, but "x" has 2',
+    'plot(list(0..99).map(|n| #{n: n}), #{x: "n", facet: "n"})': "36",
+    'plot([1, 2]) + plot(#{a: 1}, #{kind: "bar"})': "different kinds of values along `x`",
     "plot([1], #{width: 1_000_000})": "4,000",
     "plot(0..1_000_000_000_000)": "up to 1,000,000,000 rows",
     'plot([1]).save("p.jpg")': "`.png` or `.svg`",
@@ -171,7 +162,7 @@ def test_extreme_values_give_a_sound_picture_or_an_error(rhaisin):
     pool = "0 -1 7 0.1 5e-324 1.7e308 -1.7e308 INF INF-INF () 9223372036854775807 true".split()
     pool += ["9223372036854775806", '"a"', '""', '"2020-01-01"', '"9999-12-31"', "[1]"]
     draw, lines = random.Random(6), []
-    for number in range(300):
+    for number in range(500):
         columns = {name: draw.sample(pool, draw.randint(1, 3)) for name in "xyc"}
         rows = [
             "#{" + ", ".join(f"{k}: {draw.choice(v)}" for k, v in columns.items()) + "}"
@@ -179,6 +170,8 @@ def test_extreme_values_give_a_sound_picture_or_an_error(rhaisin):
         ]
         options = {"kind": draw.choice(KINDS), "log": draw.choice([None, None, "x", "y"])}
         options |= {"color": draw.choice([None, "c"]), "width": draw.choice([200, 720])}
+        if draw.random() < 0.4:
+            options |= dict([draw.choice(FURTHER_OPTIONS)])
         picture = f"plot([{', '.join(rows)}], {literal(options)})"
         lines.append(
             f'try {{ let p = {picture}; p.save("{number}.svg"); p.to_string(); }} '

@@ -93,8 +93,7 @@ pub(super) fn inherent(variable: &Variable) -> Option<Vec<usize>> {
     type Reader = fn(&str) -> Option<Vec<f64>>;
     let readers: [Reader; 4] =
         [|name| in_calendar(name, MONTHS), |name| in_calendar(name, DAYS), clock, quarter];
-    let read =
-        |reader: Reader| names.iter().map(|name| reader(name)).collect();
+    let read = |reader: Reader| names.iter().map(|name| reader(name)).collect();
     let keys: Vec<Vec<f64>> = readers.into_iter().find_map(read).or_else(|| numbered(&names))?;
     let mut order = Vec::from_iter(0..names.len());
     order.sort_by(|&a, &b| keys[a].partial_cmp(&keys[b]).unwrap_or(Ordering::Equal));

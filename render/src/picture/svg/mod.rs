@@ -8,13 +8,11 @@ mod network;
 use std::fmt::{Arguments, Write};
 
 use html_escape::encode_text;
-use unicode_segmentation::UnicodeSegmentation;
 
-use super::labels::{FONT_SIZE, is_in_font, start, width, wrapped};
+use super::labels::{FONT_SIZE, start, width, wrapped};
 use super::{Paint, Picture, Point};
 use crate::cell::printable;
 
-const EMOJI_FONTS: &str = "Noto Color Emoji, Apple Color Emoji, Segoe UI Emoji, DejaVu Sans";
 const INK: &str = "#333";
 const FAINT_INK: &str = "#666";
 const LINE: f64 = 17.0;
@@ -27,6 +25,7 @@ struct Sheet<'p> {
     picture: &'p Picture,
     text: String,
     room: Room,
+    respell: fn(&str) -> String,
 }
 
 /// What is left for the marks, in pixels from the top left corner.
@@ -50,9 +49,14 @@ impl Room {
 
 impl Picture {
     pub fn svg(&self) -> String {
+        self.svg_with(str::to_owned)
+    }
+
+    /// Each text passes through `respell`.
+    pub(super) fn svg_with(&self, respell: fn(&str) -> String) -> String {
         let [width, height] = [self.frame.width as f64, self.frame.height as f64];
         let room = Room { left: EDGE, right: width - EDGE, top: EDGE, bottom: height - EDGE };
-        let mut sheet = Sheet { picture: self, text: String::new(), room };
+        let mut sheet = Sheet { picture: self, text: String::new(), room, respell };
         sheet.add(format_args!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-family=\"DejaVu Sans, Verdana, sans-serif\" \
@@ -84,7 +88,7 @@ impl Sheet<'_> {
 
     /// The text's middle is at the height `y`.
     fn write(&mut self, [x, y]: Point, attributes: &str, text: &str) {
-        let text = with_fonts(&printable(text));
+        let text = encode_text(&(self.respell)(&printable(text))).into_owned();
         self.add(format_args!(
             "<text x=\"{x:.1}\" y=\"{y:.1}\" dy=\"0.35em\" {attributes}>{text}</text>"
         ));
@@ -130,22 +134,6 @@ impl Sheet<'_> {
         let down = if has_names { up } else { 1.0 - up };
         [self.room.left + across * self.room.width(), self.room.top + down * self.room.height()]
     }
-}
-
-/// Escaped text. resvg finds no second font for a text that has a ligature, such as "fi" or a flag, so
-/// emoji name theirs, and other scripts get no "fi".
-fn with_fonts(text: &str) -> String {
-    let is_emoji =
-        |part: &str| part.contains(|c| matches!(c, '\u{1f000}'..='\u{1faff}' | '\u{fe0f}'));
-    let is_foreign = text.graphemes(true).any(|part| !is_emoji(part) && !is_in_font(part));
-    let part = |part: &str| match part {
-        "f" if is_foreign => "f\u{200c}".to_owned(),
-        _ if is_emoji(part) => {
-            format!("<tspan font-family=\"{EMOJI_FONTS}\">{}</tspan>", encode_text(part))
-        }
-        _ => encode_text(part).into_owned(),
-    };
-    text.graphemes(true).map(part).collect()
 }
 
 fn fit(text: &str, pixels: f64) -> String {
