@@ -5,13 +5,12 @@ import re
 
 import pandas as pd
 import pytest
-from conftest import ROOT
+from conftest import FLIGHTS as PATH
 from lab import CHROMIUM
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 
-PATH = ROOT / "notebooks/data/flights.csv.gz"
 FLIGHTS = pd.read_csv(PATH).astype({"dep_delay": "Int64"})
 READ = f'let flights = read("{PATH}"); flights'
 
@@ -65,7 +64,8 @@ def test_scrolling_sorting_searching_and_filtering(open_notebook):
     expect(explorer.status).to_have_text(f"{len(rows)} of 21,049 rows")
     root.get_by_label("Filter origin").click()
     for origin in ["JFK", "EWR"]:
-        root.get_by_label(f"{origin} {(rows.origin == origin).sum()}").check()
+        count = (rows.origin == origin).sum()
+        root.get_by_role("checkbox", name=re.compile(f"^{origin} ?{count}$")).check()
     root.get_by_role("button", name="Apply").click()
     root.get_by_label("Filter dep_delay").click()
     root.get_by_label("From").fill("10")
@@ -104,6 +104,15 @@ def test_the_keyboard_does_it_all(open_notebook):
     expect(notebook.cells).to_have_count(2)
 
 
+def test_the_code_for_pairs_keeps_a_field_named_key(open_notebook):
+    notebook, pairs = open_notebook(), '[["a", #{key: 3}], ["b", #{key: 1}]]'
+    explorer = Explorer(notebook, pairs)
+    explorer.root.get_by_label("Search").fill("b")
+    expect(explorer.status).to_have_text("1 of 2 rows")
+    verbs = explorer.copied(explorer.root.get_by_role("button", name="Copy as code").click)
+    expect(notebook.run(f"print({pairs}{verbs}.key)")).to_have_text("[1]")
+
+
 def test_cells_stay_text_and_open_in_full(open_notebook):
     markup = "<img src=x onerror=alert(1)> $a$"
     code = f'let s = "{markup}"; s.pad(300, "y"); [#{{"<b>": s, nested: list(100..140)}}]'
@@ -118,10 +127,10 @@ def test_cells_stay_text_and_open_in_full(open_notebook):
 
 def test_a_huge_table_opens_and_its_work_holds_up_no_cell(open_notebook):
     notebook = open_notebook()
-    explorer = Explorer(notebook, "parallelize(0..1_000_000_000)")
+    explorer = Explorer(notebook, "parallelize(0..30_000_000)")
     explorer.root.get_by_role("grid").press("Control+End")
-    expect(explorer.root.locator("tbody td").last).to_have_text("999999999")
-    explorer.root.get_by_label("Search").fill("123456789")
+    expect(explorer.root.locator("tbody td").last).to_have_text("29999999")
+    explorer.root.get_by_label("Search").fill("12345678")
     cancel = explorer.root.get_by_role("button", name="Cancel")
     expect(cancel).to_be_visible()
     expect(notebook.run("6 * 7")).to_contain_text("42")

@@ -18,6 +18,10 @@ SEQUENCES = {
     "days": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
     "quarters": [f"Q{n} {year}" for year in (2023, 2024) for n in range(1, 5)],
     "dates": list(pd.date_range("2024-01-01", periods=60).strftime("%Y-%m-%d")),
+    "days first": list(pd.date_range("2023-12-01", periods=20, freq="5D").strftime("%d/%m/%Y")),
+    "months first": list(pd.date_range("2023-12-01", periods=20, freq="5D").strftime("%m/%d/%Y")),
+    "months and years": list(MONTHS[:24].strftime("%m/%Y")),
+    "weeks and years": [f"Week {n} {year}" for year in (2023, 2024) for n in (1, 9, 40)],
     "numbered months": list(MONTHS.strftime("%Y-%m")),
 }
 
@@ -51,9 +55,40 @@ def test_times_keep_their_offsets(rhaisin, times, kind):
     assert heights(svg, kind) == approx([1, 2, 3], abs=0.01)
 
 
-def test_bars_that_a_logarithmic_axis_cannot_show_get_a_note(rhaisin):
-    svg = plot(rhaisin, {"a": 10, "b": -5, "c": 1000}, kind="bar", log="y")
-    assert "leaves out 1 bar at or below 0" in svg.texts()
+@pytest.mark.parametrize(
+    ("data", "options", "note"),
+    [
+        ({"a": 10, "b": -5}, {"kind": "bar", "log": "y"}, "leaves out 1 bar at or below 0"),
+        ({"a": 20, "b": 50}, {"kind": "bar", "log": "y"}, "the axis is logarithmic"),
+        ({"a": 100, "b": 20}, {"kind": "bar", "y_range": [0, 30]}, "lie beyond the range"),
+        ([1, 2, 3, 4, 99], {"kind": "box", "y_range": [0, 30]}, "lie beyond the range"),
+        ({"01/02/2024": 1, "02/01/2024": 2}, {"kind": "line"}, "the day or the month"),
+        (
+            {"x": [1, 2], "a": [1, None], "b": [2, 2]},
+            {"kind": "area", "x": "x", "y": ["a", "b"]},
+            "counts as 0",
+        ),
+    ],
+)
+def test_what_would_mislead_gets_a_note(rhaisin, data, options, note):
+    assert note in " ".join(plot(rhaisin, data, **options).texts())
+
+
+def test_a_count_falls_to_zero_where_there_are_no_rows(rhaisin):
+    svg = plot(rhaisin, {"x": [1, 2, 2, 4, 9]}, kind="line", x="x")
+    ((x, y),) = svg.points()
+    drawn = np.interp(range(1, 10), svg.values("x", x), svg.values("y", y))
+    assert drawn == approx([1, 2, 0, 1, 0, 0, 0, 0, 1], abs=0.01)
+
+
+def test_bins_hold_equally_many_dates(rhaisin):
+    days = list(pd.date_range("2023-01-01", periods=500).strftime("%Y-%m-%d"))
+    assert len(set(heights(plot(rhaisin, days, kind="histogram"), "bar")[1:-1])) == 1
+
+
+def test_each_bar_of_many_has_its_name(rhaisin):
+    names = ["".join(letters) for letters in itertools.permutations("abcde", 3)][:40]
+    assert len(plot(rhaisin, dict.fromkeys(names, 1), kind="bar").texts("x")) == 40
 
 
 @pytest.mark.parametrize("options", [{}, {"horizontal": False}, {"color": "name"}])

@@ -145,6 +145,7 @@ MISTAKES = {
     "plot([1, 2], [1])": '"y" has 1 item, but "x" has 2',
     'plot(list(0..99).map(|n| #{n: n}), #{x: "n", facet: "n"})': "36",
     'plot([1, 2]) + plot(#{a: 1}, #{kind: "bar"})': "different kinds of values along `x`",
+    'plot(#{a: [5, 5], b: [4, -4]}, #{kind: "area", x: "key", y: ["a", "b"]})': "stack: false",
     "plot([1], #{width: 1_000_000})": "4,000",
     "plot(0..1_000_000_000_000)": "up to 1,000,000,000 rows",
     'plot([1]).save("p.jpg")': "`.png` or `.svg`",

@@ -58,8 +58,6 @@ export class Explorer {
     const bar = element('div', { className: 'rhaisin-bar' }, this.status, tools);
     const keys = element('div', { className: 'rhaisin-keys' }, KEYS);
     this.node.append(bar, this.chips, this.grid.node, this.notice, this.panel, keys);
-    // Otherwise the notebook would take these keys for its commands, such as `d d`.
-    this.node.dataset.lmSuppressShortcuts = 'true';
     this.listen();
   }
 
@@ -74,6 +72,15 @@ export class Explorer {
 
   private listen(): void {
     const { table } = this.grid;
+    // The notebook would take plain keys for its commands, such as `d d`. Its selectors match the
+    // focused element itself, so that needs the attribute. Ctrl+S and the like still get through.
+    const guard = (event: Event): void => {
+      const isCommand = event instanceof KeyboardEvent && (event.ctrlKey || event.metaKey);
+      (event.target as Element).toggleAttribute('data-lm-suppress-shortcuts', !isCommand);
+    };
+    for (const kind of ['focusin', 'keydown', 'keyup']) {
+      this.node.addEventListener(kind, guard, true);
+    }
     let timer = 0;
     this.search.oninput = () => {
       clearTimeout(timer);

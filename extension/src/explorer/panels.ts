@@ -64,7 +64,14 @@ export function filterPanel(
     const isAny = picked.size > 0 || (least.value + most.value).trim() !== '';
     apply(isAny ? { ...old, range: [least.value, most.value], picked: [...picked] } : null);
   };
-  return element('form', { onsubmit }, bar, list);
+  // JupyterLab cancels what Enter would do in a field.
+  const onkeydown = (event: KeyboardEvent): void => {
+    if (event.key === 'Enter' && event.target instanceof HTMLInputElement) {
+      event.stopPropagation();
+      onsubmit(event);
+    }
+  };
+  return element('form', { onsubmit, onkeydown }, bar, list);
 }
 
 function row(...children: HTMLElement[]): HTMLElement {

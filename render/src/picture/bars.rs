@@ -22,6 +22,8 @@ const ORDERED_BARS: usize = 400;
 const FILLED: f64 = 0.8;
 /// Longer names are easier to read beside their bars than slanted below them.
 const SLANTED_PIXELS: f64 = 90.0;
+/// With fewer pixels for each, not all the names could be written below their bars.
+const SLANTED_ROOM: f64 = 17.0;
 
 pub(super) fn bars(chart: &mut Chart) -> Result<Drawn> {
     let (labels, groups) = (name_slots(chart, "a bar")?, chart.groups(false)?);
@@ -143,7 +145,8 @@ impl Slots {
             .map(|name| labels::width(name))
             .fold(0.0, f64::max);
         let room = 0.8 * width * (chart.plot.frame.width / chart.panels().min(3)) as f64;
-        let is_horizontal = longest > SLANTED_PIXELS.max(room) && !is_ordered;
+        let is_horizontal =
+            (longest > SLANTED_PIXELS.max(room) || room < longest.min(SLANTED_ROOM)) && !is_ordered;
         Ok(Self { axis, levels, width, lanes, shares_slots, is_horizontal })
     }
 
@@ -177,7 +180,9 @@ fn keep_greatest(chart: &mut Chart, order: &mut Vec<usize>, heights: &[f64]) {
     let count = thousands(order.len());
     if chart.plot.order.as_ref().is_none_or(|order| *order == Order::Descending) {
         order.sort_by(|&a, &b| heights[b].abs().total_cmp(&heights[a].abs()));
-        chart.note(format!("the {NAMED_BARS} greatest of {count}"));
+        let which =
+            if heights.iter().any(|&height| height < 0.0) { "furthest from 0" } else { "greatest" };
+        chart.note(format!("the {NAMED_BARS} {which} of {count}"));
     } else {
         chart.note(format!("the first {NAMED_BARS} of {count}"));
     }

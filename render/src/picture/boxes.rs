@@ -52,8 +52,12 @@ pub(super) fn boxes(chart: &mut Chart) -> Result<Drawn> {
         Vec::from_iter(quartiles.iter().map(|(&place, quartiles)| (place, quartiles[1])));
     let slots = Slots::new(chart, sort, &groups, &mut places, Usual::Tidy, true)?;
     let drawn = places.iter().flat_map(|(place, _)| values[place].iter().copied());
-    let up =
-        chart.axis(1, &y.name, Scale::around(drawn, chart.plot.is_logarithmic[1]), (&y).into());
+    let up = chart.upright(
+        &y.name,
+        Scale::around(drawn.clone(), chart.plot.is_logarithmic[1]),
+        (&y).into(),
+        drawn,
+    );
     places.sort_by(|a, b| slots.edges(a.0)[0].total_cmp(&slots.edges(b.0)[0]));
     let mut panels = vec![Vec::new(); chart.panels()];
     for (place, _) in places {

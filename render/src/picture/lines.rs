@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rhaisin_value::Result;
+use rhaisin_value::{Error, Result};
 
 use super::order::Usual;
 use super::plot::{Chart, Drawn};
@@ -12,7 +12,7 @@ use super::stacking::spans;
 use super::summary::{Place, Summarised};
 use super::ticks::Labels;
 use super::trend::Moments;
-use super::{Band, Kind, Line, Marks, Paint, Point, Stack};
+use super::{Band, Kind, Line, Marks, Paint, Point, Stack, Summary};
 
 pub(super) fn lines(chart: &mut Chart) -> Result<Drawn> {
     let is_area = chart.kind == Kind::Area;
@@ -23,8 +23,17 @@ pub(super) fn lines(chart: &mut Chart) -> Result<Drawn> {
     let Summarised { mut places, title } = chart.summarise(&groups, "a line", at)?;
     let usual = if is_area && !chart.plot.is_logarithmic[1] { Stack::Values } else { Stack::Apart };
     let stack = chart.plot.stack.unwrap_or(usual);
-    if stack != Stack::Apart {
-        places = with_zeros(&places);
+    let are_counts = chart.rows.variables.y.is_none() || chart.plot.summary == Some(Summary::Count);
+    if are_counts && chart.plot.is_logarithmic == [false; 2] {
+        places = with_gaps_at_zero(&places);
+    }
+    if stack != Stack::Apart && places.iter().any(|(place, _)| place.group != places[0].0.group) {
+        let own = std::mem::take(&mut places);
+        places = with_zeros(&own);
+        if places.len() > own.len() && !are_counts {
+            chart.note("in the stack, what is missing counts as 0".to_owned());
+        }
+        check_signs(&own)?;
     }
     let spans = spans(&places, stack);
     let (ends, labels) =
@@ -63,6 +72,50 @@ pub(super) fn lines(chart: &mut Chart) -> Result<Drawn> {
         [lines].into_iter().chain((!trends.is_empty()).then_some(Marks::Trends(trends))).collect()
     });
     Ok(Drawn::new([across.axis, up], layers, groups.legend))
+}
+
+/// A count is 0 where there are no rows, which a line straight across the gap would hide.
+fn with_gaps_at_zero(places: &[(Place, f64)]) -> Vec<(Place, f64)> {
+    let along = Vec::from_iter(BTreeSet::from_iter(places.iter().map(|(place, _)| place.at)));
+    let gaps = along.windows(2).map(|pair| f64::from_bits(pair[1]) - f64::from_bits(pair[0]));
+    let (step, mut all) = (gaps.fold(f64::MAX, f64::min), Vec::new());
+    for (own, next) in places.iter().zip(places.iter().skip(1).map(Some).chain([None])) {
+        all.push(*own);
+        let Some((next, _)) =
+            next.filter(|next| (next.0.panel, next.0.group) == (own.0.panel, own.0.group))
+        else {
+            continue;
+        };
+        let [from, to] = [own.0.at, next.at].map(f64::from_bits);
+        // Months differ in length, so a gap must be well over a step.
+        let zeros = [(1.5, from + step), (2.5, to - step)]
+            .into_iter()
+            .filter(|zero| to - from > zero.0 * step);
+        all.extend(zeros.map(|(_, at)| (Place { at: nearest(&along, at, step), ..own.0 }, 0.0)));
+    }
+    all
+}
+
+/// Rounding must not make two places of one.
+fn nearest(along: &[u64], at: f64, step: f64) -> u64 {
+    let first = along.partition_point(|&known| f64::from_bits(known) < at - step / 4.0);
+    along
+        .get(first)
+        .copied()
+        .filter(|&known| f64::from_bits(known) < at + step / 4.0)
+        .unwrap_or(at.to_bits())
+}
+
+/// A band that changed its sign would pass through the others.
+fn check_signs(places: &[(Place, f64)]) -> Result<()> {
+    let mut all = places.chunk_by(|a, b| (a.0.panel, a.0.group) == (b.0.panel, b.0.group));
+    if all
+        .any(|series| series.iter().any(|own| own.1 < 0.0) && series.iter().any(|own| own.1 > 0.0))
+    {
+        return Err(Error::new("an area with values both above and below 0 cannot be stacked")
+            .with_help("give `stack: false`, or stack bars"));
+    }
+    Ok(())
 }
 
 /// In a stack, a group counts as 0 wherever only others have a value.

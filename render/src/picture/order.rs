@@ -88,6 +88,8 @@ pub(super) fn arrange(
 pub(super) fn inherent(variable: &Variable) -> Option<Vec<usize>> {
     if let Some(order) = variable.by_value() {
         return Some(order);
+    } else if variable.is_ambiguous {
+        return Some((0..variable.level_count()?).collect());
     }
     let names = Vec::from_iter(variable.names().iter().map(|name| name.trim().to_lowercase()));
     type Reader = fn(&str) -> Option<Vec<f64>>;
@@ -140,7 +142,13 @@ fn numbered(names: &[String]) -> Option<Vec<Vec<f64>>> {
         numbers.insert(1, if name.starts_with(['<', '≤']) { -1.0 } else { 0.0 });
         Some(numbers)
     };
-    names.iter().map(key).collect()
+    let mut keys: Vec<Vec<f64>> = names.iter().map(key).collect::<Option<_>>()?;
+    // In "Week 5 2024", the year counts for most.
+    let ends_with_year = |key: &Vec<f64>| matches!(key[..], [..=53.0, .., 1900.0..2200.0]);
+    if keys.iter().all(ends_with_year) {
+        keys.iter_mut().for_each(|key| key.rotate_right(1));
+    }
+    Some(keys)
 }
 
 /// A name with `#` for each of its numbers, and those.

@@ -118,6 +118,10 @@ impl Scale {
         ((value - low) / (high - low)).clamp(-FAR, FAR)
     }
 
+    pub(super) fn holds(&self, value: f64) -> bool {
+        (-1e-9..=1.0 + 1e-9).contains(&self.place(value))
+    }
+
     pub(super) fn value(&self, place: f64) -> f64 {
         let value = (self.ends[0] * (1.0 - place) + self.ends[1] * place).clamp(f64::MIN, f64::MAX);
         if self.is_logarithmic { 10_f64.powf(value).clamp(1e-307, 1e308) } else { value }
@@ -162,6 +166,17 @@ impl Bins {
             true => Self::new(Scale { ends, ..tight }, count as usize),
             false => Self::new(tight, usual / 2),
         }
+    }
+
+    /// Of whole days, hours or minutes, as bins that held different numbers of dates would draw a comb.
+    pub(super) fn of_times(range: [f64; 2], usual: usize) -> Self {
+        let are_whole = |unit: f64| range.iter().all(|end| end % unit == 0.0);
+        let is_fitting =
+            |&unit: &f64| range[1] - range[0] >= unit * usual as f64 / 2.0 || are_whole(unit);
+        let unit = [86_400.0, 3600.0, 60.0].into_iter().find(is_fitting).unwrap_or(1.0);
+        let Self { scale, count, .. } =
+            Self::round(range.map(|end| end / unit), are_whole(unit), usual);
+        Self::new(Scale { ends: scale.ends.map(|end| end * unit), ..scale }, count)
     }
 
     /// A value on an edge is in the bin above it, but for the last edge.

@@ -97,7 +97,9 @@ fn times([low, high]: [f64; 2], wanted: f64) -> Vec<(f64, String)> {
         [1., 2., 5., 10., 30., 60., 180., 360., 720., 1440., 2880., 10080., 20160.];
     let rough = (high - low) / wanted;
     let mut steps = [1.0, 5.0, 10.0, 30.0].into_iter().chain(MINUTES.map(|minutes| 60.0 * minutes));
-    let (values, format): (Vec<f64>, _) = match steps.find(|&step| step >= rough) {
+    // Months name the ticks as soon as there are three.
+    let step = steps.find(|&step| step >= rough).filter(|_| high - low < 80.0 * DAY);
+    let (values, format): (Vec<f64>, _) = match step {
         Some(step @ ..60.0) => (multiples(step, [low, high]).collect(), "%H:%M:%S"),
         Some(step @ ..DAY) => (multiples(step, [low, high]).collect(), "%-d %b %H:%M"),
         Some(step) => (multiples(step, [low, high]).collect(), "%-d %b %Y"),

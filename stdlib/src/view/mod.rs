@@ -27,7 +27,7 @@ const STRETCHES: usize = 32;
 
 pub struct View {
     engine: Arc<Engine>,
-    opening: &'static str,
+    opening: String,
     layout: Layout,
     all: Rows,
     shown: Rows,
@@ -40,7 +40,14 @@ impl View {
         let all = viewed.rows(library)?;
         let (layout, arrangement) =
             (Layout { sampled: None, ..all.layout(true)? }, Arrangement::default());
-        Ok(Self { engine, opening: viewed.opening, layout, shown: all.clone(), all, arrangement })
+        Ok(Self {
+            engine,
+            opening: viewed.opening.clone(),
+            layout,
+            shown: all.clone(),
+            all,
+            arrangement,
+        })
     }
 
     pub fn arrangement(&self) -> &Arrangement {
@@ -63,7 +70,7 @@ impl View {
 
     /// What follows the value to make an arrangement of it, a verb to a line.
     pub fn code(&self, arrangement: &Arrangement) -> Result<String> {
-        let opening = Some(self.opening.to_owned()).filter(|opening| !opening.is_empty());
+        let opening = Some(self.opening.clone()).filter(|opening| !opening.is_empty());
         Ok(Vec::from_iter(opening.into_iter().chain(self.columns().verbs(arrangement)?)).join("\n"))
     }
 

@@ -15,7 +15,7 @@ use crate::verbs::Groups;
 pub struct Viewed {
     data: Data,
     /// The code that makes those rows of the value.
-    pub(super) opening: &'static str,
+    pub(super) opening: String,
 }
 
 enum Data {
@@ -29,11 +29,11 @@ impl Library {
         let rows = Rows::read(value).or_else(|| Groups::read(value).map(|groups| groups.rows));
         let (data, opening) = if let Some(rows) = rows {
             (!rows.is_at_hand()).then(|| rows.force()).transpose()?;
-            (Data::Rows(rows), "")
+            (Data::Rows(rows), String::new())
         } else if let Some(held) = Rows::of(value)? {
-            (Data::Rows(Rows::new(held, 0)), "")
+            (Data::Rows(Rows::new(held, 0)), String::new())
         } else if let Some(column) = crate::graphs::rows(value) {
-            (Data::Column(column), ".to_dataframe()")
+            (Data::Column(column), ".to_dataframe()".to_owned())
         } else if let Some(are_pairs) =
             value.as_array_ref().ok().and_then(|items| are_pairs(&items))
         {
@@ -49,21 +49,21 @@ impl Library {
     }
 }
 
-fn of_array(items: &[Value], are_pairs: bool) -> (Data, &'static str) {
+fn of_array(items: &[Value], are_pairs: bool) -> (Data, String) {
     let pairs: Option<(Vec<_>, Vec<_>)> =
         items.iter().map(|item| item.as_pair().filter(|_| are_pairs)).collect();
     let Some((keys, values)) = pairs else {
-        return (Data::Column(items.iter().cloned().collect()), ".to_rows()");
+        return (Data::Column(items.iter().cloned().collect()), ".to_rows()".to_owned());
     };
     let batch = Batch {
         keys: keys.into_iter().cloned().collect(),
         values: values.into_iter().cloned().collect(),
     };
-    let opening = match batch.values.get(0) {
-        Value::Record(_) => ".map(|pair| #{key: pair[0]} + pair[1]).to_rows()",
-        _ => ".map(|pair| #{key: pair[0], value: pair[1]}).to_rows()",
+    let pair = match batch.values.get(0) {
+        Value::Record(first) => format!("#{{{}: pair[0]}} + pair[1]", first.shape().unused("key")),
+        _ => "#{key: pair[0], value: pair[1]}".to_owned(),
     };
-    (Data::Column(tabulated(&batch, true)), opening)
+    (Data::Column(tabulated(&batch, true)), format!(".map(|pair| {pair}).to_rows()"))
 }
 
 impl Viewed {

@@ -229,9 +229,8 @@ impl<'c> Chart<'c> {
         let range = if variable.range[0] <= variable.range[1] { variable.range } else { [1.0; 2] };
         let scale = Scale::tight(range, self.plot.is_logarithmic[side]).ending(self.ends[side]);
         match self.plot.bins {
-            None if !scale.is_logarithmic => {
-                Bins::round(range, variable.is_whole && variable.is_numeric(), usual)
-            }
+            None if !scale.is_logarithmic && !variable.is_numeric() => Bins::of_times(range, usual),
+            None if !scale.is_logarithmic => Bins::round(range, variable.is_whole, usual),
             count => Bins::new(scale, count.unwrap_or(usual / 2)),
         }
     }
@@ -247,9 +246,28 @@ impl<'c> Chart<'c> {
         ends: impl Iterator<Item = f64>,
         labels: Labels,
     ) -> Axis {
-        let axis = self.axis(1, title, Scale::of_bars(ends, self.plot.is_logarithmic[1]), labels);
-        if !axis.scale.is_logarithmic && !(-1e-9..=1.0 + 1e-9).contains(&axis.scale.place(0.0)) {
+        let ends = Vec::from_iter(ends);
+        let scale = Scale::of_bars(ends.iter().copied(), self.plot.is_logarithmic[1]);
+        let axis = self.upright(title, scale, labels, ends);
+        if axis.scale.is_logarithmic {
+            self.note("the axis is logarithmic".to_owned());
+        } else if !axis.scale.holds(0.0) {
             self.note("the axis does not start at 0".to_owned());
+        }
+        axis
+    }
+
+    /// The axis for marks that would look whole if a range cut them. `usual` holds them all.
+    pub(in crate::picture) fn upright(
+        &mut self,
+        title: &str,
+        usual: Scale,
+        labels: Labels,
+        values: impl IntoIterator<Item = f64>,
+    ) -> Axis {
+        let axis = self.axis(1, title, usual, labels);
+        if self.has_range(1) && !values.into_iter().all(|value| axis.scale.holds(value)) {
+            self.note("some values lie beyond the range".to_owned());
         }
         axis
     }

@@ -91,6 +91,10 @@ impl Plot {
         };
         let kind = self.kind.map_or_else(|| self.fitting_kind(&rows), Ok)?;
         self.check_options(kind)?;
+        if let Some(x) = rows.variables.x.as_ref().filter(|x| x.is_ambiguous) {
+            let cause = "either the day or the month could come first";
+            self.frame.notes.push(format!("{} is drawn as names, as {cause}", x.name));
+        }
         let mut chart = Chart::new(&mut self, kind, rows)?;
         let Drawn { mut axes, layers, legends, is_horizontal } = match kind {
             Kind::Line | Kind::Area => lines::lines(&mut chart)?,

@@ -3,6 +3,7 @@
 use super::{CENTRED, LINE, Room, SPACE, Sheet, fit, widest};
 use crate::picture::labels::{shortened, width};
 use crate::picture::scale::stride;
+use crate::picture::ticks::Labels;
 use crate::picture::{Axis, Point};
 
 const GRID: &str = "stroke=\"#e8e8e8\"";
@@ -45,7 +46,7 @@ impl Sheet<'_> {
         let last_label = axes[across]
             .ticks(8)
             .last()
-            .filter(|tick| tick.0 > 0.95)
+            .filter(|tick| tick.0 > 0.95 || matches!(axes[across].labels, Labels::Times(_)))
             .map_or(0.0, |tick| width(&tick.1));
         self.room.right -= if axes[across].names().is_some() { 0.0 } else { last_label / 2.0 };
         let panel_width = share(self.room.width(), columns);

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
-use rhaisin_time::{Reader, read_as};
+use rhaisin_time::{Moment, Reader, read_as, spellings};
 use rhaisin_value::{Column, Data, Text, TimeType, Value};
 
 use crate::cell::Cell;
@@ -103,13 +103,31 @@ pub(super) fn instants(column: &Column) -> Option<Vec<f64>> {
 /// bare number is not taken for a time.
 pub fn seconds_of(text: &str) -> Option<(f64, Option<i32>)> {
     let month = || {
-        let formats = ["%d %Y-%m", "%d %Y/%m", "%d %b %Y", "%d %B %Y"];
+        let formats = ["%d %Y-%m", "%d %Y/%m", "%d %m/%Y", "%d %m-%Y", "%d %b %Y", "%d %B %Y"];
         let year = text.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() == 4);
         formats
             .into_iter()
             .find_map(|format| read_as(&format!("1 {text}"), year.and(Some(format))?))
     };
     let moment = Reader::default().read_text(text).ok().or_else(month);
-    let moment = moment.filter(|_| text.parse::<f64>().is_err())?;
+    seconds(moment.filter(|_| text.parse::<f64>().is_err())?)
+}
+
+/// Each way to read all the levels as times. A day past the 12th in one settles the format of the others.
+pub(super) fn readings(levels: &Levels) -> Vec<Vec<(f64, Option<i32>)>> {
+    let all = |read: &dyn Fn(&str) -> Option<_>| -> Option<Vec<_>> {
+        levels
+            .keys()
+            .map(|level| if let Level::Text(text) = level { read(text) } else { None })
+            .collect()
+    };
+    let in_format = |format| all(&|text| seconds(read_as(text, format)?));
+    let mut found = all(&seconds_of)
+        .map_or_else(|| spellings().filter_map(in_format).collect(), |only| vec![only]);
+    found.dedup();
+    found
+}
+
+fn seconds(moment: Moment) -> Option<(f64, Option<i32>)> {
     Some((moment.instant().ok()?.as_duration().as_secs_f64(), moment.offset.map(|o| o.seconds())))
 }

@@ -2,7 +2,7 @@
 
 use rhaisin_value::{Abbreviated, Column, Data, Error, Result, Value, with_simd};
 
-use super::levels::{Level, Levels, distinct, instants, seconds_of};
+use super::levels::{Level, Levels, distinct, instants, readings, seconds_of};
 use super::{Sort, Variable, floats};
 use crate::cell::Cell;
 
@@ -31,6 +31,7 @@ impl Survey {
             range: [f64::MAX, f64::MIN],
             least_positive: f64::MAX,
             is_whole: true,
+            is_ambiguous: false,
             rows,
             missing,
             levels,
@@ -179,9 +180,9 @@ impl Survey {
 
     /// Times are written on the clock of the first, whatever offsets the others have.
     fn read_times(&mut self, first: &Value) -> Result<()> {
-        let spelled =
-            |level: &Level| if let Level::Text(text) = level { seconds_of(text) } else { None };
-        let Some(times) = self.levels.keys().map(spelled).collect::<Option<Vec<_>>>() else {
+        let mut readings = readings(&self.levels);
+        self.found.is_ambiguous = readings.len() > 1;
+        let Some(times) = readings.pop().filter(|_| readings.is_empty()) else {
             self.found.sort = Sort::Names;
             return match self.has_all_levels {
                 true => Ok(()),
