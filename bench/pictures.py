@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 ROWS = 10_000_000
 SOURCES = {
-    "rows in memory": ('let data = read("points.arrow");', "data"),
+    "rows in memory": ('let data = read("points.csv");', "data"),
     "a table": ('let data = read("points.parquet").to_table();', "data"),
     "two arrays": (
         'let all = read("points.parquet"); let xs = all.x; let ys = all.y;',
@@ -35,7 +35,7 @@ def run() -> None:
     y = x + random.normal(size=ROWS)
     frame = pl.DataFrame({"x": x, "y": y})
     frame.write_parquet(DATA / "points.parquet")
-    frame.write_ipc(DATA / "points.arrow")
+    frame.write_csv(DATA / "points.csv")
     pictures = {
         "histogram": ('x: "x", bins: 60', matplotlib(lambda axes: axes.hist(x, 60), 5)),
         # For dots of one size and colour, `plot` is several times as fast as `scatter`.
