@@ -85,3 +85,7 @@ def test_a_long_cell_can_be_seen_whole(rhaisin):
     rows = 'let s = ""; s.pad(300, "y"); let rows = [#{s: s}];'
     assert "chars" in rhaisin.run(rows + "rows").splitlines()[-1]
     assert "y" * 300 in rhaisin.run(rows + "display(rows, #{chars: 300})")
+
+
+def test_a_field_named_key_is_told_from_the_key(rhaisin):
+    assert re.search(r"key_ +┆ +key ", rhaisin.run('[["a", #{key: 3}]]'))

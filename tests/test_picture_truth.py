@@ -81,9 +81,12 @@ def test_a_count_falls_to_zero_where_there_are_no_rows(rhaisin):
     assert drawn == approx([1, 2, 0, 1, 0, 0, 0, 0, 1], abs=0.01)
 
 
-def test_bins_hold_equally_many_dates(rhaisin):
-    days = list(pd.date_range("2023-01-01", periods=500).strftime("%Y-%m-%d"))
-    assert len(set(heights(plot(rhaisin, days, kind="histogram"), "bar")[1:-1])) == 1
+@pytest.mark.parametrize(("count", "step"), [(500, "D"), (12, "D"), (25, "h"), (1441, "min")])
+def test_bins_hold_equally_many_times(rhaisin, count, step):
+    times = list(pd.date_range("2023-01-01", periods=count, freq=step).strftime("%FT%T"))
+    bins = heights(plot(rhaisin, times, kind="histogram"), "bar")
+    assert len(bins) >= 6
+    assert len(set(bins[1:-1])) == 1
 
 
 def test_each_bar_of_many_has_its_name(rhaisin):

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_value::{Result, Type, Value, counted, thousands};
+use rhaisin_value::{Result, Shape, Type, Value, counted, thousands};
 
 use crate::Layout;
 use crate::cell::{CELL_CHARS, Cell, printable};
@@ -132,7 +132,7 @@ impl Preview {
 
 /// Where a column's cells come from.
 enum Source<'a> {
-    Key,
+    Key(String),
     Value,
     Field(&'a str),
 }
@@ -142,7 +142,15 @@ fn sources(layout: &Layout, rows: usize) -> Vec<(Source<'_>, Type)> {
     let fields = Vec::from_iter(fields.map(|(name, &found)| (Source::Field(name), found)));
     let has_value = fields.is_empty() && (rows > 0 || layout.key.is_some());
     let value = has_value.then_some((Source::Value, layout.value));
-    layout.key.map(|found| (Source::Key, found)).into_iter().chain(value).chain(fields).collect()
+    // A field of the same name keeps it, as it does in the verbs.
+    let key = Shape::from_iter(layout.fields.keys().cloned()).unused("key").to_string();
+    layout
+        .key
+        .map(|found| (Source::Key(key), found))
+        .into_iter()
+        .chain(value)
+        .chain(fields)
+        .collect()
 }
 
 impl Source<'_> {
@@ -164,7 +172,7 @@ impl Source<'_> {
             cells.insert(gap, Cell::gap());
         }
         let name = match self {
-            Self::Key => "key",
+            Self::Key(name) => name,
             Self::Value => "value",
             Self::Field(name) => name,
         };
@@ -174,7 +182,7 @@ impl Source<'_> {
 
     fn read<'r>(&self, row: &'r Row) -> Option<&'r Value> {
         match (self, &row.value) {
-            (Self::Key, _) => row.key.as_ref(),
+            (Self::Key(_), _) => row.key.as_ref(),
             (Self::Value, value) => Some(value),
             (Self::Field(name), Value::Record(record)) => record.get(name),
             (Self::Field(_), _) => None,

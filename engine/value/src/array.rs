@@ -346,7 +346,8 @@ mod tests {
     fn it_holds_what_a_vector_would_and_leaves_its_sharers_alone() {
         let (mut draw, mut packed_steps) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..400 {
-            let (mut array, mut expected) = (Array::packing(draw.usize(..50)), Vec::new());
+            let (mut array, mut expected) =
+                (Array::packing(draw.usize(..6 * MIN_PACKED)), Vec::new());
             let (usual, mut sharer) = (draw.u8(..3), (Array::new(), Vec::new()));
             for _ in 0..100 {
                 let variant = if draw.u8(..100) == 0 { draw.u8(..4) } else { usual };

@@ -149,18 +149,6 @@ export class Connection {
     };
   }
 
-  /** A notebook that is closed takes its comm with it, so its tables cannot wait for their holds. */
-  close(): void {
-    for (const table of this.outputs.keys()) {
-      this.send({ table, action: 'close' });
-    }
-    if (this.comm?.isDisposed === false && this.kernel?.isDisposed === false) {
-      this.comm.onClose = () => undefined;
-      this.comm.close({}).dispose();
-    }
-    this.comm = undefined;
-  }
-
   private send(data: object): void {
     if (this.comm?.isDisposed === false && this.kernel?.isDisposed === false) {
       this.comm.send(data as Record<string, never>).dispose();

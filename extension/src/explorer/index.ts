@@ -13,7 +13,4 @@ export function addExplorers(panel: NotebookPanel): void {
       connection.open();
     }
   }, panel);
-  panel.disposed.connect(() => {
-    connection.close();
-  });
 }

@@ -1,6 +1,6 @@
 //! The axes of a chart, and their scales.
 
-use super::ticks::Labels;
+use super::ticks::{Labels, TIME_UNITS};
 
 #[derive(Clone)]
 pub(super) struct Axis {
@@ -169,13 +169,13 @@ impl Bins {
     }
 
     /// Of whole days, hours or minutes, as bins that held different numbers of dates would draw a comb.
-    pub(super) fn of_times(range: [f64; 2], usual: usize) -> Self {
-        let are_whole = |unit: f64| range.iter().all(|end| end % unit == 0.0);
+    /// All the times are multiples of `resolution`.
+    pub(super) fn of_times(range: [f64; 2], resolution: f64, usual: usize) -> Self {
         let is_fitting =
-            |&unit: &f64| range[1] - range[0] >= unit * usual as f64 / 2.0 || are_whole(unit);
-        let unit = [86_400.0, 3600.0, 60.0].into_iter().find(is_fitting).unwrap_or(1.0);
+            |&unit: &f64| unit <= resolution.max((range[1] - range[0]) / usual as f64 * 2.0);
+        let unit = TIME_UNITS.into_iter().find(is_fitting).unwrap_or(1.0);
         let Self { scale, count, .. } =
-            Self::round(range.map(|end| end / unit), are_whole(unit), usual);
+            Self::round(range.map(|end| end / unit), unit <= resolution, usual);
         Self::new(Scale { ends: scale.ends.map(|end| end * unit), ..scale }, count)
     }
 

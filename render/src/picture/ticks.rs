@@ -10,6 +10,7 @@ use super::variable::Sort;
 
 const MAX_TICKS: u8 = 16;
 const DAY: f64 = 86_400.0;
+pub(super) const TIME_UNITS: [f64; 4] = [DAY, 3600.0, 60.0, 1.0];
 
 /// What the values along an axis are.
 #[derive(Clone)]

@@ -229,7 +229,9 @@ impl<'c> Chart<'c> {
         let range = if variable.range[0] <= variable.range[1] { variable.range } else { [1.0; 2] };
         let scale = Scale::tight(range, self.plot.is_logarithmic[side]).ending(self.ends[side]);
         match self.plot.bins {
-            None if !scale.is_logarithmic && !variable.is_numeric() => Bins::of_times(range, usual),
+            None if !scale.is_logarithmic && !variable.is_numeric() => {
+                Bins::of_times(range, variable.resolution, usual)
+            }
             None if !scale.is_logarithmic => Bins::round(range, variable.is_whole, usual),
             count => Bins::new(scale, count.unwrap_or(usual / 2)),
         }

@@ -18,6 +18,8 @@ pub(super) struct Variable {
     pub(super) range: [f64; 2],
     least_positive: f64,
     pub(super) is_whole: bool,
+    /// The longest of a day, an hour, a minute and a second that divides all its times, or else 0.
+    pub(super) resolution: f64,
     /// Whether its names are dates of which either the day or the month could come first.
     pub(super) is_ambiguous: bool,
     pub(super) rows: usize,

@@ -5,6 +5,7 @@ use rhaisin_value::{Abbreviated, Column, Data, Error, Result, Value, with_simd};
 use super::levels::{Level, Levels, distinct, instants, readings, seconds_of};
 use super::{Sort, Variable, floats};
 use crate::cell::Cell;
+use crate::picture::ticks::TIME_UNITS;
 
 /// Floats hold no greater integers exactly.
 const MAX_EXACT: f64 = (1_u64 << 53) as f64;
@@ -31,6 +32,7 @@ impl Survey {
             range: [f64::MAX, f64::MIN],
             least_positive: f64::MAX,
             is_whole: true,
+            resolution: TIME_UNITS[0],
             is_ambiguous: false,
             rows,
             missing,
@@ -56,6 +58,10 @@ impl Survey {
         }
         let numbers =
             first.as_number().map(|_| floats(column)).or_else(|| instants(column).map(Into::into));
+        numbers
+            .iter()
+            .filter(|_| first.as_number().is_none())
+            .for_each(|times| self.resolve(times));
         let missing = numbers.as_deref().map(|numbers| self.measure(numbers));
         self.has_all_levels &= missing.is_none() || self.levels.len() < self.max_levels;
         if missing.is_none() || self.has_all_levels {
@@ -129,6 +135,13 @@ impl Survey {
         lanes.3.iter().sum::<usize>() - (LANES - rest.len())
     }
 
+    fn resolve(&mut self, times: &[f64]) {
+        let divides =
+            |unit: f64| times.iter().all(|time| time.is_nan() || (time / unit).fract() == 0.0);
+        let fits = |&unit: &f64| unit <= self.found.resolution && divides(unit);
+        self.found.resolution = TIME_UNITS.into_iter().find(fits).unwrap_or(0.0);
+    }
+
     fn follow(&mut self, later: Option<[Level; 2]>) {
         let Some([first, last]) = later else { return };
         let [_, end] = self.ends.get_or_insert_with(|| [first.clone(), first.clone()]);
@@ -142,6 +155,7 @@ impl Survey {
         own.range = [own.range[0].min(other.range[0]), own.range[1].max(other.range[1])];
         own.least_positive = own.least_positive.min(other.least_positive);
         own.is_whole &= other.is_whole;
+        own.resolution = own.resolution.min(other.resolution);
         own.rows += other.rows;
         own.missing += other.missing;
         own.changes += other.changes;
@@ -197,6 +211,7 @@ impl Survey {
         let clock = clock.or_else(|| times.iter().find_map(|time| time.1).map(|_| 0));
         let seconds = Vec::from_iter(times.iter().map(|time| time.0));
         self.measure(&seconds);
+        self.resolve(&seconds);
         self.found.sort = Sort::Times(clock);
         self.found.times = self.has_all_levels.then_some(seconds);
         Ok(())
