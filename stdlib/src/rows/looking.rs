@@ -12,6 +12,8 @@ use super::{Held, Rows};
 /// The types of a column follow from no more rows than this, of those that take time to look at.
 const SURVEYED_ROWS: usize = 1 << 18;
 const SURVEYED_BYTES: usize = 64 << 20;
+/// The same for rows on a cluster, which are meant to stay there.
+const FETCHED_BYTES: usize = 2 << 20;
 
 impl Rows {
     /// Whether some of them can be had without running a plan.
@@ -91,11 +93,11 @@ impl Rows {
             run.blocks().iter().partition(|block| is_quick(block));
         let [rows, bytes] = [Block::rows, Block::bytes]
             .map(|size| slow.iter().map(|block| size(block)).sum::<usize>());
-        let step = rows.div_ceil(SURVEYED_ROWS).max(bytes.div_ceil(SURVEYED_BYTES)).max(1);
+        let is_remote = slow.first().is_some_and(|block| block.is_remote());
+        let budget = if is_remote { FETCHED_BYTES } else { SURVEYED_BYTES };
+        let step = rows.div_ceil(SURVEYED_ROWS).max(bytes.div_ceil(budget)).max(1);
         let mut seen = 0;
-        // One block of a cluster is fetched for the preview in any case.
-        let remote = slow.first().filter(|block| block.is_remote()).map_or(usize::MAX, |_| 1);
-        for block in quick.into_iter().chain(slow.into_iter().step_by(step).take(remote)) {
+        for block in quick.into_iter().chain(slow.into_iter().step_by(step)) {
             let is_counting = block.counts_from().is_some() && block.resident().is_none();
             add(&block.slice(0..if is_counting { 1 } else { block.rows() }, Projection::ALL)?);
             seen += block.rows();
