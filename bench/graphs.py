@@ -27,6 +27,7 @@ from harness import (
 from kronecker import edge_lists
 
 SCALE = 20
+GRID_SIDE = 1500
 PROGRAM_SCALE = 18
 ROUNDS = 10
 # PageRank ends when a round moves less than this in all. igraph always goes about as far.
@@ -37,6 +38,11 @@ TOP = "result.to_numpy().max()"
 
 def load(path: Path) -> str:
     return f'load_from(#{{edges: "{path.name}", directed: false}})'
+
+
+def first_source(path: Path) -> int:
+    with path.open() as file:
+        return int(file.readline().split()[0])
 
 
 def compare(name: str, ours: Timing, *peers: Timing) -> None:
@@ -159,8 +165,7 @@ def program(path: Path) -> None:
 
 def run() -> None:
     plain, with_weights = edge_lists(SCALE)
-    with plain.open() as file:
-        source = int(file.readline().split()[0])
+    source = first_source(plain)
     peers = ["igraph", "NetworKit"]
     title = f"A Kronecker graph of scale {SCALE}"
     heading(title, "Work", "Rhaisin", *peers, *(f"{name} ÷ Rhaisin" for name in peers))

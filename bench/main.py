@@ -20,6 +20,8 @@ SUITES = [
     "explorer",
     "pipelines",
     "graphs",
+    "gap",
+    "communities",
     "memory",
     "large_tables",
     "cluster",

@@ -1,5 +1,6 @@
 """Java apps and formats from a jar, beside the built-in ones."""
 
+import json
 import os
 import random
 import signal
@@ -138,14 +139,10 @@ FAULTS = {
     ],
     'app("Route")': ["com.example.Route is not a computation"],
     'load_app("giraph:Needy").call(g)': ["API lacks the class org.apache.giraph.Absent", "Needy"],
-    'app("Faulty").call(g, #{fault: "mutate"})': ["API lacks adding and removing"],
     'app("Faulty").call(g, #{fault: "throw"})': [
         "superstep 0: vertex 2: java.lang.ArithmeticException: / by zero",
         "at com.example.Faulty.divide(Faulty.java:",
         "at com.example.Faulty.compute(Faulty.java:",
-    ],
-    'app("Faulty").call(load_from(#{vertices: [1]}), #{fault: "stray"})': [
-        "99, which is no vertex"
     ],
     'app("Faulty").call(g, #{fault: "aggregate"})': ['"total" is not registered', "`master`"],
     'app("Faulty").call(g, #{fault: "exit"})': ["Java ended early", "3"],
@@ -184,3 +181,46 @@ def test_no_jvm_outlives_its_cell(java, stop):
         os.kill(process.pid, stop)
     assert process.returncode == {signal.SIGINT: 130}.get(stop, -stop)
     wait_until(lambda: has_ended(jvm))
+
+
+def test_reducers_broadcasts_and_counters(java):
+    values, report = java.value(f"""{SETUP}
+        let centred = app("Centring").call(g, #{{master: "com.example.Centring.Master"}});
+        [centred.to_numpy(), centred.report]""")
+    mean = sum(n % 7 for n in range(310)) / 310
+    assert values == pytest.approx([n % 7 - mean for n in range(310)])
+    counters = {"Side": {"ABOVE": sum(value > 0 for value in values)}, "seen": {"vertices": 310}}
+    assert report == {"greatest": max(values), "supersteps": 2, "counters": counters}
+
+
+def mutated(java, options, graph="g"):
+    """The values by id, the edges, whether they are directed, and the notes."""
+    result = java.call(
+        stdin=f"""{SETUP} let changed = app("Mutating").call({graph}, #{{value: false, {options}}});
+        print(to_json([list(changed.vertices()).map(|v| [v.id, v.Mutating]),
+            list(changed.edges()).map(|e| [e.src, e.dst, e.weight]), changed.directed]));"""
+    )
+    assert result.returncode == 0, result.stderr
+    values, edges, directed = json.loads(result.stdout)
+    return dict(values), sorted(edges), directed, result.stderr
+
+
+def test_the_result_keeps_the_changes(java):
+    edges = sorted([*map(int, line.split())] for line in (java.folder / "g.e").open())
+    zeros, doubled = dict.fromkeys(range(310), 0), [[a, b, 2 * w] for a, b, w in edges]
+    assert mutated(java, 'way: "turn"') == (zeros, sorted([b, a, w] for a, b, w in edges), True, "")
+    assert mutated(java, 'way: "odd"')[:2] == (
+        {-n if n % 2 else n: n % 2 * 100 for n in range(310)},
+        [edge for edge in edges if edge[0] % 2 == edge[1] % 2 == 0],
+    )
+    assert mutated(java, 'way: "mail"')[:2] == (zeros | {-1: 155, -2: 155}, edges)
+    assert mutated(java, 'way: "mail", "giraph.vertex.resolver.create.on.msgs": false')[0] == zeros
+    assert mutated(java, 'way: "own", keep_changes: true') == (zeros, doubled, True, "")
+    _, kept, _, note = mutated(java, 'way: "own"')
+    assert (kept, "`keep_changes: true`" in note) == (edges, True)
+
+    both = 'load_from(#{vertices: "g.v", edges: "g.e", directed: false})'
+    assert mutated(java, 'way: "own", keep_changes: true', both) == (zeros, doubled, False, "")
+    _, upward, directed, note = mutated(java, 'way: "up", keep_changes: true', both)
+    assert (upward, directed) == (sorted([*sorted([a, b]), w] for a, b, w in edges), True)
+    assert "at one end only" in note

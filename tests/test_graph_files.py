@@ -91,7 +91,7 @@ def test_the_fields_of_a_map_have_no_order(rhaisin):
         ("src,dst,km,toll\n1,2,3,4\n", ".sssp(1)", "can name km or toll"),
         ("src,dst,km\n1,2,3\n2,3,?\n", ".sssp(1)", "each edge weighs 1"),
         ("1,2\n", '.wcc().save_to("out.csv")', "the edges alone"),
-        ("1,2\n", '.save_to("out.json")', "own format"),
+        ("1,2\n", '.save_to("out.parquet")', "own format"),
     ],
 )
 def test_what_could_surprise_gets_a_note(rhaisin, text, then, note):

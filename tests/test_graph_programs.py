@@ -112,7 +112,7 @@ def test_a_message_wakes_a_vertex_that_has_halted(any_mode):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("v.send(9, 1)", "the graph has no vertex 9"),
+        ("v.send(1.5, 1)", "the graph has no vertex 1.5"),
         ("v.send(1, ())", "a message cannot be ()"),
         ('v.aggregate("n", 1)', 'the app has no aggregator "n"'),
         ('throw "no"', "no"),
@@ -190,3 +190,62 @@ def test_an_archive_writes_no_file(rhaisin):
 
 def test_an_unknown_app_gets_a_suggestion(rhaisin):
     assert 'did you mean "pagerank"?' in rhaisin.error('load_app("page_rank")')
+
+
+@pytest.mark.parametrize("s", SAMPLES.values(), ids=SAMPLES)
+def test_removing_vertices_leaves_the_core(any_mode, s):
+    core = nx.k_core(s.simple().to_undirected(), 4)
+    ids, degrees = any_mode.value(f"""{s.load()}
+        let peel = vertex_app(#{{create_on_message: false, compute: |v, messages| {{
+            v.value = v.degree;
+            if v.degree < 4 {{ v.send_to_all(true); v.remove_vertex(v.id); }}
+            v.vote_to_halt();
+        }}}});
+        let core = peel.call(g.to_undirected("first", false));
+        [core.to_numpy("v.id"), core.to_numpy()]""")
+    assert dict(zip(ids, degrees, strict=True)) == dict(core.degree)
+
+
+@pytest.mark.parametrize("ids", ["dense", "text"])
+def test_requests_turn_the_edges_round(any_mode, ids):
+    s = sample(True, ids, size=300)
+    edges, seen = any_mode.value(f"""{s.load()}
+        let turn = vertex_app(|v, messages| if v.superstep == 0 {{
+            for e in v.edges {{ v.add_edge(e.target, v.id, e.value); v.remove_edges(v.id, e.target); }}
+        }} else {{ v.value = v.out_degree; v.vote_to_halt(); }});
+        let turned = turn.call(g);
+        [list(turned.edges()).map(|e| [e.dst, e.src, e.weight]), turned.to_numpy()]""")
+    assert sorted(edges) == sorted(s.edges)
+    assert seen == s.column(dict(s.multi().in_degree))
+
+
+def test_messages_and_requests_create_vertices(any_mode):
+    rows = any_mode.value("""
+        let grow = vertex_app(#{init: |v| "init", compute: |v, messages| {
+            if v.id == 5 && v.superstep == 0 {
+                v.send(1, "mail"); v.add_vertex(2, "given"); v.add_vertex(2, "late"); v.add_edge(3, 9);
+                v.add_vertex(5, "ignored"); v.remove_vertex(6); v.remove_vertex(7); v.add_vertex(7, "again");
+            }
+            v.value += ` ${v.superstep}${messages.get(0) ?? ""}`;
+            v.vote_to_halt();
+        }});
+        let g = load_from(#{vertices: [[5, 50], [6, 60], [7, 70]], edges: [[5, 6], [5, 7]]});
+        let grown = grow.call(g);
+        [list(grown.vertices()).map(|v| [v.id, v.value, v.vertex_app]), list(grown.edges()), g.num_vertices]""")
+    assert rows == [
+        [
+            [1, None, "init 1mail"],
+            [2, None, "given 1"],
+            [3, None, "init 1"],
+            [5, 50, "init 0"],
+            [7, None, "again 1"],
+            [9, None, "init 1"],
+        ],
+        [{"src": 3, "dst": 9}],
+        3,
+    ]
+
+
+def test_a_new_vertex_needs_an_id_of_the_graphs_type(rhaisin):
+    code = 'vertex_app(|v, messages| v.send("1", 1)).call(load_from(#{vertices: [1]}))'
+    assert "its ids are integers" in rhaisin.error(code)

@@ -4,9 +4,11 @@ import itertools
 import random
 import re
 import struct
+from collections import Counter
 
 import networkx as nx
 import numpy as np
+import networkx as nx
 import pytest
 from conftest import literal
 from pytest import approx
@@ -110,7 +112,43 @@ def test_a_large_graph_is_sampled_and_says_so(rhaisin):
     ring = "load_from(#{edges: list(0..5000).map(|n| [n, (n + 1) % 5000])})"
     svg = saved(rhaisin, f"draw({ring}, #{{limit: 20}})")
     assert len(svg.all("vertices", "circle")) == 20
-    assert "a sample: 20 of 5,000 vertices and 19 of 5,000 edges" in svg.texts()[0]
+    assert "a sample: 20 of 5,000 vertices and 16 of 5,000 edges" in svg.texts()[0]
+
+
+@pytest.mark.parametrize("color", ["()", '"louvain"'])
+def test_a_sample_covers_the_main_communities(rhaisin, color):
+    graph = nx.planted_partition_graph(3, 200, 0.1, 0.001, seed=1)
+    nx.write_edgelist(graph, rhaisin.folder / "g.txt", data=False)
+    g = 'load_from("g.txt", #{directed: false}).louvain().bfs(0).derive_vertices(|v| #{third: v.id / 200})'
+    svg = saved(rhaisin, f'draw({g}, #{{limit: 30, color: {color}, x: "third", y: "id"}})')
+    assert list(Counter(dot.get("cx") for dot in svg.all("vertices", "circle")).values()) == [10] * 3
+
+
+DIAMOND = """load_from(#{vertices: [#{id: 1, x: 0, y: 0}, #{id: 2, x: 4, y: 0}, #{id: 3, x: 0, y: 2}, #{id: 4}],
+    edges: [[1, 2, 10], [1, 3, 5], [2, 3, 0], [3, 4, 10]]})"""
+
+
+def places(svg):
+    return [(float(dot.get("cx")), float(dot.get("cy"))) for dot in svg.all("vertices", "circle")]
+
+
+def test_vertices_go_where_their_columns_say(rhaisin):
+    svg = saved(rhaisin, f'draw({DIAMOND}, #{{x: "x", y: "y", edge_width: "weight"}})')
+    origin, right, up = places(svg)
+    assert (right[1], up[0]) == (origin[1], origin[0])
+    assert (right[0] - origin[0]) / (origin[1] - up[1]) == approx(2, rel=0.25)
+    widths = [float(line.get("stroke-width")) for line in svg.all("edges", "line")]
+    assert widths == approx([6, 3.25, 0.5], abs=0.06)
+    assert "1 vertex without a place" in " ".join(svg.texts())
+
+
+def test_layouts(rhaisin):
+    heights = [y for _, y in places(saved(rhaisin, f'draw({DIAMOND}, #{{layout: "layers"}})'))]
+    assert heights == sorted(set(heights))
+    top, right, bottom, left = places(saved(rhaisin, f'draw({DIAMOND}, #{{layout: "circle"}})'))
+    assert (top[0], right[1]) == (bottom[0], left[1])
+    assert right[0] - left[0] == approx(bottom[1] - top[1], rel=0.25)
+    assert saved(rhaisin, f'draw({DIAMOND}, #{{size: "id"}})').all("sizes", "circle")
 
 
 def test_the_terminal_gets_text_and_files_get_pixels(rhaisin):

@@ -15,7 +15,7 @@ static GRAPH: LazyLock<Graph> = LazyLock::new(|| {
 });
 
 fuzz_target!(|pattern: &str| {
-    if let Ok(matches) = Matches::find(&CONTEXT, &GRAPH, pattern, Some(100)) {
+    if let Ok(matches) = Matches::find(&CONTEXT, &GRAPH, pattern, Some(100), None) {
         assert!(matches.count() <= 100);
         let columns = matches.columns(0..matches.count());
         assert!(columns.iter().all(|(_, column)| column.len() == matches.count()));

@@ -22,6 +22,7 @@ const SMALL_FILE_BYTES: u64 = 4 << 20;
 pub struct Sample {
     pub values: Vec<Dynamic>,
     pub keys: Vec<Dynamic>,
+    pub edges: Vec<Dynamic>,
     /// Whether verbs see the keys as a column.
     pub has_key_column: bool,
     /// The values only stand for their types, as the rows have not been made.
@@ -30,11 +31,16 @@ pub struct Sample {
 }
 
 impl Library {
-    /// Of `Rows`, groups, a table or a graph's vertices.
+    /// Of `Rows`, groups, a table or a graph.
     pub fn sample(&self, value: &Dynamic) -> Option<Sample> {
         if let Some(graph) = value.read_lock::<rhaisin_graph::Graph>() {
             let vertices = as_rows(graph.vertex_rows(0..graph.num_vertices().min(SAMPLED_ROWS)));
-            return Some(self.sample_of(vertices.iter()));
+            let edges =
+                as_rows(graph.some_edge_rows(0..graph.num_edges().min(SAMPLED_ROWS), |_| true));
+            return Some(Sample {
+                edges: self.sample_of(edges.iter()).values,
+                ..self.sample_of(vertices.iter())
+            });
         } else if let Some(groups) = Groups::read(value) {
             return Some(Sample { grouped_by: groups.key, ..self.sample_rows(&groups.rows).ok()? });
         }

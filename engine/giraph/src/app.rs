@@ -3,9 +3,10 @@
 use std::io::sink;
 
 use rhaisin_graph::Graph;
-use rhaisin_value::{Column, Error, Record, Result, Text};
+use rhaisin_value::{Column, Error, Record, Result, Text, Value};
 
 use crate::Java;
+use crate::changes::apply;
 use crate::columns::{properties, put_graph};
 
 /// Which column gives the vertices or the edges their values.
@@ -22,7 +23,7 @@ impl Java<'_> {
         self.ask("check", &|_| Ok(()), &mut sink()).map(drop)
     }
 
-    /// The graph with the vertices' last values in the column `into`.
+    /// The graph as the app has changed it, with the vertices' last values in the column `into`.
     pub fn run(&self, graph: &Graph, values: [Choice; 2], into: &str) -> Result<Graph> {
         let name = |choice, usual: Result<_>, option| match choice {
             Choice::Column(name) => Some(name),
@@ -41,15 +42,51 @@ impl Java<'_> {
         ];
         let columns =
             self.ask("run", &|out| put_graph(self.context, graph, &names, out), &mut sink())?;
-        let Ok([shown, own, keys, totals]) = <[Column; 4]>::try_from(columns) else {
+        let Ok([ids, shown, own, keys, totals, groups, counters, counts, changes @ ..]) =
+            <[Column; 13]>::try_from(columns)
+        else {
             return Err(Error::new("Java gave no result"));
         };
-        let key = |key| if let rhaisin_value::Value::Str(key) = key { key } else { Text::new() };
-        let report: Record = keys.iter().map(key).zip(totals.iter()).collect();
-        // Only the first is the result, so that `v.data` is plain.
-        let columns = properties(into, shown, &own);
-        graph
-            .with_result(columns[1..].to_vec(), Record::default())?
-            .with_result(columns[..1].to_vec(), report)
+        // An app may take integer ids as text.
+        let are_numbers = graph.vertex_values("id")?.as_ints().is_some_and(|ids| !ids.is_empty());
+        let as_id = |id: Value| match &id {
+            Value::Str(text) if are_numbers => text.parse().map_or(id, Value::Int),
+            _ => id,
+        };
+        let [kinds, sources, targets, shown_weights, own_weights] = changes;
+        let [ids, sources, targets] =
+            [ids, sources, targets].map(|ids| ids.iter().map(as_id).collect::<Column>());
+        let changes = [kinds, sources, targets, shown_weights, own_weights];
+        let mut report: Record = keys.iter().map(as_text).zip(totals.iter()).collect();
+        for (group, (name, count)) in groups.iter().zip(counters.iter().zip(counts.iter())) {
+            let group = field(report.entry(&"counters".into()), &as_text(group));
+            *field(group, &as_text(name)) = count;
+        }
+        // Values that the app was not given must not replace the graph's own.
+        let is_free = !graph.edge_column_names().any(|name| name == "weight");
+        let weight = names[1].clone().unwrap_or_else(|| {
+            if is_free { "weight".into() } else { format!("{into}_weight").into() }
+        });
+        let graph = apply(self.context, graph, changes, &weight)?;
+        let rows = graph.rows_by_vertex(&ids);
+        let columns = properties(into, shown, &own)
+            .into_iter()
+            .map(|(name, all)| (name, all.take_or_null(&rows)));
+        graph.with_results(columns.collect(), report)
+    }
+}
+
+fn as_text(value: Value) -> Text {
+    if let Value::Str(text) = value { text } else { Text::new() }
+}
+
+/// A field of a value, which becomes a map if it is none.
+fn field<'a>(value: &'a mut Value, name: &Text) -> &'a mut Value {
+    match value {
+        Value::Record(map) => map.entry(name),
+        other => {
+            *other = Record::default().into();
+            field(other, name)
+        }
     }
 }

@@ -11,7 +11,7 @@ use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use crate::wire::put_column;
 
-fn companion(name: &str) -> Text {
+pub(crate) fn companion(name: &str) -> Text {
     format!("{name}_writable").into()
 }
 

@@ -4,6 +4,7 @@
 //! with them. Each request starts a JVM, and a graph crosses to it in columns.
 
 mod app;
+mod changes;
 mod columns;
 mod formats;
 mod jdk;

@@ -91,6 +91,23 @@ impl Adjacency {
         Ok((Self { starts, targets }, tags))
     }
 
+    /// Each list with one of its equal entries, and where each run of those started, and the end.
+    pub(crate) fn without_repeats(&self) -> (Self, Vec<u32>) {
+        let (mut starts, mut targets, mut runs) = (vec![0], Vec::new(), vec![0]);
+        for vertex in 0..self.num_lists() {
+            for same in self.of(vertex).chunk_by(PartialEq::eq) {
+                runs.push(runs[targets.len()] + same.len() as u32);
+                targets.push(same[0]);
+            }
+            starts.push(targets.len() as u32);
+        }
+        (Self { starts, targets }, runs)
+    }
+
+    pub(crate) fn num_lists(&self) -> usize {
+        self.starts.len() - 1
+    }
+
     #[inline]
     pub(crate) fn span(&self, vertex: usize) -> Range<usize> {
         span(&self.starts, vertex)
@@ -109,8 +126,19 @@ impl Adjacency {
 
     /// The vertex whose list has each entry.
     pub(crate) fn sources(&self) -> Vec<u32> {
-        let lists = self.starts.windows(2).zip(0..);
-        lists.flat_map(|(ends, vertex)| (ends[0]..ends[1]).map(move |_| vertex)).collect()
+        self.sources_of(0..self.targets.len())
+    }
+
+    pub(crate) fn sources_of(&self, entries: Range<usize>) -> Vec<u32> {
+        let first = self.starts.partition_point(|&start| start as usize <= entries.start) - 1;
+        let mut sources = Vec::with_capacity(entries.len());
+        for (&end, vertex) in self.starts[first + 1..].iter().zip(first as u32..) {
+            sources.resize(entries.end.min(end as usize) - entries.start, vertex);
+            if sources.len() == entries.len() {
+                break;
+            }
+        }
+        sources
     }
 }
 
@@ -159,6 +187,15 @@ impl<'a> Links<'a> {
         first.iter().chain(second).map(|&neighbour| neighbour as usize)
     }
 
+    /// Each neighbour once, in order.
+    pub(crate) fn distinct(self, vertex: usize) -> Vec<u32> {
+        let mut all = self.lists(vertex).concat();
+        // This sort merges two runs in one pass.
+        all.sort();
+        all.dedup();
+        all
+    }
+
     #[inline]
     pub(crate) fn degree(self, vertex: usize) -> usize {
         let degree = |side: Option<&Adjacency>| side.map_or(0, |side| side.span(vertex).len());
@@ -189,7 +226,12 @@ impl<'a> Links<'a> {
         mut visit: impl FnMut(usize, f64),
     ) {
         let Some(weights) = weights else {
-            return self.of(vertex).for_each(|neighbour| visit(neighbour, 1.0));
+            for list in self.lists(vertex) {
+                for &neighbour in list {
+                    visit(neighbour as usize, 1.0);
+                }
+            }
+            return;
         };
         for (side, weights) in
             [(self.forward, &weights.forward), (self.backward, &weights.backward)]
@@ -204,6 +246,17 @@ impl<'a> Links<'a> {
                 Floats::Wide(all) => neighbours.zip(&all[span]).for_each(|(n, &w)| visit(n, w)),
             }
         }
+    }
+
+    /// The weight of a vertex's edges.
+    #[inline]
+    pub(crate) fn strength(self, vertex: usize, weights: Option<&Weights>) -> f64 {
+        let mut total = 0.0;
+        match weights {
+            Some(_) => self.each(vertex, weights, |_, weight| total += weight),
+            None => total = self.degree(vertex) as f64,
+        }
+        total
     }
 
     /// Brings the start of each vertex's lists and weights into the cache.

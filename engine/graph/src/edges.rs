@@ -24,29 +24,27 @@ pub(crate) struct Edges {
 impl Edges {
     pub(crate) fn new(
         context: &Context,
-        vertices: usize,
         forward: Adjacency,
         labels: Labels,
         is_directed: bool,
         has_columns: bool,
     ) -> Result<Self> {
-        let (backward, edges) = reverse(context, vertices, &forward, is_directed, has_columns)?;
+        let (backward, edges) = reverse(context, &forward, is_directed, has_columns)?;
         let backward_edges = if has_columns { edges.into() } else { OnceLock::new() };
         Ok(Self { is_directed, forward, backward, backward_edges, labels })
     }
 
-    pub(crate) fn backward_edges(&self, context: &Context, vertices: usize) -> Result<&[u32]> {
+    pub(crate) fn backward_edges(&self, context: &Context) -> Result<&[u32]> {
         if let Some(edges) = self.backward_edges.get() {
             return Ok(edges);
         }
-        let (_, edges) = reverse(context, vertices, &self.forward, self.is_directed, true)?;
+        let (_, edges) = reverse(context, &self.forward, self.is_directed, true)?;
         Ok(self.backward_edges.get_or_init(|| edges))
     }
 }
 
 fn reverse(
     context: &Context,
-    vertices: usize,
     forward: &Adjacency,
     keeps_loops: bool,
     wants_edges: bool,
@@ -58,6 +56,7 @@ fn reverse(
             entries.extend(all.filter(|entry| keeps_loops || entry.from != entry.to));
         }
     };
+    let vertices = forward.num_lists();
     Adjacency::build(context, vertices, ranges(vertices, STRIDE), entries, wants_edges)
 }
 

@@ -5,14 +5,12 @@
 
 use std::sync::Arc;
 
-use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Record, Result, Text, Value, counted, thousands};
 
 use crate::Properties;
-use crate::adjacency::{Adjacency, Entry, Links};
+use crate::adjacency::Links;
 use crate::edges::{EdgeColumn, Edges};
-use crate::parallel::{STRIDE, ranges};
-use crate::vertices::{Labels, Vertices};
+use crate::vertices::Vertices;
 
 /// Vertices and edges with labels and columns. Clones share all of it.
 #[derive(Clone)]
@@ -70,6 +68,14 @@ impl Graph {
         self.vertices.find(name)
     }
 
+    /// As [`Self::find_vertex`], where it is no error that there is none.
+    pub(crate) fn find_vertex_if_any(&self, name: &Value) -> Result<Option<usize>> {
+        match self.vertices.named(name).next() {
+            Some(_) if self.vertices.share_ids => self.find_vertex(name).map(Some),
+            found => Ok(found),
+        }
+    }
+
     /// Each label with the number of vertices that have it, and the same for edges.
     pub fn label_counts(&self) -> [Vec<(&Text, usize)>; 2] {
         [(&self.vertices.labels, self.num_vertices()), (&self.edges.labels, self.num_edges())].map(
@@ -95,6 +101,13 @@ impl Graph {
         Ok(Self { vertex_columns: kept.chain(columns).collect(), result, report, ..self.clone() })
     }
 
+    /// As [`Self::with_result`], but only the first column is `v.data`.
+    pub fn with_results(&self, columns: Properties, report: Record) -> Result<Self> {
+        let mut graph = self.with_result(columns, report)?;
+        graph.result.truncate(1);
+        Ok(graph)
+    }
+
     pub(crate) fn with_edge_column(mut self, name: &Text, values: Column) -> Self {
         self.edge_columns.retain(|column| column.name != *name);
         self.edge_columns.push(EdgeColumn::new(name.clone(), values));
@@ -114,66 +127,5 @@ impl Graph {
 
     pub(crate) fn either(&self) -> Links<'_> {
         Links { forward: Some(&self.edges.forward), backward: Some(&self.edges.backward) }
-    }
-
-    /// Keeps only some labels of vertices and of edges, if they are given.
-    pub fn project(
-        &self,
-        context: &Context,
-        vertex_labels: Option<&[String]>,
-        edge_labels: Option<&[String]>,
-    ) -> Result<Self> {
-        let kept = |labels: &Labels, names: Option<&[String]>, kind| match names {
-            Some(names) => labels.mask(names, kind),
-            None => Ok(vec![true; labels.names.len()]),
-        };
-        let (vertices, edges) = (&self.vertices.labels, &self.edges.labels);
-        let kept = [kept(vertices, vertex_labels, "vertex")?, kept(edges, edge_labels, "edge")?];
-        let mut graph = self.subgraph(
-            context,
-            |v| kept[0][vertices.number(v)],
-            |_, e| kept[1][edges.number(e)],
-        )?;
-        // The columns of the other labels go with them.
-        let has_values = |values: &Column| values.iter().any(|value| !value.is_unit());
-        let result = graph.result.clone();
-        graph.vertex_columns.retain(|(name, values)| result.contains(name) || has_values(values));
-        graph.edge_columns.retain(|column| has_values(&column.values));
-        Ok(graph)
-    }
-
-    /// `keeps_edge` is asked, with its source, about each edge between vertices that are kept.
-    pub(crate) fn subgraph(
-        &self,
-        context: &Context,
-        keeps_vertex: impl Fn(usize) -> bool,
-        keeps_edge: impl Fn(usize, usize) -> bool + Sync,
-    ) -> Result<Self> {
-        let kept: Vec<u32> =
-            (0..self.num_vertices()).filter(|&v| keeps_vertex(v)).map(|v| v as u32).collect();
-        let mut renumbered = vec![None; self.num_vertices()];
-        kept.iter().zip(0..).for_each(|(&old, new)| renumbered[old as usize] = Some(new));
-        let old = &self.edges.forward;
-        let entries = |sources: std::ops::Range<usize>, entries: &mut Vec<Entry>| {
-            for (from, source) in sources.map(|new| (new as u32, kept[new] as usize)) {
-                entries.extend(old.span(source).filter_map(|edge| {
-                    let to = renumbered[old.targets[edge] as usize]?;
-                    keeps_edge(source, edge).then_some(Entry { from, to, tag: edge as u32 })
-                }));
-            }
-        };
-        let (forward, edges) =
-            Adjacency::build(context, kept.len(), ranges(kept.len(), STRIDE), entries, true)?;
-        let (labels, has_columns) = (self.edges.labels.take(&edges), !self.edge_columns.is_empty());
-        Ok(Self {
-            computed_edge_columns: self.computed_edge_columns.clone(),
-            result: self.result.clone(),
-            ..Self::new(
-                Vertices::new(self.vertices.ids.take(&kept), self.vertices.labels.take(&kept)),
-                Edges::new(context, kept.len(), forward, labels, self.is_directed(), has_columns)?,
-                self.vertex_columns.iter().map(|(name, c)| (name.clone(), c.take(&kept))).collect(),
-                self.edge_columns.iter().map(|c| (c.name.clone(), c.values.take(&edges))).collect(),
-            )
-        })
     }
 }

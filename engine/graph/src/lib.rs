@@ -5,6 +5,7 @@ mod adjacency;
 pub mod apps;
 mod build;
 mod edges;
+mod explore;
 pub mod formats;
 mod graph;
 mod lists;
@@ -17,6 +18,7 @@ mod vertices;
 mod weights;
 
 pub use build::{Builder, Fields};
+pub use explore::{Combine, Direction, Request, Walks};
 pub use graph::Graph;
 pub use select::Selector;
 pub use weights::{Weight, Weights};

@@ -1,7 +1,7 @@
 //! A graph as plain lists of neighbours, for another program. An undirected edge leaves both its ends.
 
 use rhaisin_context::Context;
-use rhaisin_value::{Column, Result};
+use rhaisin_value::{Column, NO_KEY, Result};
 
 use crate::Graph;
 
@@ -19,6 +19,15 @@ impl Graph {
             degrees.push((targets.len() - before) as i64);
         }
         [degrees, targets].map(Column::from_ints)
+    }
+
+    /// For each vertex, the row that has its id, or [`NO_KEY`].
+    pub fn rows_by_vertex(&self, ids: &Column) -> Vec<u32> {
+        let mut rows = vec![NO_KEY; self.num_vertices()];
+        for (id, row) in ids.iter().zip(0..) {
+            self.vertices.named(&id).for_each(|vertex| rows[vertex] = row);
+        }
+        rows
     }
 
     /// An edge column beside the targets of [`Self::lists`].

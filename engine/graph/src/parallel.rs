@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use parking_lot::Mutex;
 use rhaisin_context::Context;
 use rhaisin_value::Result;
 
@@ -51,4 +52,30 @@ pub(crate) fn tabulate<T: Clone + Default + Send>(
         0.0
     })?;
     Ok(items)
+}
+
+/// A seed for one of many tasks. Generators whose seeds follow each other would give like numbers.
+pub(crate) fn scramble(seed: u64, task: usize) -> u64 {
+    fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ task as u64).u64(..)
+}
+
+/// Working space that is too large to make for each task. There is never more than one to a thread.
+pub(crate) struct Spare<T>(Mutex<Vec<T>>);
+
+impl<T> Spare<T> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    pub(crate) fn with<R>(&self, make: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
+        let spare = self.0.lock().pop();
+        let mut space = spare.unwrap_or_else(make);
+        let result = work(&mut space);
+        self.0.lock().push(space);
+        result
+    }
+
+    pub(crate) fn into_all(self) -> Vec<T> {
+        self.0.into_inner()
+    }
 }

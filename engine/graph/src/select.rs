@@ -1,5 +1,7 @@
 //! Selectors, such as `v.id` and `e:knows.weight`, which name a column of a graph.
 
+use std::ops::Range;
+
 use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use crate::edges::EdgeColumn;
@@ -87,7 +89,7 @@ impl Graph {
     }
 
     /// The id, any label and every column of the given vertices.
-    pub fn vertex_rows(&self, rows: std::ops::Range<usize>) -> Properties {
+    pub fn vertex_rows(&self, rows: Range<usize>) -> Properties {
         let id = ("id".into(), self.vertices.ids.slice(rows.clone()));
         let labels = &self.vertices.labels;
         let label = (labels.are_given() && self.vertex_column("label").is_err())
@@ -98,20 +100,37 @@ impl Graph {
     }
 
     /// The ends, any label and every column of all edges.
-    pub(crate) fn edge_rows(&self) -> Result<Properties> {
+    pub fn edge_rows(&self) -> Properties {
+        self.some_edge_rows(0..self.num_edges(), |_| true)
+    }
+
+    /// Ends and labels take time to make, so those that are not wanted are `()`.
+    pub fn some_edge_rows(
+        &self,
+        rows: Range<usize>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Properties {
+        let (lists, ids) = (&self.edges.forward, &self.vertices.ids);
         let has_label = self.edges.labels.are_given() && self.edge_column("label").is_err();
-        let fixed = ["src", "dst"].into_iter().chain(has_label.then_some("label"));
-        let fixed = fixed.map(|name| Ok((name.into(), self.edge_values(name)?)));
-        fixed
-            .chain(self.edge_columns.iter().map(|c| Ok((c.name.clone(), c.values.clone()))))
-            .collect()
+        let fixed = ["src", "dst"].into_iter().chain(has_label.then_some("label")).map(|name| {
+            let values = match name {
+                _ if !is_wanted(name) => Column::nulls(rows.len()),
+                "src" => ids.take(&lists.sources_of(rows.clone())),
+                "dst" => ids.take(&lists.targets[rows.clone()]),
+                _ => label_column(&self.edges.labels, rows.clone()),
+            };
+            (name.into(), values)
+        });
+        let columns =
+            self.edge_columns.iter().map(|c| (c.name.clone(), c.values.slice(rows.clone())));
+        fixed.chain(columns).collect()
     }
 
     pub fn edge_column_names(&self) -> impl Iterator<Item = &Text> {
         self.edge_columns.iter().map(|column| &column.name)
     }
 
-    pub(crate) fn vertex_values(&self, name: &str) -> Result<Column> {
+    pub fn vertex_values(&self, name: &str) -> Result<Column> {
         match (name, self.vertex_column(name)) {
             ("id", _) => Ok(self.vertices.ids.clone()),
             ("data", _) => self.vertex_data()?.cloned().ok_or_else(|| {
@@ -180,8 +199,9 @@ impl Graph {
     }
 }
 
-fn label_column(labels: &Labels, rows: std::ops::Range<usize>) -> Column {
-    rows.map(|row| labels.name(row).clone().into()).collect()
+fn label_column(labels: &Labels, rows: Range<usize>) -> Column {
+    let names: Column = labels.names.iter().map(|name| name.clone().into()).collect();
+    names.take(&Vec::from_iter(rows.map(|row| labels.number(row) as u32)))
 }
 
 fn only<'a>(names: &[&'a str], kind: &str) -> Result<Option<&'a str>> {

@@ -2,9 +2,15 @@
 
 use std::ops::Deref;
 
-use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value, compare_keys};
+use rhaisin_context::Context;
+use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value, compare_keys, nearest};
 
 use crate::UNLABELLED;
+use crate::parallel::tabulate;
+
+/// The most ids that a misspelt one is compared with, and the longest that is compared.
+const MAX_COMPARED: usize = 50_000;
+const MAX_COMPARED_BYTES: usize = 64;
 
 /// Which label each vertex or each edge has.
 #[derive(Clone)]
@@ -116,22 +122,45 @@ impl Vertices {
         }
     }
 
+    /// As [`Self::names`] for as many vertices as the graph has, on every thread.
+    pub(crate) fn names_by(
+        &self,
+        context: &Context,
+        vertex_at: impl Fn(usize) -> u32 + Sync,
+    ) -> Result<Column> {
+        let count = self.ids.len();
+        Ok(match self.ids.as_ints().filter(|_| !self.share_ids) {
+            Some(ids) => {
+                Column::from_ints(tabulate(context, count, |at| ids[vertex_at(at) as usize])?)
+            }
+            None => self.names(&tabulate(context, count, vertex_at)?),
+        })
+    }
+
     /// The vertex with an id, or with a `[label, id]`.
     pub(crate) fn find(&self, name: &Value) -> Result<usize> {
-        let (label, id) = match name.as_pair() {
-            Some((Value::Str(label), id)) => (Some(self.labels.find(label, "vertex")?), id),
-            _ => (None, name),
+        let id = match name.as_pair() {
+            Some((Value::Str(label), id)) => self.labels.find(label, "vertex").map(|_| id)?,
+            _ => name,
         };
-        let mut found =
-            self.with_id(id).filter(|&v| label.is_none_or(|label| self.labels.number(v) == label));
+        let mut found = self.named(name);
         match (found.next(), found.next()) {
             (Some(vertex), None) => Ok(vertex),
             (Some(vertex), Some(_)) => {
                 Err(Error::new(format!("several labels have a vertex {}", Abbreviated(id, 60)))
                     .with_help(format!("name one, as in `{}`", Abbreviated(self.name(vertex), 80))))
             }
-            (None, _) => Err(self.missing(name)),
+            (None, _) => Err(self.missing(name, id)),
         }
+    }
+
+    /// The vertices that an id or a `[label, id]` could mean.
+    pub(crate) fn named(&self, name: &Value) -> impl Iterator<Item = usize> {
+        let (label, id) = match name.as_pair() {
+            Some((Value::Str(label), id)) => (Some(label), id),
+            _ => (None, name),
+        };
+        self.with_id(id).filter(move |&v| label.is_none_or(|label| self.labels.name(v) == label))
     }
 
     fn with_id(&self, id: &Value) -> impl Iterator<Item = usize> {
@@ -162,10 +191,44 @@ impl Vertices {
     }
 
     #[cold]
-    fn missing(&self, name: &Value) -> Error {
+    fn missing(&self, name: &Value, id: &Value) -> Error {
         let error = Error::new(format!("the graph has no vertex {}", Abbreviated(name, 60)));
-        let Some(last) = self.ids.len().checked_sub(1) else { return error };
-        let [first, last] = [0, last].map(|vertex| Abbreviated(self.ids.get(vertex), 40));
-        error.with_help(format!("its ids run from {first} to {last}"))
+        let Some(vertex) = self.nearest(id) else { return error };
+        error.with_help(format!("the nearest id is {}", Abbreviated(self.name(vertex), 80)))
+    }
+
+    /// The same id as text or as a number, or else one of like spelling, or else the next in order.
+    fn nearest(&self, id: &Value) -> Option<usize> {
+        let (place, last) = (self.first_not_below(id), self.ids.len().checked_sub(1)?);
+        let retyped = match id {
+            Value::Str(text) => text.trim().parse::<i64>().ok().into(),
+            other => Value::from(other.to_string()),
+        };
+        let respelt = || {
+            let Value::Str(text) = id else { return None };
+            if text.len() > MAX_COMPARED_BYTES {
+                return None;
+            }
+            // A closure may catch this error for every row, so only so many ids are compared.
+            let around = place.saturating_sub(MAX_COMPARED / 2)..=last;
+            let ids = Vec::from_iter(around.take(MAX_COMPARED).map(|v| self.ids.get(v)));
+            let texts = ids.iter().filter_map(|id| match id {
+                Value::Str(id) if id.len().abs_diff(text.len()) <= text.len() / 3 => {
+                    Some(id.as_str())
+                }
+                _ => None,
+            });
+            let best = nearest(text, texts)?;
+            self.with_id(&best.into()).next()
+        };
+        let gap = |&vertex: &usize| match (self.ids.get(vertex), id) {
+            (Value::Str(a), Value::Str(b)) => {
+                -(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count() as f64)
+            }
+            (a, b) => a.as_number().zip(b.as_number()).map_or(f64::MAX, |(a, b)| (a - b).abs()),
+        };
+        let beside = [place.saturating_sub(1), place.min(last)].into_iter();
+        let found = self.with_id(id).chain(self.with_id(&retyped)).next().or_else(respelt);
+        found.or_else(|| beside.min_by(|a, b| gap(a).total_cmp(&gap(b))))
     }
 }

@@ -100,7 +100,11 @@ impl Graph {
         context: &Context,
         column: Option<&Column>,
     ) -> Result<&[u32]> {
-        column.map_or(Ok(&[]), |_| self.edges.backward_edges(context, self.num_vertices()))
+        column.map_or(Ok(&[]), |_| self.edges.backward_edges(context))
+    }
+
+    pub fn usual_weight(&self) -> Option<&Text> {
+        self.weight_column(&Weight::Usual).ok().flatten().map(|column| &column.name)
     }
 
     /// The columns with numbers, which a user may expect to be weights.
@@ -158,7 +162,7 @@ impl Graph {
             edges.map(|edge| Survey::of(weight(edge))).fold(Survey::EMPTY, Survey::and)
         })?;
         let survey = surveys.into_iter().fold(Survey::EMPTY, Survey::and);
-        let backward_edges = self.edges.backward_edges(context, self.num_vertices())?;
+        let backward_edges = self.edges.backward_edges(context)?;
         let [forward, backward] = match survey.are_narrow {
             true => both_ways(context, values.len(), backward_edges, |e| weight(e) as f32)?
                 .map(Floats::Narrow),

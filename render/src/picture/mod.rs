@@ -16,6 +16,7 @@ mod lines;
 mod network;
 mod order;
 mod palette;
+mod placing;
 mod plot;
 mod png;
 mod rows;
@@ -29,7 +30,7 @@ mod ticks;
 mod trend;
 mod variable;
 
-pub use network::Network;
+pub use network::{Network, Placing};
 pub use order::Order;
 pub use palette::Colors;
 use palette::{Paint, Palette};
@@ -91,6 +92,8 @@ enum Marks {
     Network {
         dots: Vec<Dot>,
         links: Vec<[usize; 2]>,
+        /// One for each link, or none.
+        widths: Vec<f64>,
         has_arrows: bool,
     },
 }

@@ -5,7 +5,7 @@ use rhaisin_value::{Column, Result, counted};
 
 use super::colouring::{Painter, Sizes};
 use super::layout::{lay_out, separate};
-use super::{Dot, Frame, Marks, Palette, Panel, Picture, Variable};
+use super::{Dot, Frame, Marks, Palette, Panel, Picture, Variable, placing};
 use crate::cell::{CELL_CHARS, Cell};
 
 /// A graph to draw. Each column has a row for each vertex.
@@ -18,8 +18,23 @@ pub struct Network {
     pub is_discrete: Option<bool>,
     pub size: Option<(String, Column)>,
     pub labels: Option<Column>,
+    pub placing: Placing,
+    /// Across and up. They take the place of `placing`.
+    pub places: Option<[(String, Column); 2]>,
+    /// This has a row for each link.
+    pub width: Option<(String, Column)>,
     pub frame: Frame,
 }
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placing {
+    Force,
+    Circle,
+    Layers,
+}
+
+/// The least and the greatest width of a link, in pixels.
+const WIDTHS: [f64; 2] = [0.5, 6.0];
 
 /// More edges would be a grey blot.
 const MAX_LINKS: usize = 5000;
@@ -33,10 +48,25 @@ const ROOMY: usize = 100;
 
 impl Network {
     pub fn draw(mut self, context: &Context) -> Result<Picture> {
-        self.links.sort_unstable();
-        self.links.dedup();
-        let aspect = self.frame.width as f64 / self.frame.height as f64;
-        let mut points = lay_out(context, self.vertices, &self.links, aspect)?;
+        let mut widths = Vec::new();
+        if let Some(given) = &self.width {
+            let (numbers, [least, most]) =
+                numbers(given, "`edge_width`", "width", &mut self.frame.notes)?;
+            let base = least.min(0.0);
+            let share = |x: f64| {
+                if x.is_finite() && most > base { (x - base) / (most - base) } else { 0.0 }
+            };
+            widths.extend(
+                numbers.into_iter().map(|x| WIDTHS[0] + share(x) * (WIDTHS[1] - WIDTHS[0])),
+            );
+        }
+        // Parallel links lie on each other, so only the widest shows.
+        let mut links = Vec::from_iter(
+            self.links.iter().enumerate().map(|(link, &ends)| (ends, widths.get(link).copied())),
+        );
+        links.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.unwrap_or(0.0).total_cmp(&a.1.unwrap_or(0.0))));
+        links.dedup_by_key(|link| link.0);
+        self.links = links.iter().map(|link| link.0).collect();
         let variable = |(name, column): &(String, Column)| Variable::of_column(name, column);
         let mut color = self.color.as_ref().map(variable).transpose()?;
         let painter = Painter::new(color.as_mut(), None, self.is_discrete)?;
@@ -55,7 +85,22 @@ impl Network {
         }
         let pixels = [self.frame.width, self.frame.height].map(|side| MARKS_SHARE * side as f64);
         let gap = if self.labels.is_some() && self.vertices <= ROOMY { 16.0 } else { 2.0 };
-        separate(context, &mut points, &radii, gap, pixels)?;
+        let aspect = self.frame.width as f64 / self.frame.height as f64;
+        let points = match (&self.places, self.placing) {
+            (Some([x, y]), _) => {
+                let notes = &mut self.frame.notes;
+                placing::given(
+                    [numbers(x, "`x`", "across", notes)?, numbers(y, "`y`", "up", notes)?],
+                    aspect,
+                )
+            }
+            (_, Placing::Circle) => placing::circle(self.vertices, &colours, aspect),
+            (_, Placing::Layers) => placing::layers(self.vertices, &self.links, self.is_directed),
+            (_, Placing::Force) => {
+                let mut points = lay_out(context, self.vertices, &self.links, aspect)?;
+                separate(context, &mut points, &radii, gap, pixels).map(|()| points)?
+            }
+        };
         let label = |vertex| {
             let value = self.labels.as_ref()?.get(vertex);
             (!value.is_unit()).then(|| Cell::of(&value, false, CELL_CHARS).text)
@@ -68,15 +113,21 @@ impl Network {
         };
         let dots = (0..self.vertices).map(dot).collect();
 
-        if self.links.len() > MAX_LINKS {
-            self.frame
-                .notes
-                .push(format!("{} drawn, picked at random", counted(MAX_LINKS, "edge")));
-            fastrand::Rng::with_seed(0).shuffle(&mut self.links);
-            self.links.truncate(MAX_LINKS);
+        if links.len() > MAX_LINKS {
+            let choice = if self.width.is_some() { "the widest" } else { "picked at random" };
+            self.frame.notes.push(format!("{} drawn, {choice}", counted(MAX_LINKS, "edge")));
+            fastrand::Rng::with_seed(0).shuffle(&mut links);
+            links.sort_by(|a, b| b.1.unwrap_or(0.0).total_cmp(&a.1.unwrap_or(0.0)));
+            links.truncate(MAX_LINKS);
         }
-        let has_arrows = self.is_directed && self.links.len() <= MAX_ARROWS;
-        let marks = Marks::Network { dots, links: self.links, has_arrows };
+        let has_arrows = self.is_directed && links.len() <= MAX_ARROWS;
+        let widths = links.iter().filter_map(|link| link.1).collect();
+        let marks = Marks::Network {
+            dots,
+            links: links.iter().map(|link| link.0).collect(),
+            widths,
+            has_arrows,
+        };
         Ok(Picture {
             frame: self.frame,
             axes: None,
@@ -86,4 +137,25 @@ impl Network {
             is_horizontal: false,
         })
     }
+}
+
+/// A column's numbers and their range. It has no axis or legend, so a note tells what it shows.
+fn numbers(
+    (name, column): &(String, Column),
+    option: &str,
+    role: &str,
+    notes: &mut Vec<String>,
+) -> Result<(Vec<f64>, [f64; 2])> {
+    let variable = Variable::of_column(name, column)?;
+    variable.require_numbers(option)?;
+    let numbers = variable.encode(column).into_owned();
+    let finite = || (0..numbers.len()).filter(|&row| numbers[row].is_finite());
+    let order = |a: &usize, b: &usize| numbers[*a].total_cmp(&numbers[*b]);
+    let Some((least, most)) = finite().min_by(order).zip(finite().max_by(order)) else {
+        return Ok((numbers, [0.0; 2]));
+    };
+    let [low, high] = [least, most].map(|row| Cell::of(&column.get(row), false, CELL_CHARS).text);
+    notes.push(format!("{role}: {name}, {low} to {high}"));
+    let range = [numbers[least], numbers[most]];
+    Ok((numbers, range))
 }

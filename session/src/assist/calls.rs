@@ -16,7 +16,8 @@ const FLOATS: &str = "corr cos cov distance dot exp haversine ln log mean median
 const TEXTS: &str = "add_time floor_time format format_time input join make_date now pad_end pad_start \
     parse_time replace_all replaced strip sub_string to_date to_datetime to_json to_lower to_string \
     to_title to_upper type_of";
-const BOOLEANS: &str = "all contains ends_with is_empty is_match some starts_with";
+const BOOLEANS: &str =
+    "all contains ends_with has_edge has_vertex is_dag is_empty is_match some starts_with";
 const ARRAYS_OF_TEXTS: &str = "columns date_range find_all keys split split_rev words";
 const OF_THE_SAME_TYPE: &str = "abs bin ceiling drain extract filter floor order order_by order_desc \
     retain round";
@@ -63,6 +64,11 @@ impl<'c> Call<'c> {
         match (self.name, subject.as_handle()) {
             ("vertex_app", _) if self.option == "master" => vec![Inferred::handle(Handle::Master)],
             ("vertex_app", _) => vec![Inferred::handle(Handle::Vertex), Inferred::of::<Array>()],
+            ("filter_edges" | "derive_edges", _) => {
+                let ends = ["source", "target"].map(|end| (end.to_owned(), row.clone()));
+                vec![subject.edge_row().or(Inferred::map(ends.into_iter().collect()))]
+            }
+            ("pattern_match" | "to_undirected" | "simplify", _) => Vec::new(),
             ("select" | "drop" | "rename", _) => vec![Inferred::of::<ImmutableString>()],
             ("summarize" | "summarise" | "window", _) | ("reduce", Some(Handle::Graph)) => {
                 vec![Inferred::array(row)]
@@ -157,16 +163,28 @@ impl Session {
             "map" | "flat_map" | "flatMap" | "map_reduce" | "map_partitions" | "mapPartitions"
             | "glom" => result,
             name if group == Some(Group::Apps) => {
-                let usual = if name == "hits" {
-                    vec!["hub".to_owned(), "auth".to_owned()]
-                } else {
-                    vec![name.to_owned()]
+                let usual = match name {
+                    "hits" => vec!["hub", "auth"],
+                    "degree" => vec![name, "in_degree", "out_degree"],
+                    _ => vec![name],
                 };
+                let usual = usual.into_iter().map(str::to_owned).collect();
                 let names =
                     Some(call.option(usize::MAX, "into").texts()).filter(|names| !names.is_empty());
                 let added =
                     names.unwrap_or(usual).into_iter().map(|name| (name, Inferred::default()));
-                result.with_item(subject.row().or(Inferred::map(added.collect())))
+                let item = subject.row().or(Inferred::map(added.collect()));
+                Inferred { edge: subject.edge, ..result.with_item(item) }
+            }
+            "vertices" => result.with_item(subject.row()),
+            "edges" => result.with_item(subject.edge_row()),
+            "derive_vertices" | "join_vertices" => {
+                let more = call.closure_result().unwrap_or_else(|| call.argument(1).row());
+                subject.clone().with_item(subject.row().or(more))
+            }
+            "derive_edges" => {
+                let edge = subject.edge_row().or(call.closure_result().unwrap_or_default());
+                Inferred { edge: Some(edge.into()), ..subject }
             }
             "to_dataframe" if call.arguments.len() == 1 => result.with_item(subject.row()),
             _ if matches!(group, Some(Group::Storage | Group::Computing | Group::Graph)) => {
@@ -181,6 +199,10 @@ fn plain_result(call: &Call) -> Inferred {
     let (subject, text) = (call.argument(0), Inferred::of::<ImmutableString>);
     match call.name {
         "get" | "remove" if subject.is::<Map>() => subject.indexed(&call.argument(1)),
+        "vertex" => subject.row(),
+        "neighbors" | "shortest_path" | "topological_order" => {
+            Inferred::array(subject.row().field("id"))
+        }
         "values" => Inferred::array(any_field(&subject)),
         "list" => Inferred::array(subject.looped()),
         "column" => subject.indexed(&call.argument(1)),

@@ -25,6 +25,8 @@ pub(super) struct Inferred {
     pub(super) item: Option<Rc<Self>>,
     /// That of a table.
     pub(super) key: Option<Rc<Self>>,
+    /// A graph's edge.
+    pub(super) edge: Option<Rc<Self>>,
     /// Whether verbs see `key` as a column.
     pub(super) has_key_column: bool,
     pub(super) grouped_by: Rc<[String]>,
@@ -72,6 +74,7 @@ impl Inferred {
         };
         Self {
             key: (!sample.keys.is_empty()).then(|| of(&sample.keys).into()),
+            edge: (!sample.edges.is_empty()).then(|| of(&sample.edges).into()),
             has_key_column: sample.has_key_column,
             grouped_by: sample.grouped_by.iter().map(ToString::to_string).collect(),
             ..Self::handle(handle).with_item(of(&sample.values))
@@ -191,6 +194,10 @@ impl Inferred {
             None => {}
         }
         Self { is_row: true, ..Self::map(columns) }
+    }
+
+    pub(super) fn edge_row(&self) -> Self {
+        Self { item: self.edge.clone(), ..Self::default() }.row()
     }
 
     /// The strings of a literal: one, or an array of them.

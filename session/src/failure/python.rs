@@ -155,19 +155,39 @@ const OF_GRAPHS: &Advice = &[
     ("connected_components weakly_connected_components", "it is called `wcc`"),
     ("strongly_connected_components", "it is called `scc`"),
     (
-        "shortest_path single_source_dijkstra single_source_dijkstra_path_length shortest_path_length",
+        "single_source_dijkstra single_source_dijkstra_path_length shortest_path_length",
         "`sssp(source)` gives the distances",
+    ),
+    ("dijkstra_path has_path", "`shortest_path(a, b, weight)` gives the path, or `()`"),
+    ("neighbours successors adj", "it is called `neighbors`"),
+    ("predecessors", "write `neighbors(id, \"in\")`"),
+    ("has_node", "it is called `has_vertex`"),
+    ("ego_graph", "it is called `ego`"),
+    ("in_degree out_degree degrees", "`degree()` adds all three as columns"),
+    ("minimum_spanning_tree maximum_spanning_tree", "it is called `spanning_tree`"),
+    ("topological_sort", "it is called `topological_order`"),
+    ("is_directed_acyclic_graph", "it is called `is_dag`"),
+    (
+        "degree_assortativity_coefficient attribute_assortativity_coefficient",
+        "it is called `assortativity`",
+    ),
+    ("jaccard_coefficient", "`similar_vertices()` gives the most alike"),
+    ("set_node_attributes", "`join_vertices(rows)` and `derive_vertices(|v| ..)` add columns"),
+    (
+        "filter remove_node remove_edge",
+        "`filter_vertices(|v| ..)` and `filter_edges(|e| ..)` give a smaller graph",
     ),
     ("single_source_shortest_path_length bfs_tree bfs_edges", "`bfs(source)` gives the depths"),
     ("clustering", "it is called `lcc`"),
     ("average_clustering", "it is called `avg_clustering`"),
     ("louvain_communities community_multilevel", "it is called `louvain`"),
     ("label_propagation_communities asyn_lpa_communities", "it is called `cdlp`"),
+    ("nodes", "it is called `vertices`"),
+    ("to_pandas_edgelist", "it is called `edges`"),
     (
-        "nodes edges to_pandas_edgelist",
-        "`to_dataframe()` gives the vertices, and with a `selector` the edges",
+        "write_graphml write_edgelist write_gml write_gexf write_pajek node_link_data",
+        "`save_to(path)` writes a file",
     ),
-    ("write_graphml write_edgelist", "`save_to(path)` writes a file"),
 ];
 
 fn find(advice: &Advice, word: &str) -> Option<String> {

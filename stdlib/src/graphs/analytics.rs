@@ -2,23 +2,29 @@
 
 use rhai::Dynamic;
 use rhaisin_context::Context;
-use rhaisin_graph::apps::{self, Convergence};
-use rhaisin_graph::{Graph, Weight, Weights};
+use rhaisin_graph::apps::{self, Communities, Convergence, Method};
+use rhaisin_graph::{Direction, Graph};
 use rhaisin_value::{Column, Error, Record, Result, Text};
 
-use super::{INTO, with_column};
-use crate::registry::{Call, invalid};
+use super::pagerank::{PERSONALIZE, pagerank};
+use super::weights::{UNWEIGHTED, WEIGHTED, lengths, weights};
+use super::{INTO, column_name, with_column};
+use crate::registry::Call;
 use crate::{Function, Group, Handle, Parameter};
 
-const WEIGHT_HELP: &str = "An edge column. `true` is the column `weight`, or else the only numeric one, and `false` is none.";
-const WEIGHTED: Parameter = Parameter::new("weight", "true", WEIGHT_HELP);
-const UNWEIGHTED: Parameter = Parameter::new("weight", "false", WEIGHT_HELP);
 const TOLERANCE_HELP: &str = "Stops once a round changes the scores by less, on average.";
+pub(super) const RESOLUTION: Parameter =
+    Parameter::new("resolution", "1.0", "A greater one favours smaller communities.");
 const NORMALIZED: &str = "normalized";
 
 pub(super) fn functions() -> Vec<Function> {
     let all = paths().into_iter().chain(groups()).chain(scores());
-    all.map(|app| app.options([INTO]).gives(Handle::PropertyGraph)).collect()
+    let complete = |app: Function| {
+        // It follows `into`, which scripts may give by its place.
+        let last = (app.name == "pagerank").then_some(PERSONALIZE);
+        app.options([INTO]).options(last).gives(Handle::PropertyGraph)
+    };
+    all.map(complete).collect()
 }
 
 fn app(name: &'static str, run: fn(&Call) -> Result<Dynamic>) -> Function {
@@ -93,6 +99,10 @@ fn groups() -> Vec<Function> {
         })
         .options([max_round("10")])
     };
+    let by_modularity = |name, run| {
+        let seed = Parameter::new("seed", "0", "Settles the order in which vertices move.");
+        app(name, run).options([WEIGHTED, RESOLUTION, seed])
+    };
     vec![
         app("wcc", |call| column(call, apps::wcc))
             .summary("The least id in each vertex's component, whatever the directions.")
@@ -107,13 +117,13 @@ fn groups() -> Vec<Function> {
         propagation("lpa")
             .summary("Another name for `cdlp`.")
             .example("load_from(#{edges: [[1, 2]]}).lpa(1).to_numpy(\"v.lpa\")", "[2, 1]"),
-        app("louvain", louvain)
-            .options([WEIGHTED])
-            .option("resolution", "1.0", "A greater one makes smaller communities.")
-            .option("seed", "0", "Settles the order in which vertices move.")
+        by_modularity("louvain", |call| communities(call, Method::Louvain))
             .summary("Communities of high modularity, each labelled by its least id.")
             .details("The graph's `report` has the modularity.")
             .example("load_from(#{edges: [[1, 2], [3, 4]]}).louvain().report", "#{modularity: 0.5}"),
+        by_modularity("leiden", |call| communities(call, Method::Leiden))
+            .summary("As `louvain`, and each community is connected.")
+            .example("load_from(#{edges: [[1, 2], [3, 4]]}).leiden().to_numpy()", "[1, 1, 3, 3]"),
         app("triangles", |call| column(call, apps::triangles))
             .summary("The number of triangles at each vertex, whatever the directions.")
             .example("load_from(#{edges: [[1, 2], [2, 3], [1, 3], [3, 4]]}).triangles().to_numpy()", "[1, 1, 1, 0]"),
@@ -133,6 +143,11 @@ fn groups() -> Vec<Function> {
 
 fn scores() -> Vec<Function> {
     vec![
+        app("degree", degree)
+            .options([UNWEIGHTED])
+            .summary("The edges at each vertex. A loop counts twice.")
+            .details("A directed graph also gets `in_degree` and `out_degree`, or with `into`, `in_NAME` and `out_NAME`.")
+            .example("load_from(#{edges: [[1, 2], [1, 3]]}).degree().to_numpy(\"v.out_degree\")", "[2, 0, 0]"),
         app("pagerank", pagerank)
             .options([
                 Parameter::new("delta", "0.85", "The damping factor.").alias("alpha"),
@@ -218,55 +233,19 @@ fn source(call: &Call, graph: &Graph) -> Result<usize> {
     graph.find_vertex(&call.value("src")?)
 }
 
-fn weights<'g>(call: &Call, graph: &'g Graph) -> Result<Option<&'g Weights>> {
-    let weights = lengths(call, graph)?;
-    graph.check_finite(&call.library.context, &weight(call)?).map(|()| weights)
-}
-
-fn weight(call: &Call) -> Result<Weight> {
-    Ok(match (call.get::<bool>("weight"), call.get::<String>("weight")) {
-        (Ok(true), _) => Weight::Usual,
-        (Ok(false), _) => Weight::None,
-        (_, Ok(name)) => Weight::Column(name.into()),
-        _ => {
-            return Err(invalid(
-                call.library,
-                "`weight`",
-                "a column's name, true or false",
-                call.dynamic("weight"),
-            ));
-        }
-    })
-}
-
-/// Weights that may be infinite.
-fn lengths<'g>(call: &Call, graph: &'g Graph) -> Result<Option<&'g Weights>> {
-    let weight = weight(call)?;
-    let (context, weights) =
-        (&call.library.context, graph.weights(&call.library.context, &weight)?);
-    if let (Weight::Usual, None) = (weight, weights)
-        && let names @ [_, ..] = &graph.possible_weights()[..]
-    {
-        context.notice(&format!(
-            "each edge weighs 1; the option `weight` can name {}",
-            names.join(" or ")
-        ));
-    }
-    Ok(weights)
-}
-
-fn convergence(call: &Call) -> Result<Convergence> {
+pub(super) fn convergence(call: &Call) -> Result<Convergence> {
     Ok(Convergence { most_rounds: call.get("max_round")?, tolerance: call.get("tolerance")? })
 }
 
-fn pagerank(call: &Call) -> Result<Dynamic> {
-    let damping = call.get::<f64>("delta")?;
-    if !(0.0..=1.0).contains(&damping) {
-        return Err(Error::new(format!("`delta` must be from 0 to 1, but is {damping}")));
-    }
-    column(call, |context, graph| {
-        apps::pagerank(context, graph, weights(call, graph)?, damping, convergence(call)?)
-    })
+fn degree(call: &Call) -> Result<Dynamic> {
+    let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
+    let (name, weights) = (column_name(call)?, weights(call, &graph)?);
+    let ways = [("", Direction::Both), ("in_", Direction::In), ("out_", Direction::Out)];
+    let column = |(prefix, way): (&str, Direction)| {
+        Ok((format!("{prefix}{name}").into(), apps::degrees(context, &graph, way, weights)?))
+    };
+    let columns = ways.into_iter().take(if graph.is_directed() { 3 } else { 1 }).map(column);
+    graph.with_results(columns.collect::<Result<_>>()?, Record::default()).map(Dynamic::from)
 }
 
 fn hits(call: &Call) -> Result<Dynamic> {
@@ -278,14 +257,18 @@ fn hits(call: &Call) -> Result<Dynamic> {
     graph.with_result(names.into_iter().zip(scores).collect(), Record::default()).map(Dynamic::from)
 }
 
-fn louvain(call: &Call) -> Result<Dynamic> {
-    let (graph, resolution) = (call.receiver::<Graph>()?, call.get::<f64>("resolution")?);
-    if !(0.0..f64::INFINITY).contains(&resolution) {
-        return Err(Error::new(format!("`resolution` must be 0 or more, but is {resolution}")));
+pub(super) fn resolution(call: &Call) -> Result<f64> {
+    match call.get::<f64>(RESOLUTION.name)? {
+        resolution @ 0.0..f64::INFINITY => Ok(resolution),
+        other => Err(Error::new(format!("`resolution` must be 0 or more, but is {other}"))),
     }
+}
+
+fn communities(call: &Call, method: Method) -> Result<Dynamic> {
+    let (graph, resolution) = (call.receiver::<Graph>()?, resolution(call)?);
     let (weights, seed) = (weights(call, &graph)?, call.get::<i64>("seed")? as u64);
-    let (communities, modularity) =
-        apps::louvain(&call.library.context, &graph, weights, resolution, seed)?;
+    let search = Communities { method, weights, resolution, seed };
+    let (communities, modularity) = search.named(&call.library.context, &graph)?;
     with_column(call, communities, Record::from_iter([("modularity", modularity.into())]))
         .map(Dynamic::from)
 }

@@ -9,7 +9,7 @@ use rhaisin_value::{Column, Error, Result, Value, thousands};
 
 use super::output::{NPY_PATH, array, rows};
 use crate::registry::{Argument, Call};
-use crate::{Function, Group, Handle};
+use crate::{Function, Group, Handle, Parameter};
 
 /// What scripts call a context.
 #[derive(Clone)]
@@ -23,9 +23,17 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new(Group::ContextApps, "pattern_match", pattern_match)
             .takes_nameable("pattern", None)
             .option("limit", "()", "The most matches to find.")
+            .options([Parameter::new("where", "()", "`|m| ..` tests a match. `m.a` is the row of the vertex or the edge called `a`.").closure(&["m"])])
             .gives(Handle::Context)
             .summary("Finds a pattern, such as \"(a:person)-[:knows]->(b), (b)--(c)\".")
-            .details("Its variables take different vertices, and each assignment is one row.")
+            .details(
+                "Its variables take different vertices, and each assignment is one row. `(a {city: 'Oslo'})` and
+                `-[r {seats: 4}]->` ask for properties, and `-[*1..3]->` for a path of so many edges.",
+            )
+            .example(
+                "load_from(#{edges: [[1, 2], [2, 3], [3, 4]]})\n    .pattern_match(\"(a {id: 1})-[*..3]->(b)\", #{where: |m| m.b.id > 2}).to_tensor(\"r.b\")",
+                "[3, 4]",
+            )
             .example(
                 "load_from(#{edges: [[1, 2], [2, 3]]}).pattern_match(\"(a)-->(b)-->(c)\").to_tensor(\"\")",
                 "[[1, 2, 3]]",
@@ -55,7 +63,10 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn pattern_match(call: &Call) -> Result<Dynamic> {
     let (pattern, limit) = (call.get::<String>("pattern")?, call.get("limit")?);
-    let matches = Matches::find(&call.library.context, &call.receiver()?, &pattern, limit)?;
+    let test = (!call.dynamic("where").is_unit())
+        .then(|| call.verb_closure(&call.pointer("where")?, &["m"]));
+    let (context, test) = (&call.library.context, test.transpose()?);
+    let matches = Matches::find(context, &call.receiver()?, &pattern, limit, test.as_ref())?;
     Ok(Dynamic::from(Outcome::Matches(matches.into())))
 }
 

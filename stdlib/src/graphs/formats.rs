@@ -1,9 +1,10 @@
 //! The argument that names a graph's format, and the module `Fmt`.
 
 use rhai::{Engine, FnPtr, Module};
-use rhaisin_graph::formats::{BUILT_IN, Format, GIRAPH};
+use rhaisin_graph::formats::{BUILT_IN, Conf, Format, GIRAPH};
 use rhaisin_value::{Error, Result};
 
+use super::java;
 use crate::BuiltInModule;
 use crate::callback::Callback;
 use crate::registry::{Call, invalid, nearest};
@@ -31,7 +32,7 @@ pub(super) fn format_of<'a>(
             call.library.libraries.function(call, member, &[1])?
         }
         Ok(text) if text.contains(['%', '{']) => return Format::pattern(text).map(Some),
-        Ok(text) if let Some(format) = Format::named(text) => return Ok(Some(format)),
+        Ok(text) if let Some(format) = named(call, text)? => return Ok(Some(format)),
         Ok(text) => {
             call.library.libraries.own_or_added(call, text, 1).ok_or_else(|| unknown(text))?
         }
@@ -45,6 +46,22 @@ pub(super) fn format_of<'a>(
         }
     };
     Ok(Some(Format::Closure(callback.compile(call, &[argument])?.into())))
+}
+
+fn named(call: &Call, name: &str) -> Result<Option<Format<'static>>> {
+    let conf = Conf::new(java::conf(call)?);
+    let Some(format) = Format::named(name, &conf).transpose()? else { return Ok(None) };
+    // With two formats, a key may be meant for the other.
+    let others = ["vformat", "eformat"].into_iter().filter(|option| call.declares(option));
+    let others = Vec::from_iter(others.filter_map(|option| call.get::<String>(option).ok()));
+    let is_last = others.last().is_none_or(|last| last == name);
+    let are_known = others.iter().all(|other| Format::named(other, &conf).is_some());
+    for key in conf.unread().filter(|_| is_last && are_known) {
+        call.library
+            .context
+            .notice(&format!("the format does not read the option `{key}` of `conf`"));
+    }
+    Ok(Some(format))
 }
 
 fn unknown(name: &str) -> Error {

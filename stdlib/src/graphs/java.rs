@@ -3,7 +3,7 @@
 use rhai::{Dynamic, Map};
 use rhaisin_giraph::{Choice, Java};
 use rhaisin_graph::Graph;
-use rhaisin_graph::formats::Format;
+use rhaisin_graph::formats::{Conf, Format, WITH_OWN_VALUES};
 use rhaisin_value::{Result, Value};
 
 use crate::registry::{Argument, Call, invalid};
@@ -11,8 +11,11 @@ use crate::{Parameter, Stream};
 
 pub(super) const PREFIX: &str = "giraph:";
 
-pub(super) const CONF: Parameter =
-    Parameter::new("conf", "()", "A map for the configuration of a format that is a Java class.");
+pub(super) const CONF: Parameter = Parameter::new(
+    "conf",
+    "()",
+    "A map for the configuration of one of Giraph's formats, or of a Java class.",
+);
 
 /// Our names for some of Giraph's keys.
 const KEYS: [(&str, &str); 4] = [
@@ -23,6 +26,19 @@ const KEYS: [(&str, &str); 4] = [
 ];
 
 pub(super) fn class<'a>(call: &Call<'a>, class: &str, options: &Map) -> Result<Java<'a>> {
+    with_options(call, class, spell_all(call, options)?)
+}
+
+/// The option `conf`, as keys and values.
+pub(super) fn conf(call: &Call) -> Result<Vec<[String; 2]>> {
+    match call.dynamic(CONF.name) {
+        none if none.is_unit() => Ok(Vec::new()),
+        conf if let Ok(options) = conf.as_map_ref() => spell_all(call, &options),
+        other => Err(invalid(call.library, "`conf`", "a map", other)),
+    }
+}
+
+fn spell_all(call: &Call, options: &Map) -> Result<Vec<[String; 2]>> {
     let library = call.library;
     let option = |(name, given): (&str, &Dynamic)| {
         let text = spell(&library.host.converter().value(given)?).ok_or_else(|| {
@@ -39,11 +55,16 @@ pub(super) fn class<'a>(call: &Call<'a>, class: &str, options: &Map) -> Result<J
         })
     };
     let given = options.iter().filter(|(_, value)| !value.is_unit());
+    given.map(|(name, value)| option((name, value))).collect()
+}
+
+fn with_options<'a>(call: &Call<'a>, class: &str, options: Vec<[String; 2]>) -> Result<Java<'a>> {
+    let library = call.library;
     Ok(Java {
         context: &library.context,
         class: class.to_owned(),
         jars: library.libraries.jars(),
-        options: given.map(|(name, value)| option((name, value))).collect::<Result<_>>()?,
+        options,
         print: Box::new(|text, is_error| {
             library.console.write(if is_error { Stream::Err } else { Stream::Out }, text);
         }),
@@ -64,18 +85,17 @@ fn spell(value: &Value) -> Option<String> {
 
 /// The class that an argument names, unless that is a format that needs no Java.
 pub(super) fn format_of<'a>(call: &Call<'a>, name: &str) -> Result<Option<Java<'a>>> {
-    let given = String::read(call.dynamic(name)).filter(|text| Format::named(text).is_none());
-    let has_jars = !call.library.libraries.jars().is_empty();
-    let Some(name) = given.as_ref().and_then(|text| text.strip_prefix(PREFIX)).filter(|_| has_jars)
-    else {
+    let (given, libraries) = (String::read(call.dynamic(name)), &call.library.libraries);
+    let Some(class) = given.as_ref().and_then(|text| text.strip_prefix(PREFIX)) else {
         return Ok(None);
     };
-    match call.dynamic(CONF.name) {
-        none if none.is_unit() => class(call, name, &Map::new()),
-        conf if let Ok(options) = conf.as_map_ref() => class(call, name, &options),
-        other => Err(invalid(call.library, "`conf`", "a map", other)),
-    }
-    .map(Some)
+    let needs_java = match Format::named(class, &Conf::default()) {
+        Some(_) => {
+            WITH_OWN_VALUES.iter().any(|own| class.ends_with(own)) && libraries.has_class(class)
+        }
+        None => !libraries.jars().is_empty(),
+    };
+    needs_java.then(|| with_options(call, class, conf(call)?)).transpose()
 }
 
 pub(super) fn run(call: &Call, name: &str, graph: &Graph, mut options: Map) -> Result<Graph> {

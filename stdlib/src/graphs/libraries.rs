@@ -49,6 +49,12 @@ impl Libraries {
         self.jars.lock().clear();
     }
 
+    pub(super) fn has_class(&self, class: &str) -> bool {
+        let open = |jar| ZipArchive::new(std::fs::File::open(jar).ok()?).ok();
+        let entry = class.replace('.', "/") + ".class";
+        self.jars().into_iter().filter_map(open).any(|jar| jar.index_for_name(&entry).is_some())
+    }
+
     pub(super) fn jars(&self) -> Vec<PathBuf> {
         self.jars.lock().clone()
     }

@@ -4,8 +4,7 @@ use rhai::Dynamic;
 use rhaisin_formats::{Access, Source};
 use rhaisin_graph::formats::{self, Format, Reading, Role};
 use rhaisin_graph::{Builder, Fields, Graph, UNLABELLED};
-use rhaisin_value::BLOCK_ROWS;
-use rhaisin_value::{Error, Result};
+use rhaisin_value::{BLOCK_ROWS, Error, Result, counted};
 
 use super::formats::format_of;
 use super::java::{self, CONF};
@@ -13,6 +12,9 @@ use crate::registry::{Call, invalid, nearest};
 use crate::rows::{Held, Rows};
 use crate::tables::numbered;
 use crate::{Function, Group, Handle, Parameter};
+
+/// With fewer such pairs than one for so many edges, they are taken to be meant.
+const MUTUAL_SHARE: usize = 5;
 
 const FILE_OPTIONS: [Parameter; 3] = [
     Parameter::new("header", "()", "Whether a file starts with a header, if that is misjudged."),
@@ -94,12 +96,6 @@ pub(super) fn functions() -> Vec<Function> {
                 "graph().add_edges([[1, 2]], \"likes\").add_edges([[2, 3]], \"knows\")\n    .project(#{edges: \"knows\"}).to_numpy(\"e.src\")",
                 "[2]",
             ),
-        Function::new(Group::Graph, "num_vertices", |call| call.result(call.receiver::<Graph>()?.num_vertices()))
-            .summary("The number of vertices, which is also a property.")
-            .example("load_from(#{vertices: [7, 7, 8]}).num_vertices()", "2"),
-        Function::new(Group::Graph, "num_edges", |call| call.result(call.receiver::<Graph>()?.num_edges()))
-            .summary("The number of edges, which is also a property.")
-            .example("load_from(#{edges: [[1, 2], [1, 2]]}).num_edges()", "2"),
     ]
 }
 
@@ -140,7 +136,24 @@ fn load_from(call: &Call) -> Result<Dynamic> {
             .with_help("write `load_from(#{edges: \"edges.txt\"})`"));
         }
     };
-    builder.finish(context, is_directed).map(Dynamic::from)
+    let graph = builder.finish(context, is_directed)?;
+    if is_directed == Some(false) {
+        note_both_directions(call, &graph, 0)?;
+    }
+    Ok(Dynamic::from(graph))
+}
+
+/// A list that names each link from both ends makes two edges of it. `known` pairs were there before.
+fn note_both_directions(call: &Call, graph: &Graph, known: usize) -> Result<()> {
+    let pairs = graph.mutual_pairs(&call.library.context)? - known;
+    if pairs * MUTUAL_SHARE > graph.num_edges() {
+        call.library.context.notice(&format!(
+            "the edges name {} of vertices in both directions, so `directed: false` counts each twice; \
+             `to_undirected()` leaves one edge for each pair",
+            counted(pairs, "pair")
+        ));
+    }
+    Ok(())
 }
 
 fn reading<'a>(call: &Call<'a>, format: &str, role: Option<Role>) -> Result<Reading<'a>> {
@@ -239,7 +252,11 @@ fn add(call: &Call, role: Role, vertex_label: &str, edge_labels: [&str; 3]) -> R
     labelled.add_labelled(read_data(call, role)?, vertex_label, edge_labels);
     let mut builder = Builder::of(&graph);
     builder.add(labelled.deduplicate_lists(context, Some(graph.is_directed()))?);
-    builder.finish(context, Some(graph.is_directed())).map(Dynamic::from)
+    let grown = builder.finish(context, Some(graph.is_directed()))?;
+    if role == Role::Edges && !graph.is_directed() {
+        note_both_directions(call, &grown, graph.mutual_pairs(context)?)?;
+    }
+    Ok(Dynamic::from(grown))
 }
 
 fn read_data(call: &Call, role: Role) -> Result<Builder> {

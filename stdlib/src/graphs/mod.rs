@@ -2,17 +2,23 @@
 
 mod analytics;
 mod app;
+mod columns;
 mod context;
 mod formats;
 mod java;
 mod libraries;
 mod load;
+mod lookups;
 mod master;
+mod measures;
 mod output;
+mod pagerank;
 mod partition;
+mod parts;
 mod show;
 mod vertex;
 mod vertex_app;
+mod weights;
 
 use std::sync::Arc;
 
@@ -36,6 +42,10 @@ type Property = fn(&Graph) -> Value;
 pub(crate) fn functions() -> Vec<Function> {
     let groups = [
         load::functions,
+        parts::functions,
+        columns::functions,
+        lookups::functions,
+        measures::functions,
         analytics::functions,
         partition::functions,
         output::functions,

@@ -5,19 +5,19 @@ use rhaisin_exec::operators::{Repeats, Sorter};
 use rhaisin_formats::{Output, write_npy};
 use rhaisin_graph::formats::{self, Format, Role};
 use rhaisin_graph::{Graph, Selector, as_rows};
-use rhaisin_store::{Contents, Partitions, RunBuilder};
+use rhaisin_store::{Contents, Partitions};
 use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use super::formats::format_of;
 use super::java::{self, CONF};
 use crate::registry::{Call, invalid};
-use crate::rows::{Held, Rows};
+use crate::rows::{Held, Made, Rows};
 use crate::{Function, Group, Handle, Parameter};
 
 const SELECTOR_HELP: &str =
     "`v.id`, `v.data` for the last app's column, `v.NAME`, `e.src`, `e.dst`, `e.data`,
     `e.NAME`, or for one label `v:LABEL.NAME` and `e:LABEL.NAME`.";
-const OTHERS_ENDINGS: [&str; 7] = [".txt", ".tsv", ".json", ".jsonl", ".parquet", ".gexf", ".gml"];
+const OTHERS_ENDINGS: [&str; 4] = [".txt", ".tsv", ".jsonl", ".parquet"];
 pub(super) const NPY_PATH: Parameter = Parameter::new(
     "path",
     "()",
@@ -26,6 +26,17 @@ pub(super) const NPY_PATH: Parameter = Parameter::new(
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
+        Function::new(Group::GraphOutput, "vertices", |call| {
+            let graph = call.receiver::<Graph>()?;
+            rows(call, as_rows(graph.vertex_rows(0..graph.num_vertices())))
+        })
+        .gives(Handle::Rows)
+        .summary("The vertices as `Rows`: `id`, any `label`, and every column.")
+        .example("load_from(#{edges: [[1, 2]]}).bfs(1).vertices()", "[#{id: 1, bfs: 0}, #{id: 2, bfs: 1}]"),
+        Function::new(Group::GraphOutput, "edges", |call| rows(call, as_rows(call.receiver::<Graph>()?.edge_rows())))
+            .gives(Handle::Rows)
+            .summary("The edges as `Rows`: `src`, `dst`, any `label`, and every column.")
+            .example("load_from(#{edges: [[1, 2, 5]]}).edges()", "[#{src: 1, dst: 2, weight: 5}]"),
         Function::new(Group::GraphOutput, "to_numpy", to_numpy)
             .option("selector", "\"v.data\"", SELECTOR_HELP)
             .options([NPY_PATH])
@@ -54,7 +65,7 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Writes the graph to a file, atomically.")
             .details(
                 "Without a format it keeps all of the graph in a format of our own, unless the path ends in
-                `.csv`, `.mtx`, `.graphml`, `.dot` or `.gv`.",
+                `.csv`, `.mtx`, `.graphml`, `.gexf`, `.gml`, `.json`, `.net`, `.dot` or `.gv`.",
             )
             .example("load_from(#{edges: [[1, 2]]}).wcc().save_to(\"g.graph\");\nload_from(\"g.graph\").to_numpy()", "[1, 1]"),
     ]
@@ -88,10 +99,17 @@ fn to_dataframe(call: &Call) -> Result<Dynamic> {
     rows(call, as_rows(columns))
 }
 
+/// They share the graph's columns.
 pub(super) fn rows(call: &Call, rows: Column) -> Result<Dynamic> {
-    let mut run = RunBuilder::new(call.library.catalog.scratch());
-    run.push(rows)?;
-    Ok(Dynamic::from(Rows::new(Held::Values(run.finish()?), 0)))
+    shared(call, &rows).map(Dynamic::from)
+}
+
+pub(super) fn shared(call: &Call, rows: &Column) -> Result<Rows> {
+    let held = Held::Values(call.library.catalog.scratch().share(rows)?);
+    Ok(Rows::made(Made {
+        names: rows.as_fields().map(|(names, _)| names.clone()),
+        ..Made::of(held)
+    }))
 }
 
 /// There is at least one. Those of an array are called by their own names.

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use rhai::{Dynamic, FuncRegistration, Module};
 use rhaisin_closure::{Foreign, Host, Shortcut};
+use rhaisin_graph::Request;
 use rhaisin_graph::program::Vertex;
-use rhaisin_value::{Result, Value};
+use rhaisin_value::{Record, Result, Value};
 
 use crate::errors::to_rhai;
 use crate::pure::{as_text, with_handle};
-use crate::{Function, Group, Library};
+use crate::{Function, Group, Library, Parameter};
 
 /// As Rhai names getters.
 const GETTERS: [(&str, Shortcut); 13] = [
@@ -41,12 +42,21 @@ fn act(vertex: &Value, act: impl FnOnce(&Vertex) -> Result<()>) -> Result<Value>
     with_handle(vertex, |vertex| act(vertex).map(|()| Value::Unit))
 }
 
+fn request(vertex: &Value, request: Request, value: Option<&Value>) -> Result<Value> {
+    act(vertex, |vertex| vertex.request(request, value.unwrap_or(&Value::Unit)))
+}
+
+fn ends(given: &[Value]) -> [Value; 2] {
+    [given[0].clone(), given[1].clone()]
+}
+
 pub(super) fn functions() -> Vec<Function> {
     let method = |name, run: Shortcut| Function::pure(Group::Vertex, name, run);
     vec![
         method("send", |v, given| act(v, |v| v.send(&given[0], &given[1])))
             .takes(&["target", "message"])
             .summary("Sends a message to any vertex, which gets it in the next superstep.")
+            .details("A message for a vertex that is not there adds it.")
             .example(
                 "vertex_app(|v, messages| { v.value = messages; v.send(1, v.id); })\n    .call(load_from(#{vertices: [1, 2]}), #{max_round: 2}).to_numpy()",
                 "[[1, 2], []]",
@@ -57,6 +67,37 @@ pub(super) fn functions() -> Vec<Function> {
             .example(
                 "vertex_app(|v, messages| { v.value = messages; v.send_to_all(v.id); })\n    .call(load_from(#{edges: [[1, 2]]}), #{max_round: 2}).to_numpy()",
                 "[[], [1]]",
+            ),
+        method("add_vertex", |v, given| request(v, Request::AddVertex(given[0].clone()), given.get(1)))
+            .takes(&["id"])
+            .options([Parameter::new("value", "()", "Without it, the vertex gets one from `init`.").map()])
+            .summary("Asks for a vertex, which is there from the next superstep on.")
+            .details("Requests are met between supersteps: edges go, vertices go, vertices come and edges come.")
+            .example(
+                "vertex_app(|v, messages| v.add_vertex(2, \"new\")).call(load_from(#{vertices: [1]}), #{max_round: 1}).to_numpy()",
+                "[(), \"new\"]",
+            ),
+        method("remove_vertex", |v, given| request(v, Request::RemoveVertex(given[0].clone()), None))
+            .takes(&["id"])
+            .summary("Asks that a vertex be removed, with its edges.")
+            .example(
+                "vertex_app(|v, messages| if v.out_degree == 0 { v.remove_vertex(v.id) } else { v.vote_to_halt() })\n    .call(load_from(#{edges: [[1, 2]]})).to_numpy(\"v.id\")",
+                "[1]",
+            ),
+        method("add_edge", |v, given| request(v, Request::AddEdge(ends(given), Record::default()), given.get(2)))
+            .takes(&["src", "dst"])
+            .options([Parameter::new("value", "()", "Its `e.value`.").map()])
+            .summary("Asks for an edge, which adds its ends if they are not there.")
+            .example(
+                "vertex_app(|v, messages| v.add_edge(v.id, 0, 5)).call(load_from(#{vertices: [1]}), #{max_round: 1}).edges()",
+                "[#{src: 1, dst: 0, weight: 5}]",
+            ),
+        method("remove_edges", |v, given| request(v, Request::RemoveEdges(ends(given)), None))
+            .takes(&["src", "dst"])
+            .summary("Asks that all edges from one vertex to another be removed.")
+            .example(
+                "vertex_app(|v, messages| v.remove_edges(v.id, v.id)).call(load_from(#{edges: [[1, 1], [1, 2]]}), #{max_round: 1}).num_edges",
+                "1",
             ),
         method("vote_to_halt", |v, _| act(v, |v| { v.vote_to_halt(); Ok(()) }))
             .summary("Lets the vertex sleep until it gets a message.")

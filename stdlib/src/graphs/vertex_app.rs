@@ -21,6 +21,7 @@ pub(super) struct VertexApp {
     aggregators: Vec<Aggregating>,
     most_supersteps: Option<usize>,
     params: Map,
+    creates_vertices: bool,
 }
 
 enum Combining {
@@ -49,6 +50,7 @@ pub(super) fn functions() -> Vec<Function> {
             .options([Parameter::new("master", "()", "`|master| ..` runs before each superstep.").closure(&["master"])])
             .option("max_round", "()", "The most supersteps.")
             .option("params", "()", "A map of defaults for `v.params`.")
+            .option("create_on_message", "true", "Whether a message for a vertex that is not there adds it, or is dropped.")
             .summary("An app that is written from one vertex's point of view, as in Giraph.")
             .details(
                 "It is called as `app.call(g, params)`, where `into`, `max_round` and `weight`, which names
@@ -90,6 +92,7 @@ fn vertex_app(call: &Call) -> Result<Dynamic> {
             .collect::<Result<_>>()?,
         most_supersteps: call.get("max_round")?,
         params: map("params")?,
+        creates_vertices: call.get("create_on_message")?,
     };
     // A closure of the wrong shape is refused where it is written.
     app.compile(call, Value::Unit)?;
@@ -104,11 +107,12 @@ impl VertexApp {
         let most_supersteps = option(call, &params, "max_round")?.or(self.most_supersteps);
         let params = call.library.host.converter().value(&params.into())?;
         let program = Program { most_supersteps, ..self.compile(call, params.clone())? };
-        let (values, report) = program.run(&call.library.context, graph, |control| {
-            self.master
-                .as_ref()
-                .map_or(Ok(()), |master| run_master(call, master, graph, &params, control))
-        })?;
+        let (graph, values, report) =
+            program.run(&call.library.context, graph, |graph, control| {
+                self.master
+                    .as_ref()
+                    .map_or(Ok(()), |master| run_master(call, master, graph, &params, control))
+            })?;
         graph.with_result(vec![(name, values)], report)
     }
 
@@ -129,6 +133,7 @@ impl VertexApp {
             combine: self.combine.as_ref().map(|combine| combine.compile(call)).transpose()?,
             aggregators: self.aggregators.iter().map(aggregator).collect::<Result<_>>()?,
             most_supersteps: self.most_supersteps,
+            creates_vertices: self.creates_vertices,
             params,
             wrap: |vertex| Foreign::value(Dynamic::from(vertex)),
         })

@@ -82,6 +82,7 @@ pub enum Group {
     Steps,
     Graphs,
     Graph,
+    Exploring,
     Apps,
     GraphOutput,
     ContextApps,
@@ -127,9 +128,11 @@ impl Function {
             Group::Steps => Some(Handle::Graph),
             Group::Picture => Some(Handle::Picture),
             Group::Regex => Some(Handle::Regex),
-            Group::Graph | Group::Apps | Group::GraphOutput | Group::ContextApps => {
-                Some(Handle::PropertyGraph)
-            }
+            Group::Graph
+            | Group::Exploring
+            | Group::Apps
+            | Group::GraphOutput
+            | Group::ContextApps => Some(Handle::PropertyGraph),
             Group::Context => Some(Handle::Context),
             Group::Vertex => Some(Handle::Vertex),
             Group::Master => Some(Handle::Master),

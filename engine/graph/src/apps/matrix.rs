@@ -50,9 +50,13 @@ impl<'a> Matrix<'a> {
     }
 
     /// Sets the vector that the matrix is multiplied by.
-    pub(super) fn load(&mut self, context: &Context, values: &[f64]) -> Result<()> {
+    pub(super) fn load(
+        &mut self,
+        context: &Context,
+        value_of: impl Fn(usize) -> f64 + Sync,
+    ) -> Result<()> {
         update(context, &mut self.values, |place, value| {
-            *value = values[self.order[place] as usize];
+            *value = value_of(self.order[place] as usize);
             0.0
         })
         .map(drop)

@@ -1,10 +1,12 @@
 //! The built-in apps. Each gives a value for every vertex, the same on any number of threads.
 
+mod betweenness;
 mod bfs;
 mod cdlp;
-mod centrality;
+mod closeness;
+mod communities;
 mod cores;
-mod louvain;
+mod degree;
 mod matrix;
 mod partition;
 mod paths;
@@ -15,14 +17,20 @@ mod sssp;
 mod triangles;
 mod wcc;
 
+pub use betweenness::betweenness_centrality;
 pub use bfs::bfs;
 pub use cdlp::cdlp;
-pub use centrality::{betweenness_centrality, closeness_centrality, degree_centrality};
+pub use closeness::closeness_centrality;
+pub(crate) use communities::modularity;
+pub use communities::{Communities, Method};
 pub use cores::{core_number, k_core};
-pub use louvain::louvain;
+pub use degree::{degree_centrality, degrees};
 pub use partition::{MAX_PARTS, Partitioner, partition};
 pub use power::{Convergence, eigenvector_centrality, hits, katz_centrality, pagerank};
 pub use scc::scc;
+pub(crate) use scc::strong_components;
+pub(crate) use sssp::distances;
 pub use sssp::sssp;
 pub use triangles::{average_clustering, lcc, triangles};
 pub use wcc::wcc;
+pub(crate) use wcc::{Forest, weak_components};

@@ -6,7 +6,7 @@ use rhaisin_closure::Closure;
 use rhaisin_context::Context;
 use rhaisin_value::{Abbreviated, Column, Error, Record, Result, Text, Value, key_hash};
 
-use super::louvain::communities;
+use super::Communities;
 use crate::Graph;
 use crate::parallel::{STRIDE, each_range, ranges, tabulate};
 
@@ -154,7 +154,7 @@ fn min_cut(context: &Context, graph: &Graph, parts: usize) -> Result<Vec<usize>>
 
 /// The communities, largest first, each in breadth-first order so that it can be cut in two.
 fn connected_communities(context: &Context, graph: &Graph) -> Result<Vec<Vec<usize>>> {
-    let (community_of, _) = communities(context, graph, None, 1.0, 0)?;
+    let (community_of, _) = Communities::PLAIN.find(context, graph)?;
     let (mut is_seen, mut found) = (vec![false; community_of.len()], Vec::new());
     for (start, &community) in community_of.iter().enumerate() {
         let mut claim =

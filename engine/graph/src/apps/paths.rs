@@ -3,6 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rhaisin_context::Context;
+use rhaisin_value::Result;
+
 use crate::Weights;
 use crate::adjacency::Links;
 
@@ -23,7 +26,7 @@ impl<'a> Paths<'a> {
         Self { links, weights, distances, order: Vec::new(), queue: BinaryHeap::new() }
     }
 
-    pub(super) fn search(&mut self, source: usize) {
+    pub(super) fn search(&mut self, context: &Context, source: usize) -> Result<()> {
         let Self { links, weights, distances, order, queue } = self;
         order.drain(..).for_each(|vertex| distances[vertex] = f64::INFINITY);
         distances[source] = 0.0;
@@ -33,6 +36,7 @@ impl<'a> Paths<'a> {
         }
         let mut visited = 0;
         while let Some(&vertex) = order.get(visited) {
+            context.interrupt().check()?;
             visited += 1;
             let distance = distances[vertex] + 1.0;
             links.of(vertex).for_each(|next| {
@@ -43,6 +47,7 @@ impl<'a> Paths<'a> {
             });
         }
         while let Some(Reverse((bits, vertex))) = queue.pop() {
+            context.interrupt().check()?;
             let distance = distances[vertex];
             if bits == distance.to_bits() {
                 order.push(vertex);
@@ -54,6 +59,7 @@ impl<'a> Paths<'a> {
                 });
             }
         }
+        Ok(())
     }
 
     /// Calls `visit` with each vertex that a shortest path goes on to, once for each edge.

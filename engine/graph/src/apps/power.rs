@@ -5,7 +5,7 @@ use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Result, counted};
 
 use super::matrix::Matrix;
-use crate::parallel::{tabulate, update};
+use crate::parallel::{each_range, each_task, tabulate, update};
 use crate::{Graph, Weights};
 
 /// When an iteration ends.
@@ -49,34 +49,37 @@ impl Convergence {
     }
 }
 
-/// The rank of a vertex without edges is spread over all.
+/// `jumps` has each vertex's share of the random jumps, unless all are equal. The rank of a vertex
+/// without edges is spread in the same way. Also gives the change in the last round.
 pub fn pagerank(
     context: &Context,
     graph: &Graph,
     weights: Option<&Weights>,
     damping: f64,
+    jumps: Option<&[f64]>,
     convergence: Convergence,
-) -> Result<Column> {
+) -> Result<(Column, f64)> {
     let (outward, inward, count) = (graph.outward(), graph.inward(), graph.num_vertices());
-    let totals = tabulate(context, count, |vertex| {
-        let Some(weights) = weights else { return outward.degree(vertex) as f64 };
-        let mut total = 0.0;
-        outward.each(vertex, Some(weights), |_, weight| total += weight);
-        total
-    })?;
-    let (mut ranks, mut shares) = (vec![1.0 / count as f64; count], vec![0.0; count]);
+    let totals = tabulate(context, count, |vertex| outward.strength(vertex, weights))?;
+    let ends =
+        each_range(context, count, |some| Vec::from_iter(some.filter(|&v| totals[v] == 0.0)))?;
+    let even = 1.0 / count as f64;
+    let jump = |vertex: usize| jumps.map_or(even, |jumps| jumps[vertex]);
+    let (mut ranks, mut change) = (tabulate(context, count, jump)?, 0.0);
     let mut matrix = Matrix::new(context, [inward, outward], count, weights)?;
     let has_converged = convergence.run(context, count, || {
-        let stranded = update(context, &mut shares, |vertex, share| {
-            *share = if totals[vertex] > 0.0 { ranks[vertex] / totals[vertex] } else { 0.0 };
-            if totals[vertex] > 0.0 { 0.0 } else { ranks[vertex] }
+        let stranded = each_task(context, ends.iter().filter(|ends| !ends.is_empty()), |ends| {
+            ends.iter().map(|&vertex| ranks[vertex]).sum::<f64>()
         })?;
-        let base = (1.0 - damping + damping * stranded) / count as f64;
-        matrix.load(context, &shares)?;
-        matrix.multiply(context, &mut ranks, |_, rank, sum| replace(rank, base + damping * sum))
+        let jumping = 1.0 - damping + damping * stranded.iter().sum::<f64>();
+        matrix.load(context, |vertex| share_of(ranks[vertex], totals[vertex]))?;
+        change = matrix.multiply(context, &mut ranks, |vertex, rank, sum| {
+            replace(rank, jumping * jump(vertex) + damping * sum)
+        })?;
+        Ok(change)
     })?;
     convergence.warn_unless(context, has_converged);
-    Ok(Column::from_floats(ranks))
+    Ok((Column::from_floats(ranks), change))
 }
 
 /// The hubs and the authorities, each of which add up to 1.
@@ -92,7 +95,7 @@ pub fn hits(
     let mut inward = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let mut outward = Matrix::new(context, [graph.outward(), graph.inward()], count, weights)?;
     let mut step = |matrix: &mut Matrix, from: &[f64], scores: &mut [f64]| {
-        matrix.load(context, from)?;
+        matrix.load(context, |vertex| from[vertex])?;
         let total = matrix.multiply(context, &mut sums, |_, kept, sum| {
             *kept = sum;
             sum
@@ -118,7 +121,7 @@ pub fn eigenvector_centrality(
     let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let (mut scores, mut sums) = (vec![1.0 / count as f64; count], vec![0.0; count]);
     let has_converged = convergence.run(context, count, || {
-        matrix.load(context, &scores)?;
+        matrix.load(context, |vertex| scores[vertex])?;
         // A vertex counts itself too, or the scores of a bipartite graph would swing for ever.
         let squares = matrix.multiply(context, &mut sums, |vertex, kept, sum| {
             *kept = scores[vertex] + sum;
@@ -146,7 +149,7 @@ pub fn katz_centrality(
     let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let mut scores = vec![0.0; count];
     let has_converged = convergence.run(context, count, || {
-        matrix.load(context, &scores)?;
+        matrix.load(context, |vertex| scores[vertex])?;
         matrix.multiply(context, &mut scores, |_, score, sum| replace(score, alpha * sum + beta))
     })?;
     if !has_converged {

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Result};
 
-use super::bfs::share_out;
+use super::bfs::{UNREACHED, depths, share_out};
 use crate::adjacency::Links;
-use crate::{EXACT, Graph, Weights};
+use crate::parallel::tabulate;
+use crate::{Direction, EXACT, Graph, Weights};
 
 /// About how many edges of a vertex stay inside its band. With more, hubs are relaxed again and again.
 const EDGES_IN_BAND: f64 = 1.0;
@@ -27,7 +28,29 @@ pub fn sssp(
     weights: Option<&Weights>,
 ) -> Result<Column> {
     let Some(weights) = weights else { return super::bfs(context, graph, source) };
-    let links = graph.outward();
+    let distances = distances(context, graph, source, Direction::Out, Some(weights))?;
+    let reached = distances.iter().map(|&distance| distance.is_finite().then_some(distance));
+    Ok(match weights.are_integers && reached.clone().flatten().all(|distance| distance < EXACT) {
+        true => Column::from_options(reached.map(|distance| Some(distance? as i64))),
+        false => Column::from_options(reached),
+    })
+}
+
+/// Infinite where there is no path.
+pub(crate) fn distances(
+    context: &Context,
+    graph: &Graph,
+    source: usize,
+    direction: Direction,
+    weights: Option<&Weights>,
+) -> Result<Vec<f64>> {
+    let (links, count) = (graph.links(direction), graph.num_vertices());
+    let Some(weights) = weights else {
+        let depths = depths(context, [links, graph.links(direction.reversed())], count, source)?;
+        let distance =
+            |v: usize| if depths[v] == UNREACHED { f64::INFINITY } else { depths[v].into() };
+        return tabulate(context, count, distance);
+    };
     let distances = Distances::new(graph.num_vertices(), weights.mean);
     distances.lower((source as u32, 0.0));
     let mean_degree = links.len() as f64 / graph.num_vertices() as f64;
@@ -50,13 +73,7 @@ pub fn sssp(
             }
         }
     }
-
-    let distances = (0..graph.num_vertices()).map(|vertex| distances.of(vertex));
-    let reached = distances.map(|distance| distance.is_finite().then_some(distance));
-    Ok(match weights.are_integers && reached.clone().flatten().all(|distance| distance < EXACT) {
-        true => Column::from_options(reached.map(|distance| Some(distance? as i64))),
-        false => reached.map(Into::into).collect(),
-    })
+    Ok(distances.exact.into_iter().map(|bits| f64::from_bits(bits.into_inner())).collect())
 }
 
 struct Distances {

@@ -2,18 +2,19 @@
 //! lower degree, which leaves even a hub with a short list.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Result};
 
 use super::simple::{degrees, each_neighbour};
 use crate::Graph;
 use crate::adjacency::{Adjacency, Entry};
-use crate::parallel::{STRIDE, ranges, tabulate};
+use crate::parallel::{STRIDE, Spare, each_range, each_task, ranges, tabulate};
 
 /// The vertices in a task. Those of high degree are neighbours in the order, and take long.
 const SEARCHED: usize = 64;
+const LOW_DEGREE: usize = 12;
 
 pub fn triangles(context: &Context, graph: &Graph) -> Result<Column> {
     let counts = credit(context, graph, false, |_| [1; 3])?;
@@ -54,6 +55,12 @@ fn credit(
     shares: impl Fn([u64; 3]) -> [u64; 3] + Sync,
 ) -> Result<Vec<u64>> {
     let count = graph.num_vertices();
+    let is_sparse = |some: std::ops::Range<usize>| {
+        some.map(|v| graph.either().degree(v)).max() <= Some(LOW_DEGREE)
+    };
+    if is_sparse(0..count.min(STRIDE)) && !each_range(context, count, is_sparse)?.contains(&false) {
+        return credit_by_pairs(context, graph, is_directed, shares);
+    }
     let mut by_degree: Vec<u32> = (0..count as u32).collect();
     by_degree.sort_by_cached_key(|&vertex| Reverse(graph.either().degree(vertex as usize)));
     let mut ranks = vec![0; count];
@@ -69,25 +76,62 @@ fn credit(
     let (lists, directions) =
         Adjacency::build(context, count, ranges(count, STRIDE), upward, is_directed)?;
 
-    // Each thread adds to totals of its own, and leaves them here between tasks.
-    let partials = Mutex::new(Vec::new());
-    let search = |sides: &mut Vec<u8>, ranks: std::ops::Range<usize>| {
-        let totals = partials.lock().pop();
-        let mut totals = totals.unwrap_or_else(|| vec![0; count]);
-        for lowest in ranks {
-            match is_directed {
-                true => {
-                    search(&lists, lowest, sides, &mut totals, &shares, |e| directions[e].into())
+    // Each thread adds to totals of its own.
+    let spare = Spare::new();
+    each_task(context, ranges(count, SEARCHED), |ranks| {
+        spare.with(
+            || (vec![0; count], vec![0; count]),
+            |(sides, totals)| {
+                for lowest in ranks {
+                    match is_directed {
+                        true => {
+                            search(&lists, lowest, sides, totals, &shares, |e| directions[e].into())
+                        }
+                        false => search(&lists, lowest, sides, totals, &shares, |_| 2),
+                    }
                 }
-                false => search(&lists, lowest, sides, &mut totals, &shares, |_| 2),
+            },
+        );
+    })?;
+    let partials = spare.into_all();
+    tabulate(context, count, |v| partials.iter().map(|(_, totals)| totals[ranks[v] as usize]).sum())
+}
+
+/// Without hubs, as among roads, trying each pair of later neighbours costs less than ranking them.
+fn credit_by_pairs(
+    context: &Context,
+    graph: &Graph,
+    is_directed: bool,
+    shares: impl Fn([u64; 3]) -> [u64; 3] + Sync,
+) -> Result<Vec<u64>> {
+    let totals = Vec::from_iter(vec![0; graph.num_vertices()].into_iter().map(AtomicU64::new));
+    let links = graph.either();
+    let directions = |from: u32, to: u32| {
+        let ways = links.lists(from as usize).map(|list| u64::from(list.contains(&to)));
+        if is_directed { ways[0] + ways[1] } else { 2 * (ways[0] | ways[1]) }
+    };
+    each_range(context, totals.len(), |some| {
+        let mut later = [0; LOW_DEGREE];
+        for a in some.map(|vertex| vertex as u32) {
+            let mut count = 0;
+            for list in links.lists(a as usize) {
+                for &other in list {
+                    later[count] = other;
+                    count += usize::from(other > a && !later[..count].contains(&other));
+                }
+            }
+            for (place, &b) in later[..count].iter().enumerate() {
+                for &c in &later[..place] {
+                    let opposite @ 1.. = directions(b, c) else { continue };
+                    let shares = shares([opposite, directions(a, c), directions(a, b)]);
+                    for (corner, share) in [a, b, c].into_iter().zip(shares) {
+                        totals[corner as usize].fetch_add(share, Relaxed);
+                    }
+                }
             }
         }
-        partials.lock().push(totals);
-        Ok(())
-    };
-    context.outcomes(ranges(count, SEARCHED), || vec![0; count], search).collect::<Result<()>>()?;
-    let partials = partials.into_inner();
-    tabulate(context, count, |v| partials.iter().map(|totals| totals[ranks[v] as usize]).sum())
+    })?;
+    Ok(totals.into_iter().map(AtomicU64::into_inner).collect())
 }
 
 /// Finds the triangles whose corner of lowest degree is given. `sides` is all 0 between calls.

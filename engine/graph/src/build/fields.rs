@@ -35,6 +35,9 @@ pub(crate) const EDGE_ENDS: [&[&str]; 2] = [
     ],
 ];
 
+/// A source only beside a named target, as alone it could be any other property.
+pub(crate) const ORIGIN: &[&str] = &["origin"];
+
 pub(crate) fn is_one_of(name: &str, known: &[&str]) -> bool {
     known.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
@@ -67,7 +70,12 @@ impl Fields {
 
     pub(crate) fn ends(&self, shape: &Shape) -> Result<[usize; 2]> {
         let [from, to] = [0, 1].map(|end| self.find(shape, &self.ends[end], EDGE_ENDS[end]));
-        let named = [from?, to?];
+        let named = match [from?, to?] {
+            [None, to @ Some(_)] => {
+                [self.find(shape, &None, ORIGIN)?.filter(|&at| Some(at) != to), to]
+            }
+            named => named,
+        };
         if let [Some(from), Some(to)] = named {
             return Ok([from, to]);
         }

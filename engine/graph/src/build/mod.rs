@@ -9,7 +9,7 @@ use rhaisin_context::Context;
 use rhaisin_value::{Column, ColumnBuilder, Error, Result, Text, Value, thousands};
 
 pub use self::fields::Fields;
-pub(crate) use self::fields::{EDGE_ENDS, VERTEX_IDS, is_one_of};
+pub(crate) use self::fields::{EDGE_ENDS, ORIGIN, VERTEX_IDS, is_one_of};
 use self::ids::Numbered;
 pub(crate) use self::rows::Collector;
 use crate::adjacency::{Adjacency, Entry};
@@ -162,7 +162,7 @@ impl Builder {
             joined(blocks).map(|(name, column)| (name, column.take(&order))).collect();
         let graph = Graph::new(
             vertices,
-            Edges::new(context, count, forward, labels, is_directed, has_columns)?,
+            Edges::new(context, forward, labels, is_directed, has_columns)?,
             vertex_columns(&self.vertices, &listed, count),
             edge_columns,
         );

@@ -124,8 +124,8 @@ impl Style {
         }
     }
 
-    pub(super) fn separator(self) -> char {
-        if self == Self::Java { '\t' } else { ' ' }
+    pub(super) fn separator(self) -> &'static str {
+        if self == Self::Java { "\t" } else { " " }
     }
 }
 

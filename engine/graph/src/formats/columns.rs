@@ -16,6 +16,7 @@ pub(super) struct Columns {
     properties: Vec<(usize, Text, Kind)>,
     separator: Option<char>,
     has_tags: bool,
+    has_text_ids: bool,
     /// A line as an error describes it.
     outline: String,
 }
@@ -60,6 +61,8 @@ impl Columns {
                 "`{}`",
                 Vec::from_iter(names.iter().enumerate().map(outline)).join(" ")
             ),
+            // Quotes around a first column that is no id say nothing of the ids.
+            has_text_ids: heading.has_text_ids && ids.contains(&0),
             ids,
             separator: heading.separator,
             has_tags: heading.has_tags,
@@ -72,6 +75,7 @@ impl Columns {
         lines.has_tags = self.has_tags;
         loop {
             let quick = match width {
+                _ if self.has_text_ids => None,
                 1 => lines.next_integers::<1>(least).map(widen),
                 2 => lines.next_integers::<2>(least).map(widen),
                 3 => lines.next_integers::<3>(least).map(widen),
@@ -101,6 +105,9 @@ impl Columns {
                 }
             }
             split(line, self.separator, &mut cells);
+            if self.has_text_ids && line.contains("\"\"") {
+                cells.resize(cells.len().max(least), "".into());
+            }
             if line.matches('"').count() % 2 == 1 && cells.iter().any(|cell| cell.starts_with('"'))
             {
                 return Err(Error::new("a quote is not closed")
@@ -109,8 +116,13 @@ impl Columns {
                 let value = |column: usize, kind: Kind| {
                     cells.get(column).map_or(Ok(Value::Unit), |cell| kind.value(cell))
                 };
-                self.add(rows, |column| Kind::Any.id(&cells[column]), value)
-                    .map_err(|e| self.explain(e))?;
+                let id = |column: usize| match self.has_text_ids
+                    && (line.contains("\"\"") || !cells[column].is_empty())
+                {
+                    true => Ok(cells[column].as_ref().into()),
+                    false => Kind::Any.id(&cells[column]),
+                };
+                self.add(rows, id, value).map_err(|e| self.explain(e))?;
             } else if !cells.is_empty() {
                 return Err(self.explain(expected(&self.outline, line)));
             }

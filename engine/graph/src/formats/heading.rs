@@ -6,11 +6,14 @@ use rhaisin_value::{Abbreviated, Value};
 
 use super::cell::{is_number, is_tag, separator_of, split};
 use super::lines::Lines;
-use crate::build::{EDGE_ENDS, VERTEX_IDS, is_one_of};
+use crate::build::{EDGE_ENDS, ORIGIN, VERTEX_IDS, is_one_of};
 
 /// How many lines are looked at, and how far down a header may stand.
 const SAMPLED: usize = 50;
 const MAX_ABOVE: usize = 10;
+
+/// The first line of a list whose ids could be taken for numbers.
+pub(super) const TEXT_IDS: &str = "# ids: string";
 
 pub(super) struct Heading {
     pub(super) names: Vec<String>,
@@ -21,6 +24,8 @@ pub(super) struct Heading {
     /// What most lines are split at, unless that is spaces.
     pub(super) separator: Option<char>,
     pub(super) has_tags: bool,
+    /// The file says so, or has its ids in quotes below a header that is not.
+    pub(super) has_text_ids: bool,
     /// Tells of a guess that could surprise.
     pub(super) notice: Option<String>,
 }
@@ -81,6 +86,11 @@ impl Heading {
             width: width.filter(|&width| data.iter().all(|line| line.cells.len() == width)),
             separator,
             has_tags: source.has_tags,
+            has_text_ids: sample.lines().next() == Some(TEXT_IDS)
+                || (header.is_some_and(|header| !header.text.starts_with('"'))
+                    && !data.is_empty()
+                    && data.iter().all(|line| line.text.starts_with('"'))
+                    && separator.is_none_or(|separator| separator == ',')),
             notice,
         }
     }
@@ -108,7 +118,8 @@ fn lone_words<'a>(lines: &[Line<'a>]) -> Option<&'a str> {
 fn usual_header(lines: &[Line]) -> Option<usize> {
     let is_header = |line: &Line| {
         let has = |known: &[&str]| line.cells.iter().any(|cell| is_one_of(cell, known));
-        (EDGE_ENDS.iter().all(|known| has(known)) || is_one_of(&line.cells[0], VERTEX_IDS))
+        (((has(EDGE_ENDS[0]) || has(ORIGIN)) && has(EDGE_ENDS[1]))
+            || is_one_of(&line.cells[0], VERTEX_IDS))
             && !line.cells.iter().any(|cell| is_number(cell))
     };
     let index = lines.iter().take(MAX_ABOVE).position(is_header)?;

@@ -4,13 +4,19 @@ use std::path::Path;
 
 use rhaisin_closure::Closure;
 use rhaisin_context::Context;
-use rhaisin_formats::{Files, Format as DataFormat, Input, Pushdown, ReadOptions, Source, ending};
-use rhaisin_value::{Batch, Error, Result, Value};
+use rhaisin_formats::{
+    Files, Format as DataFormat, GivenType, Input, Pushdown, ReadOptions, Source, ending,
+};
+use rhaisin_value::{Batch, Column, Error, Result, Text, Type, Value};
 
+use super::cell::Kind;
 use super::columns::Columns;
-use super::heading::Heading;
+use super::heading::{Heading, TEXT_IDS};
 use super::lines::{Lines, read_chunks};
-use super::{Format, Role, graphml, lists, matrix_market, stored};
+use super::lists::Lists;
+use super::{
+    Format, Role, dot, gexf, gml, graphml, lists, matrix_market, node_link, pajek, stored,
+};
 use crate::build::Collector;
 use crate::{Builder, Fields, Graph};
 
@@ -40,8 +46,13 @@ pub fn read_whole(context: &Context, source: &Source) -> Result<Option<Graph>> {
 }
 
 pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Builder> {
+    let mut options = ReadOptions { header: reading.has_header, ..ReadOptions::default() };
     let format = match (&reading.format, DataFormat::of(source.paths()[0])) {
-        (Some(Format::Csv), _) => DataFormat::Csv(b','),
+        (Some(Format::Csv), _) => {
+            options.types = text_ids(context, source, reading)?;
+            DataFormat::Csv(b',')
+        }
+        (None, Some(_)) if let Some(graph) = as_node_link(context, source)? => return Ok(graph),
         (None, Some(format)) if !matches!(format, DataFormat::Csv(_) | DataFormat::Lines) => format,
         _ => {
             let mut all = Builder::default();
@@ -51,17 +62,64 @@ pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Bui
             return Ok(all);
         }
     };
-    let options = ReadOptions { header: reading.has_header, ..ReadOptions::default() };
+    let text_ids = Vec::from_iter(options.types.iter().map(|(name, _)| name.clone()));
     let batches = Files::open(context, source.clone(), format, options)?.read(
         context,
         Pushdown::default(),
         |rows, all| {
-            all.push(Ok(Batch::numbered(0, rows)));
+            all.push(with_empty_ids(rows, &text_ids).map(|rows| Batch::numbered(0, rows)));
             Ok(())
         },
     )?;
     let batches = batches.into_iter();
     reading.rows(context, batches, false).map_err(|error| error.within(source))
+}
+
+/// A JSON file may also be a table of vertices or of edges.
+fn as_node_link(context: &Context, source: &Source) -> Result<Option<Builder>> {
+    let mut graph = None;
+    if let [path] = source.paths()[..]
+        && ending(path) == "json"
+    {
+        source.each(context, |_, input| {
+            if node_link::may_start(input.sample()) {
+                graph = node_link::read(context, input)?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(graph)
+}
+
+/// The types that keep the ids of a CSV file strings, if it marks them so.
+fn text_ids(
+    context: &Context,
+    source: &Source,
+    reading: &Reading,
+) -> Result<Vec<(Text, GivenType)>> {
+    let mut types = Vec::new();
+    if source.paths().len() == 1 {
+        source.each(context, |_, input| {
+            let Heading { names, has_text_ids, .. } =
+                Heading::of(input.sample(), reading.has_header, true, true);
+            let usual: &[&str] =
+                if reading.role == Role::Edges { &["src", "dst"] } else { &["id"] };
+            if has_text_ids && names.iter().take(usual.len()).eq(usual) {
+                types.extend(usual.iter().map(|&name| (name.into(), GivenType::Plain(Type::Text))));
+            }
+            Ok(())
+        })?;
+    }
+    Ok(types)
+}
+
+/// A table's reader takes `""` for a missing value.
+fn with_empty_ids(rows: Column, ids: &[Text]) -> Result<Column> {
+    let or_empty = |id: Value| if id.is_unit() { "".into() } else { id };
+    ids.iter().try_fold(rows, |rows, name| {
+        let ids = rows.field(name)?.iter().map(or_empty).collect();
+        rows.with_fields(&Column::from_named([(name.clone(), ids)], rows.len()))
+    })
 }
 
 pub fn is_csv(path: &Path) -> bool {
@@ -98,12 +156,20 @@ impl Reading<'_> {
                 return Err(Error::new("the file is empty, and may be a graph that was cut short")
                     .with_help("if it is a list of no edges, name its format: `Fmt::EdgeList`"));
             }
-            None if ending(path) == "mtx" || matrix_market::has_banner(sample) => {
-                &Format::MatrixMarket
-            }
-            None if ending(path) == "graphml" || sample.starts_with("<?xml") => &Format::GraphMl,
-            None if matches!(ending(path).as_str(), "dot" | "gv") => &Format::Dot,
-            None => &Format::EdgeList,
+            None => &match (Format::of_path(path), sample.trim_start()) {
+                _ if matrix_market::has_banner(sample) => Format::MatrixMarket,
+                (_, start) if start.starts_with('<') && sample.contains("<gexf") => Format::Gexf,
+                (_, start) if start.starts_with("<?xml") || start.starts_with("<graphml") => {
+                    Format::GraphMl
+                }
+                _ if gml::is_start(sample) => Format::Gml,
+                _ if pajek::is_start(sample) => Format::Pajek,
+                _ if dot::is_start(sample) => Format::Dot,
+                _ if node_link::may_start(sample) => Format::NodeLink("edges"),
+                // Other programs' lists of edges end in `.net` too.
+                (Some(Format::Csv | Format::Pajek) | None, _) => Format::EdgeList,
+                (Some(format), _) => format,
+            },
         };
         let heading = |guesses| {
             let heading = Heading::of(sample, self.has_header, guesses, guesses && is_csv(path));
@@ -121,6 +187,9 @@ impl Reading<'_> {
             }
             Format::Lists(lists) => {
                 let Heading { end, separator, .. } = heading(false);
+                let id =
+                    if sample.lines().next() == Some(TEXT_IDS) { Kind::Text } else { lists.id };
+                let lists = Lists { id, ..lists.clone() };
                 read_chunks(context, input, end, |lines, rows| lists.parse(lines, separator, rows))
             }
             Format::Template(template) => {
@@ -133,10 +202,21 @@ impl Reading<'_> {
                     |lines: &mut Lines, rows: &mut Collector| self.by_closure(closure, lines, rows);
                 context.serial_if(closure.prints(), || read_chunks(context, input, start, parse))
             }
-            Format::JsonLists => read_chunks(context, input, 0, lists::parse_json_lists),
+            &Format::JsonLists { has_value } => read_chunks(context, input, 0, |lines, rows| {
+                lists::parse_json_lists(lines, has_value, rows)
+            }),
+            Format::Base64(types) => {
+                read_chunks(context, input, 0, |lines, rows| types.parse(lines, rows))
+            }
             Format::MatrixMarket => matrix_market::read(context, input),
             Format::GraphMl => graphml::read(context, input),
-            Format::Dot => Err(Error::new("DOT is written, but not read")),
+            Format::Gexf => gexf::read(context, input),
+            Format::Gml => gml::read(context, input),
+            Format::NodeLink(_) => node_link::read(context, input)?.ok_or_else(|| {
+                Error::new("expected an object with `nodes`, and `edges` or `links`")
+            }),
+            Format::Pajek => pajek::read(context, input),
+            Format::Dot => dot::read(context, input),
         }
     }
 

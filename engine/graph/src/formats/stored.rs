@@ -114,8 +114,7 @@ pub(super) fn load(context: &Context, bytes: impl Read) -> Result<Graph> {
     };
     let (forward, _) =
         Adjacency::build(context, vertices, ranges(edges, BLOCK_ROWS), entries, false)?;
-    let edges =
-        Edges::new(context, vertices, forward, edge_labels, is_directed, !edge_columns.is_empty())?;
+    let edges = Edges::new(context, forward, edge_labels, is_directed, !edge_columns.is_empty())?;
     Ok(Graph {
         computed_edge_columns: texts("computed_edge_columns")?,
         result: texts("result")?,

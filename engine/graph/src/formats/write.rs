@@ -6,12 +6,13 @@ use std::path::Path;
 use rhaisin_closure::Closure;
 use rhaisin_context::Context;
 use rhaisin_formats::{Output, ending};
-use rhaisin_value::{Abbreviated, BLOCK_ROWS, Column, Error, Record, Result, Shape, Value};
+use rhaisin_value::{Abbreviated, BLOCK_ROWS, Column, Error, Record, Result, Shape, Text, Value};
 
-use super::cell::{Kind, Style};
+use super::cell::{Kind, Style, as_text};
+use super::heading::TEXT_IDS;
 use super::lists::{Listed, write_json_list};
 use super::template::Template;
-use super::{Format, Role, dot, graphml, matrix_market};
+use super::{Format, Role, dot, gexf, gml, graphml, matrix_market, node_link, pajek};
 use crate::parallel::ranges;
 use crate::{Graph, VALUE, as_rows};
 
@@ -22,6 +23,10 @@ impl Format<'_> {
             "csv" => Self::Csv,
             "mtx" => Self::MatrixMarket,
             "graphml" => Self::GraphMl,
+            "gexf" => Self::Gexf,
+            "gml" => Self::Gml,
+            "json" => Self::NodeLink("edges"),
+            "net" | "paj" => Self::Pajek,
             "dot" | "gv" => Self::Dot,
             _ => return None,
         })
@@ -35,9 +40,9 @@ pub fn write(
     role: Role,
     file: &mut Output,
 ) -> Result<()> {
-    let names_labels =
-        matches!(format, Format::GraphMl | Format::Dot | Format::MatrixMarket | Format::Closure(_))
-            || (role == Role::Vertices && matches!(format, Format::Csv | Format::Template(_)));
+    let names_labels = format.is_whole_graph()
+        || matches!(format, Format::Closure(_))
+        || (role == Role::Vertices && matches!(format, Format::Csv | Format::Template(_)));
     if graph.vertices.share_ids && !names_labels {
         return Err(Error::new(
             "two labels share an id, and this format could not tell their vertices apart",
@@ -46,24 +51,36 @@ pub fn write(
     }
     let mut writer = Writer { context, graph, file };
     match format {
-        Format::EdgeList => writer.columns(role),
+        Format::EdgeList => writer.mark_text_ids().and_then(|()| writer.columns(role)),
         Format::Template(template) => writer.template(template, role),
         Format::Closure(closure) => {
             context.serial_if(closure.prints(), || writer.by_closure(closure, role))
         }
-        Format::JsonLists => writer.lists([true; 2], write_json_list),
-        Format::Lists(lists) => writer
-            .lists([lists.writes_value(), lists.writes_weights()], |vertex, out| {
+        &Format::JsonLists { has_value } => {
+            writer.lists([has_value, true], |vertex, out| write_json_list(vertex, has_value, out))
+        }
+        Format::Base64(types) => writer.lists([true; 2], |vertex, out| types.write(vertex, out)),
+        Format::Lists(lists) => {
+            if lists.style == Style::Plain {
+                writer.mark_text_ids()?;
+            }
+            writer.lists([lists.writes_value(), lists.writes_weights()], |vertex, out| {
                 lists.write(vertex, out)
-            }),
+            })
+        }
+        Format::Csv if writer.has_text_ids() => writer.quoted_csv(&writer.rows(role)),
         Format::Csv => {
-            let rows = writer.rows(role)?;
+            let rows = writer.rows(role);
             let blocks = || ranges(rows.len(), BLOCK_ROWS).map(|some| Ok(rows.slice(some)));
             let csv = rhaisin_formats::Writer::new(rhaisin_formats::Format::Csv(b','));
             csv.write(context, &|| Box::new(blocks()), writer.file).map(drop)
         }
         Format::MatrixMarket => matrix_market::write(&mut writer),
         Format::GraphMl => graphml::write(&mut writer),
+        Format::Gexf => gexf::write(&mut writer),
+        Format::Gml => gml::write(&mut writer),
+        Format::NodeLink(list) => node_link::write(&mut writer, list),
+        Format::Pajek => pajek::write(&mut writer),
         Format::Dot => dot::write(&mut writer),
     }
 }
@@ -82,6 +99,55 @@ impl Writer<'_> {
         write: impl Fn(usize, &mut String) -> Result<()> + Sync,
     ) -> Result<()> {
         self.lines_with(count, || (), |(), row, out| write(row, out))
+    }
+
+    /// As [`Self::lines`], for each edge with its ends.
+    pub(super) fn edges(
+        &mut self,
+        write: impl Fn(usize, [usize; 2], &mut String) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (sources, targets) =
+            (self.graph.edges.forward.sources(), &self.graph.edges.forward.targets);
+        self.lines(targets.len(), |edge, out| {
+            write(edge, [sources[edge], targets[edge]].map(|end| end as usize), out)
+        })
+    }
+
+    /// Whether all ids are strings, and some would not be read as such.
+    fn has_text_ids(&self) -> bool {
+        let (graph, count) = (self.graph, self.graph.num_vertices());
+        graph.vertices.ids.iter().all(|id| matches!(id, Value::Str(_)))
+            && (0..count).any(|v| graph.needs_quotes(v))
+    }
+
+    fn mark_text_ids(&mut self) -> Result<()> {
+        if self.has_text_ids() {
+            writeln!(self.file, "{TEXT_IDS}")?;
+        }
+        Ok(())
+    }
+
+    /// All text is in quotes, and the header is not. That tells strings from numbers, as no comment can.
+    fn quoted_csv(&mut self, rows: &Column) -> Result<()> {
+        let Some((names, columns)) = rows.as_fields() else { return Ok(()) };
+        let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
+        let name = |name: &Text| {
+            if name.contains([',', '"', '\n', '\r']) { quoted(name) } else { name.to_string() }
+        };
+        writeln!(self.file, "{}", Vec::from_iter(names.names().map(name)).join(","))?;
+        self.lines(rows.len(), |row, out| {
+            for (index, value) in columns.iter().map(|column| column.get(row)).enumerate() {
+                out.extend((index > 0).then_some(','));
+                match value {
+                    Value::Unit => {}
+                    Value::Int(_) | Value::Float(_) | Value::Bool(_) => {
+                        Kind::Any.write(&value, Style::Plain, |_| false, out)?
+                    }
+                    _ => out.push_str(&quoted(&as_text(&value)?)),
+                }
+            }
+            Ok(())
+        })
     }
 
     fn lines_with<S>(
@@ -104,11 +170,11 @@ impl Writer<'_> {
         })
     }
 
-    fn rows(&self, role: Role) -> Result<Column> {
-        Ok(as_rows(match role {
+    fn rows(&self, role: Role) -> Column {
+        as_rows(match role {
             Role::Vertices => self.graph.vertex_rows(0..self.graph.num_vertices()),
-            Role::Edges => self.graph.edge_rows()?,
-        }))
+            Role::Edges => self.graph.edge_rows(),
+        })
     }
 
     fn columns(&mut self, role: Role) -> Result<()> {
@@ -164,7 +230,7 @@ impl Writer<'_> {
 
     /// A vertex's map also has its `data` and its `edges`, where those are plain.
     fn by_closure(&mut self, closure: &Closure, role: Role) -> Result<()> {
-        let (graph, rows) = (self.graph, self.rows(role)?);
+        let (graph, rows) = (self.graph, self.rows(role));
         let is_read = |name: &str| {
             role == Role::Vertices
                 && closure.fields_read(0).is_none_or(|read| read.iter().any(|field| field == name))

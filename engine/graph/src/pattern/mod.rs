@@ -1,10 +1,16 @@
 //! Finding the places where a small graph, written as in Cypher, lies in a large one.
 
+mod candidates;
 mod parse;
+mod predicate;
+mod reach;
 mod search;
 
+use std::ops::RangeInclusive;
+
+use rhaisin_closure::Closure;
 use rhaisin_context::Context;
-use rhaisin_value::{Column, Error, Result, Text};
+use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use crate::{Graph, Properties};
 
@@ -15,14 +21,30 @@ struct Pattern {
 
 struct Node {
     name: Text,
-    /// Any of these, or any at all if there are none.
-    labels: Vec<Text>,
+    wanted: Wanted,
 }
 
 struct Link {
+    name: Option<Text>,
     ends: [usize; 2],
     is_directed: bool,
+    /// How many edges it stands for.
+    hops: RangeInclusive<usize>,
+    wanted: Wanted,
+}
+
+/// What a vertex or an edge must have.
+#[derive(Default)]
+struct Wanted {
+    /// Any of these, or any at all if there are none.
     labels: Vec<Text>,
+    properties: Vec<(Text, Value)>,
+}
+
+impl Link {
+    fn is_edge(&self) -> bool {
+        self.hops == (1..=1)
+    }
 }
 
 /// The vertices that each variable takes in each match.
@@ -37,9 +59,10 @@ impl Matches {
         graph: &Graph,
         pattern: &str,
         limit: Option<usize>,
+        test: Option<&Closure>,
     ) -> Result<Self> {
         let pattern = parse::parse(pattern)?;
-        let vertices = search::search(context, graph, &pattern, limit)?;
+        let vertices = search::search(context, graph, &pattern, limit, test)?;
         let variables = pattern.nodes.into_iter().map(|node| node.name).zip(vertices).collect();
         Ok(Self { graph: graph.clone(), variables })
     }

@@ -12,9 +12,13 @@ use crate::VALUE;
 pub(super) const METHODS: &[Method] =
     &[("set$value", 1), ("vote_to_halt", 0), ("send", 2), ("send_to_all", 1), ("aggregate", 2)];
 
+/// Native code leaves these to portable code.
+const REQUESTS: [&str; 4] = ["add_vertex", "remove_vertex", "add_edge", "remove_edges"];
+
 /// Whether a closure is sure to have no effect beyond its own vertex.
 pub(super) fn keeps_to_itself(closure: &Closure) -> bool {
-    let reaches_out = |member: &Member| METHODS[2..].iter().any(|method| member.name == method.0);
+    let outward = || METHODS[2..].iter().map(|method| method.0).chain(REQUESTS);
+    let reaches_out = |member: &Member| outward().any(|name| member.name == name);
     !closure.prints() && closure.members().is_some_and(|members| !members.iter().any(reaches_out))
 }
 

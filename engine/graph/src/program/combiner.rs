@@ -81,7 +81,7 @@ impl Combiner<'_> {
         }
     }
 
-    pub(super) fn folder(&self) -> Folder<'_> {
+    pub(crate) fn folder(&self) -> Folder<'_> {
         match self {
             Self::Named(operation) => Folder::Named(*operation),
             Self::Closure(closure) => Folder::Closure(closure.runner().into()),
@@ -90,14 +90,14 @@ impl Combiner<'_> {
 }
 
 /// One thread's means to run a combiner.
-pub(super) enum Folder<'a> {
+pub(crate) enum Folder<'a> {
     Named(Operation),
     Closure(Box<Runner<'a>>),
 }
 
 impl Folder<'_> {
     /// The totals of those groups that can be folded quickly. The others are left for [`Self::of`].
-    pub(super) fn totals(&mut self, values: &Column, groups: &Groups) -> Vec<Option<Value>> {
+    pub(crate) fn totals(&mut self, values: &Column, groups: &Groups) -> Vec<Option<Value>> {
         let runner = match self {
             Self::Named(operation) => return operation.totals(values, groups),
             Self::Closure(runner) => runner,
@@ -113,7 +113,7 @@ impl Folder<'_> {
     }
 
     /// Passes over `()`.
-    pub(super) fn of_given<'v>(
+    pub(crate) fn of_given<'v>(
         &mut self,
         values: impl Iterator<Item = &'v Value>,
     ) -> Result<Value> {
@@ -122,7 +122,7 @@ impl Folder<'_> {
 
     /// Folds the values from the left.
     #[inline]
-    pub(super) fn of(&mut self, values: &[&Value]) -> Result<Value> {
+    pub(crate) fn of(&mut self, values: &[&Value]) -> Result<Value> {
         let Some((&first, later)) = values.split_first() else { return Ok(Value::Unit) };
         match self {
             Self::Named(_) if later.is_empty() => Ok(first.clone()),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rhaisin_value::{Column, Error, Groups, Result, Value};
 
-use crate::Graph;
+use crate::{Graph, Request};
 
 /// A vertex and a message.
 pub(super) type Letter = (u32, Value);
@@ -16,13 +16,23 @@ pub(super) struct Sent {
     pub(super) letters: Vec<Letter>,
     /// For all the neighbours of their senders. A sender has at most one.
     pub(super) circulars: Vec<Letter>,
+    /// The letters for vertices that the graph lacks, with their names.
+    pub(super) strays: Vec<(Value, Value)>,
+    /// Each with the value of the vertex that it adds, or `()`.
+    pub(super) requests: Vec<(Request, Value)>,
+}
+
+impl Sent {
+    pub(super) fn changes_graph(&self) -> bool {
+        !self.strays.is_empty() || !self.requests.is_empty()
+    }
 }
 
 /// Circulars are copied to their readers unless they run along this share of all edges.
 const DENSE_SHARE: usize = 32;
 
-pub(super) struct Mail<'a> {
-    graph: &'a Graph,
+pub(super) struct Mail {
+    graph: Graph,
     shard_size: usize,
     /// Whether maps are worth holding by field, as they are for a closure that combines them.
     is_by_field: bool,
@@ -44,16 +54,25 @@ pub(super) struct Inbox {
     pub(super) groups: Groups,
 }
 
-impl<'a> Mail<'a> {
-    pub(super) fn new(graph: &'a Graph, shard_size: usize, is_by_field: bool) -> Self {
+impl Mail {
+    pub(super) fn new(graph: &Graph, shard_size: usize, is_by_field: bool) -> Self {
         let boxes = vec![Vec::new(); graph.num_vertices().div_ceil(shard_size)];
         let (messages, has_sent) = Default::default();
-        Self { graph, shard_size, is_by_field, messages, has_sent, have_all_sent: false, boxes }
+        Self {
+            graph: graph.clone(),
+            shard_size,
+            is_by_field,
+            messages,
+            has_sent,
+            have_all_sent: false,
+            boxes,
+        }
     }
 
     /// Replaces the mail with what the shards, in their order, have sent.
     pub(super) fn post(&mut self, mut sent: Vec<Sent>) -> Result<()> {
-        let (outward, count) = (self.graph.outward(), self.graph.num_vertices());
+        let graph = self.graph.clone();
+        let (outward, count) = (graph.outward(), graph.num_vertices());
         self.boxes.iter_mut().for_each(Vec::clear);
         self.has_sent.clear();
         let circulars = || sent.iter().flat_map(|sent| &sent.circulars);

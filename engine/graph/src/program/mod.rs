@@ -4,6 +4,7 @@
 //! in the order of their senders. So no result depends on the threads.
 
 mod batch;
+mod changes;
 mod combiner;
 mod mail;
 mod shard;
@@ -17,7 +18,7 @@ use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Record, Result, Text, Value};
 
 pub use self::combiner::{Combiner, Operation};
-use self::mail::Mail;
+use self::mail::{Mail, Sent};
 use self::shard::{Shard, Worker};
 pub use self::vertex::Vertex;
 use self::vertex::World;
@@ -32,6 +33,8 @@ pub struct Program<'a> {
     pub combine: Option<Combiner<'a>>,
     pub aggregators: Vec<Aggregator<'a>>,
     pub most_supersteps: Option<usize>,
+    /// Whether a message for a vertex that is not there adds it.
+    pub creates_vertices: bool,
     pub params: Value,
     /// Makes of a vertex the value that the closures are given.
     pub wrap: fn(Vertex) -> Value,
@@ -73,20 +76,25 @@ impl Control {
 }
 
 impl Program<'_> {
-    /// Gives each vertex's last value, and a report of the supersteps and the aggregators.
+    /// Gives the graph as the vertices have changed it, their last values, and a report of the supersteps and the aggregators.
     pub fn run(
         &self,
         context: &Context,
         graph: &Graph,
-        mut master: impl FnMut(&mut Control) -> Result<()>,
-    ) -> Result<(Column, Record)> {
-        let count = graph.num_vertices();
-        let size = count.div_ceil(MAX_SHARDS).max(MIN_SHARD);
-        let mut shards: Vec<Shard> = crate::parallel::ranges(count, size).map(Shard::new).collect();
+        mut master: impl FnMut(&Graph, &mut Control) -> Result<()>,
+    ) -> Result<(Graph, Column, Record)> {
+        let (mut graph, mut shards) = (graph.clone(), cut_into_shards(graph));
         let initial = self.aggregators.iter().map(|a| (a.name.clone(), a.initial.clone()));
         let mut control = Control { superstep: 0, is_halted: false, aggregated: initial.collect() };
-        let world = Arc::new(World::new(context, graph, self.params.clone())?);
-        let mut mail = Mail::new(graph, size, matches!(self.combine, Some(Combiner::Closure(_))));
+        let prepare = |graph: &Graph| {
+            let mail = Mail::new(
+                graph,
+                shard_size(graph),
+                matches!(self.combine, Some(Combiner::Closure(_))),
+            );
+            World::new(context, graph, self.params.clone()).map(|world| (Arc::new(world), mail))
+        };
+        let (mut world, mut mail) = prepare(&graph)?;
         // Output should come in the order of the vertices.
         let prints = self.init.iter().chain([&self.compute]).any(Closure::prints);
 
@@ -97,7 +105,7 @@ impl Program<'_> {
                 break;
             }
             stage.begin(1);
-            master(&mut control)?;
+            master(&graph, &mut control)?;
             let only_starts = control.is_halted || self.most_supersteps == Some(0);
             if only_starts && control.superstep > 0 {
                 break;
@@ -127,13 +135,28 @@ impl Program<'_> {
                 *total =
                     aggregator.combine.folder().of_given(std::iter::once(&start).chain(parts))?;
             }
-            mail.post(outputs.drain(..).map(|output| output.sent).collect())?;
+            let mut sent = Vec::from_iter(outputs.drain(..).map(|output| output.sent));
+            if sent.iter().any(Sent::changes_graph) {
+                graph =
+                    changes::apply(context, &graph, &mut shards, &mut sent, self.creates_vertices)?;
+                (world, mail) = prepare(&graph)?;
+            }
+            mail.post(sent)?;
             control.superstep += 1;
         }
         let supersteps = std::iter::once(("supersteps".into(), control.superstep.into()));
         Ok((
+            graph,
             shards.into_iter().flat_map(|shard| shard.values).collect(),
             supersteps.chain(control.aggregated).collect(),
         ))
     }
+}
+
+fn shard_size(graph: &Graph) -> usize {
+    graph.num_vertices().div_ceil(MAX_SHARDS).max(MIN_SHARD)
+}
+
+fn cut_into_shards(graph: &Graph) -> Vec<Shard> {
+    crate::parallel::ranges(graph.num_vertices(), shard_size(graph)).map(Shard::new).collect()
 }

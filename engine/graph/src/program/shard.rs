@@ -14,10 +14,12 @@ use super::vertex::{Vertex, World};
 use super::{Combiner, Control, Program};
 
 pub(super) struct Shard {
-    vertices: Range<usize>,
+    pub(super) vertices: Range<usize>,
     pub(super) values: Vec<Value>,
     /// Those that have not voted to halt.
-    awake: Vec<u32>,
+    pub(super) awake: Vec<u32>,
+    /// Those that have been added without a value, and wait for `init`.
+    pub(super) fresh: Vec<u32>,
 }
 
 impl Shard {
@@ -25,6 +27,7 @@ impl Shard {
         Self {
             values: vec![Value::Unit; vertices.len()],
             awake: vertices.clone().map(|vertex| vertex as u32).collect(),
+            fresh: Vec::new(),
             vertices,
         }
     }
@@ -68,7 +71,7 @@ impl Round<'_> {
 pub(super) struct Worker<'a> {
     program: &'a Program<'a>,
     context: &'a Context,
-    mail: &'a Mail<'a>,
+    mail: &'a Mail,
     init: Option<Runner<'a>>,
     compute: Runner<'a>,
     combine: Option<Folder<'a>>,
@@ -86,18 +89,14 @@ impl<'a> Worker<'a> {
         context: &'a Context,
         world: &Arc<World>,
         control: &Control,
-        mail: &'a Mail<'a>,
+        mail: &'a Mail,
     ) -> Self {
         let vertex = Vertex::new(world.clone(), control.clone());
         Self {
             program,
             context,
             mail,
-            init: program
-                .init
-                .as_ref()
-                .filter(|_| control.superstep == 0)
-                .map(|init| init.runner()),
+            init: None,
             compute: program.compute.runner(),
             combine: program.combine.as_ref().map(Combiner::folder),
             aggregators: program.aggregators.iter().map(|a| a.combine.folder()).collect(),
@@ -114,6 +113,9 @@ impl<'a> Worker<'a> {
         shard: &mut Shard,
         only_starts: bool,
     ) -> Result<Output> {
+        let is_first = self.vertex.control().superstep == 0;
+        let init = self.program.init.as_ref().filter(|_| is_first || !shard.fresh.is_empty());
+        self.init = init.map(|init| self.init.take().unwrap_or_else(|| init.runner()));
         let Inbox { readers, groups } = self.mail.inbox(index, shard.vertices.clone());
         let totals = self
             .combine
@@ -157,6 +159,7 @@ impl<'a> Worker<'a> {
                 })?,
             }
         }
+        round.shard.fresh.clear();
         let (sent, contributions) = self.vertex.take_effects();
         let total = |(index, folder): (usize, &mut Folder)| {
             folder.of_given(
@@ -179,6 +182,11 @@ impl<'a> Worker<'a> {
         let (Some(init), vertex) = (&mut self.init, round.vertices[place] as usize) else {
             return Ok(());
         };
+        if self.vertex.control().superstep > 0
+            && round.shard.fresh.binary_search(&(vertex as u32)).is_err()
+        {
+            return Ok(());
+        }
         self.context.interrupt().check()?;
         let first = init.call(|[slot]| {
             self.vertex.begin(vertex, &Value::Unit);

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rhaisin_context::Context;
-use rhaisin_value::{Column, Error, Record, Result, Shape, Value, check_value};
+use rhaisin_value::{Column, Error, Record, Result, Shape, Text, Value, check_value};
 
 use super::Control;
 use super::mail::Sent;
 use crate::adjacency::Links;
-use crate::{Graph, VALUE, WEIGHT};
+use crate::{Graph, Request, VALUE, WEIGHT};
 
 /// What stays the same throughout a run.
 pub(super) struct World {
@@ -19,21 +19,24 @@ pub(super) struct World {
     /// A failure is the program's only if it asks for these.
     data: Result<Option<Column>>,
     edge_data: Result<Option<Column>>,
+    edge_data_name: Text,
     backward_edges: Vec<u32>,
 }
 
 impl World {
     pub(super) fn new(context: &Context, graph: &Graph, params: Value) -> Result<Self> {
-        let edge_data = match &params {
+        let name = match &params {
             Value::Record(params) if let Some(Value::Str(name)) = params.get(WEIGHT) => {
-                graph.edge_values(name).map(Some)
+                Ok(Some(name.clone()))
             }
-            _ => graph.edge_data().map(Option::<&Column>::cloned),
+            _ => graph.edge_data_name(),
         };
+        let edge_data_name = name.iter().flatten().next().cloned().unwrap_or(WEIGHT.into());
+        let edge_data = name.and_then(|name| name.map(|name| graph.edge_values(&name)).transpose());
         let backward_edges =
             graph.backward_edges_for(context, edge_data.iter().flatten().next())?.to_vec();
         let data = graph.vertex_data().map(Option::<&Column>::cloned);
-        Ok(Self { graph: graph.clone(), params, data, edge_data, backward_edges })
+        Ok(Self { graph: graph.clone(), params, data, edge_data, edge_data_name, backward_edges })
     }
 }
 
@@ -58,8 +61,8 @@ struct Visit {
     circular: Option<Value>,
     sent: Sent,
     contributions: Vec<(usize, Value)>,
-    /// How many letters and contributions belong to visits that have ended.
-    committed: [usize; 2],
+    /// How many letters, contributions, strays and requests belong to visits that have ended.
+    committed: [usize; 4],
 }
 
 impl Vertex {
@@ -75,6 +78,8 @@ impl Vertex {
         (visit.value, visit.is_halted, visit.circular) = (value.copy(), false, None);
         visit.sent.letters.truncate(visit.committed[0]);
         visit.contributions.truncate(visit.committed[1]);
+        visit.sent.strays.truncate(visit.committed[2]);
+        visit.sent.requests.truncate(visit.committed[3]);
     }
 
     /// The vertex's value, and whether it has voted to halt.
@@ -83,7 +88,8 @@ impl Vertex {
         if let Some(message) = visit.circular.take() {
             visit.sent.circulars.push((self.number() as u32, message));
         }
-        visit.committed = [visit.sent.letters.len(), visit.contributions.len()];
+        let Sent { letters, strays, requests, .. } = &visit.sent;
+        visit.committed = [letters.len(), visit.contributions.len(), strays.len(), requests.len()];
         (visit.value.take(), visit.is_halted)
     }
 
@@ -207,8 +213,33 @@ impl Vertex {
     }
 
     pub fn send(&self, target: &Value, message: &Value) -> Result<()> {
-        let (target, _) = (self.graph().find_vertex(target)?, check_message(message)?);
-        self.0.visit.lock().sent.letters.push((target as u32, message.copy()));
+        let (found, ()) = (self.graph().find_vertex_if_any(target)?, check_message(message)?);
+        let sent = &mut self.0.visit.lock().sent;
+        match found {
+            Some(target) => sent.letters.push((target as u32, message.copy())),
+            None => sent
+                .strays
+                .push((self.graph().label_and_id(target).map(|_| target.clone())?, message.copy())),
+        }
+        Ok(())
+    }
+
+    /// `value` is that of the vertex or the edge that is added.
+    pub fn request(&self, mut request: Request, value: &Value) -> Result<()> {
+        check_value(value)?;
+        let names = match &mut request {
+            Request::AddVertex(name) | Request::RemoveVertex(name) => std::slice::from_mut(name),
+            Request::RemoveEdges(ends) | Request::SetEdge(ends, ..) => ends,
+            Request::AddEdge(ends, row) => {
+                if !value.is_unit() {
+                    self.edge_data()?;
+                    *row.entry(&self.0.world.edge_data_name) = value.clone();
+                }
+                ends
+            }
+        };
+        names.iter().try_for_each(|name| self.graph().label_and_id(name).map(drop))?;
+        self.0.visit.lock().sent.requests.push((request, value.clone()));
         Ok(())
     }
 

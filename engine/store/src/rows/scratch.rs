@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rhaisin_context::Context;
 use rhaisin_value::codec::encode_batch;
-use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Batch, Projection, Result, key_hash};
+use rhaisin_value::{BLOCK_BYTES, BLOCK_ROWS, Batch, Column, Projection, Result, key_hash};
 
 use super::block::bytes_of;
 use super::{Block, Run, cut};
@@ -36,6 +36,16 @@ impl Scratch {
             blocks.push(self.block(part)?);
         }
         Ok(())
+    }
+
+    /// Rows whose columns something else holds in memory, so they are neither copied nor counted.
+    pub fn share(&self, values: &Column) -> Result<Run> {
+        let batch = Batch::numbered(0, values.clone());
+        let block = |part: Batch| match self.context.reserve(0) {
+            Some(nothing) => Ok(Block::in_memory(part, nothing)),
+            None => self.block(part),
+        };
+        cut(&batch, BLOCK_ROWS, BLOCK_BYTES).map(block).collect::<Result<_>>().map(Run::new)
     }
 
     /// As [`Self::keep`], for rows that are still to be merged.

@@ -13,7 +13,13 @@ const LABEL_WIDTH: f64 = 140.0;
 const LABEL_SIZE: f64 = 12.0;
 
 impl Sheet<'_> {
-    pub(super) fn network(&mut self, dots: &[Dot], links: &[[usize; 2]], has_arrows: bool) {
+    pub(super) fn network(
+        &mut self,
+        dots: &[Dot],
+        links: &[[usize; 2]],
+        widths: &[f64],
+        has_arrows: bool,
+    ) {
         let margin = dots.iter().map(|dot| dot.radius).fold(0.0, f64::max);
         let labels = dots.iter().filter_map(|dot| dot.label.as_ref());
         let beside = margin
@@ -25,7 +31,9 @@ impl Sheet<'_> {
         let opacity = (12.0 / (links.len() as f64).sqrt()).clamp(0.15, 0.8);
         let style = format!("stroke=\"#888\" fill=\"#888\" stroke-opacity=\"{opacity:.2}\"");
         self.group("edges", &style, |sheet| {
-            links.iter().for_each(|&[from, to]| sheet.link(&dots[from], &dots[to], has_arrows));
+            for (link, &[from, to]) in links.iter().enumerate() {
+                sheet.link(&dots[from], &dots[to], widths.get(link).copied(), has_arrows);
+            }
         });
         let mut by_size: Vec<&Dot> = dots.iter().collect();
         by_size.sort_by(|a, b| a.radius.total_cmp(&b.radius));
@@ -38,23 +46,26 @@ impl Sheet<'_> {
         self.group("labels", halo, |sheet| sheet.labels(&by_size));
     }
 
-    fn link(&mut self, from: &Dot, to: &Dot, has_arrow: bool) {
+    fn link(&mut self, from: &Dot, to: &Dot, width: Option<f64>, has_arrow: bool) {
+        let stroke = width.map_or(String::new(), |width| format!("stroke-width=\"{width:.1}\""));
+        let arrow = ARROW + 1.5 * (width.unwrap_or(1.0) - 1.0).max(0.0);
         let (start, end) = (self.pixel(from.at), self.pixel(to.at));
         let length = (end[0] - start[0]).hypot(end[1] - start[1]);
         if length == 0.0 {
             let (radius, [x, y]) = (0.7 * to.radius, [end[0] + to.radius, end[1] - to.radius]);
             return self.add(format_args!(
-                "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" fill=\"none\"/>"
+                "<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" fill=\"none\"{}/>",
+                width.map_or(String::new(), |_| format!(" {stroke}"))
             ));
         }
-        self.line(start, end, "");
+        self.line(start, end, &stroke);
         if has_arrow {
             let [x, y] = [0, 1].map(|side| (start[side] - end[side]) / length);
             let corner = |back: f64, aside: f64| {
                 format!("{:.1},{:.1}", end[0] + back * x - aside * y, end[1] + back * y + aside * x)
             };
             let [left, right] =
-                [-1.0, 1.0].map(|side| corner(to.radius + ARROW, side * ARROW / 2.8));
+                [-1.0, 1.0].map(|side| corner(to.radius + arrow, side * arrow / 2.8));
             self.add(format_args!(
                 "<polygon points=\"{} {left} {right}\" stroke=\"none\"/>",
                 corner(to.radius, 0.0)

@@ -14,8 +14,6 @@ public class Faulty extends BasicComputation<IntWritable, IntWritable, NullWrita
       throws IOException {
     switch (getConf().get("fault", "none")) {
       case "throw": divide(1, vertex.getId().get() - 2); break;
-      case "mutate": removeVertexRequest(vertex.getId()); break;
-      case "stray": sendMessage(new IntWritable(99), vertex.getId()); break;
       case "aggregate": aggregate("total", vertex.getId()); break;
       case "exit": System.exit(3); break;
       case "loop": return;

@@ -52,7 +52,7 @@ public final class Aggregators {
   }
 
   /** Ends a superstep. The shares come in a fixed order, as a sum of floats depends on that. */
-  void merge(List<Map<String, Aggregator>> shares) throws IOException {
+  void merge(List<Map<String, Aggregator>> shares) {
     for (Map.Entry<String, Registered> entry : all.entrySet()) {
       Aggregator total = fresh(entry.getKey());
       if (entry.getValue().isPersistent) {

@@ -10,6 +10,7 @@ import java.util.concurrent.Executors;
 import org.apache.giraph.conf.ImmutableClassesGiraphConfiguration;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.Mapper;
 
 /** The options of the request, as Giraph's configuration. */
@@ -25,6 +26,14 @@ public final class Options {
         @Override public void progress() {}
 
         @Override public void setStatus(String status) {}
+
+        @Override public Counter getCounter(Enum<?> name) {
+          return getCounter(name.getDeclaringClass().getSimpleName(), name.name());
+        }
+
+        @Override public Counter getCounter(String group, String name) {
+          return Counters.find(group, name);
+        }
       };
 
   private static final Set<String> READ = ConcurrentHashMap.newKeySet();
@@ -64,7 +73,7 @@ public final class Options {
   static void tellOfUnread() throws IOException {
     GIVEN.removeIf(key -> READ.contains(key) || key.equals(Log.OPTION));
     Set<String> own = new TreeSet<>(READ);
-    own.removeIf(key -> key.startsWith("giraph."));
+    own.removeIf(key -> key.startsWith("giraph.") || key.equals("keep_changes"));
     String read = own.isEmpty() ? "" : "; it read `" + String.join("`, `", own) + "`";
     for (String key : GIVEN) {
       String notice = "the Java code never read the option `" + key + "`" + read;

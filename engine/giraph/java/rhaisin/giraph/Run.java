@@ -2,14 +2,12 @@ package rhaisin.giraph;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.apache.giraph.combiner.MessageCombiner;
 import org.apache.giraph.graph.Computation;
 import org.apache.giraph.graph.Vertex;
@@ -18,24 +16,23 @@ import org.apache.giraph.master.MasterCompute;
 import org.apache.giraph.worker.DefaultWorkerContext;
 import org.apache.giraph.worker.WorkerContext;
 import org.apache.hadoop.io.LongWritable;
-import org.apache.hadoop.io.Writable;
 
 /** The loop of supersteps. Shards go by the graph alone, so no result depends on the threads. */
 @SuppressWarnings({"rawtypes", "unchecked"})
 public final class Run {
-  private static final int MAX_SHARDS = 64;
   private static Run current;
 
   public final Aggregators aggregators = new Aggregators();
+  public final Reducers reducers = new Reducers();
   public Class<? extends Computation> computation;
   public Class<? extends MessageCombiner> combiner;
 
-  final Graph graph;
-  final Map<Writable, Integer> places = new HashMap<>();
-  final int shardSize;
-  final int shards;
+  final Shards shards;
+  private final Graph graph;
   private WorkerContext context;
   private long superstep;
+  /** As in Giraph, these do not yet count the requests of the last superstep. */
+  private long vertices;
   private long edges;
 
   private Run(Class<?> type) throws IOException {
@@ -43,11 +40,10 @@ public final class Run {
     combiner = Options.type("giraph.messageCombinerClass", MessageCombiner.class, "a combiner");
     graph = new Graph(type);
     for (Vertex vertex : graph.vertices) {
-      places.put(vertex.getId(), places.size());
       edges += vertex.getNumEdges();
     }
-    shardSize = graph.vertices.length / MAX_SHARDS + 1;
-    shards = (graph.vertices.length + shardSize - 1) / shardSize;
+    vertices = graph.vertices.length;
+    shards = new Shards(graph.vertices);
   }
 
   public static Run current() {
@@ -59,7 +55,7 @@ public final class Run {
 
   public long superstep() { return superstep; }
 
-  public long vertices() { return graph.vertices.length; }
+  public long vertices() { return vertices; }
 
   public long edges() { return edges; }
 
@@ -73,16 +69,23 @@ public final class Run {
     } catch (Throwable failure) {
       throw run.withAdvice(Problem.at("superstep " + run.superstep, failure));
     }
+    Values ids = new Values();
     Values values = new Values();
-    for (Vertex vertex : run.graph.vertices) {
+    for (Vertex vertex : run.shards.vertices()) {
+      ids.add(vertex.getId());
       values.add(vertex.getValue());
     }
     Column names = new Column();
     Values report = new Values();
     run.aggregators.report(names, report);
+    run.reducers.report(names, report);
     names.add("supersteps");
     report.add(new LongWritable(run.superstep));
-    for (Column column : List.of(values.shown, values.own, names, report.shown)) {
+    List<Column> columns =
+        new ArrayList<>(List.of(ids.shown, values.shown, values.own, names, report.shown));
+    columns.addAll(List.of(Counters.report()));
+    columns.addAll(new Changes(run.graph, run.shards).columns());
+    for (Column column : columns) {
       Wire.send('c', column::write);
     }
   }
@@ -118,10 +121,14 @@ public final class Run {
       turns = superstep(pool, turns, sentUnder);
       sentUnder = combiner;
       context.postSuperstep();
-      aggregators.merge(Stream.concat(Stream.of(own), turns.stream())
-          .map(turn -> turn.aggregated)
-          .collect(Collectors.toList()));
-      isActive = turns.stream().anyMatch(turn -> turn.isActive);
+      turns.add(0, own);
+      aggregators.merge(turns.stream().map(turn -> turn.aggregated).collect(Collectors.toList()));
+      reducers.merge(turns);
+      boolean hadRequests = Requests.meet(turns, shards);
+      shards.haveChanged |= hadRequests;
+      isActive = turns.stream().anyMatch(turn -> turn.isActive)
+          || (hadRequests && shards.vertices().stream().anyMatch(vertex -> !vertex.isHalted()));
+      vertices = turns.stream().mapToLong(turn -> turn.vertices).sum();
       edges = turns.stream().mapToLong(turn -> turn.edges).sum();
       superstep++;
       own = Turn.begin(this);
@@ -134,8 +141,10 @@ public final class Run {
       ExecutorService pool, List<Turn> earlier, Class<? extends MessageCombiner> sentUnder)
       throws InterruptedException, ExecutionException {
     List<Future<Turn>> pending = new ArrayList<>();
-    while (pending.size() < shards) {
-      int shard = pending.size();
+    for (int shard : IntStream.range(0, Shards.COUNT).toArray()) {
+      if (shards.of(shard).isEmpty()) {
+        continue;
+      }
       pending.add(pool.submit(() -> {
         Turn turn = Turn.begin(this);
         turn.compute(shard, earlier, sentUnder);

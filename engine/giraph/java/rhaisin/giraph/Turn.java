@@ -2,7 +2,6 @@ package rhaisin.giraph;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,22 +10,27 @@ import org.apache.giraph.combiner.MessageCombiner;
 import org.apache.giraph.graph.Computation;
 import org.apache.giraph.graph.Vertex;
 import org.apache.hadoop.io.Writable;
+import org.apache.hadoop.io.WritableComparable;
 
 /** What one shard of the vertices, or the worker context, does in one superstep. */
 @SuppressWarnings({"rawtypes", "unchecked"})
 public final class Turn {
   private static final ThreadLocal<Turn> CURRENT = new ThreadLocal<>();
 
+  public final Requests requests = new Requests();
+
   final Map<String, Aggregator> aggregated = new HashMap<>();
+  final Map<String, Writable> reduced = new HashMap<>();
   /** By the shard that they go to. */
   final Mailbag[] sent;
   boolean isActive;
+  long vertices;
   long edges;
   private final Run run;
 
   private Turn(Run run) {
     this.run = run;
-    sent = new Mailbag[run.shards];
+    sent = new Mailbag[Shards.COUNT];
   }
 
   /** It is this thread's until the next begins. */
@@ -47,21 +51,41 @@ public final class Turn {
     aggregated.computeIfAbsent(name, run.aggregators::fresh).aggregate(value);
   }
 
-  public void send(Writable id, Writable message) {
-    Integer target = run.places.get(id);
-    if (target == null) {
-      if (Options.CONF.getBoolean("giraph.vertex.resolver.create.on.msgs", true)) {
-        throw new Problem(
-            "a message goes to " + id + ", which is no vertex, and an app cannot add one",
-            "`\"giraph.vertex.resolver.create.on.msgs\": false` drops such messages");
-      }
+  public void reduce(String name, Object value) {
+    reduced.put(name, run.reducers.operation(name).reduce(share(name), value));
+  }
+
+  public void reduceMerge(String name, Writable value) {
+    reduced.put(name, run.reducers.operation(name).reduceMerge(share(name), value));
+  }
+
+  private Writable share(String name) {
+    return reduced.computeIfAbsent(name, key -> run.reducers.operation(key).createInitialValue());
+  }
+
+  public void send(WritableComparable id, Writable message) {
+    Integer place = run.shards.placeOf(id);
+    if (place != null) {
+      post(place, message);
       return;
     }
-    int shard = target / run.shardSize;
+    // The vertex may yet be added by a request.
+    WritableComparable own = Requests.id(id);
+    Writable copy = Values.copy(message);
+    requests.add(Requests.Kind.SEND, shards -> {
+      if (shards.createsOnMessage || shards.find(own) != null) {
+        shards.add(own, null);
+        post(shards.placeOf(own), copy);
+      }
+    });
+  }
+
+  private void post(int place, Writable message) {
+    int shard = place % Shards.COUNT;
     sent[shard] = sent[shard] == null ? new Mailbag() : sent[shard];
     isActive = true;
     try {
-      sent[shard].add(target % run.shardSize, message);
+      sent[shard].add(place / Shards.COUNT, message);
     } catch (IOException failure) {
       throw Problem.of(failure);
     }
@@ -70,14 +94,18 @@ public final class Turn {
   /** `earlier` sent its messages under `combiner`, which may be null. */
   void compute(int shard, List<Turn> earlier, Class<? extends MessageCombiner> combiner)
       throws IOException {
-    int start = shard * run.shardSize;
-    Vertex[] vertices = Arrays.copyOfRange(
-        run.graph.vertices, start, (int) Math.min(start + run.shardSize, run.vertices()));
+    Vertex[] vertices = run.shards.of(shard).toArray(new Vertex[0]);
     List<Writable>[] inboxes = receive(shard, vertices, earlier, combiner);
     Computation computation = Classes.create(run.computation);
     computation.preSuperstep();
     for (int index = 0; index < vertices.length; index++) {
       Vertex vertex = vertices[index];
+      if (!run.shards.isPresent(vertex)) {
+        if (inboxes[index] == null || !run.shards.createsOnMessage) {
+          continue;
+        }
+        run.shards.add(vertex.getId(), null);
+      }
       if (inboxes[index] != null || !vertex.isHalted()) {
         vertex.wakeUp();
         try {
@@ -87,6 +115,7 @@ public final class Turn {
         }
       }
       isActive |= !vertex.isHalted();
+      this.vertices++;
       edges += vertex.getNumEdges();
     }
     computation.postSuperstep();

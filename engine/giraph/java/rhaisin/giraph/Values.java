@@ -6,7 +6,9 @@ import java.io.DataInputStream;
 import java.io.DataOutput;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Base64;
+import java.util.Objects;
 import org.apache.hadoop.io.BooleanWritable;
 import org.apache.hadoop.io.DoubleWritable;
 import org.apache.hadoop.io.FloatWritable;
@@ -102,8 +104,19 @@ final class Values {
     return revive(ownType(row), Base64.getDecoder().decode(own.text(row).split(":", 2)[1]));
   }
 
-  static Writable copy(Writable value) throws IOException {
-    return revive(value.getClass(), bytes(value));
+  /** An app may change an object after it has handed it over. */
+  static <W extends Writable> W copy(W value) {
+    try {
+      @SuppressWarnings("unchecked")
+      W copy = value == null ? null : (W) revive(value.getClass(), bytes(value));
+      return copy;
+    } catch (IOException failure) {
+      throw Problem.of(failure);
+    }
+  }
+
+  static boolean areEqual(Writable a, Writable b) throws IOException {
+    return Objects.equals(a, b) || (a != null && b != null && Arrays.equals(bytes(a), bytes(b)));
   }
 
   private Writable whole(int row, Class<?> type) {

@@ -9,7 +9,6 @@ import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.WritableComparable;
 import org.apache.hadoop.mapreduce.Mapper;
 import rhaisin.giraph.Options;
-import rhaisin.giraph.Problem;
 import rhaisin.giraph.Run;
 import rhaisin.giraph.Turn;
 
@@ -42,19 +41,19 @@ public abstract class AbstractComputation<
   }
 
   @Override public void addVertexRequest(I id, V value) throws IOException {
-    throw Problem.lacking("adding and removing vertices and edges by request");
+    Turn.current().requests.addVertex(id, value);
   }
 
   @Override public void removeVertexRequest(I id) throws IOException {
-    throw Problem.lacking("adding and removing vertices and edges by request");
+    Turn.current().requests.removeVertex(id);
   }
 
   @Override public void addEdgeRequest(I source, Edge<I, E> edge) throws IOException {
-    throw Problem.lacking("adding and removing vertices and edges by request");
+    Turn.current().requests.addEdge(source, edge);
   }
 
   @Override public void removeEdgesRequest(I source, I target) throws IOException {
-    throw Problem.lacking("adding and removing vertices and edges by request");
+    Turn.current().requests.removeEdges(source, target);
   }
 
   @Override public Mapper.Context getContext() { return Options.CONTEXT; }

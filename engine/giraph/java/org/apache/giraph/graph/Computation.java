@@ -6,6 +6,7 @@ import org.apache.giraph.conf.ImmutableClassesGiraphConfigurable;
 import org.apache.giraph.edge.Edge;
 import org.apache.giraph.worker.WorkerAggregatorUsage;
 import org.apache.giraph.worker.WorkerContext;
+import org.apache.giraph.worker.WorkerGlobalCommUsage;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.WritableComparable;
 import org.apache.hadoop.mapreduce.Mapper;
@@ -17,7 +18,9 @@ public interface Computation<
         E extends Writable,
         M1 extends Writable,
         M2 extends Writable>
-    extends ImmutableClassesGiraphConfigurable<I, V, E>, WorkerAggregatorUsage {
+    extends ImmutableClassesGiraphConfigurable<I, V, E>,
+        WorkerAggregatorUsage,
+        WorkerGlobalCommUsage {
   void compute(Vertex<I, V, E> vertex, Iterable<M1> messages) throws IOException;
 
   void preSuperstep();

@@ -5,6 +5,7 @@ import org.apache.giraph.aggregators.AggregatorUsage;
 import org.apache.giraph.combiner.MessageCombiner;
 import org.apache.giraph.conf.DefaultImmutableClassesGiraphConfigurable;
 import org.apache.giraph.graph.Computation;
+import org.apache.giraph.reducers.ReduceOperation;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.Mapper;
 import rhaisin.giraph.Options;
@@ -12,7 +13,7 @@ import rhaisin.giraph.Run;
 
 @SuppressWarnings("rawtypes")
 public abstract class MasterCompute extends DefaultImmutableClassesGiraphConfigurable
-    implements AggregatorUsage, Writable {
+    implements AggregatorUsage, MasterGlobalCommUsage, Writable {
   private boolean isHalted;
 
   public abstract void initialize() throws InstantiationException, IllegalAccessException;
@@ -68,5 +69,23 @@ public abstract class MasterCompute extends DefaultImmutableClassesGiraphConfigu
 
   public final <A extends Writable> void setAggregatedValue(String name, A value) {
     Run.current().aggregators.set(name, value);
+  }
+
+  @Override public final <S, R extends Writable> void registerReducer(
+      String name, ReduceOperation<S, R> operation) {
+    registerReducer(name, operation, operation.createInitialValue());
+  }
+
+  @Override public final <S, R extends Writable> void registerReducer(
+      String name, ReduceOperation<S, R> operation, R initial) {
+    Run.current().reducers.register(name, operation, initial);
+  }
+
+  @Override public final <R extends Writable> R getReduced(String name) {
+    return Run.current().reducers.reduced(name);
+  }
+
+  @Override public final void broadcast(String name, Writable value) {
+    Run.current().reducers.broadcast(name, value);
   }
 }

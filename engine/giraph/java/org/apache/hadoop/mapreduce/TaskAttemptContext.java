@@ -4,4 +4,8 @@ public interface TaskAttemptContext extends JobContext {
   void progress();
 
   void setStatus(String status);
+
+  Counter getCounter(Enum<?> name);
+
+  Counter getCounter(String group, String name);
 }

@@ -1,0 +1,3 @@
+package org.apache.giraph.master;
+
+public interface MasterGlobalCommUsage extends MasterGlobalCommUsageAggregators {}

@@ -1,0 +1,3 @@
+package org.apache.giraph.worker;
+
+public interface WorkerGlobalCommUsage extends WorkerBroadcastUsage, WorkerReduceUsage {}

@@ -1,0 +1,89 @@
+//! Questions about a few vertices, which closures can ask too.
+
+use rhaisin_graph::{Direction, Graph};
+use rhaisin_value::{Abbreviated, Error, Result, Value};
+
+use super::weights::{UNWEIGHTED, lengths};
+use crate::pure::with_handle;
+use crate::registry::Call;
+use crate::{Function, Group, Parameter};
+
+pub(super) const DIRECTION: Parameter = Parameter::new(
+    "direction",
+    "\"out\"",
+    "Which edges are followed: \"out\", \"in\" or \"both\".",
+);
+
+pub(super) fn functions() -> Vec<Function> {
+    let lookup = |name, run| Function::pure(Group::Exploring, name, run);
+    vec![
+        lookup("neighbors", neighbours)
+            .takes(&["id"])
+            .options([DIRECTION])
+            .summary("The ids of a vertex's neighbours, each once and in order.")
+            .example("load_from(#{edges: [[1, 2], [3, 1]]}).neighbors(1, \"both\")", "[2, 3]"),
+        lookup("has_edge", |graph, given| {
+            with_handle(graph, |graph: &Graph| {
+                Ok(graph.has_edge(graph.find_vertex(&given[0])?, graph.find_vertex(&given[1])?).into())
+            })
+        })
+        .takes(&["src", "dst"])
+        .summary("Whether an edge runs from one vertex to another.")
+        .example("load_from(#{edges: [[1, 2]]}).has_edge(2, 1)", "false"),
+        lookup("has_vertex", |graph, given| with_handle(graph, |graph: &Graph| Ok(graph.has_vertex(&given[0]).into())))
+            .takes(&["id"])
+            .summary("Whether there is such a vertex. Elsewhere, one that is not there is an error.")
+            .example("load_from(#{edges: [[1, 2]]}).has_vertex(3)", "false"),
+        lookup("vertex", |graph, given| {
+            with_handle(graph, |graph: &Graph| Ok(graph.vertex_row(graph.find_vertex(&given[0])?).into()))
+        })
+        .takes(&["id"])
+        .summary("A vertex's row.")
+        .example("load_from(#{vertices: [#{id: 1, age: 29}]}).vertex(1).age", "29"),
+        Function::new(Group::Exploring, "shortest_path", |call| {
+            let graph = call.receiver::<Graph>()?;
+            let ends = [vertex(call, &graph, "src")?, vertex(call, &graph, "dst")?];
+            call.result(graph.shortest_path(&call.library.context, ends, lengths(call, &graph)?)?)
+        })
+        .takes(&["src", "dst"])
+        .options([UNWEIGHTED])
+        .summary("The ids along a shortest path, or `()` if there is none.")
+        .example("load_from(#{edges: [[1, 2, 1], [2, 3, 1], [1, 3, 5]]}).shortest_path(1, 3, \"weight\")", "[1, 2, 3]"),
+    ]
+}
+
+fn neighbours(graph: &Value, given: &[Value]) -> Result<Value> {
+    // Compiled code hands on a map of options as it is.
+    let direction = match given.get(1) {
+        Some(Value::Record(options)) if options.len() == 1 => {
+            options.get(DIRECTION.name).or(given.get(1))
+        }
+        other => other,
+    };
+    let direction = direction_named(direction.unwrap_or(&Value::Unit))?;
+    with_handle(graph, |graph: &Graph| {
+        Ok(graph.neighbours(graph.find_vertex(&given[0])?, direction))
+    })
+}
+
+pub(super) fn vertex(call: &Call, graph: &Graph, name: &str) -> Result<usize> {
+    graph.find_vertex(&call.value(name)?)
+}
+
+pub(super) fn direction(call: &Call) -> Result<Direction> {
+    direction_named(&call.value(DIRECTION.name)?)
+}
+
+fn direction_named(given: &Value) -> Result<Direction> {
+    let found = match given {
+        Value::Unit => Direction::NAMED.first(),
+        Value::Str(given) => {
+            Direction::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(given))
+        }
+        _ => None,
+    };
+    found.map(|&(_, direction)| direction).ok_or_else(|| {
+        let given = Abbreviated(given, 60);
+        Error::new(format!("`direction` must be \"out\", \"in\" or \"both\", but is {given}"))
+    })
+}
