@@ -25,7 +25,13 @@ pub(crate) fn apply(
         // Java has each edge from both ends, so each change to one should come twice. The ends
         // number parallel edges differently.
         let spelt = |row: &usize, [a, b]: [&Column; 2]| {
-            format!("{} {} {} {}", kinds[*row].min(0), a.get(*row), b.get(*row), values[0].1.get(*row))
+            format!(
+                "{} {} {} {}",
+                kinds[*row].min(0),
+                a.get(*row),
+                b.get(*row),
+                values[0].1.get(*row)
+            )
         };
         let of_edges = rows.iter().filter(|&&row| !targets.get(row).is_unit());
         let [forth, back] = [[&sources, &targets], [&targets, &sources]].map(|ends| {

@@ -23,6 +23,7 @@ pub(crate) struct Entry {
     pub(crate) tag: u32,
 }
 
+pub(crate) const SHORT: usize = 4;
 /// Few enough that sorting into them stays in the cache.
 const BUCKETS: usize = 512;
 
@@ -118,6 +119,15 @@ impl Adjacency {
         &self.targets[self.span(vertex)]
     }
 
+    /// The [`SHORT`] entries from the start of a list that has no more, and its span. Taking as many
+    /// each time spares a loop whose end could not be predicted.
+    #[inline(always)]
+    pub(crate) fn short(&self, vertex: usize) -> Option<(&[u32; SHORT], Range<usize>)> {
+        let span = self.span(vertex);
+        let entries = self.targets.get(span.start..)?.first_chunk()?;
+        (span.end - span.start <= SHORT).then_some((entries, span))
+    }
+
     /// The places of the entries from one vertex to another.
     pub(crate) fn between(&self, from: usize, to: u32) -> Range<usize> {
         let (start, list) = (self.starts[from] as usize, self.of(from));
@@ -185,6 +195,25 @@ impl<'a> Links<'a> {
     pub(crate) fn of(self, vertex: usize) -> impl Iterator<Item = usize> + Clone + 'a {
         let [first, second] = self.lists(vertex);
         first.iter().chain(second).map(|&neighbour| neighbour as usize)
+    }
+
+    /// Writes the neighbours from `end` on, and gives the new end. What lies beyond that is spoilt.
+    #[inline(always)]
+    pub(crate) fn gather(self, vertex: usize, room: &mut Vec<u32>, mut end: usize) -> usize {
+        for side in [self.forward, self.backward] {
+            let Some(side) = side else { continue };
+            if let Some(((entries, span), place)) =
+                side.short(vertex).zip(room[end..].first_chunk_mut())
+            {
+                (*place, end) = (*entries, end + (span.end - span.start));
+            } else {
+                let list = side.of(vertex);
+                room.resize(room.len().max(end + list.len() + 2 * SHORT), 0);
+                room[end..end + list.len()].copy_from_slice(list);
+                end += list.len();
+            }
+        }
+        end
     }
 
     /// Each neighbour once, in order.
@@ -257,18 +286,6 @@ impl<'a> Links<'a> {
             None => total = self.degree(vertex) as f64,
         }
         total
-    }
-
-    /// Brings the start of each vertex's lists and weights into the cache.
-    pub(crate) fn warm(self, vertices: impl Iterator<Item = usize> + Clone, weights: &Weights) {
-        for (side, weights) in
-            [(self.forward, &weights.forward), (self.backward, &weights.backward)]
-        {
-            let Some(side) = side else { continue };
-            for first in vertices.clone().map(|vertex| side.starts[vertex] as usize) {
-                std::hint::black_box((side.targets.get(first).copied(), weights.get(first)));
-            }
-        }
     }
 
     /// Adds the number of the edge to each neighbour.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 use rhaisin_context::Context;
-use rhaisin_value::Result;
+use rhaisin_value::{Column, Result, Scalar};
 
 /// The vertices in a task that does little for each.
 pub(crate) const STRIDE: usize = 4096;
@@ -52,6 +52,43 @@ pub(crate) fn tabulate<T: Clone + Default + Send>(
         0.0
     })?;
     Ok(items)
+}
+
+/// A column of numbers, some of which may be missing.
+pub(crate) fn column_of<T: Scalar + Send>(
+    context: &Context,
+    count: usize,
+    item_at: impl Fn(usize) -> Option<T> + Sync,
+) -> Result<Column> {
+    let (mut items, mut present) = (vec![T::default(); count], vec![0; count.div_ceil(64)]);
+    let tasks = items.chunks_mut(STRIDE).zip(present.chunks_mut(STRIDE / 64)).enumerate();
+    each_task(context, tasks, |(task, (items, words))| {
+        for ((items, word), first) in
+            items.chunks_mut(64).zip(words).zip((task * STRIDE..).step_by(64))
+        {
+            let mut bits = 0;
+            for (bit, item) in items.iter_mut().enumerate() {
+                let made = item_at(first + bit);
+                bits |= u64::from(made.is_some()) << bit;
+                *item = made.unwrap_or_default();
+            }
+            *word = bits;
+        }
+    })?;
+    Ok(Column::from_masked(items, present))
+}
+
+/// Moves the items that pass a test to the front, and counts them. It does not branch on the test, so
+/// what that fetches waits for memory side by side.
+#[inline(always)]
+pub(crate) fn sift<T: Copy>(items: &mut [T], mut keeps: impl FnMut(T) -> bool) -> usize {
+    let mut count = 0;
+    for index in 0..items.len() {
+        let item = items[index];
+        items[count] = item;
+        count += usize::from(keeps(item));
+    }
+    count
 }
 
 /// A seed for one of many tasks. Generators whose seeds follow each other would give like numbers.

@@ -109,7 +109,11 @@ fn merge(call: &Call, is_directed: bool) -> Result<Dynamic> {
             let closure = Callback::new(call, pointer).compile(call, &["a", "b"])?;
             Ok(Combine::Fold(Combiner::Closure(closure.into())))
         }
-        _ => Err(call.refuse("combine", "\"sum\", another summary, \"first\", \"last\" or a closure", given)),
+        _ => Err(call.refuse(
+            "combine",
+            "\"sum\", another summary, \"first\", \"last\" or a closure",
+            given,
+        )),
     };
     let combines: Vec<(Vec<Text>, Combine)> = match given.as_map_ref() {
         Ok(each) => each

@@ -8,7 +8,7 @@ use rhaisin_value::{Column, Result};
 
 use crate::Graph;
 use crate::adjacency::Links;
-use crate::parallel::{STRIDE, each_task};
+use crate::parallel::{STRIDE, Spare, column_of, each_task, sift};
 
 pub(super) const UNREACHED: u32 = u32::MAX;
 
@@ -16,11 +16,14 @@ pub(super) const UNREACHED: u32 = u32::MAX;
 const EDGE_SHARE: usize = 15;
 /// Turn back when it shrinks below this share of the vertices.
 const VERTEX_SHARE: usize = 18;
+/// The vertices of a frontier by which its work is judged.
+const SAMPLES: usize = 16;
+/// The fewest edges in a task.
+const MIN_TASK: usize = 512;
 
 pub fn bfs(context: &Context, graph: &Graph, source: usize) -> Result<Column> {
     let depths = depths(context, [graph.outward(), graph.inward()], graph.num_vertices(), source)?;
-    let depths = depths.into_iter().map(|depth| (depth != UNREACHED).then_some(i64::from(depth)));
-    Ok(Column::from_options(depths))
+    column_of(context, depths.len(), |v| (depths[v] != UNREACHED).then_some(i64::from(depths[v])))
 }
 
 /// The second links are the reverse of the first.
@@ -33,12 +36,15 @@ pub(super) fn depths(
     let depths: Vec<AtomicU32> = (0..vertices).map(|_| UNREACHED.into()).collect();
     depths[source].store(0, Relaxed);
     let (mut frontier, mut depth, mut edges_left) = (vec![source as u32], 0, ahead.len());
+    let spare = Spare::new();
     while !frontier.is_empty() {
-        let edges: usize = frontier.iter().map(|&v| ahead.degree(v as usize)).sum();
+        let edges = edges_at(ahead, &frontier, |&vertex| vertex);
         if edges <= edges_left.max(vertices) / EDGE_SHARE {
             depth += 1;
-            edges_left -= edges;
-            frontier = push(context, ahead, &frontier, edges, &depths, depth)?;
+            edges_left = edges_left.saturating_sub(edges);
+            let push =
+                |some: &[u32]| spare.with(Vec::new, |room| push(ahead, some, &depths, depth, room));
+            frontier = each_task(context, share_out(context, &frontier, edges), push)?.concat();
             continue;
         }
         let (mut members, mut size) = (vec![0_u64; vertices.div_ceil(64)], frontier.len());
@@ -59,7 +65,7 @@ pub(super) fn depths(
 }
 
 /// The places of a word's set bits.
-fn ones(mut word: u64, first: u32) -> impl Iterator<Item = u32> {
+pub(super) fn ones(mut word: u64, first: u32) -> impl Iterator<Item = u32> {
     std::iter::from_fn(move || {
         let place = (word != 0).then(|| first + word.trailing_zeros());
         word &= word.wrapping_sub(1);
@@ -67,30 +73,46 @@ fn ones(mut word: u64, first: u32) -> impl Iterator<Item = u32> {
     })
 }
 
-/// Cuts a frontier into tasks that are worth a thread's while.
-pub(super) fn share_out<T>(frontier: &[T], edges: usize) -> std::slice::Chunks<'_, T> {
-    frontier.chunks(frontier.len().div_ceil(1 + edges / (2 * STRIDE)).max(1))
+/// Cuts a frontier into tasks that are worth a thread's while. On a road network it stays short for
+/// thousands of steps, and then each thread keeps a side of it in its own cache.
+pub(super) fn share_out<'a, T>(
+    context: &Context,
+    frontier: &'a [T],
+    edges: usize,
+) -> std::slice::Chunks<'a, T> {
+    let tasks = (edges / MIN_TASK).min(context.threads()).max(1 + edges / (4 * STRIDE));
+    frontier.chunks(frontier.len().div_ceil(tasks).max(1))
 }
 
+/// About how many edges a frontier has, from a sample if it is long.
+pub(super) fn edges_at<T>(links: Links, frontier: &[T], vertex: impl Fn(&T) -> u32) -> usize {
+    let step = frontier.len().div_ceil(SAMPLES).max(1);
+    frontier.iter().step_by(step).map(|item| step * links.degree(vertex(item) as usize)).sum()
+}
+
+/// Two threads may both find a vertex. It gets the same depth from each, and is merely visited twice.
 fn push(
-    context: &Context,
     links: Links,
     frontier: &[u32],
-    edges: usize,
     depths: &[AtomicU32],
     depth: u32,
-) -> Result<Vec<u32>> {
-    let claim = |&v: &usize| {
-        depths[v].load(Relaxed) == UNREACHED && depths[v].swap(depth, Relaxed) == UNREACHED
-    };
-    let found = each_task(context, share_out(frontier, edges), |some| {
-        let mut found = Vec::new();
-        for &vertex in some {
-            links.of(vertex as usize).filter(claim).for_each(|v| found.push(v as u32));
+    room: &mut Vec<u32>,
+) -> Vec<u32> {
+    let (mut found, mut end) = (Vec::with_capacity(frontier.len() + frontier.len() / 4), 0);
+    for (place, &vertex) in frontier.iter().enumerate() {
+        end = links.gather(vertex as usize, room, end);
+        if end >= STRIDE || place + 1 == frontier.len() {
+            let is_new = |next: u32| depths[next as usize].load(Relaxed) == UNREACHED;
+            let hopeful = sift(&mut room[..std::mem::take(&mut end)], is_new);
+            let claimed = sift(&mut room[..hopeful], |next| {
+                let is_new = is_new(next);
+                depths[next as usize].store(depth, Relaxed);
+                is_new
+            });
+            found.extend_from_slice(&room[..claimed]);
         }
-        found
-    });
-    Ok(found?.concat())
+    }
+    found
 }
 
 fn pull(
@@ -108,7 +130,8 @@ fn pull(
             let is_left = |(bit, depth): (usize, &AtomicU32)| {
                 u64::from(depth.load(Relaxed) == UNREACHED) << bit
             };
-            for bit in ones(depths.iter().enumerate().map(is_left).sum(), 0) {
+            let left = depths.iter().enumerate().map(is_left).sum();
+            for bit in ones(left, 0) {
                 if links.any(first + bit as usize, |v| members[v / 64] >> (v % 64) & 1 == 1) {
                     depths[bit as usize].store(depth, Relaxed);
                     *word |= 1 << bit;

@@ -34,7 +34,7 @@ pub fn core_number(context: &Context, graph: &Graph) -> Result<Column> {
                 }
                 next
             };
-            peeled = each_task(context, share_out(&peeled, edges), peel)?.concat();
+            peeled = each_task(context, share_out(context, &peeled, edges), peel)?.concat();
         }
         remaining.retain(|&vertex| left[vertex].load(Relaxed) > core);
     }

@@ -4,8 +4,8 @@
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Result, counted};
 
-use super::matrix::Matrix;
-use crate::parallel::{each_range, each_task, tabulate, update};
+use super::matrix::{Matrix, Outcome};
+use crate::parallel::{each_range, tabulate, update};
 use crate::{Graph, Weights};
 
 /// When an iteration ends.
@@ -61,20 +61,24 @@ pub fn pagerank(
 ) -> Result<(Column, f64)> {
     let (outward, inward, count) = (graph.outward(), graph.inward(), graph.num_vertices());
     let totals = tabulate(context, count, |vertex| outward.strength(vertex, weights))?;
-    let ends =
-        each_range(context, count, |some| Vec::from_iter(some.filter(|&v| totals[v] == 0.0)))?;
     let even = 1.0 / count as f64;
     let jump = |vertex: usize| jumps.map_or(even, |jumps| jumps[vertex]);
     let (mut ranks, mut change) = (tabulate(context, count, jump)?, 0.0);
+    let at_ends = each_range(context, count, |some| {
+        some.filter(|&v| totals[v] == 0.0).map(jump).sum::<f64>()
+    })?;
+    let mut stranded = at_ends.iter().sum::<f64>();
     let mut matrix = Matrix::new(context, [inward, outward], count, weights)?;
+    matrix.load(context, |vertex| share_of(ranks[vertex], totals[vertex]))?;
     let has_converged = convergence.run(context, count, || {
-        let stranded = each_task(context, ends.iter().filter(|ends| !ends.is_empty()), |ends| {
-            ends.iter().map(|&vertex| ranks[vertex]).sum::<f64>()
-        })?;
-        let jumping = 1.0 - damping + damping * stranded.iter().sum::<f64>();
-        matrix.load(context, |vertex| share_of(ranks[vertex], totals[vertex]))?;
-        change = matrix.multiply(context, &mut ranks, |vertex, rank, sum| {
-            replace(rank, jumping * jump(vertex) + damping * sum)
+        let jumping = 1.0 - damping + damping * stranded;
+        [change, stranded] = matrix.multiply(context, &mut ranks, |vertex, rank, sum| {
+            let (change, total) =
+                (replace(rank, jumping * jump(vertex) + damping * sum), totals[vertex]);
+            Outcome {
+                next: share_of(*rank, total),
+                terms: [change, if total == 0.0 { *rank } else { 0.0 }],
+            }
         })?;
         Ok(change)
     })?;
@@ -96,9 +100,9 @@ pub fn hits(
     let mut outward = Matrix::new(context, [graph.outward(), graph.inward()], count, weights)?;
     let mut step = |matrix: &mut Matrix, from: &[f64], scores: &mut [f64]| {
         matrix.load(context, |vertex| from[vertex])?;
-        let total = matrix.multiply(context, &mut sums, |_, kept, sum| {
+        let [total, _] = matrix.multiply(context, &mut sums, |_, kept, sum| {
             *kept = sum;
-            sum
+            Outcome { next: 0.0, terms: [sum, 0.0] }
         })?;
         update(context, scores, |v, score| replace(score, share_of(sums[v], total)))
     };
@@ -123,9 +127,9 @@ pub fn eigenvector_centrality(
     let has_converged = convergence.run(context, count, || {
         matrix.load(context, |vertex| scores[vertex])?;
         // A vertex counts itself too, or the scores of a bipartite graph would swing for ever.
-        let squares = matrix.multiply(context, &mut sums, |vertex, kept, sum| {
+        let [squares, _] = matrix.multiply(context, &mut sums, |vertex, kept, sum| {
             *kept = scores[vertex] + sum;
-            *kept * *kept
+            Outcome { next: 0.0, terms: [*kept * *kept, 0.0] }
         })?;
         update(context, &mut scores, |v, score| replace(score, share_of(sums[v], squares.sqrt())))
     })?;
@@ -149,8 +153,11 @@ pub fn katz_centrality(
     let mut matrix = Matrix::new(context, [graph.inward(), graph.outward()], count, weights)?;
     let mut scores = vec![0.0; count];
     let has_converged = convergence.run(context, count, || {
-        matrix.load(context, |vertex| scores[vertex])?;
-        matrix.multiply(context, &mut scores, |_, score, sum| replace(score, alpha * sum + beta))
+        let [change, _] = matrix.multiply(context, &mut scores, |_, score, sum| {
+            let change = replace(score, alpha * sum + beta);
+            Outcome { next: *score, terms: [change, 0.0] }
+        })?;
+        Ok(change)
     })?;
     if !has_converged {
         return Err(Error::new(convergence.shortfall()).with_help(

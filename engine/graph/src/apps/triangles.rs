@@ -9,8 +9,8 @@ use rhaisin_value::{Column, Result};
 
 use super::simple::{degrees, each_neighbour};
 use crate::Graph;
-use crate::adjacency::{Adjacency, Entry};
-use crate::parallel::{STRIDE, Spare, each_range, each_task, ranges, tabulate};
+use crate::adjacency::{Adjacency, Entry, SHORT};
+use crate::parallel::{STRIDE, Spare, each_range, each_task, ranges, sift, tabulate};
 
 /// The vertices in a task. Those of high degree are neighbours in the order, and take long.
 const SEARCHED: usize = 64;
@@ -110,24 +110,44 @@ fn credit_by_pairs(
         let ways = links.lists(from as usize).map(|list| u64::from(list.contains(&to)));
         if is_directed { ways[0] + ways[1] } else { 2 * (ways[0] | ways[1]) }
     };
+    // Few pairs close a triangle, so no branch hangs on a pair until one may.
+    let may_close = |[_, b, c]: [u32; 3]| {
+        let has = |side: &Adjacency| match side.short(b as usize) {
+            Some((entries, _)) => entries.iter().fold(false, |has, &other| has | (other == c)),
+            None => side.of(b as usize).contains(&c),
+        };
+        has(&graph.edges.forward) | has(&graph.edges.backward)
+    };
     each_range(context, totals.len(), |some| {
-        let mut later = [0; LOW_DEGREE];
+        let (mut room, mut pairs, mut end) = (vec![0; 4 * LOW_DEGREE], vec![[0; 3]; STRIDE + 1], 0);
         for a in some.map(|vertex| vertex as u32) {
+            let degree = links.gather(a as usize, &mut room, 0);
             let mut count = 0;
-            for list in links.lists(a as usize) {
-                for &other in list {
-                    later[count] = other;
-                    count += usize::from(other > a && !later[..count].contains(&other));
-                }
+            for place in 0..degree.max(SHORT) {
+                let other = room[place];
+                room[count] = other;
+                count += usize::from((other > a) & (place < degree));
             }
-            for (place, &b) in later[..count].iter().enumerate() {
-                for &c in &later[..place] {
-                    let opposite @ 1.. = directions(b, c) else { continue };
-                    let shares = shares([opposite, directions(a, c), directions(a, b)]);
-                    for (corner, share) in [a, b, c].into_iter().zip(shares) {
-                        totals[corner as usize].fetch_add(share, Relaxed);
-                    }
-                }
+            if count <= 2 {
+                pairs[end] = [a, room[0], room[1]];
+                end += usize::from((count == 2) & (room[0] != room[1]));
+                continue;
+            }
+            room[..count].sort_unstable();
+            let distinct = |end: usize| room[..end].chunk_by(PartialEq::eq).map(|same| same[0]);
+            for (b, c) in distinct(count)
+                .flat_map(|b| distinct(count).take_while(move |&c| c < b).map(move |c| (b, c)))
+            {
+                pairs.push([0; 3]);
+                (pairs[end], end) = ([a, b, c], end + 1);
+            }
+        }
+        let hopeful = sift(&mut pairs[..end], may_close);
+        for &[a, b, c] in &pairs[..hopeful] {
+            let opposite @ 1.. = directions(b, c) else { continue };
+            let shares = shares([opposite, directions(a, c), directions(a, b)]);
+            for (corner, share) in [a, b, c].into_iter().zip(shares) {
+                totals[corner as usize].fetch_add(share, Relaxed);
             }
         }
     })?;

@@ -2,8 +2,10 @@
 //! as lists within columns. That code has no handles, so it lists what each vertex would do, and this
 //! replays it.
 
+use std::ops::Range;
+
 use rhaisin_closure::{Closure, Items, Member, Method};
-use rhaisin_value::{Column, Error, Result, Shape, Value};
+use rhaisin_value::{Column, Shape, Value};
 
 use super::Vertex;
 use crate::VALUE;
@@ -60,22 +62,49 @@ impl Vertex {
         })
     }
 
-    /// Does one of the acts that native code has listed.
-    #[inline]
-    pub(super) fn replay(&self, acts: &Items, act: usize) -> Result<()> {
-        let Some([methods, subjects, objects]) = acts.items.as_items() else { return Ok(()) };
-        match methods.as_ints().map(|methods| methods[act]) {
-            Some(0) => self.set_value(&objects.get(act)),
-            Some(1) => {
-                self.vote_to_halt();
-                Ok(())
+    /// Does the acts that native code has listed for one of its rows after another, and tells `end` of
+    /// each row with its new value, if it has one. It stops at a row that fails, and gives that.
+    pub(super) fn replay(
+        &self,
+        acts: &Items,
+        rows: Range<usize>,
+        vertices: &[u32],
+        mut end: impl FnMut(usize, Option<Value>, bool),
+    ) -> Option<usize> {
+        let (methods, subjects, objects) = match acts.items.as_items() {
+            Some([methods, subjects, objects]) => {
+                (methods.as_ints().unwrap_or_default(), subjects, objects)
             }
-            Some(2) => self.send(&subjects.get(act), &objects.get(act)),
-            Some(3) => self.send_to_all(&objects.get(act)),
-            _ => match subjects.get(act) {
-                Value::Str(name) => self.aggregate(&name, &objects.get(act)),
-                _ => Err(Error::new("an aggregator's name is a string")),
-            },
+            _ => (&[][..], &acts.items, &acts.items),
+        };
+        let (graph, visit, floats) = (self.graph(), &mut *self.visit(), objects.as_floats());
+        let object =
+            |act: usize| floats.map_or_else(|| objects.get(act), |floats| floats[act].into());
+        let mut act = acts.sources.partition_point(|&row| (row as usize) < rows.start);
+        for row in rows {
+            visit.go_to(vertices[row] as usize);
+            let mut has_value = false;
+            while acts.sources.get(act) == Some(&(row as u32)) {
+                has_value |= methods[act] == 0;
+                visit.is_halted |= methods[act] == 1;
+                let outcome = match methods[act] {
+                    0 => visit.set_value(object(act)),
+                    1 => Ok(()),
+                    2 => visit.send(graph, &subjects.get(act), object(act)),
+                    3 => visit.send_to_all(graph, object(act)),
+                    _ if let Value::Str(name) = subjects.get(act) => {
+                        visit.aggregate(self.control(), &name, object(act))
+                    }
+                    _ => return Some(row),
+                };
+                if outcome.is_err() {
+                    return Some(row);
+                }
+                act += 1;
+            }
+            visit.commit();
+            end(row, has_value.then(|| visit.value.take()), visit.is_halted);
         }
+        None
     }
 }

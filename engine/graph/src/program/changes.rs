@@ -33,6 +33,7 @@ pub(super) fn apply(
             old.outward().of(sender as usize).map(move |reader| (reader as u32, message.clone()))
         };
         sent.letters.splice(..0, sent.circulars.drain(..).flat_map(copies));
+        sent.circular_edges = 0;
         let readers = sent.letters.iter().map(|&(reader, _)| reader as usize);
         let gone = readers.filter(|reader| removed.contains(reader));
         let gone = gone.map(|v| {

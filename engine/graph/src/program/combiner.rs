@@ -55,12 +55,16 @@ impl Operation {
         Summary::named(Self::NAMES[self as usize])
     }
 
-    fn totals(self, values: &Column, groups: &Groups) -> Vec<Option<Value>> {
+    fn totals(self, values: &Column, groups: &Groups) -> Column {
         let are_numbers = values.as_ints().is_some() || values.as_floats().is_some();
-        let Some(summary) = self.summary().filter(|_| are_numbers) else { return Vec::new() };
+        let Some(summary) = self.summary().filter(|_| are_numbers) else {
+            return Column::default();
+        };
         let (in_order, ends) = (values.take(groups.order()), groups.starts().windows(2));
-        ends.map(|ends| summary.of_rows(&in_order, ends[0] as usize..ends[1] as usize).ok())
-            .collect()
+        ends.map(|ends| {
+            summary.of_rows(&in_order, ends[0] as usize..ends[1] as usize).unwrap_or_default()
+        })
+        .collect()
     }
 
     #[cold]
@@ -96,20 +100,20 @@ pub(crate) enum Folder<'a> {
 }
 
 impl Folder<'_> {
-    /// The totals of those groups that can be folded quickly. The others are left for [`Self::of`].
-    pub(crate) fn totals(&mut self, values: &Column, groups: &Groups) -> Vec<Option<Value>> {
+    /// The totals of those groups that can be folded quickly. The others are `()` or missing, for [`Self::of`].
+    pub(crate) fn totals(&mut self, values: &Column, groups: &Groups) -> Column {
         let runner = match self {
             Self::Named(operation) => return operation.totals(values, groups),
             Self::Closure(runner) => runner,
         };
-        let (mut totals, mut wanted) = (Vec::with_capacity(groups.len()), 0..groups.len());
+        let (mut parts, mut wanted) = (Vec::new(), 0..groups.len());
         while let Some(step) = runner.totals(values, groups, &mut wanted) {
-            match step {
-                Step::Done(done) => totals.extend(done.iter().map(Some)),
-                Step::Left(left) => totals.resize(left.end, None),
-            }
+            parts.push(match step {
+                Step::Done(done) => done,
+                Step::Left(left) => Column::nulls(left.len()),
+            });
         }
-        totals
+        Column::concat(&parts)
     }
 
     /// Passes over `()`.

@@ -1,9 +1,12 @@
 //! The messages of one superstep, on their way to the next.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
+use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Groups, Result, Value};
 
+use crate::parallel::each_task;
 use crate::{Graph, Request};
 
 /// A vertex and a message.
@@ -16,6 +19,8 @@ pub(super) struct Sent {
     pub(super) letters: Vec<Letter>,
     /// For all the neighbours of their senders. A sender has at most one.
     pub(super) circulars: Vec<Letter>,
+    /// The edges that those run along.
+    pub(super) circular_edges: usize,
     /// The letters for vertices that the graph lacks, with their names.
     pub(super) strays: Vec<(Value, Value)>,
     /// Each with the value of the vertex that it adds, or `()`.
@@ -44,6 +49,8 @@ pub(super) struct Mail {
     have_all_sent: bool,
     /// For each shard, vertices with the numbers of their letters.
     boxes: Vec<Vec<(u32, u32)>>,
+    /// What each shard gets whenever all have sent a circular and none a letter.
+    complete: Vec<OnceLock<Arc<Inbox>>>,
 }
 
 /// The mail for one shard.
@@ -57,56 +64,65 @@ pub(super) struct Inbox {
 impl Mail {
     pub(super) fn new(graph: &Graph, shard_size: usize, is_by_field: bool) -> Self {
         let boxes = vec![Vec::new(); graph.num_vertices().div_ceil(shard_size)];
-        let (messages, has_sent) = Default::default();
-        Self {
-            graph: graph.clone(),
-            shard_size,
-            is_by_field,
-            messages,
-            has_sent,
-            have_all_sent: false,
-            boxes,
-        }
+        let (graph, complete) = (graph.clone(), vec![OnceLock::new(); boxes.len()]);
+        let (messages, has_sent, have_all_sent) = Default::default();
+        Self { graph, shard_size, is_by_field, messages, has_sent, have_all_sent, boxes, complete }
     }
 
     /// Replaces the mail with what the shards, in their order, have sent.
-    pub(super) fn post(&mut self, mut sent: Vec<Sent>) -> Result<()> {
+    pub(super) fn post(&mut self, context: &Context, mut sent: Vec<Sent>) -> Result<()> {
         let graph = self.graph.clone();
         let (outward, count) = (graph.outward(), graph.num_vertices());
         self.boxes.iter_mut().for_each(Vec::clear);
         self.has_sent.clear();
-        let circulars = || sent.iter().flat_map(|sent| &sent.circulars);
-        let edges: usize = circulars().map(|&(sender, _)| outward.degree(sender as usize)).sum();
+        let edges = sent.iter().map(|sent| sent.circular_edges).sum::<usize>();
         let total = count + sent.iter().map(|s| s.letters.len() + s.circulars.len()).sum::<usize>();
         if edges + total > u32::MAX as usize {
             return Err(Error::new("a superstep has sent more than 4 billion messages"));
         }
-        let mut messages = Vec::new();
-        if let Some((_, any)) =
-            circulars().next().filter(|_| edges > outward.len().max(count) / DENSE_SHARE)
-        {
-            // Where none is sent, one that is never read keeps the column of one type.
-            messages.resize(count, any.clone());
-            self.has_sent.resize(count, false);
+        let (mut parts, mut messages) = (Vec::new(), Vec::new());
+        if edges > outward.len().max(count) / DENSE_SHARE {
             self.have_all_sent = edges == outward.len();
+            parts = self.lay_out(context, &mut sent)?;
         }
+        let first = self.has_sent.len();
         for (sender, message) in sent.iter_mut().flat_map(|sent| sent.circulars.drain(..)) {
-            if let Some(has_sent) = self.has_sent.get_mut(sender as usize) {
-                (*has_sent, messages[sender as usize]) = (true, message);
-            } else {
-                outward.of(sender as usize).for_each(|v| self.deliver(v, messages.len()));
-                messages.push(message);
-            }
-        }
-        for (reader, message) in sent.into_iter().flat_map(|sent| sent.letters) {
-            self.deliver(reader as usize, messages.len());
+            outward.of(sender as usize).for_each(|v| self.deliver(v, first + messages.len()));
             messages.push(message);
         }
-        self.messages = match messages.first() {
-            Some(Value::Record(_)) if !self.is_by_field => Column::from_values(messages),
-            _ => messages.into_iter().collect(),
-        };
+        for (reader, message) in sent.into_iter().flat_map(|sent| sent.letters) {
+            self.deliver(reader as usize, first + messages.len());
+            messages.push(message);
+        }
+        parts.extend((!messages.is_empty()).then(|| column_of(messages, self.is_by_field)));
+        self.messages = Column::concat(&parts);
         Ok(())
+    }
+
+    /// Takes the circulars, and gives a message for each vertex, by shard.
+    fn lay_out(&mut self, context: &Context, sent: &mut [Sent]) -> Result<Vec<Column>> {
+        let (size, is_by_field) = (self.shard_size, self.is_by_field);
+        let mut by_shard = vec![Vec::new(); self.boxes.len()];
+        for circulars in sent.iter_mut().map(|sent| std::mem::take(&mut sent.circulars)) {
+            if let Some(&(sender, _)) = circulars.first() {
+                by_shard[sender as usize / size] = circulars;
+            }
+        }
+        // Where none is sent, one that is never read keeps the column of one type.
+        let any = by_shard.iter().flatten().next().map(|(_, any)| any.clone()).unwrap_or_default();
+        self.has_sent.resize(self.graph.num_vertices(), false);
+        let tasks = self.has_sent.chunks_mut(size).zip(by_shard).enumerate();
+        each_task(context, tasks, |(shard, (has_sent, circulars))| {
+            let mut messages = Vec::with_capacity(has_sent.len());
+            for (sender, message) in circulars {
+                let place = sender as usize - shard * size;
+                messages.resize_with(place, || any.clone());
+                messages.push(message);
+                has_sent[place] = true;
+            }
+            messages.resize(has_sent.len(), any.clone());
+            column_of(messages, is_by_field)
+        })
     }
 
     #[inline]
@@ -122,7 +138,15 @@ impl Mail {
         &self.messages
     }
 
-    pub(super) fn inbox(&self, shard: usize, vertices: Range<usize>) -> Inbox {
+    pub(super) fn inbox(&self, shard: usize, vertices: Range<usize>) -> Arc<Inbox> {
+        let sort = || self.sort(shard, vertices).into();
+        match !self.has_sent.is_empty() && self.have_all_sent && self.boxes[shard].is_empty() {
+            true => self.complete[shard].get_or_init(sort).clone(),
+            false => sort(),
+        }
+    }
+
+    fn sort(&self, shard: usize, vertices: Range<usize>) -> Inbox {
         let mut letters = self.boxes[shard].clone();
         letters.sort_by_key(|&(reader, _)| reader);
         let mut candidates: Vec<usize> = match self.has_sent.is_empty() {
@@ -159,5 +183,12 @@ impl Mail {
                 false => messages.extend(senders.iter().filter(|&&v| self.has_sent[v as usize])),
             }
         }
+    }
+}
+
+fn column_of(messages: Vec<Value>, is_by_field: bool) -> Column {
+    match messages.first() {
+        Some(Value::Record(_)) if !is_by_field => Column::from_values(messages),
+        _ => messages.into_iter().collect(),
     }
 }

@@ -9,6 +9,7 @@ mod combiner;
 mod mail;
 mod shard;
 mod vertex;
+mod visit;
 
 use std::sync::Arc;
 
@@ -141,7 +142,7 @@ impl Program<'_> {
                     changes::apply(context, &graph, &mut shards, &mut sent, self.creates_vertices)?;
                 (world, mail) = prepare(&graph)?;
             }
-            mail.post(sent)?;
+            mail.post(context, sent)?;
             control.superstep += 1;
         }
         let supersteps = std::iter::once(("supersteps".into(), control.superstep.into()));

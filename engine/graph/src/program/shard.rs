@@ -11,6 +11,7 @@ use super::batch::{METHODS, keeps_to_itself};
 use super::combiner::Folder;
 use super::mail::{Inbox, Mail, Sent};
 use super::vertex::{Vertex, World};
+use super::visit::Visit;
 use super::{Combiner, Control, Program};
 
 pub(super) struct Shard {
@@ -49,9 +50,9 @@ struct Round<'s> {
     vertices: Vec<u32>,
     /// Each one's group of messages.
     mail: Vec<Option<usize>>,
-    groups: Groups,
-    /// What the combiner has made of some of the groups.
-    totals: Vec<Option<Value>>,
+    groups: &'s Groups,
+    /// What the combiner has made of the first groups, with `()` for any that it has left.
+    totals: Column,
 }
 
 impl Round<'_> {
@@ -116,16 +117,19 @@ impl<'a> Worker<'a> {
         let is_first = self.vertex.control().superstep == 0;
         let init = self.program.init.as_ref().filter(|_| is_first || !shard.fresh.is_empty());
         self.init = init.map(|init| self.init.take().unwrap_or_else(|| init.runner()));
-        let Inbox { readers, groups } = self.mail.inbox(index, shard.vertices.clone());
+        let Inbox { readers, groups } = &*self.mail.inbox(index, shard.vertices.clone());
         let totals = self
             .combine
             .as_mut()
-            .map_or_else(Vec::new, |combine| combine.totals(self.mail.messages(), &groups));
+            .map_or_else(Column::default, |combine| combine.totals(self.mail.messages(), groups));
         let mut vertices = std::mem::take(&mut shard.awake);
-        vertices.extend(readers.iter().map(|&reader| reader as u32));
-        vertices.sort();
-        vertices.dedup();
-        let mut readers = readers.into_iter().enumerate().peekable();
+        if vertices.len() < shard.vertices.len() {
+            vertices.extend(readers.iter().map(|&reader| reader as u32));
+            vertices.sort();
+            vertices.dedup();
+        }
+        shard.awake.reserve(vertices.len());
+        let mut readers = readers.iter().copied().enumerate().peekable();
         let mut group_of = |&vertex: &u32| {
             readers.next_if(|&(_, reader)| reader == vertex as usize).map(|(group, _)| group)
         };
@@ -160,7 +164,7 @@ impl<'a> Worker<'a> {
             }
         }
         round.shard.fresh.clear();
-        let (sent, contributions) = self.vertex.take_effects();
+        let Visit { sent, contributions, .. } = std::mem::take(&mut *self.vertex.visit());
         let total = |(index, folder): (usize, &mut Folder)| {
             folder.of_given(
                 contributions.iter().filter(|(to, _)| *to == index).map(|(_, value)| value),
@@ -193,7 +197,7 @@ impl<'a> Worker<'a> {
             slot.clone_from(&self.handle);
         });
         let first = first.map_err(|error| self.blame(error, vertex))?;
-        let (assigned, _) = self.vertex.end();
+        let (assigned, _) = self.vertex.visit().end();
         *round.value(place) = if first.is_unit() { assigned } else { first };
         check_value(round.value(place)).map(drop).map_err(|error| self.blame(error, vertex))
     }
@@ -216,7 +220,7 @@ impl<'a> Worker<'a> {
             *second = messages.clone().into();
         });
         result.map_err(|error| self.blame(error, vertex))?;
-        round.commit(place, self.vertex.end());
+        round.commit(place, self.vertex.visit().end());
         Ok(())
     }
 
@@ -232,8 +236,11 @@ impl<'a> Worker<'a> {
     /// A vertex's messages, combined.
     #[inline]
     fn total(&mut self, round: &Round, group: usize) -> Result<Value> {
-        if let Some(Some(total)) = round.totals.get(group) {
-            return Ok(total.copy());
+        if let Some(total) = (group < round.totals.len())
+            .then(|| round.totals.get(group))
+            .filter(|total| !total.is_unit())
+        {
+            return Ok(total);
         }
         let messages: Vec<Value> = self.messages(round, group).collect();
         self.combine
@@ -251,9 +258,16 @@ impl<'a> Worker<'a> {
         }
         let mail = round.mail.iter();
         let messages = if combine.is_some() {
-            // An error is left for its vertex's turn.
-            let totals = (0..round.groups.len()).map(|group| self.total(round, group).ok());
-            Column::from_lists(mail.map(|group| group.iter().len()), totals.collect::<Option<_>>()?)
+            let totals = match round.totals.len() == round.groups.len()
+                && round.totals.presence().is_none()
+            {
+                true => round.totals.clone(),
+                // An error is left for its vertex's turn.
+                false => (0..round.groups.len())
+                    .map(|group| self.total(round, group).ok())
+                    .collect::<Option<_>>()?,
+            };
+            Column::from_lists(mail.map(|group| group.iter().len()), totals)
         } else {
             let lengths =
                 mail.map(|group| group.map_or(0, |group| round.groups.members(group).len()));
@@ -280,18 +294,23 @@ impl<'a> Worker<'a> {
 
     fn replay(&mut self, round: &mut Round, acts: &Items) -> Result<()> {
         self.context.interrupt().check()?;
-        let mut end = 0;
-        for place in acts.rows.clone() {
-            let start = end;
-            end += acts.sources[start..].iter().take_while(|&&row| row as usize == place).count();
-            self.vertex.begin(round.vertices[place] as usize, round.value(place));
-            match (start..end).try_for_each(|act| self.vertex.replay(acts, act)) {
-                Ok(()) => round.commit(place, self.vertex.end()),
-                // The closure may catch the error, and otherwise must say where it arose.
-                Err(_) => self.compute(round, place)?,
-            }
+        let mut rows = acts.rows.clone();
+        loop {
+            let Round { shard, vertices, .. } = round;
+            let end = |place: usize, value: Option<Value>, is_halted: bool| {
+                let own = &mut shard.values[vertices[place] as usize - shard.vertices.start];
+                value.into_iter().for_each(|value| *own = value);
+                if !is_halted {
+                    shard.awake.push(vertices[place]);
+                }
+            };
+            let Some(failed) = self.vertex.replay(acts, rows.clone(), vertices, end) else {
+                return Ok(());
+            };
+            // The closure may catch the error, and otherwise must say where it arose.
+            self.compute(round, failed)?;
+            rows.start = failed + 1;
         }
-        Ok(())
     }
 
     #[cold]

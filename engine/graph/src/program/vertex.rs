@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Record, Result, Shape, Text, Value, check_value};
 
 use super::Control;
-use super::mail::Sent;
+use super::visit::Visit;
 use crate::adjacency::Links;
 use crate::{Graph, Request, VALUE, WEIGHT};
 
@@ -54,48 +54,21 @@ struct Place {
     visit: Mutex<Visit>,
 }
 
-#[derive(Default)]
-struct Visit {
-    value: Value,
-    is_halted: bool,
-    circular: Option<Value>,
-    sent: Sent,
-    contributions: Vec<(usize, Value)>,
-    /// How many letters, contributions, strays and requests belong to visits that have ended.
-    committed: [usize; 4],
-}
-
 impl Vertex {
     pub(super) fn new(world: Arc<World>, control: Control) -> Self {
         let shapes = [["target", VALUE], ["source", VALUE]].map(Shape::from_iter);
         Self(Arc::new(Place { world, control, shapes, vertex: 0.into(), visit: Mutex::default() }))
     }
 
-    /// Forgets what a visit that has not ended did.
+    /// The state of the visit, for several acts at the price of one lock.
+    #[inline]
+    pub(super) fn visit(&self) -> MutexGuard<'_, Visit> {
+        self.0.visit.lock()
+    }
+
     pub(super) fn begin(&self, vertex: usize, value: &Value) {
-        let visit = &mut *self.0.visit.lock();
         self.0.vertex.store(vertex, Relaxed);
-        (visit.value, visit.is_halted, visit.circular) = (value.copy(), false, None);
-        visit.sent.letters.truncate(visit.committed[0]);
-        visit.contributions.truncate(visit.committed[1]);
-        visit.sent.strays.truncate(visit.committed[2]);
-        visit.sent.requests.truncate(visit.committed[3]);
-    }
-
-    /// The vertex's value, and whether it has voted to halt.
-    pub(super) fn end(&self) -> (Value, bool) {
-        let visit = &mut *self.0.visit.lock();
-        if let Some(message) = visit.circular.take() {
-            visit.sent.circulars.push((self.number() as u32, message));
-        }
-        let Sent { letters, strays, requests, .. } = &visit.sent;
-        visit.committed = [letters.len(), visit.contributions.len(), strays.len(), requests.len()];
-        (visit.value.take(), visit.is_halted)
-    }
-
-    pub(super) fn take_effects(&self) -> (Sent, Vec<(usize, Value)>) {
-        let visit = std::mem::take(&mut *self.0.visit.lock());
-        (visit.sent, visit.contributions)
+        self.visit().begin(vertex, value);
     }
 
     pub(super) fn name_of(&self, vertex: usize) -> Value {
@@ -152,11 +125,11 @@ impl Vertex {
     }
 
     pub fn value(&self) -> Value {
-        self.0.visit.lock().value.copy()
+        self.visit().value.copy()
     }
 
     pub fn set_value(&self, value: &Value) -> Result<()> {
-        check_value(value).map(|_| self.0.visit.lock().value = value.copy())
+        self.visit().set_value(value.copy())
     }
 
     pub fn degree(&self, is_inward: bool) -> usize {
@@ -213,15 +186,7 @@ impl Vertex {
     }
 
     pub fn send(&self, target: &Value, message: &Value) -> Result<()> {
-        let (found, ()) = (self.graph().find_vertex_if_any(target)?, check_message(message)?);
-        let sent = &mut self.0.visit.lock().sent;
-        match found {
-            Some(target) => sent.letters.push((target as u32, message.copy())),
-            None => sent
-                .strays
-                .push((self.graph().label_and_id(target).map(|_| target.clone())?, message.copy())),
-        }
-        Ok(())
+        self.visit().send(self.graph(), target, message.copy())
     }
 
     /// `value` is that of the vertex or the edge that is added.
@@ -239,41 +204,19 @@ impl Vertex {
             }
         };
         names.iter().try_for_each(|name| self.graph().label_and_id(name).map(drop))?;
-        self.0.visit.lock().sent.requests.push((request, value.clone()));
+        self.visit().sent.requests.push((request, value.clone()));
         Ok(())
     }
 
     pub fn send_to_all(&self, message: &Value) -> Result<()> {
-        check_message(message)?;
-        let visit = &mut *self.0.visit.lock();
-        // Its `init` may have sent one.
-        let has_sent =
-            visit.sent.circulars.last().is_some_and(|last| last.0 as usize == self.number());
-        if has_sent || visit.circular.is_some() {
-            let neighbours = self.graph().outward().of(self.number());
-            visit.sent.letters.extend(neighbours.map(|other| (other as u32, message.clone())));
-        } else {
-            visit.circular = Some(message.copy());
-        }
-        Ok(())
+        self.visit().send_to_all(self.graph(), message.copy())
     }
 
     pub fn aggregate(&self, name: &str, value: &Value) -> Result<()> {
-        let (aggregator, _) = (self.0.control.index_of(name)?, check_value(value)?);
-        self.0.visit.lock().contributions.push((aggregator, value.clone()));
-        Ok(())
+        self.visit().aggregate(self.control(), name, value.clone())
     }
 
     pub fn vote_to_halt(&self) {
-        self.0.visit.lock().is_halted = true;
-    }
-}
-
-fn check_message(message: &Value) -> Result<()> {
-    match message {
-        Value::Unit => {
-            Err(Error::new("a message cannot be ()").with_help("to wake a vertex, send `true`"))
-        }
-        _ => check_value(message).map(drop),
+        self.visit().is_halted = true;
     }
 }

@@ -143,6 +143,13 @@ impl Column {
         T::column(values.map(Option::unwrap_or_default).collect(), nulls)
     }
 
+    /// Each bit of `present` tells whether a value is there, from the lowest of the first word on.
+    pub fn from_masked<T: Scalar>(values: Vec<T>, present: Vec<u64>) -> Self {
+        let nulls =
+            NullBuffer::new(arrow_buffer::BooleanBuffer::new(present.into(), 0, values.len()));
+        T::column(values, (nulls.null_count() > 0).then_some(nulls))
+    }
+
     /// Holds the values one by one, whatever they are.
     pub fn from_values(values: Vec<Value>) -> Self {
         Self::new(Data::Mixed(Mixed { values, extent: OnceLock::new() }))

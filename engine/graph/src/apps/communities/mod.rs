@@ -46,31 +46,54 @@ impl Communities<'_> {
     /// Each vertex's community, numbered from 0 without gaps, and the modularity.
     pub(crate) fn find(&self, context: &Context, graph: &Graph) -> Result<(Vec<u32>, f64)> {
         let (spare, mut random) = (Spare::new(), fastrand::Rng::with_seed(self.seed));
-        let mut level = Level::of(context, graph, self.weights, self.resolution, &spare)?;
-        let (mut partition, mut steps) = (Partition::of_singletons(context, &level)?, Vec::new());
+        let first = Level::of(context, graph, self.weights, self.resolution, &spare)?;
+        let singletons = Partition::of_singletons(context, &first)?;
+        let (communities, _) = self.climb(context, &first, singletons, &mut random)?;
+        // A vertex may suit another community once they have merged, so a second pass starts from them.
+        self.climb(context, &first, Partition::of(&first, communities), &mut random)
+    }
+
+    /// Improves a partition of the first level, and of each one that comes of that.
+    fn climb(
+        &self,
+        context: &Context,
+        first: &Level,
+        mut partition: Partition,
+        random: &mut fastrand::Rng,
+    ) -> Result<(Vec<u32>, f64)> {
+        let (mut merged, mut steps) = (None, Vec::new());
         loop {
-            partition.improve(context, &level, &mut random)?;
+            let level = merged.as_ref().unwrap_or(first);
+            partition.improve(context, level, random)?;
             let communities = Groups::new(context, &partition.communities)?;
             let (groups, bounds) = match self.method {
                 Method::Louvain => (communities, None),
                 Method::Leiden => {
-                    let parts =
-                        Partition::within(context, &level, &communities.numbers, &mut random)?;
+                    let parts = Partition::within(context, level, &communities.numbers, random)?;
                     (Groups::new(context, &parts.communities)?, Some(communities))
                 }
             };
             if groups.count == level.len() {
                 break;
             }
-            level = level.merge(context, &groups)?;
+            let level = merged.insert(level.merge(context, &groups)?);
             partition = match bounds {
-                None => Partition::of_singletons(context, &level)?,
-                Some(bounds) => Partition::of_parts(&level, &groups, &bounds),
+                None => Partition::of_singletons(context, level)?,
+                Some(bounds) => {
+                    let mut communities = vec![0; level.len()];
+                    groups
+                        .numbers
+                        .iter()
+                        .zip(bounds.numbers)
+                        .for_each(|(&part, whole)| communities[part as usize] = whole);
+                    Partition::of(level, communities)
+                }
             };
             steps.push(groups.numbers);
         }
         // From the top down, each level takes the communities of the one above.
-        let mut communities = tabulate(context, level.len(), |node| node as u32)?;
+        let top = merged.as_ref().unwrap_or(first);
+        let mut communities = tabulate(context, top.len(), |node| node as u32)?;
         while let Some(mut below) = steps.pop() {
             update(context, &mut below, |_, node| {
                 *node = communities[*node as usize];
@@ -78,7 +101,7 @@ impl Communities<'_> {
             })?;
             communities = below;
         }
-        Ok((communities, level.modularity()))
+        Ok((communities, top.modularity()))
     }
 }
 

@@ -10,14 +10,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rhaisin_context::Context;
 use rhaisin_value::Result;
 
-use super::level::{Groups, Level};
+use super::level::Level;
 use super::ties::Ties;
 use crate::parallel::{each_task, ranges, scramble, tabulate};
 
 /// A sweep that gains less modularity is the last of its level.
 const MIN_GAIN: f64 = 1e-7;
 /// So is one that gains less than this share of what the level has gained.
-const MIN_GAIN_SHARE: f64 = 1e-3;
+const MIN_GAIN_SHARE: f64 = 0.05;
 /// Moves that were planned side by side could undo each other for ever.
 const MAX_SWEEPS: usize = 64;
 /// About the nodes and edges of a task.
@@ -56,12 +56,8 @@ impl Partition {
         })
     }
 
-    /// Each of the `parts` is a node of the level, and starts in the community that it was part of.
-    pub(super) fn of_parts(level: &Level, parts: &Groups, bounds: &Groups) -> Self {
-        let (mut communities, mut strengths) = (vec![0; level.len()], vec![[0.0; 2]; level.len()]);
-        for (&part, &community) in parts.numbers.iter().zip(&bounds.numbers) {
-            communities[part as usize] = community;
-        }
+    pub(super) fn of(level: &Level, communities: Vec<u32>) -> Self {
+        let mut strengths = vec![[0.0; 2]; level.len()];
         for (&community, own) in communities.iter().zip(&level.strengths) {
             let strength = &mut strengths[community as usize];
             *strength = [strength[0] + own[0], strength[1] + own[1]];
