@@ -216,6 +216,8 @@ def test_the_result_keeps_the_changes(java):
     assert mutated(java, 'way: "mail"')[:2] == (zeros | {-1: 155, -2: 155}, edges)
     assert mutated(java, 'way: "mail", "giraph.vertex.resolver.create.on.msgs": false')[0] == zeros
     assert mutated(java, 'way: "own", keep_changes: true') == (zeros, doubled, True, "")
+    twice = sorted([a, b, 7] for a, b, _ in edges * 2)
+    assert mutated(java, 'way: "twice", keep_changes: true')[1] == twice
     _, kept, _, note = mutated(java, 'way: "own"')
     assert (kept, "`keep_changes: true`" in note) == (edges, True)
 

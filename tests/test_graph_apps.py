@@ -283,14 +283,25 @@ def test_apps_on_graphs_with_hubs_and_without(rhaisin, kind, directed):
     """These are large enough to be shared out, and to take each app's ways for such graphs."""
     draw = random.Random(kind)
     if kind == "dense":
-        pairs = [(int(2000 * draw.random() ** 3), int(2000 * draw.random() ** 3)) for _ in range(60_000)]
+        pairs = [
+            (int(2000 * draw.random() ** 3), int(2000 * draw.random() ** 3)) for _ in range(60_000)
+        ]
     else:
         steps = [(1, 0.8), (-1, 0.5), (200, 0.8), (-200, 0.5), (201, 0.1), (0, 0.01)]
-        pairs = [(v, v + step) for v in range(200, 40_000) for step, share in steps if draw.random() < share]
-    edges = [[a, b, draw.choice([draw.randint(0, 255), draw.randint(1, 10**5)]) / 8] for a, b in pairs]
+        pairs = [
+            (v, v + step)
+            for v in range(200, 40_000)
+            for step, share in steps
+            if draw.random() < share
+        ]
+    edges = [
+        [a, b, draw.choice([draw.randint(0, 255), draw.randint(1, 10**5)]) / 8] for a, b in pairs
+    ]
     s = Sample(list({v for pair in pairs for v in pair}), edges, directed)
     rhaisin.write("g.txt", "".join("{} {} {}\n".format(*edge) for edge in edges))
     apps = ["bfs(SOURCE)", "sssp(SOURCE)", "scc()", "triangles()"]
     calls = ", ".join(f"g.{app}.to_numpy()".replace("SOURCE", str(s.source)) for app in apps)
-    found = rhaisin.value(f'let g = load_from("g.txt", #{{directed: {literal(directed)}}});\n[{calls}]', "--threads=3")
+    found = rhaisin.value(
+        f'let g = load_from("g.txt", #{{directed: {literal(directed)}}});\n[{calls}]', "--threads=3"
+    )
     assert found == [s.column(EXACT[app](s)) for app in apps]

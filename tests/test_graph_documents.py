@@ -60,8 +60,9 @@ AWKWARD = {
     "empty": 'load_from(#{edges: [["", "a", 1], ["1.0", "", 2], ["", "", 3]]})',
     "signs": r'load_from(#{edges: [["a \"b\", c", "#d\\", 0.5], ["<é&amp;>", "null", 1e-9]]})',
 }
-LABELS = """graph(false).add_vertices([#{id: 1, age: 30}], "user").add_vertices([#{id: "1", year: 9}], "film")
-    .add_vertices([1], "shop").add_edges([[1, "1", 2]], "saw", "user", "film").add_edges([[1, 1, 4]], "at", "user", "shop")"""
+LABELS = """graph(false).add_vertices([#{id: 1, age: 30}], "user")
+    .add_vertices([#{id: "1", year: 9}], "film").add_vertices([1], "shop")
+    .add_edges([[1, "1", 2]], "saw", "user", "film").add_edges([[1, 1, 4]], "at", "user", "shop")"""
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
@@ -106,7 +107,8 @@ FILES = {
     "yed.graphml": (
         GRAPHML.format(
             "directed",
-            '<node id="n"><data key="d"><y:ShapeNode><y:Geometry x="0" y="10" width="4" height="2"/>'
+            '<node id="n"><data key="d"><y:ShapeNode>'
+            '<y:Geometry x="0" y="10" width="4" height="2"/>'
             "<y:NodeLabel>Start<y:LabelModel/></y:NodeLabel></y:ShapeNode></data></node>",
         ),
         True,
@@ -127,17 +129,19 @@ FILES = {
     ),
     "rows.json": ('[{"source": "a", "target": "b"}]', True, AB, A_TO_B),
     "twins.gml": (
-        'Creator "x"\n# note\ngraph\n[ directed 1 node [ id 1 label "A" graphics [ x 1.5 w 2 ] ] node [id 2 label "A"]'
+        'Creator "x"\n# note\ngraph\n[ directed 1'
+        ' node [ id 1 label "A" graphics [ x 1.5 w 2 ] ] node [id 2 label "A"]'
         " edge [ source 1 target 2 ] ]",
         True,
         [{"id": 1, "label": "A", "x": 1.5}, {"id": 2, "label": "A", "x": None}],
         [{"src": 1, "dst": 2}],
     ),
     "gephi.gexf": (
-        '<gexf xmlns:viz="v"><graph><attributes class="node"><attribute id="m" title="class" type="integer">'
-        '<default>7</default></attribute></attributes><nodes><node id="0" label="Ann"><viz:position x="1" y="2"/>'
-        '<viz:color r="255" g="0" b="16"/></node></nodes><edges><edge source="0" target="0" weight="2.0"/>'
-        "</edges></graph></gexf>",
+        '<gexf xmlns:viz="v"><graph><attributes class="node">'
+        '<attribute id="m" title="class" type="integer"><default>7</default></attribute>'
+        '</attributes><nodes><node id="0" label="Ann"><viz:position x="1" y="2"/>'
+        '<viz:color r="255" g="0" b="16"/></node></nodes>'
+        '<edges><edge source="0" target="0" weight="2.0"/></edges></graph></gexf>',
         False,
         [{"id": 0, "label": "Ann", "x": 1.0, "y": 2.0, "color": "#ff0010", "class": 7}],
         [{"src": 0, "dst": 0, "weight": 2.0}],
@@ -162,7 +166,8 @@ FILES = {
     ),
     "edges.net": ("a b\n", True, AB, A_TO_B),
     "chain.gv": (
-        'strict digraph G { rankdir=LR; /* note */ edge [w=1] a:n -> {b; "c"} [w=-2]; a->b subgraph s { c -> b } }',
+        "strict digraph G { rankdir=LR; /* note */ edge [w=1]"
+        ' a:n -> {b; "c"} [w=-2]; a->b subgraph s { c -> b } }',
         True,
         [*AB, {"id": "c"}],
         [
@@ -233,7 +238,9 @@ def test_a_file_that_is_cut_short_is_no_panic(rhaisin, ending):
     for end in range(len(text)):
         rhaisin.write(f"{end}.{ending}", text[:end])
     errors = rhaisin.value(f"""let errors = [];
-        for n in 0..{len(text)} {{ try {{ load_from(`${{n}}.{ending}`) }} catch (e) {{ errors.push(`${{e}}`) }} }}
+        for n in 0..{len(text)} {{
+            try {{ load_from(`${{n}}.{ending}`) }} catch (e) {{ errors.push(`${{e}}`) }}
+        }}
         errors""")
     assert len(errors) > len(text) / 10
     assert not [error for error in errors if "internal error" in error]
@@ -273,7 +280,8 @@ def test_giraphs_outputs(rhaisin, name, conf, text):
 
 
 def test_an_option_that_a_format_does_not_read_has_a_note(rhaisin):
-    code = f'{G} g.save_to("out", #{{format: "giraph:SimpleTextVertexOutputFormat", conf: #{{delim: ","}}}});'
+    options = '#{format: "giraph:SimpleTextVertexOutputFormat", conf: #{delim: ","}}'
+    code = f'{G} g.save_to("out", {options});'
     assert "does not read the option `delim`" in rhaisin.call(stdin=code).stderr
 
 
@@ -319,14 +327,16 @@ def test_giraphs_inputs(rhaisin, name, conf, text, value, weights):
 
 def test_base64_needs_the_classes_that_bytes_do_not_tell(rhaisin):
     rhaisin.run(f"""let g = load_from(#{{vertices: [[1, 0.5]], edges: [[1, 1, 0.25]]}});
-        g.save_to("out", #{{format: "giraph:JsonBase64VertexOutputFormat", conf: {literal(CLASSES)}}});""")
+        g.save_to("out", #{{format: "giraph:JsonBase64VertexOutputFormat",
+                           conf: {literal(CLASSES)}}});""")
     assert json.loads((rhaisin.folder / "out").read_text()) == json.loads(BASE64) | {
         "edgeArray": [packed(">qf", 1, 0.25)]
     }
     error = rhaisin.error('load_from("out", #{format: "giraph:JsonBase64VertexInputFormat"})')
     assert "a LongWritable or a DoubleWritable" in error
     long = "x" * 300
-    assert rhaisin.value(f"""load_from(#{{edges: [["{long}", "é"]]}}).save_to("out", "giraph:JsonBase64VertexOutputFormat");
+    assert rhaisin.value(f"""load_from(#{{edges: [["{long}", "é"]]}})
+            .save_to("out", "giraph:JsonBase64VertexOutputFormat");
         list(load_from("out", #{{format: "giraph:JsonBase64VertexInputFormat"}}).edges())""") == [
         {"src": long, "dst": "é"}
     ]

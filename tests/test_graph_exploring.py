@@ -10,7 +10,10 @@ from conftest import literal
 from graph_samples import SAMPLES, sample
 
 each_sample = pytest.mark.parametrize("s", SAMPLES.values(), ids=SAMPLES)
-SHAPE = "fn shape(g) { [g.directed, g.to_numpy(`v.id`), list(g.edges()).map(|e| [e.src, e.dst, e.weight])] }\n"
+SHAPE = """fn shape(g) {
+    [g.directed, g.to_numpy(`v.id`), list(g.edges()).map(|e| [e.src, e.dst, e.weight])]
+}
+"""
 
 
 def shapes(rhaisin, s, *graphs):
@@ -58,7 +61,8 @@ def test_lookups(any_mode, s):
 def test_shortest_paths(rhaisin, s):
     graph, pairs = s.simple(), list(itertools.product(s.ids[::3], s.ids))
     found = rhaisin.value(f"""{s.load()}
-        {literal(pairs)}.map(|p| [g.shortest_path(p[0], p[1]), g.shortest_path(p[0], p[1], "weight")])""")
+        {literal(pairs)}
+            .map(|p| [g.shortest_path(p[0], p[1]), g.shortest_path(p[0], p[1], "weight")])""")
     for (a, b), (by_hops, by_weight) in zip(pairs, found, strict=True):
         if not nx.has_path(graph, a, b):
             assert by_hops is by_weight is None
@@ -136,7 +140,8 @@ def test_derived_and_joined_columns(any_mode, s):
     ages = {v: place % 7 for place, v in enumerate(s.vertices[5:])}
     rows = [{"code": v, "age": age} for v, age in ages.items()]
     vertices, edges = any_mode.value(f"""{s.load()}
-        let g = g.join_vertices({literal(rows)}, #{{on: "code"}}).derive_vertices(|v| #{{next: v.age + 1}});
+        let g = g.join_vertices({literal(rows)}, #{{on: "code"}})
+            .derive_vertices(|v| #{{next: v.age + 1}});
         let g = g.derive_edges(|e| #{{gap: e.target.age - e.source.age, weight: 2 * e.weight}});
         [list(g.vertices()), list(g.edges()).map(|e| [e.src, e.dst, e.weight, e.gap])]""")
     assert vertices == [
@@ -246,7 +251,8 @@ def test_random_walks(rhaisin, s):
 @pytest.mark.parametrize(("weight", "share"), [("false", 1 / 2), ("true", 1 / 4)])
 def test_a_walk_takes_an_edge_by_its_weight(rhaisin, weight, share):
     found = rhaisin.value(f"""let g = load_from(#{{edges: [[0, 1, 1], [0, 2, 3]]}});
-        g.random_walks(#{{src: 0, count: 10000, weight: {weight}}}).filter(|r| r.walk[1] == 1).len()""")
+        g.random_walks(#{{src: 0, count: 10000, weight: {weight}}})
+            .filter(|r| r.walk[1] == 1).len()""")
     assert found / 10000 == pytest.approx(share, abs=0.02)
 
 
@@ -319,10 +325,14 @@ LABELLED = """let g = graph().add_vertices([#{id: 1, age: 30}, #{id: 2, age: 40}
 
 def test_labels_that_share_ids(rhaisin):
     user, friend, film = ["user", 1], ["user", 2], ["film", 1]
-    found = rhaisin.value(f"""{LABELLED}[g.neighbors({literal(user)}), g.shortest_path({literal(user)}, 2), \
-        g.vertex({literal(film)}).year, g.ego(2).vertex_labels, g.subgraph(g.vertices().head(2)).num_edges, \
-        g.filter_edges(|e| e.target.label == "film" && e.source.age > 35).to_numpy("e.weight"), \
-        g.reverse().to_numpy("e:rated.dst"), g.join_vertices([#{{label: "film", id: 1, n: 7}}], ["id", "label"]).to_numpy("v.n")]""")
+    found = rhaisin.value(f"""{LABELLED}let found = [
+        g.neighbors({literal(user)}), g.shortest_path({literal(user)}, 2),
+        g.vertex({literal(film)}).year, g.ego(2).vertex_labels,
+        g.subgraph(g.vertices().head(2)).num_edges,
+        g.filter_edges(|e| e.target.label == "film" && e.source.age > 35).to_numpy("e.weight"),
+        g.reverse().to_numpy("e:rated.dst"),
+        g.join_vertices([#{{label: "film", id: 1, n: 7}}], ["id", "label"]).to_numpy("v.n")];
+        found""")
     assert found == [
         [film, friend],
         [user, friend],

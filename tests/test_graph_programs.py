@@ -211,7 +211,10 @@ def test_requests_turn_the_edges_round(any_mode, ids):
     s = sample(True, ids, size=300)
     edges, seen = any_mode.value(f"""{s.load()}
         let turn = vertex_app(|v, messages| if v.superstep == 0 {{
-            for e in v.edges {{ v.add_edge(e.target, v.id, e.value); v.remove_edges(v.id, e.target); }}
+            for e in v.edges {{
+                v.add_edge(e.target, v.id, e.value);
+                v.remove_edges(v.id, e.target);
+            }}
         }} else {{ v.value = v.out_degree; v.vote_to_halt(); }});
         let turned = turn.call(g);
         [list(turned.edges()).map(|e| [e.dst, e.src, e.weight]), turned.to_numpy()]""")
@@ -223,15 +226,17 @@ def test_messages_and_requests_create_vertices(any_mode):
     rows = any_mode.value("""
         let grow = vertex_app(#{init: |v| "init", compute: |v, messages| {
             if v.id == 5 && v.superstep == 0 {
-                v.send(1, "mail"); v.add_vertex(2, "given"); v.add_vertex(2, "late"); v.add_edge(3, 9);
-                v.add_vertex(5, "ignored"); v.remove_vertex(6); v.remove_vertex(7); v.add_vertex(7, "again");
+                v.send(1, "mail"); v.add_vertex(2, "given"); v.add_vertex(2, "late");
+                v.add_edge(3, 9); v.add_vertex(5, "ignored");
+                v.remove_vertex(6); v.remove_vertex(7); v.add_vertex(7, "again");
             }
             v.value += ` ${v.superstep}${messages.get(0) ?? ""}`;
             v.vote_to_halt();
         }});
         let g = load_from(#{vertices: [[5, 50], [6, 60], [7, 70]], edges: [[5, 6], [5, 7]]});
         let grown = grow.call(g);
-        [list(grown.vertices()).map(|v| [v.id, v.value, v.vertex_app]), list(grown.edges()), g.num_vertices]""")
+        let rows = list(grown.vertices()).map(|v| [v.id, v.value, v.vertex_app]);
+        [rows, list(grown.edges()), g.num_vertices]""")
     assert rows == [
         [
             [1, None, "init 1mail"],

@@ -83,6 +83,7 @@ PLAIN = """
     rows.filter(|r| r.a == r.b && r.a != ()); [[1, 2], [3, 4]].reduce(|a, b| a + b, []);
     [1, 2].map(|x| [x, x * x]).min(); fn add(x) { this.push(x) } q = q.limit(5);
     fn log(x) { x } log(2);
+    let pair = [[1, ()], #{a: ()}]; pair[0] == pair[0]; pair[1] != pair[1];
 """
 
 

@@ -8,7 +8,6 @@ from collections import Counter
 
 import networkx as nx
 import numpy as np
-import networkx as nx
 import pytest
 from conftest import literal
 from pytest import approx
@@ -119,12 +118,16 @@ def test_a_large_graph_is_sampled_and_says_so(rhaisin):
 def test_a_sample_covers_the_main_communities(rhaisin, color):
     graph = nx.planted_partition_graph(3, 200, 0.1, 0.001, seed=1)
     nx.write_edgelist(graph, rhaisin.folder / "g.txt", data=False)
-    g = 'load_from("g.txt", #{directed: false}).louvain().bfs(0).derive_vertices(|v| #{third: v.id / 200})'
+    g = """load_from("g.txt", #{directed: false}).louvain().bfs(0)
+        .derive_vertices(|v| #{third: v.id / 200})"""
     svg = saved(rhaisin, f'draw({g}, #{{limit: 30, color: {color}, x: "third", y: "id"}})')
-    assert list(Counter(dot.get("cx") for dot in svg.all("vertices", "circle")).values()) == [10] * 3
+    assert (
+        list(Counter(dot.get("cx") for dot in svg.all("vertices", "circle")).values()) == [10] * 3
+    )
 
 
-DIAMOND = """load_from(#{vertices: [#{id: 1, x: 0, y: 0}, #{id: 2, x: 4, y: 0}, #{id: 3, x: 0, y: 2}, #{id: 4}],
+DIAMOND = """load_from(#{
+    vertices: [#{id: 1, x: 0, y: 0}, #{id: 2, x: 4, y: 0}, #{id: 3, x: 0, y: 2}, #{id: 4}],
     edges: [[1, 2, 10], [1, 3, 5], [2, 3, 0], [3, 4, 10]]})"""
 
 

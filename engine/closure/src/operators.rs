@@ -9,7 +9,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use rhai::{
-    Array, Dynamic, Engine, EvalAltResult, FuncRegistration, ImmutableString, Module,
+    Array, Dynamic, Engine, EvalAltResult, FuncRegistration, ImmutableString, Map, Module,
     NativeCallContext as Caller, Position, RhaiFunc, Token,
 };
 use rhaisin_value::Value;
@@ -56,6 +56,7 @@ pub(crate) fn install(host: &Arc<Host>, engine: &mut Engine) {
     };
     FuncRegistration::new("+").set_into_module(&mut module, join);
     add_integer_forms(&mut module);
+    add_equality_of_collections(&mut module);
     engine.register_global_module(module.into());
 }
 
@@ -80,6 +81,34 @@ fn add_integer_forms(module: &mut Module) {
             });
             FuncRegistration::new(&name).set_into_module_raw(module, types, function);
         }
+    }
+}
+
+/// Rhai's own would show a pair of missing items to the operator's watch, as if they were its sides.
+fn add_equality_of_collections(module: &mut Module) {
+    fn all_equal<'a>(
+        caller: &Caller,
+        pairs: impl Iterator<Item = (&'a mut Dynamic, &'a mut Dynamic)>,
+    ) -> Result<bool, Box<EvalAltResult>> {
+        for (a, b) in pairs.filter(|(a, b)| !a.is_unit() || !b.is_unit()) {
+            if caller.call_native_fn_raw("==", true, &mut [a, b])?.as_bool() != Ok(true) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+    for (symbol, if_equal) in [("==", true), ("!=", false)] {
+        let arrays = move |caller: Caller, a: &mut Array, mut b: Array| -> Evaluated {
+            let is_equal = a.len() == b.len() && all_equal(&caller, a.iter_mut().zip(&mut b))?;
+            Ok((is_equal == if_equal).into())
+        };
+        let maps = move |caller: Caller, a: &mut Map, mut b: Map| -> Evaluated {
+            let is_equal =
+                a.keys().eq(b.keys()) && all_equal(&caller, a.values_mut().zip(b.values_mut()))?;
+            Ok((is_equal == if_equal).into())
+        };
+        FuncRegistration::new(symbol).with_purity(true).set_into_module(module, arrays);
+        FuncRegistration::new(symbol).with_purity(true).set_into_module(module, maps);
     }
 }
 

@@ -1,8 +1,6 @@
 package com.example;
 
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.giraph.edge.Edge;
 import org.apache.giraph.edge.EdgeFactory;
 import org.apache.giraph.graph.BasicComputation;
@@ -21,8 +19,7 @@ public class Mutating
       return;
     }
     LongWritable id = vertex.getId();
-    List<Edge<LongWritable, LongWritable>> edges = new ArrayList<>();
-    vertex.getEdges().forEach(edges::add);
+    Iterable<Edge<LongWritable, LongWritable>> edges = vertex.getEdges();
     switch (getConf().get("way")) {
       case "turn":
         for (Edge<LongWritable, LongWritable> edge : edges) {
@@ -42,10 +39,20 @@ public class Mutating
       case "own":
         edges.forEach(edge -> edge.getValue().set(2 * edge.getValue().get()));
         break;
+      case "twice":
+        for (Edge<LongWritable, LongWritable> edge : edges) {
+          vertex.addEdge(EdgeFactory.create(edge.getTargetVertexId(), new LongWritable(0)));
+        }
+        for (Edge<LongWritable, LongWritable> edge : edges) {
+          vertex.setEdgeValue(edge.getTargetVertexId(), new LongWritable(7));
+        }
+        break;
       default:
-        edges.stream()
-            .filter(edge -> edge.getTargetVertexId().get() < id.get())
-            .forEach(edge -> vertex.removeEdges(edge.getTargetVertexId()));
+        for (Edge<LongWritable, LongWritable> edge : edges) {
+          if (edge.getTargetVertexId().get() < id.get()) {
+            vertex.removeEdges(edge.getTargetVertexId());
+          }
+        }
     }
   }
 }

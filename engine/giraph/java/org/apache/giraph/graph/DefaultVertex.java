@@ -17,6 +17,8 @@ public class DefaultVertex<I extends WritableComparable, V extends Writable, E e
   private I id;
   private V value;
   private List<Edge<I, E>> edges = new ArrayList<>();
+  /** An app may add and remove edges in a loop over them, which goes on over the old ones. */
+  private boolean mayBeInLoop;
   private boolean isHalted;
 
   @Override public void initialize(I id, V value, Iterable<Edge<I, E>> edges) {
@@ -43,10 +45,15 @@ public class DefaultVertex<I extends WritableComparable, V extends Writable, E e
 
   @Override public int getNumEdges() { return edges.size(); }
 
-  @Override public Iterable<Edge<I, E>> getEdges() { return edges; }
+  @Override public Iterable<Edge<I, E>> getEdges() {
+    return () -> {
+      mayBeInLoop = true;
+      return edges.iterator();
+    };
+  }
 
   @Override public Iterable<MutableEdge<I, E>> getMutableEdges() {
-    edges.replaceAll(edge -> EdgeFactory.create(edge.getTargetVertexId(), edge.getValue()));
+    toChange().replaceAll(edge -> EdgeFactory.create(edge.getTargetVertexId(), edge.getValue()));
     @SuppressWarnings("unchecked")
     Iterable<MutableEdge<I, E>> mutable = (Iterable) edges;
     return mutable;
@@ -69,14 +76,24 @@ public class DefaultVertex<I extends WritableComparable, V extends Writable, E e
   }
 
   @Override public void setEdgeValue(I target, E value) {
-    edges.replaceAll(edge -> leadsTo(target).test(edge) ? EdgeFactory.create(target, value) : edge);
+    for (int index = 0; index < edges.size(); index++) {
+      if (leadsTo(target).test(edges.get(index))) {
+        edges.set(index, EdgeFactory.create(target, value));
+      }
+    }
   }
 
-  @Override public void addEdge(Edge<I, E> edge) { edges.add(edge); }
+  @Override public void addEdge(Edge<I, E> edge) { toChange().add(edge); }
 
-  @Override public void removeEdges(I target) { edges.removeIf(leadsTo(target)); }
+  @Override public void removeEdges(I target) { toChange().removeIf(leadsTo(target)); }
 
   @Override public String toString() { return "vertex " + id + " with the value " + value; }
+
+  private List<Edge<I, E>> toChange() {
+    edges = mayBeInLoop ? new ArrayList<>(edges) : edges;
+    mayBeInLoop = false;
+    return edges;
+  }
 
   private Predicate<Edge<I, E>> leadsTo(I target) {
     return edge -> edge.getTargetVertexId().equals(target);
