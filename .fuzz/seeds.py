@@ -14,6 +14,9 @@ FILES = [
     b'id;name;age\r\n1;"Ada; A";36\r\n2;Bo;1,5\r\n',
     b"1\t0.5\t2\t3\t4\t1\n2\t1\n",
     b"1 2:0.5 3:1\n",
+    b'graph [ directed 1 node [ id 1 label "a" ] edge [ source 1 target 1 w 0.5 ] ]',
+    b'*Vertices 2\n1 "a" 0.5 1\n*Arcs\n1 2 3 c "red"\n',
+    b'digraph { edge [w=1] a -> {b "c"} }',
     b"[1, 0.5, [[2, 1.5], [3, 2]]]\n",
 ]
 SEEDS = {
@@ -22,10 +25,10 @@ SEEDS = {
         GRAPH[28 : 28 + int.from_bytes(GRAPH[20:28], "little")],
     ],
     "graph_file": [
-        b"\x1f" + GRAPH,
-        b"\x1f" + GRAPHML,
-        b"\x1f%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 0.5\n3 1 2\n",
-        *(bytes([choice]) + file for choice in range(32) for file in FILES),
+        b"\x3f" + GRAPH,
+        b"\x3f" + GRAPHML,
+        b"\x3f%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 0.5\n3 1 2\n",
+        *(bytes([choice]) + file for choice in range(64) for file in FILES),
     ],
     "template": [
         b"%d %ld %.2f %*s\n1 2 0.5 x\n",

@@ -76,6 +76,32 @@ def test_what_is_saved_loads_the_same(rhaisin, graph, ending):
     assert loaded(rhaisin, "download") == before
 
 
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("weights", ["", ", weight: 1", ", weight: ()"])
+def test_no_column_is_added_on_the_way(rhaisin, weights, ending):
+    first = weights.replace("()", "3")
+    edges = f"[#{{src: 1, dst: 2, n: 7{first}}}, #{{src: 2, dst: 1, n: 8{weights}}}]"
+    before, after = rhaisin.value(f"""{WHOLE}
+        let g = load_from(#{{vertices: [#{{id: 1, x: 0.5}}, #{{id: 2, x: 1.5}}], edges: {edges}}});
+        g.save_to("g.{ending}"); [whole(g), whole(load_from("g.{ending}"))]""")
+    assert after == before
+
+
+@pytest.mark.parametrize("ending", NETWORKX)
+def test_a_column_called_key_merges_no_edges_in_networkx(rhaisin, ending):
+    edges = literal([{"src": 1, "dst": 2, "key": "k"}] * 2)
+    assert rhaisin.call(stdin=f'load_from({edges}).save_to("g.{ending}");').returncode == 0
+    back = NETWORKX[ending][1](rhaisin.folder / f"g.{ending}")
+    assert [row.get("key", row.get("key_")) for *_, row in back.edges(data=True)] == ["k", "k"]
+
+
+@pytest.mark.parametrize("ending", ["json", "gml", "gexf"])
+def test_the_keys_of_a_multigraph_become_a_column(rhaisin, ending):
+    graph = nx.MultiDiGraph([("a", "b", "rail", {}), ("a", "b", "road", {})])
+    NETWORKX[ending][0](graph, rhaisin.folder / f"g.{ending}")
+    assert [edge["key"] for edge in loaded(rhaisin, f"g.{ending}")[2]] == ["rail", "road"]
+
+
 @pytest.mark.parametrize(
     ("name", "saved", "read"),
     [("g.csv", "()", "()"), ("g.csv", "()", "Fmt::Csv"), ("g.txt", "Fmt::EdgeList", "()")],

@@ -61,8 +61,8 @@ def test_lookups(any_mode, s):
 def test_shortest_paths(rhaisin, s):
     graph, pairs = s.simple(), list(itertools.product(s.ids[::3], s.ids))
     found = rhaisin.value(f"""{s.load()}
-        {literal(pairs)}
-            .map(|p| [g.shortest_path(p[0], p[1]), g.shortest_path(p[0], p[1], "weight")])""")
+        let pairs = {literal(pairs)};
+        pairs.map(|p| [g.shortest_path(p[0], p[1]), g.shortest_path(p[0], p[1], "weight")])""")
     for (a, b), (by_hops, by_weight) in zip(pairs, found, strict=True):
         if not nx.has_path(graph, a, b):
             assert by_hops is by_weight is None
@@ -116,7 +116,7 @@ def test_merged_edges(rhaisin, s):
         'g.to_undirected("min", false)': undirected.simple(),
     }
     assert shapes(rhaisin, s, *expected) == list(map(of, expected.values()))
-    assert "`combine` chooses" in rhaisin.call(stdin=f"{s.load()}g.simplify();").stderr
+    assert "`combine` can" in rhaisin.call(stdin=f"{s.load()}g.simplify();").stderr
 
 
 @each_sample
@@ -251,8 +251,8 @@ def test_random_walks(rhaisin, s):
 @pytest.mark.parametrize(("weight", "share"), [("false", 1 / 2), ("true", 1 / 4)])
 def test_a_walk_takes_an_edge_by_its_weight(rhaisin, weight, share):
     found = rhaisin.value(f"""let g = load_from(#{{edges: [[0, 1, 1], [0, 2, 3]]}});
-        g.random_walks(#{{src: 0, count: 10000, weight: {weight}}})
-            .filter(|r| r.walk[1] == 1).len()""")
+        let walks = g.random_walks(#{{src: 0, count: 10000, weight: {weight}}});
+        walks.filter(|r| r.walk[1] == 1).len()""")
     assert found / 10000 == pytest.approx(share, abs=0.02)
 
 
@@ -362,6 +362,20 @@ ROUTES = """let g = load_from(#{edges: [#{origin: "ABE", dest: "ATL", count: 9},
         ("load_from(#{vertices: [1, 10, 40]}).shortest_path(1, 30)", "the nearest id is 40"),
         ('g.neighbors("ABE", "up")', '"out", "in" or "both"'),
         ("g.filter_edges(|e| e.cuont > 1)", 'did you mean "count"'),
+        ('g.filter_edges(|e| e.source.di != "")', 'no column "di"'),
+        ("fn f(a, b) { b.di } g.derive_edges(|e| #{n: f(e.source, e.target)})", 'no column "di"'),
+        ('g.pattern_match("(a)-[r]-(b)", #{where: |m| m.r.cuont > 1})', 'did you mean "count"'),
+        ('g.pattern_match("(a)-[r]-(b)", #{where: |m| m.b.count > 1})', 'no column "count"'),
+        ('g.pattern_match("(a)-[r*..2]-(b)", #{where: |m| m.r.count > 1})', "`r` is a path"),
+        ("g.filter_edges(|e| e.src.x)", 'row: #{src: "ABE"}'),
+        ('g.degree("ATL")', "`degree().vertex(id)`"),
+        ("g.density", "write `density()`"),
+        ("g.nodes", "`vertices`"),
+        ('g["ATL"]', "`neighbors(id)`"),
+        ('"ATL" in g', "`has_vertex`"),
+        ('g.pattern_match("(a)--(b)").head(2)', "`to_dataframe()`"),
+        ("vertex_app(|v, m| v.age).call(g)", '`v.column("age")`'),
+        ("vertex_app(|v, m| v.remove_edge(1, 2)).call(g)", "did you mean `remove_edges`"),
         ("g.filter_edges(|e| e.count)", "must give true or false"),
         ("g.derive_vertices(|v| 1)", "must give a map"),
         ("g.derive_vertices(|v| #{id: 1})", "cannot change"),
@@ -384,6 +398,11 @@ def test_errors(rhaisin, code, message):
     ("noted", "message", "quiet"),
     [
         ('g.sssp("ABE")', '`#{weight: "count"}`', 'g.sssp("ABE", "count")'),
+        (
+            "load_from([[1, 2, 5], [2, 3, ()]]).sssp(1)",
+            "`weight` is missing on 1 edge",
+            "load_from([[1, 2, 5], [2, 3, 1]]).sssp(1)",
+        ),
         ("g.pagerank(#{delta: 0.99})", "max_round", "g.pagerank(#{delta: 0.99, max_round: 10})"),
         (
             "load_from(#{edges: [[1, 2], [2, 1]], directed: false})",
@@ -399,6 +418,14 @@ def test_defaults_that_surprise_have_a_note(rhaisin, noted, message, quiet):
     )
     assert message in first.stderr
     assert (first.stdout, second.stderr) == (second.stdout, "")
+
+
+def test_a_property_of_the_wrong_type_has_a_note(rhaisin):
+    wrong, right = (
+        rhaisin.call(stdin=f'{ROUTES}g.pattern_match("(a)-[{{count: {count}}}]->(b)");').stderr
+        for count in ("'9'", "8")
+    )
+    assert ('no edge can match `count: "9"`' in wrong, right) == (True, "")
 
 
 def test_origin_is_an_end_only_beside_a_target(rhaisin):

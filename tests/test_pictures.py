@@ -154,6 +154,18 @@ def test_layouts(rhaisin):
     assert saved(rhaisin, f'draw({DIAMOND}, #{{size: "id"}})').all("sizes", "circle")
 
 
+@pytest.mark.parametrize(
+    ("edges", "options", "straight", "bent"),
+    [
+        ([[1, 2], [2, 3], [1, 3]], 'layout: "layers"', 2, 1),
+        ([[1, 2, 1], [2, 1, 9], [2, 3, 1]], 'edge_width: "weight"', 1, 2),
+    ],
+)
+def test_an_edge_bends_where_it_would_be_hidden(rhaisin, edges, options, straight, bent):
+    svg = saved(rhaisin, f"draw(load_from({edges}), #{{{options}}})")
+    assert [len(svg.all("edges", kind)) for kind in ("line", "path")] == [straight, bent]
+
+
 def test_the_terminal_gets_text_and_files_get_pixels(rhaisin):
     rhaisin.env["COLUMNS"] = "60"
     lines = rhaisin.run('plot(#{fig: 1, plum: 4}, #{kind: "bar"})').splitlines()

@@ -4,15 +4,16 @@
 
 use libfuzzer_sys::fuzz_target;
 use rhaisin_fuzz::{CONTEXT, load_graph, save_graph};
-use rhaisin_graph::formats::{BUILT_IN, Format, GIRAPH, Role};
+use rhaisin_graph::formats::{BUILT_IN, Conf, Format, GIRAPH, Role};
 use rhaisin_graph::{Graph, Selector, apps};
 use rhaisin_value::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 fuzz_target!(|bytes: &[u8]| {
     let Some((&choice, file)) = bytes.split_first() else { return };
-    let named = BUILT_IN.iter().chain(GIRAPH.iter().map(|(_, named)| named));
-    let format = || named.clone().nth(usize::from(choice % 32)).map(|(_, make)| make());
+    let mut named = BUILT_IN.iter().chain(GIRAPH.iter().map(|(_, named)| named));
+    let chosen = named.nth(usize::from(choice % 64));
+    let format = || chosen.and_then(|(_, make)| make(&Conf::new(Vec::new())).ok());
     if may_ask_for_millions(file, format()) {
         return;
     }
@@ -35,10 +36,12 @@ fn spelled(graph: &Graph) -> Vec<String> {
     columns.chain([graph.size(), format!("{:?}", graph.label_counts())]).collect()
 }
 
-/// One line of Matrix Market may rightly ask for gigabytes of vertices.
+/// One line of Matrix Market or Pajek may rightly ask for gigabytes of vertices.
 fn may_ask_for_millions(file: &[u8], format: Option<Format>) -> bool {
-    let is_matrix = matches!(format, None | Some(Format::MatrixMarket)) && file.contains(&b'%');
-    is_matrix && file.windows(5).any(|run| run.iter().all(u8::is_ascii_digit))
+    let may_count = matches!(format, None | Some(Format::MatrixMarket | Format::Pajek));
+    may_count
+        && file.iter().any(|byte| b"%*".contains(byte))
+        && file.windows(5).any(|run| run.iter().all(u8::is_ascii_digit))
 }
 
 /// Otherwise no change to a file of our own format would get past them.

@@ -73,9 +73,24 @@ impl Closure<'_> {
 
     /// Refuses a closure that names a field which the rows of an argument are known to lack.
     pub fn require_fields(&self, argument: usize, subject: Subject, names: &Shape) -> Result<()> {
+        self.require(argument, subject, None, names)
+    }
+
+    /// The same for the row that is the field `within` of the first argument.
+    pub fn require_inner_fields(&self, within: &str, names: &Shape) -> Result<()> {
+        self.require(0, Subject::Whole, Some(within), names)
+    }
+
+    fn require(
+        &self,
+        argument: usize,
+        subject: Subject,
+        within: Option<&str>,
+        names: &Shape,
+    ) -> Result<()> {
         let Some(function) = &self.definition else { return Ok(()) };
         let parameter = self.function.leading.len() + argument;
-        let named = named_fields(function, parameter, subject, &self.environment);
+        let named = named_fields(function, parameter, subject, within, &self.environment);
         let Some(field) = named.iter().find(|field| !names.contains(field)) else { return Ok(()) };
         let Some(position) = mention(function, field, &self.environment) else {
             return names.require(field);
@@ -130,7 +145,7 @@ impl Closure<'_> {
             let named = self
                 .definition
                 .iter()
-                .flat_map(|f| named_fields(f, parameter, subject, &self.environment));
+                .flat_map(|f| named_fields(f, parameter, subject, None, &self.environment));
             let named: Vec<Text> = named.collect::<Shape>().names().cloned().collect();
             FieldCheck {
                 subject,

@@ -1,7 +1,7 @@
 //! The edge column that an app weighs edges by, laid out beside the lists of neighbours.
 
 use rhaisin_context::Context;
-use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value};
+use rhaisin_value::{Abbreviated, Column, Error, Result, Text, Value, counted};
 
 use crate::edges::EdgeColumn;
 use crate::parallel::{each_range, tabulate};
@@ -24,6 +24,7 @@ pub struct Weights {
     /// NaN if any weight is.
     pub(crate) least: f64,
     are_finite: bool,
+    missing: usize,
 }
 
 pub(crate) enum Floats {
@@ -119,6 +120,13 @@ impl Graph {
     pub fn weights(&self, context: &Context, weight: &Weight) -> Result<Option<&Weights>> {
         let Some(column) = self.weight_column(weight)? else { return Ok(None) };
         let weights = self.weights_of(context, column)?;
+        if weights.missing > 0 {
+            let (edges, name) = (counted(weights.missing, "edge"), &column.name);
+            context.notice(&format!(
+                "`{name}` is missing on {edges}, and counts as 1 there; `filter_edges` can leave them \
+                 out, and `derive_edges` fill it in"
+            ));
+        }
         if weights.least >= 0.0 {
             return Ok(Some(weights));
         }
@@ -171,6 +179,8 @@ impl Graph {
         let are_integers = ints.is_some() || !values.iter().any(|v| matches!(v, Value::Float(_)));
         let (mean, least) = (survey.finite_sum / values.len().max(1) as f64, survey.least);
         let are_finite = survey.are_finite;
+        let is_plain = ints.is_some() || floats.is_some();
+        let missing = if is_plain { 0 } else { values.iter().filter(Value::is_unit).count() };
         Ok(column.weights.get_or_init(|| Weights {
             forward,
             backward,
@@ -178,6 +188,7 @@ impl Graph {
             mean,
             least,
             are_finite,
+            missing,
         }))
     }
 

@@ -95,6 +95,8 @@ enum Marks {
         /// One for each link, or none.
         widths: Vec<f64>,
         has_arrows: bool,
+        /// Whether the dots stand in rows, where a straight link may run through others.
+        is_layered: bool,
     },
 }
 

@@ -127,6 +127,7 @@ impl Network {
             links: links.iter().map(|link| link.0).collect(),
             widths,
             has_arrows,
+            is_layered: self.places.is_none() && self.placing == Placing::Layers,
         };
         Ok(Picture {
             frame: self.frame,

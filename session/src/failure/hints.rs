@@ -31,7 +31,7 @@ impl Scene<'_> {
             EvalAltResult::ErrorFunctionNotFound(signature, _) => self.no_function(signature),
             EvalAltResult::ErrorParsing(fault, _) => self.syntax(fault),
             EvalAltResult::ErrorDotExpr(text, _) if text.ends_with("'()'") => Some(self.missing()),
-            EvalAltResult::ErrorDotExpr(text, _) => no_property(text),
+            EvalAltResult::ErrorDotExpr(text, _) => self.no_property(text),
             EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Table") => {
                 Some("`get(key)` reads a row of a table, and `[\"name\"]` a column".to_owned())
             }
@@ -41,6 +41,9 @@ impl Scene<'_> {
             ),
             EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("Groups") => {
                 Some("a summary takes the column, as in `group_by(\"k\").mean(\"x\")`".to_owned())
+            }
+            EvalAltResult::ErrorIndexingType(text, _) if text.starts_with("PropertyGraph") => {
+                Some("`neighbors(id)` gives a vertex's neighbours, and `vertex(id)` its row".to_owned())
             }
             EvalAltResult::ErrorMismatchDataType(_, found, _)
                 if found.contains("Range")
@@ -90,9 +93,26 @@ impl Scene<'_> {
         let [Token { text: ".", .. }, Token { text: name, .. }, ..] = self.tokens().1[..] else {
             return None;
         };
+        python::of_rows(name).or_else(|| self.as_method(name))
+    }
+
+    fn as_method(&self, name: &str) -> Option<String> {
         let is_method = self.session.library.registry.find(name).any(|f| f.receiver.is_some());
-        python::of_rows(name)
-            .or_else(|| is_method.then(|| format!("`{name}` is a method: write `{name}()`")))
+        is_method.then(|| format!("`{name}` is a method: write `{name}()`"))
+    }
+
+    /// Rhai's text quotes first the property, and last the type.
+    fn no_property(&self, text: &str) -> Option<String> {
+        let (name, owner) = (text.split('\'').nth(1)?, text.rsplit('\'').nth(1)?);
+        match owner {
+            "array" => Some(format!(
+                "an array has no fields; `column(\"{name}\")` reads one of each map, and {PAIRS}"
+            )),
+            "Groups" => Some(format!("a summary takes the column, as in `mean(\"{name}\")`")),
+            "PropertyGraph" => python::of_graphs(name).or_else(|| self.as_method(name)),
+            "Vertex" => Some(format!("`v.column(\"{name}\")` reads a column of the graph")),
+            _ => None,
+        }
     }
 
     fn no_variable(&self, name: &str) -> Option<String> {
@@ -159,6 +179,12 @@ impl Scene<'_> {
             _ if is_frame => python::of_rows(name)
                 .or_else(|| python::function(name).filter(|_| !natives.contains(name))),
             Some(&"PropertyGraph") => python::of_graphs(name),
+            Some(&"Vertex") => None,
+            Some(&"Context")
+                if natives.contains(name) && signatures.iter().any(|s| s.starts_with("rows.")) =>
+            {
+                Some("`to_dataframe()` gives the result as rows".to_owned())
+            }
             _ => python::function(name),
         };
         let has_form = |first: Handle| {
@@ -281,18 +307,6 @@ fn lacks_initial(before: &[Token], after: &[Token]) -> bool {
         }
     }
     false
-}
-
-/// Rhai's text quotes first the property, and last the type.
-fn no_property(text: &str) -> Option<String> {
-    let (name, owner) = (text.split('\'').nth(1)?, text.rsplit('\'').nth(1)?);
-    match owner {
-        "array" => Some(format!(
-            "an array has no fields; `column(\"{name}\")` reads one of each map, and {PAIRS}"
-        )),
-        "Groups" => Some(format!("a summary takes the column, as in `mean(\"{name}\")`")),
-        _ => None,
-    }
 }
 
 fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {

@@ -145,7 +145,7 @@ const OF_ROWS: &Advice = &[
 
 /// The functions of NetworkX and igraph.
 const OF_GRAPHS: &Advice = &[
-    ("number_of_nodes order vcount", "it is called `num_vertices`"),
+    ("number_of_nodes order vcount len", "it is called `num_vertices`"),
     ("number_of_edges size ecount", "it is called `num_edges`"),
     ("add_node add_nodes_from", "`add_vertices(rows)` gives a graph with more"),
     (
@@ -161,7 +161,9 @@ const OF_GRAPHS: &Advice = &[
     ("dijkstra_path has_path", "`shortest_path(a, b, weight)` gives the path, or `()`"),
     ("neighbours successors adj", "it is called `neighbors`"),
     ("predecessors", "write `neighbors(id, \"in\")`"),
-    ("has_node", "it is called `has_vertex`"),
+    ("is_connected", "write `largest_component().num_vertices == g.num_vertices`"),
+    ("get_edge_data", "write `edges().filter(|e| e.src == a && e.dst == b)`"),
+    ("has_node contains", "it is called `has_vertex`"),
     ("ego_graph", "it is called `ego`"),
     ("in_degree out_degree degrees", "`degree()` adds all three as columns"),
     ("minimum_spanning_tree maximum_spanning_tree", "it is called `spanning_tree`"),
@@ -174,7 +176,7 @@ const OF_GRAPHS: &Advice = &[
     ("jaccard_coefficient", "`similar_vertices()` gives the most alike"),
     ("set_node_attributes", "`join_vertices(rows)` and `derive_vertices(|v| ..)` add columns"),
     (
-        "filter remove_node remove_edge",
+        "filter remove_node remove_vertex remove_edge remove_edges",
         "`filter_vertices(|v| ..)` and `filter_edges(|e| ..)` give a smaller graph",
     ),
     ("single_source_shortest_path_length bfs_tree bfs_edges", "`bfs(source)` gives the depths"),

@@ -239,7 +239,14 @@ pub(super) fn convergence(call: &Call) -> Result<Convergence> {
 
 fn degree(call: &Call) -> Result<Dynamic> {
     let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
-    let (name, weights) = (column_name(call)?, weights(call, &graph)?);
+    // In NetworkX, the first argument is a vertex.
+    let is_vertex = graph.has_vertex(&call.value("weight")?);
+    let weights = weights(call, &graph).map_err(|error| match is_vertex {
+        true => Error::new("`degree` takes no vertex, and adds a column for all of them")
+            .with_help("`degree().vertex(id)` gives the row of one"),
+        false => error,
+    })?;
+    let name = column_name(call)?;
     let ways = [("", Direction::Both), ("in_", Direction::In), ("out_", Direction::Out)];
     let column = |(prefix, way): (&str, Direction)| {
         Ok((format!("{prefix}{name}").into(), apps::degrees(context, &graph, way, weights)?))

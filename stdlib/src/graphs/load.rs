@@ -41,7 +41,7 @@ pub(super) fn functions() -> Vec<Function> {
     let function = |group, name, run| Function::new(group, name, run).gives(Handle::PropertyGraph);
     vec![
         function(Group::Graphs, "load_from", load_from)
-            .option("path", "()", "A file that `save_to` wrote, or any one file of a graph.")
+            .option("path", "()", "A file that `save_to` wrote, any one file of a graph, or its edges as rows.")
             .option("vertices", "()", "A path, a table, `Rows` or an array. Without a format, a line is `id [data]`.")
             .option("edges", "()", "The same. Without a format, a line is `src dst [weight]`.")
             .option("vformat", "()", "The format of `vertices`: one of `Fmt`, \"%d %s\", \"{id:int} {name:string}\", a Giraph class, \"gar:FILE:NAME\", or a closure from a line to rows.")
@@ -115,6 +115,9 @@ fn load_from(call: &Call) -> Result<Dynamic> {
         false => Ok(Builder::default()),
     };
     let builder = match (is_given("path"), is_given("vertices"), is_given("edges")) {
+        (true, false, false) if !call.dynamic("path").is_string() => {
+            part("path", "format", Some(Role::Edges))?
+        }
         (true, false, false) => match formats::read_whole(context, &source(call, "path")?)? {
             Some(graph) if is_directed.is_none_or(|given| given == graph.is_directed()) => {
                 return Ok(Dynamic::from(graph));

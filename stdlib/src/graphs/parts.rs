@@ -20,7 +20,8 @@ const MERGING: [Parameter; 2] = [
         "combine",
         "()",
         "What becomes of the numeric columns of merged edges: \"sum\", \"mean\", \"min\", \"max\", \"count\",
-        another summary, \"first\", \"last\" or `|a, b| ..`; or a map of columns to those. Others keep the first value.",
+        another summary, \"first\", \"last\" or `|a, b| ..`; or a map of columns to those. Others keep the first value.
+        First and last are as in `edges()`.",
     ),
     Parameter::new("loops", "true", "Whether an edge from a vertex to itself is kept."),
 ];

@@ -14,14 +14,16 @@ const DEPTH: usize = 3;
 /// The methods of an array whose closure gets each item first.
 pub(super) const VISITORS: [&str; 6] = ["map", "filter", "some", "all", "find", "index_of"];
 
-/// A field that the function also sets is left out, and so are all if it replaces the argument.
+/// A field that the function also sets is left out, and so are all if it replaces the argument. With
+/// `within`, they are the fields of the row that the argument has under that name.
 pub(crate) fn named_fields(
     function: &Arc<ScriptFuncDef>,
     parameter: usize,
     subject: Subject,
+    within: Option<&str>,
     environment: &Environment,
 ) -> Vec<Text> {
-    Reader { environment, depth: DEPTH }.of_parameter(function, parameter, subject)
+    Reader { environment, depth: DEPTH, within }.of_parameter(function, parameter, subject)
 }
 
 /// Where a function, or a closure within it, first has a name as a property or as text.
@@ -53,6 +55,7 @@ pub(crate) fn mention(
 struct Reader<'e> {
     environment: &'e Environment,
     depth: usize,
+    within: Option<&'e str>,
 }
 
 impl Reader<'_> {
@@ -73,13 +76,24 @@ impl Reader<'_> {
     fn of_variable(self, statements: &[Stmt], variable: &str, subject: Subject) -> Vec<Text> {
         let (mut read, mut set, mut is_replaced) = (Vec::new(), Vec::new(), false);
         let is_ours = |expr: &Expr| variable_name(expr) == Some(variable);
+        let field = |steps: &[Step], subject| field(self.inner(steps)?, subject);
+        let is_inner_row = |expr: &Expr| {
+            steps_from(variable, expr)
+                .is_some_and(|all| self.inner(&all).is_some_and(<[_]>::is_empty))
+        };
         walk(statements, &mut |path| {
             let Some(&node) = path.last() else { return };
             if let Some(call) = function_call(node)
-                && let Some(index) = call.args.iter().position(is_ours)
                 && let Some(helper) = self.environment.function(&call.name, call.args.len())
             {
-                read.extend(self.of_parameter(&helper, index, subject));
+                for (index, argument) in call.args.iter().enumerate() {
+                    if is_ours(argument) {
+                        read.extend(self.of_parameter(&helper, index, subject));
+                    } else if is_inner_row(argument) {
+                        let reader = Self { within: None, ..self };
+                        read.extend(reader.of_parameter(&helper, index, subject));
+                    }
+                }
             }
             match node {
                 ASTNode::Stmt(Stmt::Var(definition, ..)) => {
@@ -116,6 +130,12 @@ impl Reader<'_> {
         });
         read.retain(|name| !is_replaced && !set.contains(name));
         read
+    }
+
+    /// The steps that are left once the row is reached, if they lead there.
+    fn inner<'s, 'a>(self, steps: &'s [Step<'a>]) -> Option<&'s [Step<'a>]> {
+        let Some(name) = self.within else { return Some(steps) };
+        (field(steps, Subject::Whole)? == name).then(|| &steps[1..])
     }
 
     /// The fields that a chain of methods names, as long as their receiver is an array of the rows.

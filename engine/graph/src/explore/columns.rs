@@ -79,12 +79,14 @@ impl Graph {
         let vertices = as_rows(self.vertex_rows(0..self.num_vertices()));
         let rows = |some: Range<usize>| match role {
             Role::Vertices => vertices.slice(some),
-            Role::Edges => {
-                as_rows(self.edge_rows_with_ends(some, &vertices, closure.fields_read(0)))
-            }
+            Role::Edges => self.edge_rows_with_ends(some, &vertices, closure.fields_read(0)),
         };
-        let mut names = Shape::default();
-        rows(0..0).add_names(&mut names)?;
+        let [of_vertices, of_edges] = self.row_names();
+        let mut names = if role == Role::Vertices { of_vertices.clone() } else { of_edges };
+        for end in self.end_rows().filter(|_| role == Role::Edges) {
+            closure.require_inner_fields(end, &of_vertices)?;
+            names.push(end.into());
+        }
         closure.require_fields(0, Subject::Whole, &names)?;
         let count = if role == Role::Vertices { self.num_vertices() } else { self.num_edges() };
         closure.expect_calls(count);
@@ -96,24 +98,35 @@ impl Graph {
         context.serial_if(closure.prints(), run).collect()
     }
 
-    /// Of the fields that take time to make, those that are not `wanted` are `()`.
+    /// The fields of a vertex's row, and those of an edge's.
+    pub(crate) fn row_names(&self) -> [Shape; 2] {
+        [self.vertex_rows(0..0), self.some_edge_rows(0..0, |_| true)]
+            .map(|columns| columns.into_iter().map(|(name, _)| name).collect())
+    }
+
+    /// A column of the same name hides one.
+    fn end_rows(&self) -> impl Iterator<Item = &'static str> {
+        END_ROWS.into_iter().filter(|name| self.edge_column(name).is_err())
+    }
+
+    /// Some fields take time to make, so it has only those that are `wanted`.
     fn edge_rows_with_ends(
         &self,
         rows: Range<usize>,
         vertices: &Column,
         wanted: Option<&[Text]>,
-    ) -> Properties {
+    ) -> Column {
         let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted.iter().any(|w| w == name));
         let mut columns = self.some_edge_rows(rows.clone(), is_wanted);
-        for name in END_ROWS.into_iter().filter(|name| self.edge_column(name).is_err()) {
-            let ends = match (is_wanted(name), name == END_ROWS[0]) {
-                (false, _) => Column::nulls(rows.len()),
-                (_, true) => vertices.take(&self.edges.forward.sources_of(rows.clone())),
-                (_, false) => vertices.take(&self.edges.forward.targets[rows.clone()]),
+        columns.retain(|(name, _)| is_wanted(name));
+        for name in self.end_rows().filter(|name| is_wanted(name)) {
+            let ends = match name == END_ROWS[0] {
+                true => vertices.take(&self.edges.forward.sources_of(rows.clone())),
+                false => vertices.take(&self.edges.forward.targets[rows.clone()]),
             };
             columns.push((name.into(), ends));
         }
-        columns
+        Column::from_named(columns, rows.len())
     }
 
     /// Each column replaces the one of its name, or follows the others.

@@ -120,8 +120,8 @@ impl Graph {
         let merged = || counted(several().count(), "pair");
         if !lost.is_empty() {
             context.notice(&format!(
-                "{} of vertices had several edges, of which the first gives {}; `combine` chooses \
-                 otherwise, as in `#{{combine: \"sum\"}}` or `#{{combine: #{{{}: \"first\"}}}}`",
+                "{} of vertices had several edges, of which the first gives {}; `combine` can \
+                 choose for each column, as in `#{{combine: #{{{}: \"max\"}}}}`, or for all numeric ones",
                 merged(),
                 quoted(lost.iter()),
                 lost[0],

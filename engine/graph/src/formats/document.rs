@@ -22,6 +22,8 @@ pub(super) const LABEL_KEYS: [&str; 2] = ["labelV", "labelE"];
 const ID_KEY: &str = "idV";
 /// The column of a name that a file shows beside a vertex or an edge.
 pub(super) const CAPTION: &str = "label";
+/// NetworkX tells parallel edges apart by it.
+pub(super) const KEY: &str = "key";
 
 #[derive(Default)]
 pub(super) struct Document {
@@ -51,6 +53,11 @@ impl Item {
         let place = self.values.iter().position(|(known, _)| known == name)?;
         Some(self.values.remove(place).1)
     }
+}
+
+/// Whether a value is the number that NetworkX gives a parallel edge that has no key of its own.
+pub(super) fn is_serial_key((name, value): &(Text, Value)) -> bool {
+    name == KEY && matches!(value, Value::Int(_))
 }
 
 /// A name in a format that has no types for them.

@@ -9,7 +9,9 @@ use rhaisin_formats::Input;
 use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use super::cell::Kind;
-use super::document::{CAPTION, Document, ELEMENTS, Item, name_of, values_of};
+use super::document::{
+    CAPTION, Document, ELEMENTS, Item, KEY, is_serial_key, name_of, rename, values_of,
+};
 use super::write::Writer;
 use super::xml::{self, DECLARATION, Element, Handler, escaped, kind_named, type_of, value_of};
 use crate::{Builder, Properties, WEIGHT};
@@ -119,8 +121,11 @@ impl Handler for Reader {
                 };
                 self.has_spells |=
                     self.document.items[kind][item].get(&name).is_some() && name != CAPTION;
-                if name != NETWORKX_KEY {
-                    self.set(name, value_of(value_kind, &element.required("value")?)?);
+                let value = value_of(value_kind, &element.required("value")?)?;
+                let is_key = name == NETWORKX_KEY;
+                let given = (if is_key { KEY.into() } else { name }, value);
+                if !(is_key && is_serial_key(&given)) {
+                    self.set(given.0, given.1);
                 }
             }
             "position" => self.copy(element, &["x", "y"], Kind::Float)?,
@@ -154,6 +159,7 @@ impl Handler for Reader {
 
 pub(super) fn write(writer: &mut Writer) -> Result<()> {
     let (graph, mut columns) = (writer.graph, writer.graph.document_columns(false)?);
+    rename(writer.context, &mut columns[1], &[KEY], str::to_owned);
     // These have places of their own in the format.
     let take = |columns: &mut Properties, name: &str, types: &[&str]| {
         let place = columns

@@ -9,7 +9,9 @@ use rhaisin_formats::Input;
 use rhaisin_value::{Error, Result, Text, Value};
 
 use super::cell::{as_text, expected};
-use super::document::{CAPTION, Document, ELEMENTS, Item, at_line, rename, values_of, whole_text};
+use super::document::{
+    CAPTION, Document, ELEMENTS, Item, KEY, at_line, is_serial_key, rename, values_of, whole_text,
+};
 use super::write::Writer;
 use crate::Builder;
 
@@ -87,8 +89,9 @@ impl<'a> Parser<'a> {
                         item.values
                             .extend(places.map(|(name, value)| (name.clone(), value.clone())));
                     }
-                    item.values.retain(|(name, _)| {
-                        name != "LabelGraphics" && !(has_keys && kind == 1 && name == "key")
+                    item.values.retain(|value| {
+                        value.0 != "LabelGraphics"
+                            && !(has_keys && kind == 1 && is_serial_key(value))
                     });
                     document.items[kind].push(item);
                 }
@@ -184,7 +187,7 @@ pub(super) fn write(writer: &mut Writer) -> Result<()> {
     let (graph, mut columns) = (writer.graph, writer.graph.document_columns(false)?);
     let has_keys = graph.has_parallel_edges();
     rename(writer.context, &mut columns[0], &["id", CAPTION, "graphics"], as_key);
-    let taken = ["source", "target", "graphics", "key"];
+    let taken = ["source", "target", "graphics", KEY];
     rename(writer.context, &mut columns[1], &taken[..3 + usize::from(has_keys)], as_key);
     writeln!(writer.file, "graph [\n  directed {}", u8::from(graph.is_directed()))?;
     if has_keys {

@@ -9,7 +9,7 @@ use rhaisin_formats::Input;
 use rhaisin_value::{Error, Result, Text, Value};
 
 use super::cell::Kind;
-use super::document::{CAPTION, Document, ELEMENTS, name_of, values_of};
+use super::document::{CAPTION, Document, ELEMENTS, KEY, name_of, values_of};
 use super::write::Writer;
 use super::xml::{self, DECLARATION, Element, Handler, escaped, kind_named, type_of, value_of};
 use crate::Builder;
@@ -167,8 +167,11 @@ pub(super) fn write(writer: &mut Writer) -> Result<()> {
         let _ = write!(out, r#"    <node id="{}">"#, name(vertex)?);
         close(0, vertex, out)
     })?;
+    // Without ids, NetworkX would merge the edges that have the same `key`.
+    let has_ids = columns[1].iter().any(|(name, _)| name == KEY) && graph.has_parallel_edges();
     writer.edges(|edge, [from, to], out| {
-        let _ = write!(out, r#"    <edge source="{}" target="{}">"#, name(from)?, name(to)?);
+        let id = if has_ids { format!(r#" id="{edge}""#) } else { String::new() };
+        let _ = write!(out, r#"    <edge{id} source="{}" target="{}">"#, name(from)?, name(to)?);
         close(1, edge, out)
     })?;
     Ok(writeln!(writer.file, "  </graph>\n</graphml>")?)

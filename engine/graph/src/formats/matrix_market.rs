@@ -169,6 +169,9 @@ pub(super) fn write(writer: &mut Writer) -> Result<()> {
         .weight_column(&Weight::Usual)?
         .map(|column| graph.weights_of(writer.context, column))
         .transpose()?;
+    if weights.is_none() && !graph.possible_weights().is_empty() {
+        writer.context.notice("the matrix has no values, as no edge column is called `weight`");
+    }
     let (field, kind) = match weights {
         None => ("pattern", Kind::Any),
         Some(weights) if weights.are_integers => ("integer", Kind::Int),

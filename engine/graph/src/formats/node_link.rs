@@ -6,7 +6,7 @@ use rhaisin_context::Context;
 use rhaisin_formats::{FieldOrder, Input, parse_json, to_json};
 use rhaisin_value::{Abbreviated, Error, Record, Result, Value};
 
-use super::document::{Document, Item, rename, values_of, whole_text};
+use super::document::{Document, Item, KEY, is_serial_key, rename, values_of, whole_text};
 use super::write::Writer;
 use crate::{Builder, EXACT};
 
@@ -58,7 +58,7 @@ pub(super) fn read(context: &Context, input: Input) -> Result<Option<Builder>> {
             has_names |= matches!(name, Value::Str(_));
             edge.names.push(name);
         }
-        edge.values.retain(|(name, _)| name != "key" || flag("multigraph") != Some(true));
+        edge.values.retain(|value| !is_serial_key(value) || flag("multigraph") != Some(true));
         edges.push(edge);
     }
     if !has_ids && has_names {
@@ -104,7 +104,7 @@ pub(super) fn write(writer: &mut Writer, list: &str) -> Result<()> {
     rename(
         writer.context,
         &mut columns[1],
-        &["source", "target", "key"][..2 + usize::from(has_keys)],
+        &["source", "target", KEY][..2 + usize::from(has_keys)],
         str::to_owned,
     );
     let line = |kind: usize, row: usize, ends: &[(&str, usize)], out: &mut String| {

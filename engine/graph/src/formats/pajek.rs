@@ -9,7 +9,7 @@ use rhaisin_value::{Column, Error, Result, Text, Value, thousands};
 
 use super::cell::{Kind, Style, as_text, expected};
 use super::document::{
-    CAPTION, Document, Item, LABEL_KEYS, at_line, rename, values_of, whole_text,
+    CAPTION, Document, Item, KEY, LABEL_KEYS, at_line, rename, values_of, whole_text,
 };
 use super::lines::Lines;
 use super::write::Writer;
@@ -17,6 +17,8 @@ use crate::{Builder, Properties, WEIGHT};
 
 /// One short line asks for this many vertices, so it is held to what a machine may have room for.
 const MAX_VERTICES: usize = 20_000_000;
+/// Other values can only follow a weight, so a file may have weights that the graph has not.
+const NO_WEIGHTS: &str = "% The third number of an edge only holds a place.";
 const SHAPES: [&str; 8] =
     ["ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man"];
 
@@ -28,6 +30,7 @@ pub(super) fn is_start(sample: &str) -> bool {
 pub(super) fn read(context: &Context, input: Input) -> Result<Builder> {
     let text = whole_text(input)?;
     let (mut lines, mut reader) = (Lines::new(&text), Reader::default());
+    reader.ignores_weights = text.starts_with(NO_WEIGHTS);
     while let Some(line) = lines.next_data() {
         context.interrupt().check()?;
         let goes_on = reader.take(line);
@@ -81,6 +84,7 @@ struct Reader {
     cells: usize,
     has_vertices: bool,
     has_arcs: bool,
+    ignores_weights: bool,
 }
 
 /// A word, and whether it was in quotes.
@@ -101,6 +105,7 @@ impl Reader {
                 };
                 let weight = rest.first().and_then(|weight| Kind::Number.value(&weight.0).ok());
                 let values = pairs(&rest[usize::from(weight.is_some())..]);
+                let weight = weight.filter(|_| !self.ignores_weights);
                 let values = weight.map(|weight| (WEIGHT.into(), weight)).into_iter().chain(values);
                 self.edge([self.number(from)?, self.number(to)?], values.collect());
             }
@@ -222,14 +227,24 @@ fn words(line: &str) -> Result<Vec<Word>> {
 pub(super) fn write(writer: &mut Writer) -> Result<()> {
     let (graph, mut columns) = (writer.graph, writer.graph.document_columns(false)?);
     rename(writer.context, &mut columns[0], &[CAPTION], str::to_owned);
-    let mut take = |kind: usize, name: &str| {
-        let is_it = |(known, values): &(Text, Column)| {
-            known == name && values.iter().all(|v| v.as_number().is_some())
+    if graph.has_parallel_edges() {
+        rename(writer.context, &mut columns[1], &[KEY], str::to_owned);
+    }
+    let is_finite = |value: &Value| value.as_number().is_some_and(f64::is_finite);
+    // These have places of their own in a line, if they are whole.
+    let take = |columns: &mut Properties, names: &[&str]| {
+        let is_it = |(name, values): &(Text, Column)| {
+            names.contains(&name.as_str()) && values.iter().all(|value| is_finite(&value))
         };
-        let columns: &mut Properties = &mut columns[kind];
-        columns.iter().position(is_it).map(|place| columns.remove(place).1)
+        let has_all = columns.iter().filter(|column| is_it(column)).count() == names.len();
+        Properties::from_iter(columns.extract_if(.., |column| has_all && is_it(column)))
     };
-    let (places, weights) = (["x", "y"].map(|side| take(0, side)), take(1, WEIGHT));
+    let (mut places, weights) =
+        (take(&mut columns[0], &["x", "y"]), take(&mut columns[1], &[WEIGHT]));
+    places.sort_by(|a, b| a.0.cmp(&b.0));
+    if weights.is_empty() && !columns[1].is_empty() {
+        writeln!(writer.file, "{NO_WEIGHTS}")?;
+    }
     let pairs = |kind: usize, row: usize, out: &mut String| {
         values_of(&columns[kind], row).try_for_each(|(_, name, value)| {
             write_word(&name.clone().into(), out).and_then(|()| write_word(&value, out))
@@ -239,10 +254,11 @@ pub(super) fn write(writer: &mut Writer) -> Result<()> {
     writer.lines(graph.num_vertices(), |vertex, out| {
         let _ = write!(out, "{}", vertex + 1);
         write_word(&as_text(&graph.vertices.flat_name(vertex))?.as_ref().into(), out)?;
-        if places.iter().any(Option::is_some) || !columns[0].is_empty() {
-            let place =
-                |side: &Option<Column>| side.as_ref().map_or(0.0.into(), |side| side.get(vertex));
-            places.iter().try_for_each(|side| write_word(&place(side), out))?;
+        if !places.is_empty() || !columns[0].is_empty() {
+            let place = |side| {
+                places.get(side).map_or(0.0.into(), |(_, all): &(_, Column)| all.get(vertex))
+            };
+            (0..2).try_for_each(|side| write_word(&place(side), out))?;
             let _ = write!(out, " {}", SHAPES[0]);
         }
         pairs(0, vertex, out)
@@ -250,11 +266,10 @@ pub(super) fn write(writer: &mut Writer) -> Result<()> {
     writeln!(writer.file, "{}", if graph.is_directed() { "*Arcs" } else { "*Edges" })?;
     writer.edges(|edge, [from, to], out| {
         let _ = write!(out, "{} {}", from + 1, to + 1);
-        // Other values can only follow a weight.
         let given = values_of(&columns[1], edge)
-            .find(|(_, name, value)| *name == WEIGHT && value.as_number().is_some());
+            .find(|(_, name, value)| *name == WEIGHT && is_finite(value));
         let weight =
-            weights.as_ref().map(|weights| weights.get(edge)).or(given.map(|given| given.2));
+            weights.first().map(|(_, weights)| weights.get(edge)).or(given.map(|given| given.2));
         let weight = weight.or(values_of(&columns[1], edge).next().map(|_| Value::Int(1)));
         weight.iter().try_for_each(|weight| write_word(weight, out))?;
         pairs(1, edge, out)

@@ -4,7 +4,7 @@
 //! neighbours in turn. So the search does not walk through a hub again and again to a dead end.
 
 use rhaisin_context::Context;
-use rhaisin_value::{Column, Result, Value, compare_keys};
+use rhaisin_value::{Abbreviated, Column, Result, Value, compare_keys};
 
 use super::{Link, Pattern, Wanted};
 use crate::parallel::tabulate;
@@ -19,18 +19,38 @@ pub(super) struct Condition<'a> {
 }
 
 impl<'a> Condition<'a> {
-    pub(super) fn of_edges(graph: &'a Graph, wanted: &'a Wanted) -> Result<Self> {
-        Self::new(wanted, &graph.edges.labels, "edge", |name| graph.edge_values(name))
+    pub(super) fn of_edges(
+        context: &Context,
+        graph: &'a Graph,
+        wanted: &'a Wanted,
+    ) -> Result<Self> {
+        Self::new(context, wanted, &graph.edges.labels, "edge", |name| graph.edge_values(name))
     }
 
     fn new(
+        context: &Context,
         wanted: &'a Wanted,
         labels: &'a Labels,
         kind: &str,
         column: impl Fn(&str) -> Result<Column>,
     ) -> Result<Self> {
         let mask = (!wanted.labels.is_empty()).then(|| labels.mask(&wanted.labels, kind));
-        let properties = wanted.properties.iter().map(|(name, value)| Ok((column(name)?, value)));
+        let properties = wanted.properties.iter().map(|(name, value)| {
+            let values = column(name)?;
+            let is_text = |value: &Value| matches!(value, Value::Str(_));
+            let mut given = values.iter().filter(|given| !given.is_unit()).peekable();
+            if let Some(first) = given.peek().cloned()
+                && !value.is_unit()
+                && given.all(|given| is_text(&given) != is_text(value))
+            {
+                let (value, first) = (Abbreviated(value, 60), Abbreviated(first, 60));
+                context.notice(&format!(
+                    "no {kind} can match `{name}: {value}`, as that column has values such as {first}"
+                ));
+            }
+            drop(given);
+            Ok((values, value))
+        });
         Ok(Self {
             labels: mask.transpose()?.map(|mask| (labels, mask)),
             properties: properties.collect::<Result<_>>()?,
@@ -79,9 +99,10 @@ pub(super) fn candidates(
         {
             graph.find_vertex(id)?;
         }
-        let condition = Condition::new(wanted, &graph.vertices.labels, "vertex", |name| {
-            graph.vertex_values(name)
-        })?;
+        let condition =
+            Condition::new(context, wanted, &graph.vertices.labels, "vertex", |name| {
+                graph.vertex_values(name)
+            })?;
         let mut others = Vec::from_iter(edges_at(node).map(|(other, _)| other));
         others.sort_unstable();
         others.dedup();

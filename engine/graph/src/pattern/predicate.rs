@@ -14,7 +14,7 @@ pub(super) struct Predicate {
 }
 
 impl Predicate {
-    pub(super) fn new(closure: &Closure, pattern: &Pattern) -> Result<Self> {
+    pub(super) fn new(closure: &Closure, pattern: &Pattern, graph: &Graph) -> Result<Self> {
         let nodes = pattern.nodes.iter().map(|node| &node.name).enumerate();
         let links = pattern.links.iter().enumerate().filter(|(_, link)| link.is_edge());
         let links = links.filter_map(|(index, link)| Some((index, link.name.as_ref()?)));
@@ -26,6 +26,17 @@ impl Predicate {
                 "the pattern has two things called `{}`",
                 names[index]
             )));
+        }
+        let mut paths = pattern.links.iter().filter(|link| !link.is_edge()).flat_map(|l| &l.name);
+        if let Some(name) = paths.find(|name| closure.fields_read(0).unwrap_or(&[]).contains(name))
+        {
+            return Err(Error::new(format!("`{name}` is a path, and `where` reads single edges"))
+                .with_help("to hold each edge of a path to a test, `filter_edges` comes first"));
+        }
+        let [of_vertices, of_edges] = graph.row_names();
+        for (place, name) in names.iter().enumerate() {
+            let fields = if place < pattern.nodes.len() { &of_vertices } else { &of_edges };
+            closure.require_inner_fields(name, fields)?;
         }
         closure.require_fields(0, Subject::Whole, &names.into_iter().collect())?;
         let is_read = |(_, name): &(usize, &Text)| {

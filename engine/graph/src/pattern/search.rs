@@ -132,9 +132,10 @@ impl<'a> Plan<'a> {
         pattern: &'a Pattern,
         test: Option<&Closure>,
     ) -> Result<Self> {
-        let conditions = pattern.links.iter().map(|link| Condition::of_edges(graph, &link.wanted));
+        let conditions =
+            pattern.links.iter().map(|link| Condition::of_edges(context, graph, &link.wanted));
         let conditions = conditions.collect::<Result<_>>()?;
-        let test = test.map(|closure| Predicate::new(closure, pattern)).transpose()?;
+        let test = test.map(|closure| Predicate::new(closure, pattern, graph)).transpose()?;
         let (mut candidates, mut steps) =
             (candidates(context, graph, pattern)?, Vec::<Step>::new());
         let step_of = |steps: &[Step], node: usize| steps.iter().position(|step| step.node == node);

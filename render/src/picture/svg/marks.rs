@@ -39,8 +39,8 @@ impl Sheet<'_> {
             }
             Marks::Cells(cells) => self.cells(cells),
             Marks::Boxes(boxes) => boxes.iter().for_each(|spread| self.spread(spread)),
-            Marks::Network { dots, links, widths, has_arrows } => {
-                self.network(dots, links, widths, *has_arrows)
+            Marks::Network { dots, links, widths, has_arrows, is_layered } => {
+                self.network(dots, links, widths, *has_arrows, *is_layered)
             }
         }
     }

@@ -5,6 +5,8 @@ use crate::picture::labels::{FONT_SIZE, width};
 use crate::picture::{Dot, Point};
 
 const ARROW: f64 = 7.0;
+/// How far the middle of a bent link lies from the straight one, as a share of its length and at most.
+const BEND: [f64; 2] = [0.12, 32.0];
 /// From the rim of a dot to the middle of its label.
 const SPACE_BELOW: f64 = 7.0;
 /// Among more vertices, only the greatest few get a label that covers a dot.
@@ -19,6 +21,7 @@ impl Sheet<'_> {
         links: &[[usize; 2]],
         widths: &[f64],
         has_arrows: bool,
+        is_layered: bool,
     ) {
         let margin = dots.iter().map(|dot| dot.radius).fold(0.0, f64::max);
         let labels = dots.iter().filter_map(|dot| dot.label.as_ref());
@@ -32,7 +35,20 @@ impl Sheet<'_> {
         let style = format!("stroke=\"#888\" fill=\"#888\" stroke-opacity=\"{opacity:.2}\"");
         self.group("edges", &style, |sheet| {
             for (link, &[from, to]) in links.iter().enumerate() {
-                sheet.link(&dots[from], &dots[to], widths.get(link).copied(), has_arrows);
+                let is_crossed = |other: usize| {
+                    other != from
+                        && other != to
+                        && sheet.crosses([&dots[from], &dots[to]], &dots[other])
+                };
+                // Of two opposite links, the wider would hide the other.
+                let is_bent = (is_layered && (0..dots.len()).any(is_crossed))
+                    || (has_arrows && !widths.is_empty() && links.contains(&[to, from]));
+                sheet.link(
+                    [&dots[from], &dots[to]],
+                    widths.get(link).copied(),
+                    has_arrows,
+                    is_bent,
+                );
             }
         });
         let mut by_size: Vec<&Dot> = dots.iter().collect();
@@ -46,9 +62,17 @@ impl Sheet<'_> {
         self.group("labels", halo, |sheet| sheet.labels(&by_size));
     }
 
-    fn link(&mut self, from: &Dot, to: &Dot, width: Option<f64>, has_arrow: bool) {
+    fn crosses(&self, ends: [&Dot; 2], dot: &Dot) -> bool {
+        let [start, end, at] = [ends[0], ends[1], dot].map(|dot| self.pixel(dot.at));
+        let [[x, y], [u, v]] = [end, at].map(|point| [0, 1].map(|side| point[side] - start[side]));
+        let length = x.hypot(y);
+        (0.0..length * length).contains(&(x * u + y * v))
+            && (x * v - y * u).abs() < dot.radius * length
+    }
+
+    fn link(&mut self, [from, to]: [&Dot; 2], width: Option<f64>, has_arrow: bool, is_bent: bool) {
         let stroke = width.map_or(String::new(), |width| format!("stroke-width=\"{width:.1}\""));
-        let arrow = ARROW + 1.5 * (width.unwrap_or(1.0) - 1.0).max(0.0);
+        let arrow = ARROW + 2.5 * (width.unwrap_or(1.0) - 1.0).max(0.0);
         let (start, end) = (self.pixel(from.at), self.pixel(to.at));
         let length = (end[0] - start[0]).hypot(end[1] - start[1]);
         if length == 0.0 {
@@ -58,9 +82,22 @@ impl Sheet<'_> {
                 width.map_or(String::new(), |_| format!(" {stroke}"))
             ));
         }
-        self.line(start, end, &stroke);
+        let mut behind = start;
+        if is_bent {
+            // A quadratic curve reaches half-way to its control point.
+            let aside = 2.0 * (BEND[0] * length).max(1.5 * to.radius).min(BEND[1]) / length;
+            let ([x1, y1], [x2, y2]) = (start, end);
+            let [x, y] = [(x1 + x2) / 2.0 + aside * (y2 - y1), (y1 + y2) / 2.0 - aside * (x2 - x1)];
+            self.add(format_args!(
+                "<path d=\"M{x1:.1},{y1:.1}Q{x:.1},{y:.1} {x2:.1},{y2:.1}\" fill=\"none\" {stroke}/>"
+            ));
+            behind = [x, y];
+        } else {
+            self.line(start, end, &stroke);
+        }
         if has_arrow {
-            let [x, y] = [0, 1].map(|side| (start[side] - end[side]) / length);
+            let length = (end[0] - behind[0]).hypot(end[1] - behind[1]);
+            let [x, y] = [0, 1].map(|side| (behind[side] - end[side]) / length);
             let corner = |back: f64, aside: f64| {
                 format!("{:.1},{:.1}", end[0] + back * x - aside * y, end[1] + back * y + aside * x)
             };
