@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import grid
@@ -15,6 +17,8 @@ DELTAS = [1, 2, 4, 16, 256, 1024, 4096]
 # Its PageRank ends when a round moves less than this in all, or after so many rounds.
 TOLERANCE, MAX_ROUNDS = 1e-4, 20
 SOURCES = 8
+# The two are close, and a shared machine's speed drifts by more than that, so they take turns.
+TURNS = 5
 
 
 def gap(program: str, path: Path, *flags: object, rounds: int = ROUNDS) -> Timing:
@@ -29,11 +33,19 @@ def gap(program: str, path: Path, *flags: object, rounds: int = ROUNDS) -> Timin
     return Timing(min(map(float, re.findall(r"Trial Time: +([\d.]+)", printed))), printed)
 
 
-def compare(name: str, ours: Timing, theirs: Timing, answer: str | None = None) -> None:
+def best(timings: list[Timing]) -> Timing:
+    return min(timings, key=lambda timing: timing.seconds)
+
+
+def compare(
+    name: str, ours: Callable[[], Timing], theirs: Callable[[], Timing], answer: str | None = None
+) -> None:
     """`answer` finds the number that the suite prints for the result."""
+    turns = [(ours(), theirs()) for _ in range(TURNS)]
+    own, other = (best([turn[side] for turn in turns]) for side in (0, 1))
     if answer:
-        agree(name, ours, Timing(0, int(re.findall(answer, theirs.answer)[0])))
-    row([name, ms(ours), ms(theirs), ratio(theirs, ours)])
+        agree(name, own, Timing(0, int(re.findall(answer, other.answer)[0])))
+    row([name, ms(own), ms(other), ratio(other, own)])
 
 
 def on(title: str, plain: Path, weighted: Path) -> None:
@@ -42,38 +54,41 @@ def on(title: str, plain: Path, weighted: Path) -> None:
     reached = "result.to_numpy().filter(|distance| distance != ()).len()"
     compare(
         "BFS",
-        rhaisin(setup, f"g.bfs({source})", reached, rounds=15),
-        gap("bfs", plain, "-r", source, rounds=15),
+        lambda: rhaisin(setup, f"g.bfs({source})", reached, rounds=15),
+        lambda: gap("bfs", plain, "-r", source, rounds=15),
         r"Tree has (\d+) nodes",
     )
-    tried = [gap("sssp", weighted, "-r", source, "-d", delta) for delta in DELTAS]
+    delta = min(DELTAS, key=lambda width: gap("sssp", weighted, "-r", source, "-d", width).seconds)
     compare(
         "SSSP",
-        rhaisin(f"let g = {load(weighted)};", f"g.sssp({source})", reached),
-        min(tried, key=lambda timing: timing.seconds),
+        lambda: rhaisin(f"let g = {load(weighted)};", f"g.sssp({source})", reached),
+        lambda: gap("sssp", weighted, "-r", source, "-d", delta),
         r"Tree reaches (\d+) nodes",
     )
     components = "result.to_numpy().filter(|least, id| least == id).len()"
     compare(
         "WCC",
-        rhaisin(setup, "g.wcc()", components, rounds=15),
-        gap("cc", plain, rounds=15),
+        lambda: rhaisin(setup, "g.wcc()", components, rounds=15),
+        lambda: gap("cc", plain, rounds=15),
         r"There are (\d+) components",
     )
     settle = f"max_round: {MAX_ROUNDS}, tolerance: {TOLERANCE} / g.num_vertices"
-    ranks = rhaisin(setup, f"g.pagerank(#{{{settle}}})", "0")
     for name, program in [("PageRank", "pr_spmv"), ("PageRank, in place", "pr")]:
-        compare(name, ranks, gap(program, plain, "-t", TOLERANCE, "-i", MAX_ROUNDS))
+        compare(
+            name,
+            lambda: rhaisin(setup, f"g.pagerank(#{{{settle}}})", "0"),
+            partial(gap, program, plain, "-t", TOLERANCE, "-i", MAX_ROUNDS),
+        )
     compare(
         f"betweenness from {SOURCES} sources",
-        rhaisin(setup, f"g.betweenness_centrality(#{{samples: {SOURCES}}})", "0", rounds=3),
-        gap("bc", plain, "-i", SOURCES, rounds=3),
+        lambda: rhaisin(setup, f"g.betweenness_centrality(#{{samples: {SOURCES}}})", "0", rounds=2),
+        lambda: gap("bc", plain, "-i", SOURCES, rounds=2),
     )
-    rounds = 1 if "Kronecker" in title else ROUNDS
+    rounds = 1 if "Kronecker" in title else 15
     compare(
         "triangles",
-        rhaisin(setup, "g.triangles()", "result.to_numpy().sum() / 3", rounds=rounds),
-        gap("tc", plain, rounds=rounds),
+        lambda: rhaisin(setup, "g.triangles()", "result.to_numpy().sum() / 3", rounds=rounds),
+        lambda: gap("tc", plain, rounds=rounds),
         r"(\d+) triangles",
     )
 
