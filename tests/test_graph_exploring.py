@@ -301,6 +301,12 @@ def test_leiden_on_every_kind_of_graph(rhaisin, s):
     assert all(nx.is_connected(graph.subgraph(part).to_undirected()) for part in parts)
 
 
+def test_communities_do_not_depend_on_when_a_thread_first_helps(rhaisin):
+    code = """let g = load_from(list(0..60).map(|n| [n, n * n % 61]), #{directed: false});
+        list(0..3000).map(|n| g.leiden().report.modularity).unique()"""
+    assert rhaisin.value(code, "--threads=8") == rhaisin.value(code, "--threads=1")
+
+
 def test_betweenness_where_paths_outnumber_floats(rhaisin):
     # Each of the diamonds doubles the paths, and its two sides share them.
     edges = [

@@ -155,9 +155,12 @@ impl<'a> Level<'a> {
         }
     }
 
-    /// No level is larger than one before it, so the ties that were made for that will do.
+    /// Spare ties may have been made for a smaller level.
     pub(super) fn with_ties<T>(&self, work: impl FnOnce(&mut Ties) -> T) -> T {
-        self.spare.with(|| Ties::new(self.len()), work)
+        self.spare.with(Ties::default, |ties| {
+            ties.make_room(self.len());
+            work(ties)
+        })
     }
 
     /// One node for each group.

@@ -9,6 +9,7 @@ pub(super) struct Tie {
 }
 
 /// All the ties are 0 between tasks.
+#[derive(Default)]
 pub(super) struct Ties {
     pub(super) all: Vec<Tie>,
     /// The first `count` are the communities with a weight, each with a neighbour that is in it.
@@ -17,8 +18,8 @@ pub(super) struct Ties {
 }
 
 impl Ties {
-    pub(super) fn new(communities: usize) -> Self {
-        Self { all: vec![Tie::default(); communities], found: Vec::new(), count: 0 }
+    pub(super) fn make_room(&mut self, communities: usize) {
+        self.all.resize(communities.max(self.all.len()), Tie::default());
     }
 
     /// Comes before so many calls of [`Self::add`].
