@@ -5,6 +5,7 @@ import random
 from dataclasses import dataclass
 
 import networkx as nx
+import pytest
 from conftest import literal
 
 
@@ -78,3 +79,8 @@ SAMPLES = {
     for directed in (True, False)
     for ids in ("dense", "sparse", "text")
 }
+each_sample = pytest.mark.parametrize("s", SAMPLES.values(), ids=SAMPLES)
+
+ROUTES = """let g = load_from(#{edges: [#{origin: "ABE", dest: "ATL", count: 9},
+    #{origin: "ATL", dest: "JFK", count: 2}, #{origin: "ABE", dest: "JFK", count: 30}]});
+"""

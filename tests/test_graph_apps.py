@@ -9,7 +9,7 @@ from collections import Counter
 import networkx as nx
 import pytest
 from conftest import literal
-from graph_samples import SAMPLES, Sample, sample
+from graph_samples import Sample, each_sample, sample
 
 
 def least_of(groups):
@@ -78,7 +78,6 @@ CLOSE = {
         lambda s: nx.betweenness_centrality(s.simple(), normalized=False, weight="weight")
     ),
 }
-each_sample = pytest.mark.parametrize("s", SAMPLES.values(), ids=SAMPLES)
 
 
 def results(rhaisin, s, calls):
@@ -305,3 +304,18 @@ def test_apps_on_graphs_with_hubs_and_without(rhaisin, kind, directed):
         f'let g = load_from("g.txt", #{{directed: {literal(directed)}}});\n[{calls}]', "--threads=3"
     )
     assert found == [s.column(EXACT[app](s)) for app in apps]
+
+
+def test_betweenness_where_paths_outnumber_floats(rhaisin):
+    # Each of the diamonds doubles the paths, and its two sides share them.
+    edges = [
+        [3 * n + a, 3 * n + b] for n in range(1100) for a, b in [(0, 1), (0, 2), (1, 3), (2, 3)]
+    ]
+    scores = rhaisin.value(
+        f"load_from(#{{edges: {edges}}}).betweenness_centrality(#{{normalized: false}}).to_numpy()"
+    )
+    expected = [
+        v * (3300 - v) if v % 3 == 0 else (v - v % 3 + 1) * (3300 - (v - v % 3) - 2) / 2
+        for v in range(3301)
+    ]
+    assert scores == pytest.approx(expected)

@@ -1,15 +1,13 @@
 """Look-ups, parts, columns and measures of graphs, against NetworkX."""
 
 import itertools
-import random
 from collections import Counter
 
 import networkx as nx
 import pytest
 from conftest import literal
-from graph_samples import SAMPLES, sample
+from graph_samples import ROUTES, each_sample, sample
 
-each_sample = pytest.mark.parametrize("s", SAMPLES.values(), ids=SAMPLES)
 SHAPE = """fn shape(g) {
     [g.directed, g.to_numpy(`v.id`), list(g.edges()).map(|e| [e.src, e.dst, e.weight])]
 }
@@ -256,72 +254,6 @@ def test_a_walk_takes_an_edge_by_its_weight(rhaisin, weight, share):
     assert found / 10000 == pytest.approx(share, abs=0.02)
 
 
-def planted(size, groups=8):
-    draw, graph = random.Random(size), nx.Graph()
-    for vertex in range(size):
-        for _ in range(4):
-            other = draw.randrange(size)
-            graph.add_edge(
-                vertex, other - other % groups + vertex % groups if draw.random() < 0.8 else other
-            )
-    return graph
-
-
-@pytest.mark.parametrize("app", ["louvain", "leiden"])
-@pytest.mark.parametrize(
-    "graph",
-    [planted(200), planted(32_000), nx.convert_node_labels_to_integers(nx.grid_2d_graph(240, 240))],
-    ids=["small", "in-batches", "grid"],
-)
-def test_communities_are_as_good_as_networkx_on_any_threads(rhaisin, app, graph):
-    nx.write_edgelist(graph, rhaisin.folder / "g.txt", data=False)
-    code = f"""let g = load_from("g.txt", #{{directed: false}}).{app}();
-        [g.to_numpy(), g.report.modularity, g.modularity()]"""
-    labels, modularity, measured = found = rhaisin.value(code, "--threads=3")
-    assert found == rhaisin.value(code, "--threads=1")
-    parts = nx.utils.groups(dict(zip(sorted(graph), labels, strict=True)))
-    assert all(label == min(part) for label, part in parts.items())
-    assert modularity == pytest.approx(nx.community.modularity(graph, parts.values())) == measured
-    assert modularity > 0.98 * nx.community.modularity(
-        graph, nx.community.louvain_communities(graph, seed=1)
-    )
-    assert app == "louvain" or all(nx.is_connected(graph.subgraph(part)) for part in parts.values())
-
-
-@each_sample
-def test_leiden_on_every_kind_of_graph(rhaisin, s):
-    labels, modularity = rhaisin.value(
-        f"{s.load()}let g = g.leiden();\n[g.to_numpy(), g.report.modularity]"
-    )
-    graph, parts = s.summed(), nx.utils.groups(dict(zip(s.ids, labels, strict=True))).values()
-    assert modularity == pytest.approx(nx.community.modularity(graph, parts))
-    assert modularity > 0.95 * nx.community.modularity(
-        graph, nx.community.louvain_communities(graph, seed=1)
-    )
-    assert all(nx.is_connected(graph.subgraph(part).to_undirected()) for part in parts)
-
-
-def test_communities_do_not_depend_on_when_a_thread_first_helps(rhaisin):
-    code = """let g = load_from(list(0..60).map(|n| [n, n * n % 61]), #{directed: false});
-        list(0..3000).map(|n| g.leiden().report.modularity).unique()"""
-    assert rhaisin.value(code, "--threads=8") == rhaisin.value(code, "--threads=1")
-
-
-def test_betweenness_where_paths_outnumber_floats(rhaisin):
-    # Each of the diamonds doubles the paths, and its two sides share them.
-    edges = [
-        [3 * n + a, 3 * n + b] for n in range(1100) for a, b in [(0, 1), (0, 2), (1, 3), (2, 3)]
-    ]
-    scores = rhaisin.value(
-        f"load_from(#{{edges: {edges}}}).betweenness_centrality(#{{normalized: false}}).to_numpy()"
-    )
-    expected = [
-        v * (3300 - v) if v % 3 == 0 else (v - v % 3 + 1) * (3300 - (v - v % 3) - 2) / 2
-        for v in range(3301)
-    ]
-    assert scores == pytest.approx(expected)
-
-
 LABELLED = """let g = graph().add_vertices([#{id: 1, age: 30}, #{id: 2, age: 40}], "user")
     .add_vertices([#{id: 1, year: 1999}], "film")
     .add_edges([[1, 2]], "knows", "user", "user")
@@ -350,11 +282,6 @@ def test_labels_that_share_ids(rhaisin):
         [None, 7, None],
     ]
     assert "several labels have a vertex 1" in rhaisin.error(f"{LABELLED}g.neighbors(1)")
-
-
-ROUTES = """let g = load_from(#{edges: [#{origin: "ABE", dest: "ATL", count: 9},
-    #{origin: "ATL", dest: "JFK", count: 2}, #{origin: "ABE", dest: "JFK", count: 30}]});
-"""
 
 
 @pytest.mark.parametrize(
@@ -426,14 +353,6 @@ def test_defaults_that_surprise_have_a_note(rhaisin, noted, message, quiet):
     assert (first.stdout, second.stderr) == (second.stdout, "")
 
 
-def test_a_property_of_the_wrong_type_has_a_note(rhaisin):
-    wrong, right = (
-        rhaisin.call(stdin=f'{ROUTES}g.pattern_match("(a)-[{{count: {count}}}]->(b)");').stderr
-        for count in ("'9'", "8")
-    )
-    assert ('no edge can match `count: "9"`' in wrong, right) == (True, "")
-
-
 def test_origin_is_an_end_only_beside_a_target(rhaisin):
     rhaisin.write("a.csv", "count,origin,dest\n7,A,B\n")
     rhaisin.write("b.csv", "user,friend,origin\n1,2,school\n")
@@ -444,58 +363,3 @@ def test_origin_is_an_end_only_beside_a_target(rhaisin):
     assert rhaisin.rows('load_from("b.csv").edges()')[0] == [
         {"src": 1, "dst": 2, "origin": "school"}
     ]
-
-
-def trail_ends(graph, start, hops):
-    def walk(vertex, used):
-        yield from [vertex] * (len(used) in hops)
-        for _, other, key in graph.edges(vertex, keys=True) if len(used) < max(hops) else []:
-            edge = (
-                (vertex, other, key) if graph.is_directed() else (frozenset([vertex, other]), key)
-            )
-            if edge not in used:
-                yield from walk(other, used | {edge})
-
-    return set(walk(start, set()))
-
-
-@each_sample
-def test_patterns_with_paths_properties_and_tests(any_mode, s):
-    graph, source = s.multi(), literal(s.source)
-    pairs = lambda hops: {(a, b) for a in graph for b in trail_ends(graph, a, hops) - {a}}  # noqa: E731
-    edges = [e for a, b, w in s.edges if a != b for e in [(a, b, w), (b, a, w)][: 2 - s.directed]]
-    expected = {
-        '"(a)-[*1..2]->(b)"': pairs([1, 2]),
-        '"(b)<-[*2..3]-(a)"': {(b, a) for a, b in pairs([2, 3])},
-        '"(a)-[*3]->(a)"': {(a,) for a in graph if a in trail_ends(graph, a, [3])},
-        literal(f"(a {{id: {source}}})-[*]->(b)"): {
-            (s.source, b) for b in nx.descendants(graph, s.source)
-        },
-        '"(a)-[{weight: 2}]->(b)"': {(a, b) for a, b, w in edges if w == 2},
-        '"(a)-[r]->(b)-[s]->(c)", #{where: |m| m.r.weight > 2 * m.s.weight && m.a.id < m.c.id}': {
-            (a, b, c)
-            for a, b, w in edges
-            for via, c, x in edges
-            if via == b and w > 2 * x and a < c
-        },
-    }
-    found = any_mode.value(
-        f"{s.load()}[{', '.join(f'g.pattern_match({p}).to_tensor()' for p in expected)}]"
-    )
-    assert [sorted(map(tuple, rows)) for rows in found] == list(map(sorted, expected.values()))
-
-
-@pytest.mark.parametrize(
-    ("pattern", "message"),
-    [
-        ('"(a)-[*2..]->(b)"', "needs a greatest length"),
-        ('"(a)-[*3..2]->(b)"', "above its greatest"),
-        ("\"(a {id: 'JKF'})\"", 'the nearest id is "JFK"'),
-        ('"(a {id: JFK})"', "text in quotes"),
-        ('"(a {city: 1})"', 'no column "city"'),
-        ('"(a)-->(b)", #{where: |m| m.c.id == 1}', '"c"'),
-        ('"(a)-->(b)", #{where: |m| m.a.id}', "must give true or false"),
-    ],
-)
-def test_bad_patterns(rhaisin, pattern, message):
-    assert message in rhaisin.error(f"{ROUTES}g.pattern_match({pattern})")

@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 import scipy.io
 from conftest import literal
-from graph_samples import SAMPLES
+from graph_samples import SAMPLES, each_sample
 
 DUMP = """fn column(g, selector) { try { return g.to_numpy(selector); } catch { return (); } }
     fn dump(g) { ["v.id", "v.data", "e.src", "e.dst", "e.data"].map(|s| column(g, s)) }\n"""
-each_sample = pytest.mark.parametrize("s", SAMPLES.values(), ids=SAMPLES)
 
 
 def dump(rhaisin, code):

@@ -23,6 +23,7 @@ pub(crate) struct Entry {
     pub(crate) tag: u32,
 }
 
+/// The most entries of a list that is read whole, without a loop.
 pub(crate) const SHORT: usize = 4;
 /// Few enough that sorting into them stays in the cache.
 const BUCKETS: usize = 512;

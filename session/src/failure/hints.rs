@@ -181,7 +181,7 @@ impl Scene<'_> {
             Some(&"PropertyGraph") => python::of_graphs(name),
             Some(&"Vertex") => None,
             Some(&"Context")
-                if natives.contains(name) && signatures.iter().any(|s| s.starts_with("rows.")) =>
+                if library.registry.find(name).any(|f| f.receiver == Some(Handle::Rows)) =>
             {
                 Some("`to_dataframe()` gives the result as rows".to_owned())
             }

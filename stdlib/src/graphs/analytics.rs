@@ -240,8 +240,8 @@ pub(super) fn convergence(call: &Call) -> Result<Convergence> {
 fn degree(call: &Call) -> Result<Dynamic> {
     let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
     // In NetworkX, the first argument is a vertex.
-    let is_vertex = graph.has_vertex(&call.value("weight")?);
-    let weights = weights(call, &graph).map_err(|error| match is_vertex {
+    let is_vertex = || call.value("weight").is_ok_and(|given| graph.has_vertex(&given));
+    let weights = weights(call, &graph).map_err(|error| match is_vertex() {
         true => Error::new("`degree` takes no vertex, and adds a column for all of them")
             .with_help("`degree().vertex(id)` gives the row of one"),
         false => error,

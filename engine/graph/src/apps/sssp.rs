@@ -22,10 +22,10 @@ use crate::{Direction, EXACT, Graph, Weights};
 const BAND: f64 = 20.0;
 /// About how many edges of a vertex stay within the horizon. A graph needs twice so many to have one.
 const HORIZON: f64 = 8.0;
+/// The horizon is set by the first band that has this share of all edges.
+const DENSE_SHARE: usize = 64;
 /// A task goes on by itself with up to so many vertices that it finds in its own band.
 const MAX_FUSED: usize = 1024;
-/// It is set by the first band that has this share of all edges.
-const DENSE_SHARE: usize = 64;
 /// So many bands from the current one on are found by their number.
 const NEAR_BANDS: usize = 256;
 

@@ -37,18 +37,7 @@ impl<'a> Condition<'a> {
         let mask = (!wanted.labels.is_empty()).then(|| labels.mask(&wanted.labels, kind));
         let properties = wanted.properties.iter().map(|(name, value)| {
             let values = column(name)?;
-            let is_text = |value: &Value| matches!(value, Value::Str(_));
-            let mut given = values.iter().filter(|given| !given.is_unit()).peekable();
-            if let Some(first) = given.peek().cloned()
-                && !value.is_unit()
-                && given.all(|given| is_text(&given) != is_text(value))
-            {
-                let (value, first) = (Abbreviated(value, 60), Abbreviated(first, 60));
-                context.notice(&format!(
-                    "no {kind} can match `{name}: {value}`, as that column has values such as {first}"
-                ));
-            }
-            drop(given);
+            note_unlike_types(context, kind, name, value, &values);
             Ok((values, value))
         });
         Ok(Self {
@@ -67,6 +56,21 @@ impl<'a> Condition<'a> {
         };
         self.labels.as_ref().is_none_or(|(labels, mask)| mask[labels.number(item)])
             && self.properties.iter().all(has)
+    }
+}
+
+/// Text never equals a value of another type, so such a pattern would find nothing in silence.
+fn note_unlike_types(context: &Context, kind: &str, name: &str, wanted: &Value, values: &Column) {
+    let is_text = |value: &Value| matches!(value, Value::Str(_));
+    let mut given = values.iter().filter(|given| !given.is_unit()).peekable();
+    if let Some(first) = given.peek().cloned()
+        && !wanted.is_unit()
+        && given.all(|given| is_text(&given) != is_text(wanted))
+    {
+        let (wanted, first) = (Abbreviated(wanted, 60), Abbreviated(first, 60));
+        context.notice(&format!(
+            "no {kind} can match `{name}: {wanted}`, as that column has values such as {first}"
+        ));
     }
 }
 
