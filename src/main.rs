@@ -125,7 +125,7 @@ enum Command {
         #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
         _of_client: Vec<OsString>,
     },
-    /// Do one task on a cluster; Spark runs this
+    /// Do the tasks of a cluster; Spark runs this
     #[command(hide = true)]
     Worker,
 }
@@ -153,7 +153,9 @@ fn main() -> ExitCode {
     }
     return_freed_memory();
     let thread = std::thread::Builder::new().stack_size(stack_bytes());
-    match thread.spawn(|| run(command_line)).map(|thread| thread.join()) {
+    let outcome = thread.spawn(|| run(command_line)).map(|thread| thread.join());
+    rhaisin_session::release_leases();
+    match outcome {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
         Ok(Ok(Err(failure))) => report(&failure),
         Ok(Err(panic)) => std::panic::resume_unwind(panic),
@@ -234,7 +236,7 @@ fn run(CommandLine { code, command, flags }: CommandLine) -> Result<(), Failure>
             println!("{}", rhaisin_giraph::class_path()?.display());
             Ok(())
         }
-        (Some(Command::Worker), _) => Ok(rhaisin_session::work(settings)?),
+        (Some(Command::Worker), _) => Ok(rhaisin_session::work(&settings)?),
         (Some(Command::Open { files, code: own }), code) => open(&settings, &files, own.or(code)),
         (None, code) => open(&settings, &[], code),
     }

@@ -89,3 +89,10 @@ def has_ended(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def is_busy(process):
+    try:
+        return process.cpu_percent(0.3) > 15
+    except psutil.NoSuchProcess:
+        return False

@@ -7,13 +7,17 @@ import sys
 import psutil
 import pytest
 import spark
-from spark import descendants, has_ended, wait_until
+from spark import descendants, has_ended, is_busy, wait_until
 
 START = "init(#{mode: WorkMode::CLUSTER});"
 
 
 def workers(kernel):
     return descendants(kernel.process, "rhaisin worker")
+
+
+def busy_workers(kernel):
+    return [worker for worker in workers(kernel) if is_busy(worker)]
 
 
 def test_killing_an_executor_changes_no_result(cluster):
@@ -23,35 +27,37 @@ def test_killing_an_executor_changes_no_result(cluster):
         let moved = drawn.map(|k, v| [(k * 7) % 20000, v]);
         let sum = |t| t.reduce(|a, b| a + b);""")
     expected = kernel.run("sum.call(moved)").result
-    wait_until(lambda: not workers(kernel))
     request = kernel.start("""sum.call(moved.map_values(|v| v).filter(|k, v| {
-            if k % 5000 == 0 { sleep(1); } true }))""")
-    # The first stage may be over too soon to be seen.
-    while not (busy := wait_until(lambda: workers(kernel))) or has_ended_within(busy[0], 0.7):
-        pass
-    next(p for p in busy[0].parents() if "ExecutorBackend" in " ".join(p.cmdline())).kill()
+            if k % 5000 == 0 { let at = timestamp(); while at.elapsed < 1.0 {} } true }))""")
+    busy = wait_until(lambda: busy_workers(kernel))[0]
+    next(p for p in busy.parents() if "ExecutorBackend" in " ".join(p.cmdline())).kill()
     assert kernel.finish(request).result == expected
-    wait_until(lambda: has_ended(busy[0]))
+    wait_until(lambda: has_ended(busy))
 
 
-def has_ended_within(process, seconds):
-    return bool(psutil.wait_procs([process], seconds)[0]) or has_ended(process)
+def test_workers_outlive_their_tasks(cluster):
+    def run():
+        cluster.run("for n in 0..5 { parallelize(0..9).map_values(|v| v + n); }")
+        return {worker.pid for worker in workers(cluster.kernel)}
+
+    first = run()
+    assert first and first <= run()
 
 
 def test_an_interrupt_cancels_the_job(cluster):
     kernel = cluster.kernel
     cluster.begin()
     request = kernel.start("let t = parallelize([1, 2]); t.map_values(|v| { loop {} })")
-    wait_until(lambda: len(workers(kernel)) == 2)
+    wait_until(lambda: len(busy_workers(kernel)) == 2)
     kernel.manager.interrupt_kernel()
     assert kernel.finish(request).error == "interrupted"
-    wait_until(lambda: not workers(kernel))
+    wait_until(lambda: not busy_workers(kernel))
     assert kernel.run("t.reduce(|a, b| a + b)").result == "3"
 
 
 def test_a_failure_calls_the_later_tasks_off(cluster):
     assert "key 0" in cluster.error("parallelize(0..2).map_values(|v| { 1 / v; loop {} })")
-    wait_until(lambda: not workers(cluster.kernel))
+    wait_until(lambda: not busy_workers(cluster.kernel))
 
 
 def test_progress_counts_the_tasks(cluster):

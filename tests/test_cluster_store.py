@@ -54,11 +54,14 @@ def test_old_files_go_once_nothing_needs_them(cluster):
 def test_a_later_write_takes_what_a_killed_one_left(cluster):
     cluster.run('parallelize(0..9).save_as("t", "n");')
     [kept] = folders_of_blocks(cluster)
-    old, recent = (shutil.copytree(kept, kept.with_name(digit * 32)) for digit in "01")
+    old, recent, timeless, unknown = (shutil.copytree(kept, kept.with_name(d * 32)) for d in "0123")
     for folder in (old, kept):
-        os.utime(folder, (0, 0))
+        os.utime(folder, (1000, 1000))
+    # An object store gives its folders the time 0.
+    for path in (timeless, unknown, *unknown.iterdir()):
+        os.utime(path, (0, 0))
     cluster.run('table("t", "n").put(99, 1);')
-    assert [folder.exists() for folder in (old, recent)] == [False, True]
+    assert [folder.exists() for folder in (old, recent, timeless, unknown)] == [False, *[True] * 3]
     assert cluster.value('table("t", "n").reduce(|a, b| a + b)') == 37
 
 

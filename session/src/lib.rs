@@ -27,6 +27,7 @@ pub use assist::{Candidate, Completeness, Completion, Syntax, indentation};
 pub use failure::{Failure, guarded};
 pub use names::{is_script, variable_name};
 pub use parameters::{Parameter, set_parameters};
+pub use rhaisin_cluster::release_leases;
 pub use rhaisin_context::{Interrupt, Metered, address_space, stack_bytes};
 pub use rhaisin_render::{Bar, Bundle, NOTEBOOK_WIDTH, Shown, printable};
 pub use rhaisin_stdlib::{Arrangement, Console, Stream, View, Viewed, string_literal};

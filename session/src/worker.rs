@@ -1,12 +1,15 @@
-//! One task of a cluster's job, from standard input to standard output.
+//! The tasks of a cluster's job, one after another from standard input to standard output.
 
-use std::io::{BufWriter, Read, stdin, stdout};
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Write, stdin, stdout};
 use std::num::NonZeroUsize;
+use std::os::fd::AsFd;
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use parking_lot::Mutex;
 use rhaisin_closure::Mode;
-use rhaisin_cluster::{Assignment, Printed};
+use rhaisin_cluster::{Assignment, Printed, read_frame};
 use rhaisin_context::{Interrupt, Meter};
 use rhaisin_render::{Bar, NOTEBOOK_WIDTH, Shown};
 use rhaisin_stdlib::{Console, Role, Stream};
@@ -19,10 +22,30 @@ const MAX_PRINTED_BYTES: usize = 4 << 20;
 
 const PIPE_BYTES: usize = 256 << 10;
 
-/// The task's own error is part of the output. One that this gives makes Spark try again.
-pub fn work(settings: Settings) -> Result<()> {
-    let mut input = stdin().lock();
-    let assignment = Assignment::read(&mut input)?;
+/// How many frames may wait to be taken in.
+const READ_AHEAD: usize = 32;
+
+/// A task's own error is part of the output. One that this gives makes Spark try again.
+pub fn work(settings: &Settings) -> Result<()> {
+    let (frames, interrupt) = (read_input()?, Interrupt::default());
+    interrupt.make_current();
+    // Rust's own handle would search every block for the ends of lines.
+    let mut output =
+        BufWriter::with_capacity(PIPE_BYTES, File::from(stdout().as_fd().try_clone_to_owned()?));
+    while let (Ok(spec), Ok(body)) = (frames.recv(), frames.recv()) {
+        perform(Assignment::of(&spec, &body)?, settings, &interrupt, &frames, &mut output)?;
+    }
+    Ok(())
+}
+
+/// Each task has a session of its own, so that none can tell which came before it.
+fn perform(
+    assignment: Assignment,
+    settings: &Settings,
+    interrupt: &Interrupt,
+    frames: &Receiver<Arc<[u8]>>,
+    output: &mut dyn Write,
+) -> Result<()> {
     let mode = assignment.mode();
     let settings = Settings {
         // Spark starts a task for each core.
@@ -30,37 +53,33 @@ pub fn work(settings: Settings) -> Result<()> {
         memory: Some(assignment.memory_bytes() as u64),
         interpret: mode == Mode::Interpreted,
         native: (mode != Mode::Adaptive).then_some(mode == Mode::Native),
-        ..settings
+        ..settings.clone()
     };
     let transcript = Arc::<Transcript>::default();
-    let session =
-        Session::in_role(Role::Worker, &settings, transcript.clone(), Interrupt::default());
-    let inputs = assignment.read_blocks(session.library.catalog.scratch(), &mut input)?;
-    drop(input);
-    end_with_the_input()?;
+    let session = Session::in_role(Role::Worker, &settings, transcript.clone(), interrupt.clone());
+    let inputs = assignment.read_blocks(session.library.catalog.scratch(), frames.iter())?;
 
     session.meter.inspect(|meter| meter.start(session.max_memory, &session.interrupt));
-    let mut performed = session.library.perform(&session.engine, &assignment, inputs);
+    let mut performed = session.library.perform(&session.engine, assignment, inputs);
     if session.meter.is_some_and(Meter::stop) {
         session.interrupt.clear();
         performed.outcome = Err(Error::new("a task ran out of memory on its executor")
             .with_help("`RHAISIN_MAX_MEMORY` on the executors sets the limit"));
     }
     let printed = std::mem::take(&mut transcript.0.lock().0);
-    performed.write(
-        &session.library.host,
-        printed,
-        &mut BufWriter::with_capacity(PIPE_BYTES, stdout()),
-    )
+    performed.write(&session.library.host, printed, output)
 }
 
-/// That is how a task is called off, and how a worker learns that its executor has died.
-fn end_with_the_input() -> Result<()> {
-    let wait = || {
-        let _ = stdin().read(&mut [0]);
+/// The process ends with its input. That is how a task is called off, and how a worker learns that its
+/// executor has died.
+fn read_input() -> Result<Receiver<Arc<[u8]>>> {
+    let (sender, frames) = sync_channel(READ_AHEAD);
+    std::thread::Builder::new().spawn(move || {
+        let mut input = BufReader::with_capacity(PIPE_BYTES, stdin().lock());
+        while read_frame(&mut input).is_ok_and(|frame| sender.send(frame).is_ok()) {}
         std::process::exit(1);
-    };
-    Ok(std::thread::Builder::new().spawn(wait).map(drop)?)
+    })?;
+    Ok(frames)
 }
 
 /// What has been printed, and how many bytes that was.

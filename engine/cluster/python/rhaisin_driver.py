@@ -6,20 +6,22 @@ import queue
 import shutil
 import socket
 import threading
+import time
 from pathlib import Path
+from typing import Any
 
 from pyspark import SparkContext
 from rhaisin_datasets import Datasets, Reports
+from rhaisin_errors import describe
 from rhaisin_files import Files
 from rhaisin_frames import Message, Reply, read_frame, write_frame
 
-
-def describe(error: Exception) -> str:
-    """The headline of an error and its cause, without the stacks of Java and Python."""
-    java = getattr(error, "java_exception", None)
-    text = (java.getMessage() or java.toString()) if java else str(error) or repr(error)
-    first, *rest = text.split("\n\tat ")[0].strip().splitlines()
-    return f"Spark failed: {rest[-1].removeprefix('RuntimeError: ') if rest else first}"
+# After so many seconds, a job that has no executor gets a note.
+PATIENCE = 20
+NO_EXECUTOR = (
+    "Spark has no executor, and waits for one; are its workers up, "
+    "can they reach this machine, and have they the memory that it asks for?"
+)
 
 
 class Driver:
@@ -76,22 +78,32 @@ class Driver:
             for module in self.folder.glob("*.py"):
                 spark.addPyFile(module.as_uri())
         except Exception as error:
-            self.send({"request": 1, "error": describe(error)}, [])
+            self.send(describe(error) | {"request": 1}, [])
             return
         self.spark, files = spark, Files(spark)
-        datasets = Datasets(spark, files, Reports(self.send))
+        datasets = Datasets(spark, Reports(self.send))
+        threading.Thread(target=self.watch, args=[spark], daemon=True).start()
         for request, blobs in iter(self.requests.get, None):
             owner = files if hasattr(files, request["do"]) else datasets
             try:
                 header, blobs = getattr(owner, request["do"])(request, blobs)
             except Exception as error:
-                header, blobs = {"error": describe(error)}, []
+                header, blobs = describe(error), []
             if "request" in request:
                 self.answered = request["request"]
                 self.send(header | {"request": self.answered}, blobs)
-        for number in list(datasets.condemned):
-            datasets.release({"dataset": number}, [])
         spark.stop()
+
+    def watch(self, spark: Any) -> None:
+        """Spark waits for executors without end, and says so only in its log."""
+        waited = 0
+        with contextlib.suppress(Exception):
+            while not spark._jsc.isLocal():
+                time.sleep(2)
+                is_alone = spark._jsc.sc().getExecutorIds().isEmpty()
+                waited = waited + 2 if is_alone and spark.statusTracker().getActiveJobsIds() else 0
+                if waited == PATIENCE:
+                    self.send({"request": self.answered + 1, "notice": NO_EXECUTOR}, [])
 
 
 if __name__ == "__main__":

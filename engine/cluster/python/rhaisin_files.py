@@ -21,9 +21,33 @@ class Files:
 
     def list(self, request: Message, _: Sequence[bytes]) -> Reply:
         system, path = self.at(request["folder"])
-        entries = system.listStatus(path) if system.exists(path) else []
-        times = {entry.getPath().getName(): entry.getModificationTime() for entry in entries}
-        return {"result": [{"name": name, "changed": time} for name, time in times.items()]}, []
+        entries = [
+            {"name": entry.getPath().getName(), "changed": self.changed(system, entry)}
+            for entry in self.entries(system, path)
+        ]
+        return {"result": entries}, []
+
+    def entries(self, system: Any, path: Any) -> Any:
+        """Another job may remove the folder at any moment."""
+        try:
+            return system.listStatus(path)
+        except Exception:
+            if system.exists(path):
+                raise
+            return []
+
+    def changed(self, system: Any, entry: Any) -> int | None:
+        """An object store gives its folders the time 0, so their files must tell."""
+        time: int = entry.getModificationTime()
+        if time <= 0 and entry.isDirectory():
+            times = [self.changed(system, own) for own in self.entries(system, entry.getPath())]
+            return max(filter(None, times), default=None)
+        return time if time > 0 else None
+
+    def touch(self, request: Message, _: Sequence[bytes]) -> Reply:
+        system, path = self.at(request["folder"])
+        system.create(path).close()
+        return {}, []
 
     def read(self, request: Message, _: Sequence[bytes]) -> Reply:
         system, path = self.at(f"{request['folder']}/{PUBLISHED}")

@@ -5,31 +5,29 @@ use std::sync::Arc;
 
 use rhaisin_closure::{Closure, Host};
 use rhaisin_exec::operators::{
-    Description, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Totals,
+    Description, ExactFold, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Totals,
 };
-use rhaisin_exec::{Backend, Flow, Local, Needs, Order, Pipeline, Source, Stop, generate};
+use rhaisin_exec::{Backend, Flow, Local, Needs, Order, Pipeline, Source, Stop};
 use rhaisin_formats::{Files, Pushdown};
 use rhaisin_store::persistent::TableStore;
 use rhaisin_store::{Block, Partitions, Run, Scratch};
-use rhaisin_value::{BLOCK_ROWS, Result, Shape};
+use rhaisin_summary::Summary;
+use rhaisin_value::{BLOCK_ROWS, Cause, Result, Shape, Value};
 
 use crate::shards::{FEW_ROWS, Shard};
+use crate::spark::Remote;
 use crate::stage::Stage;
 use crate::store::{Store, Tables};
-use crate::tasks::{Collect, Describe, Fold, Names, Sort};
+use crate::tasks::{Collect, Describe, Fold, Names, Sort, Summarise};
 use crate::{Printed, Spark};
-
-/// How much of what a generator makes is sent at a time.
-const SENT_BYTES: usize = 32 << 20;
-
-/// Where a few rows may be enough, each stage is sent this many times as much as the last.
-const GROWTH: usize = 16;
 
 /// Each task gets the whole right side of a join that streams.
 const MAX_BROADCAST_JOIN_BYTES: usize = 64 << 20;
 
 /// Looking at fewer rows where they lie takes longer than fetching them.
 const MAX_FETCHED_BYTES: usize = 256 << 10;
+
+const MAX_BYTES_AT_HAND: usize = 4 << 20;
 
 /// A job's means to run tasks.
 pub struct Cluster {
@@ -48,9 +46,9 @@ impl Cluster {
         scratch: Arc<Scratch>,
         host: Arc<Host>,
         print: impl Fn(&Printed) + Send + Sync + 'static,
-    ) -> Self {
-        let store = store.map(|root| Store::new(spark.clone(), root).into());
-        Self { spark, scratch, host, print: Box::new(print), store }
+    ) -> Result<Self> {
+        let store = store.map(|root| Store::new(spark.clone(), root).map(Arc::new)).transpose()?;
+        Ok(Self { spark, scratch, host, print: Box::new(print), store })
     }
 
     pub fn has_store(&self, root: Option<&str>) -> bool {
@@ -61,25 +59,19 @@ impl Cluster {
         Some(Arc::new(Tables { cluster: self.clone(), store: self.store.clone()? }))
     }
 
-    /// Hands on a pipeline's source as rows at rest: a generator's in parts, and any other whole.
-    pub(crate) fn each_part(
+    pub(crate) fn local(&self) -> Local {
+        Local(self.scratch.clone())
+    }
+
+    /// Whether some rows are few and have reached this process, where work on them needs no stage.
+    pub(crate) fn are_at_hand<'b>(
         &self,
-        pipeline: &Pipeline,
-        is_limited: bool,
-        mut consume: impl FnMut(Run) -> Flow,
-    ) -> Result<()> {
-        let outcome = match &pipeline.source {
-            Source::Rows(rows) => consume(rows.clone()),
-            Source::Files(files, _) => {
-                let pushdown =
-                    Pushdown { fields: pipeline.needs.fields.as_deref(), predicates: &[] };
-                consume(Run::new(self.read(files, pushdown)?))
-            }
-            Source::Generator(next) => {
-                generate(&self.scratch, next, (SENT_BYTES, is_limited.then_some(GROWTH)), consume)
-            }
-        };
-        pipeline.judge(&self.scratch, outcome)
+        mut blocks: impl Iterator<Item = &'b Block> + Clone,
+    ) -> bool {
+        blocks.clone().map(Block::bytes).sum::<usize>() <= MAX_BYTES_AT_HAND
+            && blocks.all(|block| {
+                block.remote::<Remote>().is_some_and(|remote| remote.enclosed().is_some())
+            })
     }
 
     /// The same rows, in blocks whose bytes have their true keys.
@@ -91,7 +83,7 @@ impl Cluster {
 
 impl Backend for Cluster {
     fn read(&self, files: &Files, pushdown: Pushdown) -> Result<Vec<Block>> {
-        crate::files::read(self, files, pushdown.fields)
+        self.read_files(files, pushdown)
     }
 
     /// Each task makes the integers that it needs.
@@ -118,18 +110,18 @@ impl Backend for Cluster {
         limit: Option<usize>,
         consume: &mut dyn FnMut(Vec<Block>) -> Flow,
     ) -> Result<()> {
-        self.each_part(pipeline, limit.is_some(), |rows| {
-            if rows.is_empty() || pipeline.links.is_empty() {
-                return consume(rows.blocks().to_vec());
-            }
-            let tasks = self.each_shard(rows.blocks(), |_| Collect(limit))?;
-            // The rows before a failure may be all that is wanted.
-            let (done, outcome) = self.attempt(&Stage::of(pipeline, []), tasks, limit.is_some())?;
-            if outcome.is_ok() || limit.is_some() {
-                consume(done.into_iter().flat_map(|done| done.outputs).flatten().collect())?;
-            }
-            outcome.map_err(Stop::from)
-        })
+        if pipeline.links.is_empty() && !matches!(pipeline.source, Source::Files(..)) {
+            return match &pipeline.source {
+                Source::Rows(rows) => consume(rows.blocks().to_vec()).or_else(Stop::into_result),
+                _ => self.local().stream(pipeline, limit, consume),
+            };
+        }
+        self.over_source(
+            pipeline,
+            (None, limit.is_some()),
+            |_| Collect(limit),
+            |done| consume(done.into_iter().flat_map(|done| done.outputs).flatten().collect()),
+        )
     }
 
     fn write(&self, pipeline: &Pipeline, file: &FileSink) -> Result<Option<String>> {
@@ -155,12 +147,14 @@ impl Backend for Cluster {
     }
 
     fn max_join_table_bytes(&self) -> usize {
-        Local(self.scratch.clone()).max_join_table_bytes().min(MAX_BROADCAST_JOIN_BYTES)
+        self.local().max_join_table_bytes().min(MAX_BROADCAST_JOIN_BYTES)
     }
 
     fn sort(&self, rows: &Run, order: &Order, needs: &Needs) -> Result<Vec<Block>> {
         let task = |is_whole| Sort { order: order.clone(), needs: needs.clone(), is_whole };
-        if self.task_count(rows.blocks(), FEW_ROWS)? == 1 {
+        if self.are_at_hand(rows.blocks().iter()) {
+            return self.local().sort(rows, order, needs);
+        } else if self.task_count(rows.blocks(), FEW_ROWS)? == 1 {
             return self
                 .blocks(&Stage::default(), [(task(true), vec![Shard::whole(rows.blocks())])]);
         }
@@ -189,6 +183,23 @@ impl Backend for Cluster {
         Ok(())
     }
 
+    fn summarise(&self, pipeline: &Pipeline, summary: Summary) -> Result<Option<Value>> {
+        let mut total = Some(ExactFold::Nothing);
+        let outcome = self.over_source(
+            pipeline,
+            (None, false),
+            |_| Summarise(summary),
+            |done| {
+                total = done.iter().fold(total, |total, done| total?.with(done.answer?, summary));
+                Ok(())
+            },
+        );
+        match outcome {
+            Err(error) if matches!(error.cause(), Cause::Bailout) => Ok(None),
+            outcome => outcome.map(|()| total.map(ExactFold::finish)),
+        }
+    }
+
     fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>> {
         crate::rekey::rekey(self, pipeline, rekeying)
     }
@@ -213,7 +224,7 @@ impl Backend for Cluster {
 
     fn names(&self, rows: &Run) -> Result<Shape> {
         if rows.bytes() <= MAX_FETCHED_BYTES || !rows.blocks().iter().any(Block::is_remote) {
-            return Local(self.scratch.clone()).names(rows);
+            return self.local().names(rows);
         }
         let done = self.run(&Stage::default(), self.each_shard(rows.blocks(), |_| Names)?)?;
         Ok(done.iter().flat_map(|done| done.answer.names()).cloned().collect())

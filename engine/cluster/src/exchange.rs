@@ -17,32 +17,30 @@ use crate::worker::TaskContext;
 /// A worker splits its part further with the seeds from 0 up.
 const SPLIT_SEED: u64 = u64::MAX;
 
+/// Cutting a smaller part takes longer than working on it.
+const MIN_SKEWED_BYTES: usize = 4 << 20;
+
 pub(crate) fn aggregate(
     cluster: &Cluster,
     pipeline: &Pipeline,
     by: &GroupBy,
     reducer: Option<&Closure>,
 ) -> Result<Vec<Block>> {
-    let (mut pieces, mut count) = (Vec::new(), None);
-    cluster.each_part(pipeline, false, |rows| {
-        let parts =
-            (*count.get_or_insert(cluster.task_count(rows.blocks(), FEW_ROWS)?), SPLIT_SEED);
-        let mut numbers = pieces.len()..;
-        let tasks = cluster.each_shard(rows.blocks(), |_| {
-            Exchange::Partial(by.clone(), Share { number: numbers.next().unwrap_or(0), parts })
-        })?;
-        pieces.extend(
-            cluster.run(&Stage::of(pipeline, reducer), tasks)?.into_iter().map(|done| done.outputs),
-        );
+    let (mut pieces, mut count, mut numbers) = (Vec::new(), None, 0..);
+    let task = |shards| {
+        let parts = (*count.get_or_insert(shards), SPLIT_SEED);
+        Exchange::Partial(by.clone(), Share { number: numbers.next().unwrap_or(0), parts })
+    };
+    cluster.over_source(pipeline, (reducer, false), task, |done| {
+        pieces.extend(done.into_iter().map(|done| done.outputs));
         Ok(())
     })?;
-    let (parts, grouping) = (gather(pieces, count.unwrap_or(1)), Grouping::Aggregate(by.clone()));
-    if cluster.task_count(parts.iter().flatten(), FEW_ROWS)? == 1 {
-        let task = Exchange::Whole { grouping, is_placed: true };
-        return cluster
-            .blocks(&Stage::calling(reducer), [(task, vec![Shard::whole(&parts.concat())])]);
+    let parts = gather(pieces, count.unwrap_or(1));
+    if cluster.are_at_hand(parts.iter().flatten()) {
+        let all = vec![vec![Part::placed(parts.concat())]];
+        return finish(&cluster.scratch, &HashAggregate::new(by, reducer)?, all);
     }
-    work_on_parts(cluster, &grouping, reducer, &[parts])
+    work_on_parts(cluster, &Grouping::Aggregate(by.clone()), reducer, &[parts])
 }
 
 pub(crate) fn group(
@@ -58,10 +56,7 @@ pub(crate) fn group(
     // Output should come in the order of the keys.
     if count == 1 || reducer.is_some_and(Closure::prints) {
         let inputs = sides.iter().map(|rows| Shard::whole(rows.blocks())).collect();
-        return cluster.blocks(
-            &stage,
-            [(Exchange::Whole { grouping: grouping.clone(), is_placed: false }, inputs)],
-        );
+        return cluster.blocks(&stage, [(Exchange::Whole(grouping.clone()), inputs)]);
     }
     let split = |(side, rows): (usize, &Run)| {
         let task = |shard: &Shard| Exchange::Split {
@@ -88,9 +83,35 @@ fn work_on_parts(
     reducer: Option<&Closure>,
     sides: &[Vec<Vec<Block>>],
 ) -> Result<Vec<Block>> {
-    let inputs = |part: usize| sides.iter().map(|side| Shard::whole(&side[part])).collect();
-    let tasks = (0..sides[0].len()).map(|part| (Exchange::Part(grouping.clone()), inputs(part)));
-    cluster.merge_values(cluster.runs(&Stage::calling(reducer), tasks)?)
+    let bytes = |blocks: &[Block]| blocks.iter().map(Block::bytes).sum::<usize>();
+    let count = sides[0].len();
+    let even = (sides.iter().flatten().map(|part| bytes(part)).sum::<usize>() / count)
+        .max(MIN_SKEWED_BYTES);
+    let mut later = Vec::new();
+    let mut tasks = Vec::from_iter(
+        (0..count).map(|part| Vec::from_iter(sides.iter().map(|side| &side[part][..]))),
+    );
+    // A part that one key has made large is cut by its rows, and each piece gets all of the other side.
+    for inputs in &mut tasks {
+        let side = (0..inputs.len()).max_by_key(|&side| bytes(inputs[side])).unwrap_or(0);
+        let (blocks, pieces) = (inputs[side], 2 * bytes(inputs[side]) / even);
+        if pieces > 2 && grouping.is_divisible_by_rows(side) {
+            let mut pieces = blocks.chunks(blocks.len().div_ceil(pieces));
+            inputs[side] = pieces.next().unwrap_or_default();
+            later.extend(pieces.map(|piece| {
+                let mut inputs = inputs.clone();
+                inputs[side] = piece;
+                inputs
+            }));
+        }
+    }
+    let task = |inputs: Vec<&[Block]>| {
+        (Exchange::Part(grouping.clone()), inputs.into_iter().map(Shard::whole).collect())
+    };
+    // Only in a stage of as many tasks as there are parts do the blocks stay where they are.
+    let mut runs = cluster.runs(&Stage::calling(reducer), tasks.into_iter().map(task))?;
+    runs.extend(cluster.runs(&Stage::calling(reducer), later.into_iter().map(task))?);
+    cluster.merge_values(runs)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,15 +126,20 @@ pub(crate) enum Exchange {
     },
     /// Gives a run that is keyed by the places of its rows.
     Part(Grouping),
-    /// With `is_placed`, its rows are keyed by their positions.
-    Whole {
-        grouping: Grouping,
-        is_placed: bool,
-    },
+    Whole(Grouping),
 }
 
 impl Task for Exchange {
     type Answer = ();
+
+    fn parts(&self) -> Option<usize> {
+        match *self {
+            Self::Partial(_, Share { parts: (count, _), .. }) | Self::Split { count, .. } => {
+                Some(count)
+            }
+            Self::Part(_) | Self::Whole(_) => None,
+        }
+    }
 
     fn perform(self, context: &TaskContext, (): &mut ()) -> Result<()> {
         let (scratch, reducer) = (context.scratch(), context.closures.first());
@@ -138,8 +164,8 @@ impl Task for Exchange {
                 let runs = placed_runs(scratch, &*grouping.operator(reducer)?, sides(true), 0)?;
                 vec![context.local.merge(runs, Repeats::KeepAll)?]
             }
-            Self::Whole { grouping, is_placed } => {
-                vec![finish(scratch, &*grouping.operator(reducer)?, sides(is_placed))?]
+            Self::Whole(grouping) => {
+                vec![finish(scratch, &*grouping.operator(reducer)?, sides(false))?]
             }
         };
         outputs.into_iter().try_for_each(|blocks| context.output_coalesced(blocks))

@@ -1,103 +1,75 @@
-//! Files that the executors read and write.
+//! Files that the executors write. They write to a place that this process has made, and it commits them.
 
-use std::path::Path;
-
-use rhaisin_exec::Backend;
-use rhaisin_exec::operators::FileSink;
-use rhaisin_exec::{Local, Needs, Pipeline};
-use rhaisin_formats::{Files, Pushdown, Survey, expand_home};
+use rhaisin_exec::operators::{FileSink, PartFiles, ShareSurvey};
+use rhaisin_exec::{Needs, Pipeline};
+use rhaisin_formats::{Destination, Staging};
 use rhaisin_store::Block;
-use rhaisin_value::{Batch, Error, Result, Text};
+use rhaisin_value::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::Cluster;
-use crate::shards::Shard;
+use crate::shards::{FEW_ROWS, Shard};
 use crate::stage::{Stage, Task};
 use crate::worker::TaskContext;
-
-/// Rows take about this many times the room of their file.
-const GROWTH: usize = 2;
-
-pub(crate) fn read(
-    cluster: &Cluster,
-    files: &Files,
-    fields: Option<&[Text]>,
-) -> Result<Vec<Block>> {
-    if files.source.is_private() {
-        return Local(cluster.scratch.clone()).read(files, Pushdown { fields, predicates: &[] });
-    }
-    let shares = files.shares(cluster.tasks_for(GROWTH * files.source.bytes())?)?;
-    let task = |source| (Read(files.of_share(source), fields.map(<[_]>::to_vec)), Vec::new());
-    loop {
-        let (done, outcome) =
-            cluster.attempt(&Stage::default(), shares.iter().cloned().map(task), false)?;
-        if let Err(error) = outcome {
-            // Only a reader of the whole file can tell on which line the fault is.
-            cluster.run(&Stage::default(), shares[done.len() - 1].uncut().map(task))?;
-            return Err(error);
-        }
-        let mut blocks = Vec::new();
-        for done in done {
-            files.survey.add_later(done.answer);
-            blocks.extend(done.outputs.concat());
-        }
-        if files.conclude(cluster.scratch.context())? {
-            return Ok(blocks);
-        }
-    }
-}
 
 pub(crate) fn write(
     cluster: &Cluster,
     blocks: &[Block],
-    file: &FileSink,
+    sink: &FileSink,
 ) -> Result<Option<String>> {
-    // An executor may have another home.
-    let path = expand_home(&file.path).to_string_lossy().into_owned();
-    let task = Write(FileSink { path, ..file.clone() });
-    let done = cluster.run(&Stage::default(), [(task, vec![Shard::whole(blocks)])])?;
-    Ok(done.into_iter().find_map(|done| done.answer))
+    let staging = Staging::create(&sink.path, sink.is_folder())?;
+    let (destination, whole) = (&staging.destination, || vec![Shard::whole(blocks)]);
+    let (shards, (sink, files)) = if sink.is_folder() {
+        let shards = if cluster.task_count(blocks, FEW_ROWS)? == 1 {
+            whole()
+        } else {
+            cluster.shards(blocks, 1)?
+        };
+        let tasks = shards.iter().map(|shard| (Survey(sink.clone()), vec![shard.clone()]));
+        let surveys = cluster.run(&Stage::default(), tasks)?.into_iter().map(|done| done.answer);
+        (shards, sink.plan_parts(surveys.collect())?)
+    } else {
+        (whole(), (sink.clone(), vec![vec![(destination.file_name(), 0..0)]]))
+    };
+    let task = |files: &PartFiles| Write {
+        sink: sink.clone(),
+        destination: destination.clone(),
+        files: files.clone(),
+    };
+    let tasks = files.iter().zip(shards).map(|(files, shard)| (task(files), vec![shard]));
+    let note = cluster.run(&Stage::default(), tasks)?.into_iter().find_map(|done| done.answer);
+    staging.commit(files.iter().flatten().map(|(path, _)| path)).map(|()| note)
 }
 
-/// One pass over a share of the files, for some of their fields.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Read(Files, Option<Vec<Text>>);
+pub(crate) struct Survey(FileSink);
 
-impl Task for Read {
-    /// A column has one type in all shares, which only all of them together can tell.
-    type Answer = Survey;
+impl Task for Survey {
+    type Answer = ShareSurvey;
 
-    fn perform(self, context: &TaskContext, survey: &mut Survey) -> Result<()> {
-        let (Self(files, fields), scratch) = (self, context.scratch());
-        files.source.paths().into_iter().try_for_each(|path| check_seen(context, path, true))?;
-        let pushdown = Pushdown { fields: fields.as_deref(), predicates: &[] };
-        let blocks = files.pass(scratch.context(), pushdown, |rows, blocks| {
-            scratch.keep(&Batch::keyless(rows), blocks)
-        })?;
-        *survey = files.survey;
-        context.output_coalesced(blocks)
+    fn perform(self, context: &TaskContext, survey: &mut ShareSurvey) -> Result<()> {
+        self.0.survey(context.scratch(), &context.inputs[0]).map(|own| *survey = own)
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Write(FileSink);
+pub(crate) struct Write {
+    sink: FileSink,
+    destination: Destination,
+    files: PartFiles,
+}
 
 impl Task for Write {
     type Answer = Option<String>;
 
     fn perform(self, context: &TaskContext, note: &mut Option<String>) -> Result<()> {
-        check_seen(context, self.0.path.as_ref(), false)?;
-        *note =
-            context.local.write(&Pipeline::of(context.inputs[0].clone(), Needs::ALL), &self.0)?;
+        let (Self { sink, destination, files }, rows) = (self, &context.inputs[0]);
+        *note = if sink.is_folder() {
+            sink.write_parts(context.scratch(), rows, &destination, &files)?
+        } else {
+            let file = destination.create(&destination.file_name())?;
+            sink.write_file(context.scratch(), &Pipeline::of(rows.clone(), Needs::ALL), file)?
+        };
         Ok(())
     }
-}
-
-/// On an executor, a path must mean what it means to the script.
-fn check_seen(context: &TaskContext, path: &Path, must_exist: bool) -> Result<()> {
-    if (path.is_absolute() || context.is_in_folder) && (!must_exist || path.exists()) {
-        return Ok(());
-    }
-    Err(Error::new(format!("an executor cannot see {}", path.display()))
-        .with_help("on a cluster, files lie on a disk that every machine has under the same path"))
 }

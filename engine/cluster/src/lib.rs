@@ -1,8 +1,8 @@
 //! The back end that runs plans on Apache Spark's executors, and the store of a cluster's tables.
 //!
 //! This process knows the size and the last key of every block, and plans by those alone. It cuts an
-//! operator's rows into shards, one for each task of a stage. A task is one run of this program's
-//! `worker` command, which runs the local back end on its shard.
+//! operator's rows into shards, one for each task of a stage. A worker is this program's `worker`
+//! command, which takes task after task and runs the local back end on each one's shard.
 //!
 //! So the driver in Python has one kind of stage, which routes blocks by their checksums. The same
 //! checksums catch a block that Spark made again and that came out differently.
@@ -11,10 +11,12 @@ mod backend;
 mod exchange;
 mod files;
 mod merge;
+mod messages;
 mod morsels;
 mod partitions;
 mod rekey;
 mod shards;
+mod source;
 mod spark;
 mod stage;
 mod store;
@@ -22,6 +24,7 @@ mod tasks;
 mod worker;
 
 pub use backend::Cluster;
-pub use spark::{Settings, Spark};
-pub use stage::Printed;
+pub use messages::Printed;
+pub use spark::{Settings, Spark, read_frame};
+pub use store::release_leases;
 pub use worker::{Assignment, Bundle, Performed};

@@ -19,6 +19,11 @@ impl Cluster {
         repeats: Repeats<&Closure>,
     ) -> Result<Vec<Block>> {
         runs.retain(|run| !run.is_empty());
+        if repeats.closure().is_none_or(|closure| closure.is_pure())
+            && self.are_at_hand(runs.iter().flat_map(Run::blocks))
+        {
+            return merge_runs(&self.scratch, runs, repeats);
+        }
         while runs.len() > 1 {
             let groups: Vec<_> = runs.chunks(FAN_IN).collect();
             let (mut tasks, mut counts) = (Vec::new(), Vec::new());
@@ -40,7 +45,9 @@ impl Cluster {
     /// As [`merge_values`], but the keys of the result mean nothing.
     pub(crate) fn merge_values(&self, mut runs: Vec<Run>) -> Result<Vec<Block>> {
         runs.retain(|run| !run.is_empty());
-        if (2..=FAN_IN).contains(&runs.len()) {
+        if self.are_at_hand(runs.iter().flat_map(Run::blocks)) {
+            return merge_values(&self.scratch, runs);
+        } else if (2..=FAN_IN).contains(&runs.len()) {
             return self.blocks(&Stage::default(), self.merge_tasks(&runs, None, 1)?);
         }
         self.merge_runs(runs, Repeats::KeepAll)

@@ -42,6 +42,14 @@ pub(crate) enum ByPartition {
 impl Task for ByPartition {
     type Answer = ();
 
+    fn parts(&self) -> Option<usize> {
+        if let Self::Split { partitions, step } = self {
+            Some(partitions.count().div_ceil(*step))
+        } else {
+            None
+        }
+    }
+
     fn perform(self, context: &TaskContext, (): &mut ()) -> Result<()> {
         let (Self::Split { partitions, .. } | Self::Map { partitions, .. }) = self;
         let work = Partitioned {

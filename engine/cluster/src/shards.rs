@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rhaisin_formats::Source;
 use rhaisin_store::{Block, Run};
 use rhaisin_value::{Result, Value};
 
@@ -25,12 +26,18 @@ pub(crate) struct Shard {
     pub(crate) blocks: Vec<Block>,
     /// Its rows among those of the blocks, of which the outer two may have others.
     pub(crate) within: Range<usize>,
+    /// The files that its task reads itself.
+    pub(crate) files: Option<Source>,
 }
 
 impl Shard {
     pub(crate) fn whole(blocks: &[Block]) -> Self {
         let within = 0..blocks.iter().map(Block::rows).sum();
-        Self { start: 0, above: None, blocks: blocks.to_vec(), within }
+        Self { blocks: blocks.to_vec(), within, ..Self::default() }
+    }
+
+    pub(crate) fn reading(files: Source) -> Self {
+        Self { files: Some(files), ..Self::default() }
     }
 
     pub(crate) fn of(run: &Run, rows: Range<usize>) -> Self {
@@ -40,7 +47,13 @@ impl Shard {
         let ((first, before), (last, _)) = (run.block_at(rows.start), run.block_at(rows.end - 1));
         let blocks = run.blocks()[first..=last].to_vec();
         let above = first.checked_sub(1).map(|block| run.blocks()[block].last_key().clone());
-        Self { start: rows.start, above, blocks, within: rows.start - before..rows.end - before }
+        Self {
+            start: rows.start,
+            above,
+            blocks,
+            within: rows.start - before..rows.end - before,
+            files: None,
+        }
     }
 
     /// The blocks of another table that may have its keys.

@@ -1,21 +1,20 @@
 //! Running tasks on the cluster with the outcome that running them in order would have.
 
 use std::any::type_name;
-use std::ffi::OsString;
-use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_closure::{Closure, Fault, FieldsSeen, Mode, Packed, PackedNote};
-use rhaisin_exec::{Link, Needs, Pipeline, Step};
-use rhaisin_store::{Block, IndexEntry, Run};
-use rhaisin_value::{Error, Result, Shape, from_wire, to_wire};
+use rhaisin_closure::Closure;
+use rhaisin_exec::{Link, Needs, Pipeline, Source, Step};
+use rhaisin_formats::Files;
+use rhaisin_store::{Block, Run};
+use rhaisin_value::{Error, Result, from_wire, to_wire};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
 use crate::Cluster;
+use crate::messages::{Body, Listed, Report, StageSpec};
 use crate::shards::Shard;
-use crate::spark::{BlockId, Dataset, Order, Piece, Remote};
+use crate::spark::{Dataset, Delivery, Order, Piece, Remote};
 use crate::worker::TaskContext;
 
 /// What may stay in a worker's memory. Several share an executor's machine.
@@ -31,6 +30,12 @@ pub(crate) trait Task: Serialize + DeserializeOwned {
 
     fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()>;
 
+    /// If its outputs are the parts of an exchange, how many. Each then goes straight to the task of
+    /// its number in the next stage.
+    fn parts(&self) -> Option<usize> {
+        None
+    }
+
     /// Whether it has done the rows that an [`crate::morsels::Inner`] would pass on.
     fn has_done_edges(_: &Self::Answer) -> bool {
         false
@@ -45,9 +50,8 @@ pub(crate) struct Done<A> {
 /// The code that the tasks of a stage run.
 #[derive(Default)]
 pub(crate) struct Stage<'a> {
-    /// Those of a pipeline, which starts from a task's first input.
-    links: &'a [Link<'a>],
-    needs: Option<&'a Needs>,
+    /// It starts from a task's first input, or from its share of the files.
+    pipeline: Option<&'a Pipeline<'a>>,
     /// Those of the operator at its end.
     closures: Vec<&'a Closure<'a>>,
 }
@@ -61,66 +65,20 @@ impl<'a> Stage<'a> {
         pipeline: &'a Pipeline<'a>,
         closures: impl IntoIterator<Item = &'a Closure<'a>>,
     ) -> Self {
-        Self { links: &pipeline.links, needs: Some(&pipeline.needs), ..Self::calling(closures) }
+        Self { pipeline: Some(pipeline), ..Self::calling(closures) }
+    }
+
+    fn links(&self) -> &'a [Link<'a>] {
+        self.pipeline.map_or(&[], |pipeline| &pipeline.links)
     }
 
     /// Those of the operator, and then those of the steps.
     pub(crate) fn all_closures(&self) -> impl Iterator<Item = &'a Closure<'a>> {
         self.closures
             .iter()
-            .chain(self.links.iter().filter_map(|link| link.step.closure()))
+            .chain(self.links().iter().filter_map(|link| link.step.closure()))
             .copied()
     }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Printed {
-    pub is_error: bool,
-    pub text: String,
-}
-
-/// What all tasks of a stage are told.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct StageSpec {
-    pub(crate) kind: String,
-    pub(crate) closures: Vec<Packed>,
-    pub(crate) needs: Needs,
-    /// Each names its closure by its place among all.
-    pub(crate) steps: Vec<Step<usize>>,
-    pub(crate) mode: Mode,
-    pub(crate) memory_bytes: usize,
-    /// Where relative paths start.
-    pub(crate) folder: Option<OsString>,
-}
-
-/// What one task is told.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Body {
-    pub(crate) task: ByteBuf,
-    /// Its own, and then the second input of each step.
-    pub(crate) inputs: Vec<(Vec<Listed>, Range<usize>)>,
-    /// For `random`.
-    pub(crate) seed: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Listed {
-    Sent { id: BlockId, entry: IndexEntry, first_number: Option<usize> },
-    Counting { first: i64, positions: Range<usize> },
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Report {
-    /// Each block with its length.
-    pub(crate) outputs: Vec<Vec<(BlockId, usize, IndexEntry)>>,
-    pub(crate) answer: Option<ByteBuf>,
-    pub(crate) fault: Option<Fault>,
-    /// For each closure.
-    pub(crate) fields_seen: Vec<Vec<FieldsSeen>>,
-    /// For each step, the names in its rows if it requires some.
-    pub(crate) names_seen: Vec<Option<Shape>>,
-    pub(crate) printed: Vec<Printed>,
-    pub(crate) notes: Vec<PackedNote>,
 }
 
 impl Cluster {
@@ -165,48 +123,41 @@ impl Cluster {
         tasks: impl IntoIterator<Item = (T, Vec<Shard>)>,
         finishes: bool,
     ) -> Result<Attempt<T::Answer>> {
-        let (context, mut numbers) = (self.scratch.context(), stage.closures.len()..);
-        let steps = stage
-            .links
-            .iter()
-            .map(|link| link.step.convert(|_, _| Ok(numbers.next().unwrap_or(0))));
-        let spec = to_wire(&StageSpec {
-            kind: type_name::<T>().to_owned(),
-            closures: stage.all_closures().map(Closure::pack).collect::<Result<_>>()?,
-            needs: stage.needs.cloned().unwrap_or(Needs::ALL),
-            steps: steps.collect::<Result<_>>()?,
-            mode: self.host.mode,
-            memory_bytes: context.memory_bytes().min(WORKER_BYTES),
-            folder: std::env::current_dir().ok().map(Into::into),
-        })?;
+        let (context, tasks) = (self.scratch.context(), Vec::from_iter(tasks));
+        let Some((first, inputs)) = tasks.first() else { return Ok((Vec::new(), Ok(()))) };
+        let delivery = Delivery { parts: first.parts(), tasks: tasks.len() };
+        let files = match stage.pipeline.map(|pipeline| &pipeline.source) {
+            Some(Source::Files(files, _)) if inputs[0].files.is_some() => Some(*files),
+            _ => None,
+        };
+        let spec =
+            StageSpec { files: files.map(Files::for_shares), ..self.spec::<T>(stage, delivery)? };
         let mut sent = Sent::default();
         let orders = tasks.into_iter().map(|(task, mut inputs)| {
             let other = |Link { step, other, .. }: &Link| match step {
                 Step::MergeJoin(_) | Step::Subtract => inputs[0].beside(other),
                 _ => Shard::whole(other.blocks()),
             };
-            inputs.extend(Vec::from_iter(stage.links.iter().map(other)));
+            inputs.extend(Vec::from_iter(stage.links().iter().map(other)));
             self.order(&task, &inputs, &mut sent)
         });
         let orders = orders.collect::<Result<Vec<_>>>()?;
-        if orders.is_empty() {
-            return Ok((Vec::new(), Ok(())));
-        }
 
         let progress = context.progress().stage(Some(orders.len()));
         let (mut waiting, mut reports) = (Vec::from_iter(orders.iter().map(|_| None)), Vec::new());
         let has_failed = |reports: &[Report]| reports.last().is_some_and(|r| r.fault.is_some());
-        let dataset = self.spark.run(&spec, &orders, &mut |task, report| {
-            progress.finish(1);
-            waiting[task] = Some(from_wire::<Report>(report)?);
-            while !has_failed(&reports)
-                && let Some(report) = waiting.get_mut(reports.len()).and_then(Option::take)
-            {
-                report.printed.iter().for_each(&self.print);
-                reports.push(report);
-            }
-            Ok(finishes || !has_failed(&reports))
-        })?;
+        let dataset =
+            self.spark.run(&to_wire(&spec)?, &orders, delivery, &mut |task, report| {
+                progress.finish(1);
+                waiting[task] = Some(from_wire::<Report>(report)?);
+                while !has_failed(&reports)
+                    && let Some(report) = waiting.get_mut(reports.len()).and_then(Option::take)
+                {
+                    report.printed.iter().for_each(&self.print);
+                    reports.push(report);
+                }
+                Ok(finishes || !has_failed(&reports))
+            })?;
 
         for report in reports.iter().chain(waiting.iter().flatten()) {
             if let Some(closure) = stage.all_closures().next() {
@@ -215,19 +166,63 @@ impl Cluster {
             for (closure, fields_seen) in stage.all_closures().zip(&report.fields_seen) {
                 fields_seen.iter().for_each(|other| closure.add_fields_seen(other));
             }
-            for (link, names) in stage.links.iter().zip(&report.names_seen) {
+            for (link, names) in stage.links().iter().zip(&report.names_seen) {
                 if let (Step::Require(requirement), Some(names)) = (&link.step, names) {
                     requirement.see_names(names);
                 }
             }
         }
         let fault = reports.last_mut().and_then(|report| report.fault.take());
-        let done =
-            reports.into_iter().enumerate().map(|(task, report)| done(&dataset, task, report));
+        if let Some(files) = files.filter(|_| fault.is_none()) {
+            reports
+                .iter_mut()
+                .filter_map(|report| report.survey.take())
+                .for_each(|own| files.survey.add_later(own));
+        }
+        let done = reports
+            .into_iter()
+            .enumerate()
+            .map(|(task, report)| done(&dataset, delivery, task, report));
         Ok((
             done.collect::<Result<_>>()?,
             fault.map_or(Ok(()), |fault| Err(fault.into_error(&self.host))),
         ))
+    }
+
+    /// The frames of a stage without inputs, which Spark runs whenever it needs the blocks.
+    pub(crate) fn deferred<T: Task>(&self, tasks: &[T]) -> Result<Vec<Vec<u8>>> {
+        let delivery = Delivery { parts: None, tasks: tasks.len() };
+        let spec = StageSpec { has_reports: false, ..self.spec::<T>(&Stage::default(), delivery)? };
+        let bodies = tasks.iter().map(|task| Ok(self.order(task, &[], &mut Sent::default())?.body));
+        std::iter::once(to_wire(&spec)).chain(bodies).collect()
+    }
+
+    /// The memory that a task may keep its rows in.
+    pub(crate) fn task_bytes(&self) -> usize {
+        self.scratch.context().memory_bytes().min(WORKER_BYTES)
+    }
+
+    fn spec<T>(&self, stage: &Stage, delivery: Delivery) -> Result<StageSpec> {
+        let mut numbers = stage.closures.len()..;
+        let steps = stage
+            .links()
+            .iter()
+            .map(|link| link.step.convert(|_, _| Ok(numbers.next().unwrap_or(0))));
+        let meters = [stage.pipeline.and_then(|pipeline| pipeline.meter)].into_iter();
+        let meters = meters.chain(stage.links().iter().map(|link| link.meter));
+        Ok(StageSpec {
+            kind: type_name::<T>().to_owned(),
+            closures: stage.all_closures().map(Closure::pack).collect::<Result<_>>()?,
+            needs: stage.pipeline.map_or(Needs::ALL, |pipeline| pipeline.needs.clone()),
+            steps: steps.collect::<Result<_>>()?,
+            origins: meters.map(|meter| meter?.origin).collect(),
+            files: None,
+            delivery,
+            has_reports: true,
+            mode: self.host.mode,
+            memory_bytes: self.task_bytes(),
+            folder: std::env::current_dir().ok().map(Into::into),
+        })
     }
 
     fn order(&self, task: &impl Task, shards: &[Shard], sent: &mut Sent) -> Result<Order> {
@@ -248,27 +243,29 @@ impl Cluster {
             }
             inputs.push((listing, within.clone()));
         }
-        let body = Body { task: to_wire(task)?.into(), inputs, seed: fastrand::u64(..) };
+        let share = shards.first().and_then(|first| first.files.clone());
+        let body = Body { task: to_wire(task)?.into(), inputs, share, seed: fastrand::u64(..) };
         Ok(Order { body: to_wire(&body)?, pieces })
     }
 }
 
-type Attempt<A> = (Vec<Done<A>>, Result<()>);
+pub(crate) type Attempt<A> = (Vec<Done<A>>, Result<()>);
 
 fn done<A: DeserializeOwned + Default>(
     dataset: &Arc<Dataset>,
-    partition: usize,
+    delivery: Delivery,
+    task: usize,
     report: Report,
 ) -> Result<Done<A>> {
-    let block = |(id, length, entry)| {
-        Block::on_cluster(entry, Remote { dataset: dataset.clone(), partition, id, length })
+    let output = |(output, blocks): (usize, Vec<_>)| {
+        let partition = delivery.partition(task, output);
+        let block = |(id, length, entry)| {
+            Block::on_cluster(entry, Remote { dataset: dataset.clone(), partition, id, length })
+        };
+        blocks.into_iter().map(block).collect()
     };
     Ok(Done {
-        outputs: report
-            .outputs
-            .into_iter()
-            .map(|all| all.into_iter().map(block).collect())
-            .collect(),
+        outputs: report.outputs.into_iter().enumerate().map(output).collect(),
         answer: report.answer.map(|answer| from_wire(&answer)).transpose()?.unwrap_or_default(),
     })
 }

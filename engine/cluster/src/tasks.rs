@@ -1,29 +1,34 @@
 //! The tasks that are one call of the local back end, and the list of all tasks.
 
-use rhaisin_exec::operators::{Description, Folding, Repeats, Totals, describe, sorted_runs};
+use rhaisin_exec::operators::{
+    Description, ExactFold, Folding, Repeats, Totals, describe, sorted_runs,
+};
 use rhaisin_exec::{Backend, Needs, Order, Stop};
-use rhaisin_value::{Result, Shape};
+use rhaisin_summary::Summary;
+use rhaisin_value::{Error, Result, Shape};
 use serde::{Deserialize, Serialize};
 
 use crate::morsels::Inner;
 use crate::stage::Task;
 use crate::worker::{TaskContext, TaskHandler};
-use crate::{exchange, files, merge, partitions, rekey};
+use crate::{exchange, files, merge, partitions, rekey, store};
 
-pub(crate) const HANDLERS: [TaskHandler; 13] = [
+pub(crate) const HANDLERS: &[TaskHandler] = &[
     TaskHandler::of::<Collect>(),
     TaskHandler::of::<Describe>(),
     TaskHandler::of::<Fold>(),
     TaskHandler::of::<Inner<Fold>>(),
     TaskHandler::of::<Names>(),
     TaskHandler::of::<Sort>(),
+    TaskHandler::of::<Summarise>(),
     TaskHandler::of::<exchange::Exchange>(),
-    TaskHandler::of::<files::Read>(),
+    TaskHandler::of::<files::Survey>(),
     TaskHandler::of::<files::Write>(),
     TaskHandler::of::<merge::Merge>(),
     TaskHandler::of::<partitions::ByPartition>(),
     TaskHandler::of::<rekey::Rekey>(),
     TaskHandler::of::<Inner<rekey::Rekey>>(),
+    TaskHandler::of::<store::BlockFile>(),
 ];
 
 /// How many blocks a task makes before it encodes them.
@@ -107,5 +112,17 @@ impl Task for Sort {
         }
         let runs = sorted_runs(context.scratch(), rows, &order, &needs)?;
         context.local.merge(runs, Repeats::KeepAll).map(|blocks| context.output(blocks))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Summarise(pub(crate) Summary);
+
+impl Task for Summarise {
+    type Answer = Option<ExactFold>;
+
+    fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()> {
+        *answer = ExactFold::of_pipeline(context.scratch(), &context.pipeline(0)?, self.0);
+        answer.map(drop).ok_or_else(Error::bailout)
     }
 }

@@ -1,24 +1,25 @@
-//! One task in a worker. It reads its stage's specification, its own body and its blocks, and writes its new blocks and
-//! then its report. An empty frame follows the last block.
+//! One task in a worker. It reads its stage's specification, its own body and its blocks, which an
+//! empty frame follows. Then it writes its new blocks and its report.
 
 use std::any::type_name;
 use std::cell::RefCell;
 use std::env::set_current_dir;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use rhaisin_closure::{Closure, Fault, Host, Mode, Packed};
-use rhaisin_exec::{Link, Local, Pipeline, Source, Step};
+use rhaisin_exec::{Link, Local, Meter, Pipeline, Source, Step};
 use rhaisin_store::{Block, IndexEntry, Run, Scratch};
 use rhaisin_value::codec::EncodedBatch;
 use rhaisin_value::{Error, Result, from_wire, to_wire};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::spark::{Remote, block_id, read_frame, write_frame};
-use crate::stage::{Body, Listed, Printed, Report, StageSpec, Task};
+use crate::messages::{Body, Listed, Printed, Report, StageSpec};
+use crate::spark::{Delivery, Remote, block_id};
+use crate::stage::Task;
 use crate::tasks::HANDLERS;
 
 /// What a task works with.
@@ -31,8 +32,10 @@ pub(crate) struct TaskContext<'a> {
     pub(crate) inputs: Vec<Run>,
     /// The second input of each step.
     others: Vec<Run>,
-    /// Whether this machine has the folder in which the script runs.
-    pub(crate) is_in_folder: bool,
+    /// For the source and then each step. They only say where in the script an error arose.
+    meters: Vec<Meter>,
+    /// Its share of some files, unless the stage has a reader for that.
+    pub(crate) share: Option<rhaisin_formats::Source>,
     outputs: RefCell<Vec<Vec<Block>>>,
 }
 
@@ -43,18 +46,19 @@ impl TaskContext<'_> {
 
     /// The stage's steps, from one of the inputs.
     pub(crate) fn pipeline(&self, input: usize) -> Result<Pipeline<'_>> {
-        let link = |(step, other): (&Step<usize>, &Run)| {
-            Ok(Link {
-                step: step.convert(|&number, _| Ok(&self.all_closures[number]))?,
-                other: other.clone(),
-                meter: None,
-            })
+        let link = |((step, other), meter): ((&Step<usize>, &Run), _)| {
+            let step = step.convert(|&number, _| Ok(&self.all_closures[number]))?;
+            Ok(Link { step, other: other.clone(), meter: Some(meter) })
         };
+        let links = self.spec.steps.iter().zip(&self.others).zip(&self.meters[1..]).map(link);
         Ok(Pipeline {
-            source: Source::Rows(self.inputs[input].clone()),
+            source: match &self.spec.files {
+                Some(files) => Source::Files(files, Vec::new()),
+                None => Source::Rows(self.inputs[input].clone()),
+            },
             needs: self.spec.needs.clone(),
-            meter: None,
-            links: self.spec.steps.iter().zip(&self.others).map(link).collect::<Result<_>>()?,
+            meter: self.meters.first(),
+            links: links.collect::<Result<_>>()?,
         })
     }
 
@@ -115,12 +119,14 @@ pub struct Assignment {
 pub struct Performed {
     outputs: Vec<Vec<Block>>,
     report: Report,
+    delivery: Delivery,
+    has_reports: bool,
     pub outcome: Result<()>,
 }
 
 impl Assignment {
-    pub fn read(input: &mut dyn Read) -> Result<Self> {
-        Ok(Self { spec: from_wire(&read_frame(input)?)?, body: from_wire(&read_frame(input)?)? })
+    pub fn of(spec: &[u8], body: &[u8]) -> Result<Self> {
+        Ok(Self { spec: from_wire(spec)?, body: from_wire(body)? })
     }
 
     pub fn mode(&self) -> Mode {
@@ -132,7 +138,11 @@ impl Assignment {
     }
 
     /// Reads the rest of the input. An error here is worth another try elsewhere.
-    pub fn read_blocks(&self, scratch: &Scratch, input: &mut dyn Read) -> Result<Vec<Run>> {
+    pub fn read_blocks(
+        &self,
+        scratch: &Scratch,
+        frames: impl Iterator<Item = Arc<[u8]>>,
+    ) -> Result<Vec<Run>> {
         let mut awaited = HashMap::default();
         for listed in self.body.inputs.iter().flat_map(|(listing, _)| listing) {
             if let Listed::Sent { id, entry, .. } = listed {
@@ -140,12 +150,10 @@ impl Assignment {
             }
         }
         let mut arrived = HashMap::default();
-        while let bytes = read_frame(input)?
-            && !bytes.is_empty()
-        {
+        for bytes in frames.take_while(|frame| !frame.is_empty()) {
             if let Some((id, entry)) = awaited.remove_entry(&block_id(&bytes)) {
                 EncodedBatch::verify(&bytes)?;
-                arrived.insert(id, Block::received(entry, bytes.into(), scratch, true)?);
+                arrived.insert(id, Block::received(entry, bytes, scratch, true)?);
             }
         }
         let block = |listed: &Listed| match *listed {
@@ -165,7 +173,7 @@ impl Assignment {
     }
 
     pub fn perform<'a>(
-        &self,
+        mut self,
         scratch: &Arc<Scratch>,
         mut inputs: Vec<Run>,
         unpack: impl Fn(&Packed) -> Result<Closure<'a>>,
@@ -177,6 +185,11 @@ impl Assignment {
             let closures = self.spec.closures.iter().map(unpack).collect::<Result<Vec<_>>>()?;
             let is_in_folder =
                 self.spec.folder.as_ref().is_some_and(|f| set_current_dir(f).is_ok());
+            let mut share = self.body.share.take();
+            share.iter().try_for_each(|share| share.check_seen(is_in_folder))?;
+            if let Some(files) = &mut self.spec.files {
+                files.source = share.take().ok_or_else(Error::bailout)?;
+            }
             let (spec, steps) = (&self.spec, &self.spec.steps);
             let context = TaskContext {
                 local: Local(scratch.clone()),
@@ -186,7 +199,8 @@ impl Assignment {
                 all_closures: &closures,
                 others: inputs.split_off(inputs.len() - steps.len()),
                 inputs,
-                is_in_folder,
+                meters: spec.origins.iter().map(|&origin| Meter::new(origin, None)).collect(),
+                share,
                 outputs: RefCell::default(),
             };
             fastrand::seed(self.body.seed);
@@ -200,26 +214,36 @@ impl Assignment {
             outcome
         };
         let outcome = perform();
-        Performed { outputs, report, outcome }
+        report.survey = self.spec.files.map(|files| files.survey);
+        Performed {
+            outputs,
+            report,
+            delivery: self.spec.delivery,
+            has_reports: self.spec.has_reports,
+            outcome,
+        }
     }
 }
 
 impl Performed {
     pub fn write(self, host: &Host, printed: Vec<Printed>, output: &mut dyn Write) -> Result<()> {
-        let fault = self.outcome.err().map(|error| Fault::of(error, host));
-        let notes = host.watches.take_packed_notes();
-        let mut report = Report { fault, printed, notes, ..self.report };
-        for blocks in self.outputs {
-            let write = |block: Block| {
-                let bytes = block.encoded()?;
-                write_frame(output, &bytes)?;
-                Ok((block_id(&bytes), bytes.len(), block.entry()))
+        let fault = match self.outcome {
+            Err(error) if !self.has_reports => return Err(error),
+            outcome => outcome.err().map(|error| Fault::of(error, host)),
+        };
+        let (notes, outputs) = (host.watches.take_packed_notes(), &self.outputs);
+        let blocks = outputs.iter().enumerate().flat_map(|(number, blocks)| {
+            blocks.iter().map(move |block| Ok((number, block.encoded()?)))
+        });
+        self.delivery.write(output, blocks, |written| {
+            let mut written = written.into_iter();
+            let listed = |blocks: &Vec<Block>| {
+                let both = blocks.iter().zip(&mut written);
+                both.map(|(block, (id, length))| (id, length, block.entry())).collect()
             };
-            report.outputs.push(blocks.into_iter().map(write).collect::<Result<_>>()?);
-        }
-        write_frame(output, &[])?;
-        write_frame(output, &to_wire(&report)?)?;
-        Ok(output.flush()?)
+            let outputs = outputs.iter().map(listed).collect();
+            to_wire(&Report { outputs, fault, printed, notes, ..self.report })
+        })
     }
 }
 

@@ -75,9 +75,7 @@ pub trait Backend: Send + Sync {
     ) -> Result<()>;
 
     /// What folding with a summary's operator gives, if there is a quick way to be sure of it.
-    fn summarise(&self, _: &Pipeline, _: Summary) -> Option<Value> {
-        None
-    }
+    fn summarise(&self, pipeline: &Pipeline, summary: Summary) -> Result<Option<Value>>;
 
     /// The pipeline's source must be rows at rest.
     fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>>;

@@ -10,8 +10,9 @@ use rhaisin_summary::Summary;
 use rhaisin_value::{BLOCK_ROWS, Batch, Column, Result, Shape, Value};
 
 use crate::operators::{
-    self, Description, FileSink, Folding, GroupBy, Grouping, HashAggregate, Part, Partitioned,
-    Rekeying, Repeats, Totals, describe, exchange, in_key_order, merge_runs, merge_values,
+    self, Description, ExactFold, FileSink, Folding, GroupBy, Grouping, HashAggregate, Part,
+    Partitioned, Rekeying, Repeats, Totals, describe, exchange, in_key_order, merge_runs,
+    merge_values,
 };
 use crate::{Backend, Flow, Needs, Order, Pipeline};
 
@@ -98,8 +99,8 @@ impl Backend for Local {
         folding.totals(&self.0, pipeline, add, consume)
     }
 
-    fn summarise(&self, pipeline: &Pipeline, summary: Summary) -> Option<Value> {
-        operators::exact_fold(&self.0, pipeline, summary)
+    fn summarise(&self, pipeline: &Pipeline, summary: Summary) -> Result<Option<Value>> {
+        Ok(ExactFold::of_pipeline(&self.0, pipeline, summary).map(ExactFold::finish))
     }
 
     fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>> {

@@ -9,7 +9,7 @@ use crate::Plan;
 
 /// What is counted of one operator while it runs.
 pub struct Meter {
-    pub(crate) origin: Option<u64>,
+    pub origin: Option<u64>,
     /// If it is timed, how many threads share its work.
     threads: Option<u64>,
     nanos: AtomicU64,
@@ -17,7 +17,7 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub(crate) fn new(origin: Option<u64>, threads: Option<usize>) -> Self {
+    pub fn new(origin: Option<u64>, threads: Option<usize>) -> Self {
         Self { origin, threads: threads.map(|count| count as u64), nanos: 0.into(), rows: 0.into() }
     }
 

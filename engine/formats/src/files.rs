@@ -1,15 +1,12 @@
 //! Files as a source of rows: a series of morsels, which threads decode on their own.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use rhaisin_context::{Context, Stage};
 use rhaisin_value::{BLOCK_ROWS, Column, ColumnBuilder, Error, Result, Schema, Shape, Text, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::source::{Entry, give_types};
+use crate::source::{Entry, Stamp, give_types};
 use crate::stated::Stated;
 use crate::{
     Format, ReadOptions, Source, Survey, csv, json, lines, sheet, signature, sqlite, typing,
@@ -45,14 +42,9 @@ pub struct Files {
     pub survey: Survey,
     pub(crate) stated: Option<Stated>,
     #[serde(skip)]
-    stamps: Vec<Option<Stamp>>,
-}
-
-/// A file's number, its length and the time of its last change.
-type Stamp = (u64, u64, Option<SystemTime>);
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().map(|file| (file.ino(), file.len(), file.modified().ok()))
+    stamps: Vec<Stamp>,
+    /// Only the reader of the whole can then conclude a pass.
+    is_share: bool,
 }
 
 impl Files {
@@ -64,19 +56,27 @@ impl Files {
     ) -> Result<Self> {
         source.keep(context, format);
         if !format.is_text() {
-            source.expand(context)?;
+            source.expand(context, format)?;
         }
         if format.family() == Format::Xlsx {
             // A sheet is read as the CSV that it would be saved as.
             options.delimiter = Some(b',');
         }
         give_types(&mut source.files, &options);
-        let stamps = source.paths().into_iter().map(stamp).collect();
+        let stamps = source.files.iter().map(Entry::stamp).collect();
         let stated = format
             .has_schema()
             .then(|| Stated::of(context, &source, format, &mut options))
             .transpose()?;
-        let files = Self { source, format, options, survey: Survey::default(), stated, stamps };
+        let files = Self {
+            source,
+            format,
+            options,
+            survey: Survey::default(),
+            stated,
+            stamps,
+            is_share: false,
+        };
         files.layout().map_or(Ok(()), |(names, _)| typing::require(&files.options, &names))?;
         Ok(files)
     }
@@ -102,7 +102,7 @@ impl Files {
     }
 
     /// Whether its folders leave it a chance. The type of a column may depend on any file.
-    fn may_match(&self, file: &Entry, pushdown: Pushdown) -> bool {
+    pub(crate) fn may_match(&self, file: &Entry, pushdown: Pushdown) -> bool {
         let is_own = |name: &Text| self.stated.as_ref().is_some_and(|stated| stated.has(name));
         let holds = |(name, value): &(Text, Value)| {
             let mut tests = pushdown.predicates.iter().filter(|test| test.field() == name.as_str());
@@ -137,12 +137,7 @@ impl Files {
             };
         }
         let input = source.open(file, stage)?;
-        if source.lines.is_none() {
-            signature::check(
-                &input.sample[..input.sample.len().min(signature::START_BYTES)],
-                format,
-            )?;
-        }
+        signature::check(&input.sample[..input.sample.len().min(signature::START_BYTES)], format)?;
         match format {
             Format::Csv(usual) => {
                 let usual =
@@ -150,7 +145,7 @@ impl Files {
                 csv::morsels(&survey.csv, options, pushdown.fields, &file.name, usual, input)
             }
             Format::Lines => Ok(lines::morsels(input)),
-            _ if source.lines.is_some() => Ok(json::lines(self, file, input)),
+            _ if file.part.is_some() => Ok(json::lines(self, file, input)),
             _ => json::morsels(self, file, format == Format::JsonLines, input),
         }
     }
@@ -163,6 +158,9 @@ impl Files {
     /// Ends a pass, which was a whole one if types are guessed, and tells whether its rows stand. If
     /// not, the next pass knows better.
     pub fn conclude(&self, context: &Context) -> Result<bool> {
+        if self.is_share {
+            return Ok(true);
+        }
         let notes = self
             .survey
             .conclude(&self.options, &self.source)
@@ -236,25 +234,28 @@ impl Files {
     }
 
     /// Fails if a file is not as it was when these were named.
-    pub fn check_unchanged(&self) -> Result<()> {
-        let mut files = self.source.files.iter().zip(&self.stamps);
-        let Some((file, _)) = files.find(|&(file, then)| stamp(&file.path) != *then) else {
-            return Ok(());
+    pub fn check_unchanged(&self, context: &Context) -> Result<()> {
+        let files = Vec::from_iter(self.source.files.iter().zip(&self.stamps));
+        let check = |&(file, then): &(&Entry, &Stamp)| match file.present_stamp()? == *then {
+            true => Ok(()),
+            false => Err(Error::new(format!(
+                "the file {:?} has changed since `read` opened it",
+                file.name
+            ))
+            .with_help("call `read` again; `to_table` keeps rows as they are")),
         };
-        Err(Error::new(format!("the file {:?} has changed since `read` opened it", file.name))
-            .with_help("call `read` again; `to_table` keeps rows as they are"))
+        match files.iter().any(|(file, _)| file.object.is_some()) {
+            true => context.run(&files, check).map(drop),
+            false => files.iter().try_for_each(check),
+        }
     }
 
-    /// In order, about `count` sources for readers that know nothing of each other.
-    pub fn shares(&self, count: usize) -> Result<Vec<Source>> {
-        self.source.shares(count, self.format)
-    }
-
-    /// A reader of one share, which knows what this one has learnt.
-    pub fn of_share(&self, source: Source) -> Self {
+    /// A reader that knows what this one has learnt, and is still to get [a share](Self::shares) as its source.
+    pub fn for_shares(&self) -> Self {
         let (options, survey, stated) =
             (self.options.clone(), self.survey.clone(), self.stated.clone());
-        Self { source, format: self.format, options, survey, stated, stamps: Vec::new() }
+        let (source, stamps) = (self.source.without_files(), Vec::new());
+        Self { source, format: self.format, options, survey, stated, stamps, is_share: true }
     }
 }
 

@@ -25,15 +25,15 @@ mod table;
 mod typing;
 mod writer;
 
-pub use arrow::schema_of;
+pub use arrow::{Outline, schema_of};
 pub use chunks::Chunk;
 pub use files::{Files, Morsel, Morsels, Predicate, Pushdown};
 pub use format::{FORMATS, Format, ending};
 pub use json::{FieldOrder, parse_json, to_json};
 pub use npy::write_npy;
 pub use options::{Decimal, GivenType, ReadOptions, Sheet};
-pub use output::{FolderOutput, Output};
-pub use source::{Access, Input, Source, expand_home, partition_folders};
+pub use output::{Destination, Output, Staging};
+pub use source::{Access, Input, Source, expand_home, partition_folders, unseen};
 pub use stated::example;
 pub use survey::Survey;
 pub use typing::{CAST_TYPES, cast};

@@ -26,6 +26,9 @@ pub(crate) trait TypedFile: Send + Sync {
         false
     }
 
+    /// The rows of each part that is decoded by itself, and whether any of them may pass some tests.
+    fn row_groups(&self, predicates: &[&dyn Predicate]) -> Result<Vec<(usize, bool)>>;
+
     fn morsels(self: Box<Self>, scan: Scan) -> Result<Morsels<'static>>;
 }
 
@@ -139,16 +142,41 @@ impl Stated {
         pushdown: Pushdown,
         work: (usize, Arc<Stage>),
     ) -> Result<Morsels<'static>> {
-        // The statistics are those of the values before they are converted.
+        let predicates = &self.fit_for_statistics(options, pushdown);
+        let rows =
+            file.part.as_ref().map_or(0..usize::MAX, |rows| rows.start as usize..rows.end as usize);
+        self.scan(file, Pushdown { predicates, ..pushdown }, rows, work)
+    }
+
+    /// The rows of each row group that may be wanted, and about how many bytes it has.
+    pub(crate) fn row_groups(
+        &self,
+        entry: &Entry,
+        options: &ReadOptions,
+        pushdown: Pushdown,
+    ) -> Result<Vec<(Range<u64>, u64)>> {
+        let (file, length, mut end) = (open(entry, self.format)?, entry.length(), 0);
+        let groups = file.row_groups(&self.fit_for_statistics(options, pushdown))?;
+        let wanted = groups.into_iter().filter_map(|(rows, may_match)| {
+            end += rows as u64;
+            let bytes = length as f64 * rows as f64 / file.rows() as f64;
+            may_match.then_some((end - rows as u64..end, bytes as u64))
+        });
+        Ok(wanted.collect())
+    }
+
+    /// The statistics are those of the values before they are converted.
+    fn fit_for_statistics<'p>(
+        &self,
+        options: &ReadOptions,
+        pushdown: Pushdown<'p>,
+    ) -> Vec<&'p dyn Predicate> {
         let is_kept = |name: &str| {
             !self.wide.contains_key(name)
                 && options.type_of(name).is_none()
                 && options.nulls.is_none()
         };
-        let predicates = Vec::from_iter(
-            pushdown.predicates.iter().copied().filter(|test| is_kept(test.field())),
-        );
-        self.scan(file, Pushdown { predicates: &predicates, ..pushdown }, 0..usize::MAX, work)
+        pushdown.predicates.iter().copied().filter(|test| is_kept(test.field())).collect()
     }
 
     fn scan(
@@ -173,7 +201,7 @@ impl Files {
     /// Some neighbouring rows, for which few others are decoded. The files must have a
     /// [layout](Self::layout) with a number of rows.
     pub fn slice(&self, context: &Context, wanted: Range<usize>) -> Result<Vec<Column>> {
-        self.check_unchanged()?;
+        self.check_unchanged(context)?;
         let (Some(stated), mut start, mut found) = (&self.stated, 0, Vec::new()) else {
             return Err(Error::bailout());
         };
@@ -284,8 +312,8 @@ impl Header {
 fn open(file: &Entry, format: Format) -> Result<Box<dyn TypedFile>> {
     signature::check(&file.start()?, format)?;
     let file: Box<dyn TypedFile> = match format {
-        Format::Parquet => Box::new(ParquetFile::open(&file.path)?),
-        _ => Box::new(ArrowFile::open(&file.path)?),
+        Format::Parquet => Box::new(ParquetFile::open(file.open()?)?),
+        _ => Box::new(ArrowFile::open(file.open()?)?),
     };
     let names: Shape = file.fields().iter().map(|field| field.name().as_str()).collect();
     if names.len() < file.fields().len() {

@@ -17,6 +17,8 @@ pub struct Writer {
     pub interprets: bool,
     /// The types that the columns have had, and their names if there are no rows.
     pub schema: Schema,
+    /// Whether the file has just those columns and types, whatever its own rows suggest.
+    pub is_settled: bool,
     /// Whether a cell of CSV that a spreadsheet would run gets a `'` before it. Unless this is set, such
     /// a cell gets a note.
     pub escapes_formulas: Option<bool>,
@@ -29,6 +31,7 @@ impl Writer {
             format,
             interprets: false,
             schema: Schema::new(),
+            is_settled: false,
             escapes_formulas: None,
             sheet: None,
         }
@@ -54,7 +57,7 @@ impl Writer {
     ) -> Result<Option<String>> {
         self.check()?;
         let names = || {
-            let names = names_in(context, rows)?;
+            let names = if self.is_settled { Shape::default() } else { names_in(context, rows)? };
             Ok::<_, Error>(if names.is_empty() {
                 self.schema.keys().cloned().collect()
             } else {

@@ -103,7 +103,8 @@ impl From<Cause> for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::new(error.to_string())
+        // One of ours may have passed through a reader, and keeps its help.
+        error.downcast().unwrap_or_else(|error| Self::new(error.to_string()))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::Library;
 
 impl Library {
     /// Does a task in a worker.
-    pub fn perform(&self, engine: &Engine, assignment: &Assignment, inputs: Vec<Run>) -> Performed {
+    pub fn perform(&self, engine: &Engine, assignment: Assignment, inputs: Vec<Run>) -> Performed {
         let scratch = self.catalog.scratch();
         assignment.perform(scratch, inputs, |packed| {
             packed.unpack(&self.host, engine, &|bytes| handles::unpack_handle(scratch, bytes))

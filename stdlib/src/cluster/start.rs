@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rhaisin_bucket::Location;
 use rhaisin_cluster::{Cluster, Printed, Settings, Spark};
 use rhaisin_formats::expand_home;
 use rhaisin_value::{Error, Result, Value};
@@ -24,7 +25,7 @@ pub(crate) const OPTIONS: [Parameter; 3] = [
     Parameter::new(
         "store",
         "()",
-        "Where the cluster keeps persistent tables. If not given, it is `RHAISIN_CLUSTER_STORE`.",
+        "Where the cluster keeps persistent tables: a folder or a URL such as `s3://bucket/tables`. If not given, it is `RHAISIN_CLUSTER_STORE`.",
     ),
 ];
 
@@ -44,8 +45,9 @@ pub(crate) fn start(call: &Call) -> Result<Arc<Cluster>> {
         Some(cluster) if cluster.has_store(store.as_deref()) => cluster,
         _ => {
             let interrupt = library.context.interrupt();
-            let spark = running
-                .map_or_else(|| Spark::start(settings, interrupt), |c| Ok(c.spark.clone()))?;
+            let context = library.context.clone();
+            let start = || Spark::start(settings, interrupt, move |text| context.notice(text));
+            let spark = running.map_or_else(start, |c| Ok(c.spark.clone()))?;
             let console = library.console.clone();
             let print = move |Printed { is_error, text }: &Printed| {
                 console.write(if *is_error { Stream::Err } else { Stream::Out }, text);
@@ -56,7 +58,7 @@ pub(crate) fn start(call: &Call) -> Result<Arc<Cluster>> {
                 library.catalog.scratch().clone(),
                 library.host.clone(),
                 print,
-            )
+            )?
             .into()
         }
     };
@@ -91,6 +93,9 @@ fn properties(call: &Call) -> Result<Vec<(String, String)>> {
 fn store(call: &Call, settings: &Settings) -> Result<Option<String>> {
     let given = call.get::<Option<String>>("store")?.or_else(|| variable("RHAISIN_CLUSTER_STORE"));
     let folder = match given {
+        Some(url) if Location::is_one(&url) => {
+            return Ok(Location::of(&url)?.map(|at| at.to_string()));
+        }
         Some(url) if url.contains(":/") => return checked(url),
         Some(folder) => expand_home(&folder),
         None if settings.is_local() => call.library.data_folder.join("cluster"),

@@ -34,7 +34,7 @@ pub(super) fn functions() -> Vec<Function> {
             .gives(Handle::Rows)
             .summary("Reads a file as `Rows`.")
             .details(
-                "The path may be a glob, a folder, a URL, `\"-\"` for standard input, or an array of them, and a file
+                "The path may be a glob, a folder, a URL, an `s3://` path, `\"-\"` for standard input, or an array of them, and a file
                 may be compressed. A column of dates in any one spelling becomes dates. Of Parquet and Arrow, only what
                 is used is decoded, and it is an error if the file has changed by then.",
             )

@@ -44,7 +44,9 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Writes `Rows`, a table or an array to a file.")
             .details(
                 "The file is replaced atomically, and compressed if it ends in `.gz`, `.zst`, `.bz2`, `.xz` or `.zip`.
-                Parquet and Arrow get the types back that the columns were read with.",
+                Parquet and Arrow get the types back that the columns were read with. A path that ends in `/` is a folder,
+                of Parquet unless `format` says otherwise, to which all of a cluster's tasks write at once. The path may
+                start with `s3://`.",
             )
             .example("write([#{day: \"2024-01-31\", n: 1}], \"out.xlsx\");\nread(\"out.xlsx\").schema()", r#"#{day: "date", n: "i64"}"#),
         Function::new(Group::Files, "write_csv", write_csv)
@@ -75,7 +77,8 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn write(call: &Call) -> Result<Dynamic> {
-    let (path, is_folder) = (call.get::<String>("path")?, !call.dynamic("partition_by").is_unit());
+    let path = call.get::<String>("path")?;
+    let is_folder = path.ends_with('/') || !call.dynamic("partition_by").is_unit();
     let usual = match &*ending(path.as_ref()) {
         "txt" => Some(Format::Csv(b',')),
         "" if is_folder => Some(Format::Parquet),

@@ -14,6 +14,8 @@ pub struct Fault {
     cause: Origin,
     help: Option<String>,
     row: Option<String>,
+    /// See [`Error::origin`].
+    operator: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,7 +100,7 @@ fn plain(value: &Dynamic, host: &Host) -> Value {
 impl Fault {
     pub fn of(error: Error, host: &Host) -> Self {
         let [help, row] = [error.help(), error.row()].map(|note| note.map(str::to_owned));
-        let mut frames = Vec::new();
+        let (operator, mut frames) = (error.origin(), Vec::new());
         let cause = match error.into_cause() {
             Cause::Interrupted => Origin::Interrupted,
             Cause::Bailout => Origin::Bailout,
@@ -109,7 +111,7 @@ impl Fault {
                 Err(other) => Origin::Message(other.to_string()),
             },
         };
-        Self { frames, cause, help, row }
+        Self { frames, cause, help, row, operator }
     }
 
     pub fn into_error(self, host: &Host) -> Error {
@@ -130,6 +132,7 @@ impl Fault {
         self.row
             .into_iter()
             .fold(self.help.into_iter().fold(error, Error::with_help), Error::on_row)
+            .from_origin(self.operator)
     }
 }
 

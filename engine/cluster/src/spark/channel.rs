@@ -4,6 +4,7 @@
 use std::io::{self, BufReader, BufWriter, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -21,7 +22,10 @@ pub(super) struct Channel {
     /// With the number of the last request. Held from a request until its last reply.
     replies: Mutex<(Receiver<Reply>, u64)>,
     log: Log,
+    notify: Notify,
 }
+
+pub(super) type Notify = Box<dyn Fn(&str) + Send + Sync>;
 
 #[derive(Deserialize)]
 pub(super) struct Reply {
@@ -30,17 +34,20 @@ pub(super) struct Reply {
     /// Set on a task's report, which is not the last reply.
     task: Option<usize>,
     error: Option<String>,
+    help: Option<String>,
+    /// What the user should hear while the work goes on.
+    notice: Option<String>,
     #[serde(default)]
     pub(super) result: Json,
     #[serde(skip)]
-    pub(super) blobs: Vec<Vec<u8>>,
+    pub(super) blobs: Vec<Arc<[u8]>>,
 }
 
 /// Takes a task's report, and tells whether the work should go on.
 pub(super) type OnReport<'a> = &'a mut dyn FnMut(usize, Reply) -> Result<bool>;
 
 impl Channel {
-    pub(super) fn new(socket: UnixStream, log: Log) -> Result<Self> {
+    pub(super) fn new(socket: UnixStream, log: Log, notify: Notify) -> Result<Self> {
         let ((sender, replies), mut incoming) =
             (mpsc::channel(), BufReader::new(socket.try_clone()?));
         std::thread::Builder::new().spawn(move || {
@@ -50,13 +57,14 @@ impl Channel {
             socket: Mutex::new(BufWriter::new(socket)),
             replies: Mutex::new((replies, 0)),
             log,
+            notify,
         })
     }
 
     /// For a request that has no reply.
-    pub(super) fn tell(&self, request: Json) {
+    pub(super) fn tell(&self, request: Json, blobs: &[&[u8]]) {
         // If Spark has ended, the next request that waits will say so.
-        let _ = self.send(request, &[]);
+        let _ = self.send(request, blobs);
     }
 
     /// Gives the last reply, or `None` if `on_report` has called the work off.
@@ -76,7 +84,10 @@ impl Channel {
             interrupt.check()?;
             match replies.recv_timeout(Duration::from_millis(20)) {
                 Ok(reply) if reply.request != *number => {}
-                Ok(Reply { error: Some(error), .. }) => return Err(Error::new(error)),
+                Ok(Reply { error: Some(error), help, .. }) => {
+                    return Err(help.into_iter().fold(Error::new(error), Error::with_help));
+                }
+                Ok(Reply { notice: Some(notice), .. }) => (self.notify)(&notice),
                 Ok(reply @ Reply { task: None, .. }) => return Ok(Some(reply)),
                 Ok(reply @ Reply { task: Some(task), .. }) => {
                     if !on_report(task, reply)? {
@@ -89,7 +100,7 @@ impl Channel {
         };
         let outcome = wait();
         if !matches!(outcome, Ok(Some(_))) {
-            self.tell(json!({"do": "cancel", "request": *number}));
+            self.tell(json!({"do": "cancel", "request": *number}), &[]);
         }
         outcome
     }

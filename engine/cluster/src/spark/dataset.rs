@@ -10,6 +10,7 @@ use rhaisin_value::{Error, Result};
 use serde_json::json;
 
 use super::Spark;
+use crate::store::Lease;
 
 pub(crate) type BlockId = u64;
 
@@ -23,8 +24,10 @@ pub(crate) struct Dataset {
     pub(super) number: u64,
     /// The blocks of each partition in order, with their lengths.
     pub(super) partitions: Vec<Vec<(BlockId, usize)>>,
-    /// The folder that it was saved to or is read from.
-    pub(super) folder: Option<String>,
+    /// If it is read from a folder of the store, what keeps that there.
+    pub(super) lease: Option<Arc<Lease>>,
+    /// Whether any of its blocks came with the reports.
+    has_enclosed: bool,
     /// How many stages Spark would run within one task to make it again.
     pub(super) depth: usize,
     /// The saved datasets that it would be made again from.
@@ -52,7 +55,8 @@ impl Dataset {
             spark: spark.clone(),
             number: spark.datasets_made.fetch_add(1, Relaxed),
             partitions: Vec::new(),
-            folder: None,
+            lease: None,
+            has_enclosed: false,
             depth: 0,
             roots: Vec::new(),
             fetches: 0.into(),
@@ -63,23 +67,32 @@ impl Dataset {
         self.partitions.len()
     }
 
+    /// The id of the folder that it is read from.
     pub(crate) fn folder(&self) -> Option<&str> {
-        self.folder.as_deref()
+        self.lease.as_ref().map(|lease| lease.folder.as_str())
+    }
+
+    pub(super) fn enclose(&mut self, blocks: impl Iterator<Item = Arc<[u8]>>) {
+        for block in blocks {
+            self.spark.fetched.lock().keep(block);
+            self.has_enclosed = true;
+        }
     }
 
     pub(crate) fn is_in(&self, spark: &Arc<Spark>) -> bool {
         Arc::ptr_eq(&self.spark, spark)
     }
 
-    /// Has its folder removed once nothing in this process needs it.
-    pub(crate) fn condemn(&self) {
-        self.spark.channel.tell(json!({"do": "condemn", "dataset": self.number}));
+    /// Has two executors keep the result of an exchange. Spark then need not remember all the stages
+    /// that led to it, nor keep their shuffles.
+    pub(crate) fn checkpoint(&self) -> Result<()> {
+        self.spark.ask(json!({"do": "checkpoint", "dataset": self.number}), &[]).map(drop)
     }
 }
 
 impl Drop for Dataset {
     fn drop(&mut self) {
-        self.spark.channel.tell(json!({"do": "release", "dataset": self.number}));
+        self.spark.channel.tell(json!({"do": "release", "dataset": self.number}), &[]);
     }
 }
 
@@ -102,7 +115,7 @@ impl RemoteBlock for Remote {
         let request = json!({"do": "fetch", "dataset": number, "partition": self.partition, "blocks": blocks});
         let mut wanted = None;
         for block in spark.ask(request, &[])?.blobs {
-            let block = fetched.keep(block);
+            fetched.keep(block.clone());
             wanted = wanted.or((block_id(&block) == self.id).then_some(block));
         }
         wanted.ok_or_else(Self::lost)
@@ -110,6 +123,13 @@ impl RemoteBlock for Remote {
 }
 
 impl Remote {
+    /// Its bytes, if they came with their task's report and are still here.
+    pub(crate) fn enclosed(&self) -> Option<Arc<[u8]>> {
+        self.dataset
+            .has_enclosed
+            .then(|| self.dataset.spark.fetched.lock().blocks.get(&self.id).cloned())?
+    }
+
     /// The error for a block that is not where it was.
     pub(crate) fn lost() -> Error {
         Error::new("some rows were lost, and came out differently when Spark made them again")
@@ -126,8 +146,8 @@ pub(super) struct Fetched {
 }
 
 impl Fetched {
-    pub(super) fn keep(&mut self, block: Vec<u8>) -> Arc<[u8]> {
-        let (id, block) = (block_id(&block), Arc::<[u8]>::from(block));
+    fn keep(&mut self, block: Arc<[u8]>) {
+        let id = block_id(&block);
         if self.blocks.insert(id, block.clone()).is_none() {
             self.oldest_first.push_back(id);
             self.bytes += block.len();
@@ -137,6 +157,5 @@ impl Fetched {
         {
             self.bytes -= self.blocks.remove(&oldest).map_or(0, |block| block.len());
         }
-        block
     }
 }

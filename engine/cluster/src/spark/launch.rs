@@ -31,6 +31,9 @@ static DRIVER: Dir = include_dir!("$CARGO_MANIFEST_DIR/python");
 
 const LOOPBACK: &str = "127.0.0.1";
 
+const DRIVER_PYTHON: &str = "PYSPARK_DRIVER_PYTHON";
+const EXECUTOR_PYTHON: &str = "PYSPARK_PYTHON";
+
 /// The JVMs only move bytes, and optimising their code takes a third of a small machine for the
 /// first minute. A real cluster keeps the optimiser, which its encryption needs.
 const QUICK_JIT: &str = "-XX:TieredStopAtLevel=1";
@@ -40,13 +43,14 @@ pub(super) struct Log(File);
 
 /// The driver ends when the socket closes, and takes its folder away.
 pub(super) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(UnixStream, Log)> {
-    let mut command = spark_submit()?;
+    let (mut command, python) = spark_submit()?;
     check_java()?;
     let mut folder = tempfile::Builder::new();
     let mut folder =
         folder.prefix("rhaisin-").permissions(Permissions::from_mode(0o700)).tempdir()?;
-    let [script, program, socket, log] = ["rhaisin_driver.py", "rhaisin", "socket", "spark.log"]
-        .map(|name| folder.path().join(name));
+    let [script, program, socket, log, conf] =
+        ["rhaisin_driver.py", "rhaisin", "socket", "spark.log", "spark.conf"]
+            .map(|name| folder.path().join(name));
     DRIVER.extract(folder.path())?;
     // Executors may come long after this program has been upgraded.
     fs::copy(current_exe()?, program)?;
@@ -66,9 +70,11 @@ pub(super) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(Unix
         properties.extend([("spark.driver.host", LOOPBACK), ("spark.ui.enabled", "false")]);
     }
     properties.extend(settings.properties.iter().map(|(name, value)| (&**name, &**value)));
-    for (name, value) in properties {
-        command.arg("--conf").arg(format!("{name}={value}"));
-    }
+    // Anyone can read a command line, and a setting may be a secret.
+    let line = |(name, value)| format!("{}={}\n", escaped(name), escaped(value));
+    fs::write(&conf, String::from_iter(properties.into_iter().map(line)))?;
+    command.arg("--load-spark-defaults").arg("--properties-file").arg(conf);
+    choose_pythons(&mut command, python, settings);
     // In a group of its own, it does not get the Ctrl-C that is meant for a cell.
     command.arg(script).process_group(0);
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
@@ -87,15 +93,41 @@ pub(super) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(Unix
     }
 }
 
-fn spark_submit() -> Result<Command> {
+/// As Java's files of properties have it.
+fn escaped(text: &str) -> String {
+    let escape = |unit: u16| match char::from_u32(unit.into())
+        .filter(|c| c.is_ascii_alphanumeric() || *c == '.')
+    {
+        Some(plain) => plain.to_string(),
+        None => format!("\\u{unit:04x}"),
+    };
+    text.encode_utf16().map(escape).collect()
+}
+
+/// `found` is the Python that has `pyspark`, if that is where Spark comes from. Its path means nothing
+/// on another machine, where Spark's own choice stands.
+fn choose_pythons(command: &mut Command, found: Option<PathBuf>, settings: &Settings) {
+    // People set this to `jupyter` or `ipython` for their shell.
+    let is_python = |program: &PathBuf| {
+        program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("python"))
+    };
+    command.env_remove("PYSPARK_DRIVER_PYTHON_OPTS").env_remove(DRIVER_PYTHON);
+    let here = variable(DRIVER_PYTHON).filter(is_python).or(found.clone());
+    let there = found.filter(|_| settings.is_local() && variable(EXECUTOR_PYTHON).is_none());
+    command.envs(here.map(|python| (DRIVER_PYTHON, python)));
+    command.envs(there.map(|python| (EXECUTOR_PYTHON, python)));
+}
+
+/// Also gives the Python of the package `pyspark`, if it is that.
+fn spark_submit() -> Result<(Command, Option<PathBuf>)> {
     if let Some(home) = variable("SPARK_HOME") {
         let program = home.join("bin/spark-submit");
-        return program.is_file().then(|| Command::new(&program)).ok_or_else(|| {
+        return program.is_file().then(|| (Command::new(&program), None)).ok_or_else(|| {
             Error::new(format!("`SPARK_HOME` is set, but there is no {}", program.display()))
                 .with_help("set it to the folder of Apache Spark, or unset it")
         });
     }
-    let on_path = which::which("spark-submit").ok().map(Command::new);
+    let on_path = which::which("spark-submit").ok().map(|program| (Command::new(program), None));
     on_path.or_else(of_pyspark).ok_or_else(|| {
         Error::new("`WorkMode::CLUSTER` needs Apache Spark, which was not found").with_help(
             "install it with `pip install pyspark`, or set `SPARK_HOME` to the Spark that you have",
@@ -104,17 +136,17 @@ fn spark_submit() -> Result<Command> {
 }
 
 /// The environment that this program was installed in need not be active.
-fn of_pyspark() -> Option<Command> {
+fn of_pyspark() -> Option<(Command, Option<PathBuf>)> {
     const FIND: &str = "from importlib.util import find_spec; print(find_spec('pyspark').origin)";
     let beside = current_exe().ok().map(|program| program.with_file_name("python3"));
-    let pythons = [variable("PYSPARK_PYTHON"), beside, Some("python3".into())];
+    let pythons = [variable(EXECUTOR_PYTHON), beside, Some("python3".into())];
     pythons.into_iter().flatten().find_map(|python| {
         // Python would look in the current folder first.
         let found = Command::new(&python).args(["-c", FIND]).current_dir("/").output().ok()?;
         let home = Path::new(str::from_utf8(&found.stdout).ok()?.trim_end()).parent()?;
         let mut command = Command::new(home.join("bin/spark-submit"));
-        command.env("SPARK_HOME", home).env("PYSPARK_PYTHON", python);
-        Some(command)
+        command.env("SPARK_HOME", home);
+        Some((command, Some(python)))
     })
 }
 

@@ -8,6 +8,8 @@ mod dataset;
 mod files;
 mod frames;
 mod launch;
+mod output;
+mod routes;
 mod stage;
 
 use std::sync::Arc;
@@ -22,11 +24,13 @@ use serde_json::{Value as Json, json};
 use self::channel::{Channel, Reply};
 use self::dataset::Fetched;
 pub(crate) use self::dataset::{BlockId, Dataset, Remote, block_id};
-pub(crate) use self::files::Listed;
-pub(crate) use self::frames::{read_frame, write_frame};
+pub use self::frames::read_frame;
+use self::frames::write_frame;
 pub use self::launch::Settings;
 use self::launch::launch;
-pub(crate) use self::stage::{Order, Piece};
+pub(crate) use self::output::Delivery;
+pub(crate) use self::routes::Piece;
+pub(crate) use self::stage::Order;
 
 /// A running Spark application. It ends with its last handle, or with this process.
 pub struct Spark {
@@ -38,11 +42,15 @@ pub struct Spark {
 }
 
 impl Spark {
-    pub fn start(settings: Settings, interrupt: &Interrupt) -> Result<Arc<Self>> {
+    pub fn start(
+        settings: Settings,
+        interrupt: &Interrupt,
+        notify: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Result<Arc<Self>> {
         let (socket, log) = launch(&settings, interrupt)?;
         let spark = Self {
             settings,
-            channel: Channel::new(socket, log)?,
+            channel: Channel::new(socket, log, Box::new(notify))?,
             interrupt: interrupt.clone(),
             datasets_made: 0.into(),
             fetched: Mutex::default(),

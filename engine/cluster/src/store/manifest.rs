@@ -38,7 +38,7 @@ impl Manifest {
             |(name, files): &(String, usize)| Value::pair(name.as_str().into(), (*files).into());
         let fields = vec![
             // With this, no two writers make the same bytes.
-            uuid::Uuid::new_v4().simple().to_string().into(),
+            new_id().into(),
             self.table.as_str().into(),
             self.partitions.count().into(),
             self.numbered.into(),
@@ -84,4 +84,8 @@ impl Manifest {
 /// A folder that a manifest names is removed one day, so it must not lead elsewhere.
 pub(super) fn is_folder_name(name: &str) -> bool {
     name.len() == 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+pub(super) fn new_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
 }

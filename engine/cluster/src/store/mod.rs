@@ -1,12 +1,18 @@
 //! A cluster's persistent tables. No file changes once it is written: a write adds a version, whose
 //! manifest names the blocks, old and new.
 
+mod block_file;
+mod leases;
 mod manifest;
 mod versions;
+mod volume;
 mod writing;
 
 use std::sync::Arc;
 
+pub(crate) use block_file::BlockFile;
+pub(crate) use leases::Lease;
+pub use leases::release_leases;
 use rhaisin_store::persistent::{
     Condition, Edit, Header, Persistent, TableStore, changed_meanwhile, destroyed, in_table,
 };
@@ -14,6 +20,7 @@ use rhaisin_store::{Contents, TableName};
 use rhaisin_value::{Result, Value};
 pub(crate) use versions::Store;
 use versions::Version;
+pub(crate) use volume::Listed;
 
 use crate::Cluster;
 
@@ -31,7 +38,7 @@ struct Kept {
 
 impl Tables {
     fn latest(&self, name: &TableName) -> Result<Option<Arc<Version>>> {
-        self.store.latest(name, &self.cluster.scratch).map_err(|error| in_table(name, error))
+        self.store.latest(name, &self.cluster).map_err(|error| in_table(name, error))
     }
 
     fn kept(&self, name: &TableName, id: &str) -> Box<dyn Persistent> {
@@ -66,8 +73,9 @@ impl TableStore for Tables {
     }
 
     fn remove(&self, name: &TableName) -> Result<()> {
-        let old = self.latest(name).unwrap_or_default();
-        self.store.remove(name, old.as_deref()).map_err(|error| in_table(name, error))
+        // Its folders go with the last lease on them, which this may be.
+        let _leased = self.latest(name).unwrap_or_default();
+        self.store.remove(name).map_err(|error| in_table(name, error))
     }
 }
 

@@ -2,27 +2,27 @@
 //! files of blocks. Hadoop would take a name in the path of those for a pattern.
 
 use std::sync::{Arc, Weak};
-use std::time::{Duration, UNIX_EPOCH};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
+use rhaisin_bucket::Location as Object;
 use rhaisin_store::persistent::damaged;
-use rhaisin_store::{Block, Contents, Run, Scratch, TableName};
+use rhaisin_store::{Block, Contents, Run, TableName};
 use rhaisin_value::Result;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::manifest::{Location, Manifest, is_folder_name};
-use crate::spark::{Dataset, Listed, Remote, Spark};
+use super::manifest::{Location, Manifest};
+use super::volume::Volume;
+use super::{BlockFile, Lease, Listed};
+use crate::Cluster;
+use crate::spark::{BlockId, Dataset, Remote, Spark};
 
 /// A writer looks for a newer version just before it publishes its own. Others would have to add
 /// this many in that instant for it to take a number that has been used.
 const KEPT_VERSIONS: usize = 16;
 
-/// Until then, blocks that no manifest names may be those of a write that is still going on.
-const ORPHAN_AGE: Duration = Duration::from_secs(24 * 60 * 60);
-
 pub(crate) struct Store {
-    pub(super) spark: Arc<Spark>,
+    pub(super) volume: Arc<Volume>,
     pub(crate) root: String,
     /// The version of each table that was read last.
     seen: Mutex<HashMap<String, (Listed, Arc<Version>)>>,
@@ -38,14 +38,21 @@ pub(super) struct Version {
 }
 
 impl Store {
-    pub(crate) fn new(spark: Arc<Spark>, root: &str) -> Self {
-        Self { spark, root: root.to_owned(), seen: Mutex::default(), open: Mutex::default() }
+    pub(crate) fn new(spark: Arc<Spark>, root: &str) -> Result<Self> {
+        let volume = Object::of(root)?
+            .map_or_else(|| Volume::Hadoop(spark, root.to_owned()), Volume::Bucket);
+        Ok(Self {
+            volume: volume.into(),
+            root: root.to_owned(),
+            seen: Mutex::default(),
+            open: Mutex::default(),
+        })
     }
 
     pub(super) fn names(&self) -> Result<Vec<TableName>> {
         let mut names = Vec::new();
-        for namespace in self.spark.list(&format!("{}/tables", self.root))? {
-            let tables = self.spark.list(&format!("{}/tables/{}", self.root, namespace.name))?;
+        for namespace in self.volume.list("tables")? {
+            let tables = self.volume.list(&format!("tables/{}", namespace.name))?;
             names.extend(
                 tables.iter().filter_map(|t| TableName::new(&t.name, &namespace.name).ok()),
             );
@@ -57,81 +64,65 @@ impl Store {
     pub(super) fn latest(
         &self,
         name: &TableName,
-        scratch: &Scratch,
+        cluster: &Cluster,
     ) -> Result<Option<Arc<Version>>> {
-        let (folder, mut tried) = (self.versions_of(name), None);
+        let mut known = self.seen.lock().get(&versions_of(name)).cloned();
+        // A version counts once it has been the latest with its leases taken.
         loop {
-            let Some((number, listed)) = self.versions(name)?.pop() else {
-                self.seen.lock().remove(&folder);
-                return Ok(None);
-            };
-            if let Some((_, known)) = self.seen.lock().get(&folder).filter(|(at, _)| *at == listed)
-            {
-                return Ok(Some(known.clone()));
-            } else if let Some(bytes) = self.spark.read_published(&format!("{folder}/{number}"))? {
-                let version =
-                    Arc::new(self.load(name, number, Manifest::decode(&bytes)?, scratch)?);
-                self.seen.lock().insert(folder, (listed, version.clone()));
-                return Ok(Some(version));
-            } else if tried.replace(number) == Some(number) {
-                return Err(damaged());
+            match self.volume.latest(name, known.as_ref().map(|(listed, _)| listed))? {
+                Some(((number, listed), Some(manifest))) => {
+                    let new = (listed, Arc::new(self.load(name, number, manifest, cluster)?));
+                    let old = known.replace(new);
+                    let is_leased = |new: &Arc<Dataset>| {
+                        old.iter()
+                            .flat_map(|(_, old)| &old.folders)
+                            .any(|old| Arc::ptr_eq(old, new))
+                    };
+                    if known.iter().flat_map(|(_, new)| &new.folders).all(is_leased) {
+                        break;
+                    }
+                }
+                Some((_, None)) => break,
+                None => {
+                    known = None;
+                    break;
+                }
             }
         }
+        // Letting go of a version may remove files, which nobody else need wait for.
+        let _old = match &known {
+            Some(known) => self.seen.lock().insert(versions_of(name), known.clone()),
+            None => self.seen.lock().remove(&versions_of(name)),
+        };
+        Ok(known.map(|(_, version)| version))
     }
 
     /// Makes a manifest the version after `old`, unless there is one already.
     pub(super) fn publish(
         &self,
         name: &TableName,
-        old: Option<&Version>,
-        new: &Manifest,
+        (old, new): (Option<&Version>, &Manifest),
+        cluster: &Cluster,
     ) -> Result<bool> {
-        let (folder, number) = (self.versions_of(name), old.map_or(1, |old| old.number + 1));
-        let versions = self.versions(name)?;
+        let (folder, number) = (versions_of(name), old.map_or(1, |old| old.number + 1));
+        let versions = self.volume.versions(name)?;
         if versions.last().map_or(1, |(last, _)| last + 1) != number
-            || !self.spark.publish(&format!("{folder}/{number}"), &new.encode())?
+            || !self.volume.publish(&format!("{folder}/{number}"), &new.encode())?
         {
             return Ok(false);
         }
         // The write has happened. What cannot be tidied now can wait.
         for (old, _) in versions.iter().rev().skip(KEPT_VERSIONS) {
-            let _ = self.spark.remove(&format!("{folder}/{old}"));
+            let _ = self.volume.remove(&format!("{folder}/{old}"));
         }
-        let _ = self.tidy(name, old, &new.folders);
+        let _ = self.latest(name, cluster).and_then(|_| self.volume.tidy(name, None));
         Ok(true)
     }
 
-    pub(super) fn remove(&self, name: &TableName, old: Option<&Version>) -> Result<()> {
-        self.spark.remove(&self.versions_of(name))?;
-        self.seen.lock().remove(&self.versions_of(name));
-        self.tidy(name, old, &[])
-    }
-
-    /// Lets go of the blocks that are not `kept`.
-    fn tidy(
-        &self,
-        name: &TableName,
-        old: Option<&Version>,
-        kept: &[(String, usize)],
-    ) -> Result<()> {
-        let blocks = self.blocks_of(name);
-        let is_kept = |folder: &str| kept.iter().any(|(id, _)| folder.ends_with(id.as_str()));
-        let dropped =
-            old.iter().flat_map(|old| &old.folders).filter(|d| !d.folder().is_some_and(is_kept));
-        dropped.for_each(|dataset| dataset.condemn());
-        for Listed { name: id, changed } in self.spark.list(&blocks)? {
-            let (folder, age) =
-                (format!("{blocks}/{id}"), (UNIX_EPOCH + Duration::from_millis(changed)).elapsed());
-            let is_open = self.open.lock().get(&folder).is_some_and(|open| open.strong_count() > 0);
-            if is_folder_name(&id)
-                && !is_kept(&id)
-                && !is_open
-                && age.is_ok_and(|age| age > ORPHAN_AGE)
-            {
-                self.spark.remove(&folder)?;
-            }
-        }
-        Ok(())
+    pub(super) fn remove(&self, name: &TableName) -> Result<()> {
+        self.volume.remove(&versions_of(name))?;
+        let _old = self.seen.lock().remove(&versions_of(name));
+        self.volume.tidy(name, None)
     }
 
     fn load(
@@ -139,7 +130,7 @@ impl Store {
         name: &TableName,
         number: usize,
         manifest: Manifest,
-        scratch: &Scratch,
+        cluster: &Cluster,
     ) -> Result<Version> {
         let Manifest { table, partitions, numbered, folders, blocks } = manifest;
         let mut files: Vec<_> = folders.iter().map(|&(_, files)| vec![Vec::new(); files]).collect();
@@ -148,19 +139,13 @@ impl Store {
                 files[folder][file].push((id, length));
             }
         }
-        let open = &mut *self.open.lock();
-        open.retain(|_, dataset| dataset.strong_count() > 0);
-        let dataset = |((id, _), files): (&(String, usize), _)| {
-            let folder = format!("{}/{id}", self.blocks_of(name));
-            open.get(&folder).and_then(Weak::upgrade).unwrap_or_else(|| {
-                let dataset = self.spark.open(&folder, files);
-                open.insert(folder, Arc::downgrade(&dataset));
-                dataset
-            })
-        };
-        let folders: Vec<_> = folders.iter().zip(files).map(dataset).collect();
+        let dataset =
+            |((id, _), files): (&(String, usize), _)| self.dataset(name, id, files, cluster);
+        let folders = folders.iter().zip(files).map(dataset).collect::<Result<Vec<_>>>()?;
         let block = |(entry, location)| match location {
-            Location::Enclosed(bytes) => Block::received(entry, bytes.into(), scratch, false),
+            Location::Enclosed(bytes) => {
+                Block::received(entry, bytes.into(), &cluster.scratch, false)
+            }
             Location::Filed { folder, file, id, length } => Ok(Block::on_cluster(
                 entry,
                 Remote { dataset: folders[folder].clone(), partition: file, id, length },
@@ -171,19 +156,77 @@ impl Store {
         Ok(Version { number, table, contents, folders })
     }
 
+    fn dataset(
+        &self,
+        name: &TableName,
+        id: &str,
+        files: Vec<Vec<(BlockId, usize)>>,
+        cluster: &Cluster,
+    ) -> Result<Arc<Dataset>> {
+        let (folder, open) = (format!("{}/{id}", blocks_of(name)), &mut *self.open.lock());
+        open.retain(|_, dataset| dataset.strong_count() > 0);
+        if let Some(dataset) = open.get(&folder).and_then(Weak::upgrade) {
+            return Ok(dataset);
+        }
+        let readers = match &*self.volume {
+            Volume::Hadoop(..) => Vec::new(),
+            Volume::Bucket(root) => {
+                let read = |file| BlockFile::Read(root.join(&folder).join(&file_name(file)));
+                cluster.deferred(&Vec::from_iter((0..files.len()).map(read)))?
+            }
+        };
+        let lease = Lease::take(&self.volume, name, id);
+        let dataset = cluster.spark.open((&self.volume.url(&folder), lease), files, &readers);
+        open.insert(folder, Arc::downgrade(&dataset));
+        Ok(dataset)
+    }
+}
+
+type Numbered = (usize, Listed);
+
+impl Volume {
+    /// The last version of a table, and its manifest unless it is the one that is `known`.
+    pub(super) fn latest(
+        &self,
+        name: &TableName,
+        known: Option<&Listed>,
+    ) -> Result<Option<(Numbered, Option<Manifest>)>> {
+        let mut tried = None;
+        while let Some((number, listed)) = self.versions(name)?.pop() {
+            if known == Some(&listed) {
+                return Ok(Some(((number, listed), None)));
+            } else if let Some(bytes) =
+                self.read_published(&format!("{}/{number}", versions_of(name)))?
+            {
+                return Ok(Some(((number, listed), Some(Manifest::decode(&bytes)?))));
+            } else if tried.replace(number) == Some(number) {
+                return Err(damaged());
+            }
+        }
+        Ok(None)
+    }
+
     /// The oldest first.
-    fn versions(&self, name: &TableName) -> Result<Vec<(usize, Listed)>> {
-        let listed = self.spark.list(&self.versions_of(name))?.into_iter();
+    fn versions(&self, name: &TableName) -> Result<Vec<Numbered>> {
+        let listed = self.list(&versions_of(name))?.into_iter();
         let mut versions: Vec<_> = listed.filter_map(|l| Some((l.name.parse().ok()?, l))).collect();
         versions.sort_by_key(|(number, _)| *number);
         Ok(versions)
     }
+}
 
-    fn versions_of(&self, name: &TableName) -> String {
-        format!("{}/tables/{name}", self.root)
-    }
+fn versions_of(name: &TableName) -> String {
+    format!("tables/{name}")
+}
 
-    pub(super) fn blocks_of(&self, name: &TableName) -> String {
-        format!("{}/blocks/{:032x}", self.root, xxh3_128(name.to_string().as_bytes()))
-    }
+pub(super) fn blocks_of(name: &TableName) -> String {
+    format!("blocks/{:032x}", xxh3_128(name.to_string().as_bytes()))
+}
+
+pub(super) fn readers_of(name: &TableName) -> String {
+    format!("readers/{:032x}", xxh3_128(name.to_string().as_bytes()))
+}
+
+pub(super) fn file_name(number: usize) -> String {
+    format!("part-{number:05}")
 }

@@ -1,15 +1,20 @@
 //! Getting a table's blocks into the store, ahead of the manifest that names them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use rhaisin_formats::unseen;
 use rhaisin_store::persistent::in_table;
 use rhaisin_store::{Block, Contents, TableName};
 use rhaisin_value::Result;
 
-use super::Tables;
-use super::manifest::{Location, Manifest};
-use super::versions::Version;
+use super::manifest::{Location, Manifest, new_id};
+use super::versions::{Version, blocks_of, file_name};
+use super::volume::Volume;
+use super::{BlockFile, Tables};
+use crate::shards::Shard;
 use crate::spark::{Piece, Remote};
+use crate::stage::Stage;
 
 /// A few new rows go into the manifest itself, so that a `put` needs no job.
 const ENCLOSED_BYTES: usize = 256 << 10;
@@ -49,7 +54,8 @@ impl Draft<'_> {
     /// Gives the table's id, unless another version has followed `old`.
     pub(super) fn commit(&mut self, old: Option<&Version>) -> Result<Option<String>> {
         old.inspect(|old| self.manifest.table.clone_from(&old.table));
-        let outcome = self.tables.store.publish(self.name, old, &self.manifest);
+        let outcome =
+            self.tables.store.publish(self.name, (old, &self.manifest), &self.tables.cluster);
         // After an error, the manifest may be there all the same.
         if !matches!(outcome, Ok(false)) {
             self.new_folders.clear();
@@ -60,7 +66,7 @@ impl Draft<'_> {
     }
 
     fn add(&mut self, blocks: &[Block], old: Option<&Version>) -> Result<()> {
-        let spark = &self.tables.store.spark;
+        let spark = &self.tables.cluster.spark;
         let mut locations: Vec<_> = blocks.iter().map(|block| self.as_filed(block, old?)).collect();
         let is_there =
             |block: &Block| block.remote::<Remote>().is_some_and(|r| r.dataset.is_in(spark));
@@ -101,7 +107,7 @@ impl Draft<'_> {
         let remote = block
             .remote::<Remote>()
             .filter(|r| old.folders.iter().any(|d| Arc::ptr_eq(d, &r.dataset)))?;
-        let (_, id) = remote.dataset.folder()?.rsplit_once('/')?;
+        let id = remote.dataset.folder()?;
         let folders = &mut self.manifest.folders;
         let folder = folders.iter().position(|(known, _)| known == id).unwrap_or_else(|| {
             folders.push((id.to_owned(), remote.dataset.partitions()));
@@ -120,10 +126,11 @@ impl Draft<'_> {
         let Tables { cluster, store, .. } = self.tables;
         let (folder, mut locations, mut files) =
             (self.manifest.folders.len(), Vec::new(), Vec::new());
-        for (file, blocks) in cluster.whole_shards(blocks)?.iter().enumerate() {
+        let shards = cluster.whole_shards(blocks)?;
+        for (file, blocks) in shards.iter().enumerate() {
             let piece = |block: &Block| match block
                 .remote::<Remote>()
-                .filter(|r| r.dataset.is_in(&store.spark))
+                .filter(|r| r.dataset.is_in(&cluster.spark))
             {
                 Some(remote) => Ok(Piece::There(remote.clone())),
                 None => block.encoded().map(Piece::Here),
@@ -138,19 +145,34 @@ impl Draft<'_> {
             files.push(pieces);
         }
         let id = new_id();
-        let path = format!("{}/{id}", store.blocks_of(self.name));
+        let path = format!("{}/{id}", blocks_of(self.name));
         self.manifest.folders.push((id, files.len()));
         self.new_folders.push(path.clone());
-        store.spark.save(&path, &files).map(|()| locations)
+        match &*store.volume {
+            Volume::Hadoop(spark, _) => spark.save(&store.volume.url(&path), &files)?,
+            Volume::Bucket(root) => {
+                let task =
+                    |file| BlockFile::Write(root.join(&path).join(&file_name(file)), file as u32);
+                let tasks = shards
+                    .iter()
+                    .enumerate()
+                    .map(|(file, own)| (task(file), vec![Shard::whole(own)]));
+                cluster.run(&Stage::default(), tasks)?;
+            }
+        }
+        // Hadoop reports success for a folder that each executor has made on a disk of its own.
+        let found = HashSet::<String>::from_iter(
+            store.volume.list(&path)?.into_iter().map(|file| file.name),
+        );
+        match (0..files.len()).all(|file| found.contains(&file_name(file))) {
+            true => Ok(locations),
+            false => Err(unseen(&store.root)),
+        }
     }
 }
 
 impl Drop for Draft<'_> {
     fn drop(&mut self) {
-        self.new_folders.iter().for_each(|folder| drop(self.tables.store.spark.remove(folder)));
+        self.new_folders.iter().for_each(|folder| drop(self.tables.store.volume.remove(folder)));
     }
-}
-
-fn new_id() -> String {
-    uuid::Uuid::new_v4().simple().to_string()
 }

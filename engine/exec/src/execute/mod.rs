@@ -116,9 +116,9 @@ impl<'a> Execution<'a> {
                 return match &scan.rows {
                     Scanned::Run(rows) => Ok(self.made(id, rows.clone())),
                     Scanned::Empty(_) => Ok(self.made(id, Run::default())),
-                    Scanned::Files(files) => {
-                        files.check_unchanged().and_then(|()| self.open(id, files))
-                    }
+                    Scanned::Files(files) => files
+                        .check_unchanged(self.scratch.context())
+                        .and_then(|()| self.open(id, files)),
                 };
             }
             Operator::Step(step) => {
@@ -275,7 +275,7 @@ impl<'a> Execution<'a> {
         let mut pipeline = self.input(id, 0)?;
         if let Some(summary) = fold.add.folded_summary()
             && (self.hints.is_optimised && fold.initial.is_none())
-            && let Some(total) = self.backend.summarise(&pipeline, summary)
+            && let Some(total) = self.backend.summarise(&pipeline, summary)?
         {
             return Ok(total);
         }

@@ -4,12 +4,15 @@
 use rhaisin_store::Scratch;
 use rhaisin_summary::{Summary, extreme_float, extreme_int};
 use rhaisin_value::{Column, Error, Value, with_simd};
+use serde::{Deserialize, Serialize};
 
 use crate::Pipeline;
 use crate::scheduler::{Schedule, Stream, drive};
 
-#[derive(Clone, Copy)]
-enum Partial {
+/// What some rows come to.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum ExactFold {
+    Nothing,
     /// No sum of some of its terms, in any order, is further from 0 than `bound`.
     Sum {
         sum: i64,
@@ -19,32 +22,31 @@ enum Partial {
     Float(f64),
 }
 
-/// Gives `None` for any other values, and if a step fails.
-pub(crate) fn exact_fold(
-    scratch: &Scratch,
-    pipeline: &Pipeline,
-    summary: Summary,
-) -> Option<Value> {
-    let add = |total: &mut Option<Partial>, more: Option<Partial>| {
-        let sum = more.and_then(|more| total.map_or(Some(more), |total| total.with(more, summary)));
-        *total = Some(sum.ok_or_else(Error::bailout)?);
-        Ok(())
-    };
-    let work = |(): &mut (), mut stream: Stream| {
-        let mut total = None;
-        stream.each(|batch| add(&mut total, Partial::of(&batch.values, summary))).map(|()| total)
-    };
-    let mut total = None;
-    let consume = |more: Option<Partial>| more.map_or(Ok(()), |more| add(&mut total, Some(more)));
-    drive(scratch, pipeline, Schedule::ANY, || (), work, consume).ok()?;
-    Some(match total {
-        Some(Partial::Sum { sum: n, .. } | Partial::Int(n)) => n.into(),
-        Some(Partial::Float(x)) => x.into(),
-        None => Value::Unit,
-    })
-}
+impl ExactFold {
+    /// Gives `None` for any other values, and if a step fails.
+    pub fn of_pipeline(scratch: &Scratch, pipeline: &Pipeline, summary: Summary) -> Option<Self> {
+        let add = |total: &mut Self, more: Option<Self>| {
+            *total = more.and_then(|more| total.with(more, summary)).ok_or_else(Error::bailout)?;
+            Ok(())
+        };
+        let work = |(): &mut (), mut stream: Stream| {
+            let mut total = Self::Nothing;
+            stream.each(|batch| add(&mut total, Self::of(&batch.values, summary))).map(|()| total)
+        };
+        let mut total = Self::Nothing;
+        drive(scratch, pipeline, Schedule::ANY, || (), work, |more| add(&mut total, Some(more)))
+            .ok()?;
+        Some(total)
+    }
 
-impl Partial {
+    pub fn finish(self) -> Value {
+        match self {
+            Self::Sum { sum: n, .. } | Self::Int(n) => n.into(),
+            Self::Float(x) => x.into(),
+            Self::Nothing => Value::Unit,
+        }
+    }
+
     fn of(values: &Column, summary: Summary) -> Option<Self> {
         let (values, is_max) = (values.without_decimals(), summary == Summary::Max);
         match (summary, values.as_ints(), values.as_floats()) {
@@ -70,9 +72,10 @@ impl Partial {
         }
     }
 
-    fn with(self, other: Self, summary: Summary) -> Option<Self> {
+    pub fn with(self, other: Self, summary: Summary) -> Option<Self> {
         let is_max = summary == Summary::Max;
         Some(match (self, other) {
+            (Self::Nothing, only) | (only, Self::Nothing) => only,
             (Self::Sum { sum, bound }, Self::Sum { sum: more, bound: other }) => {
                 Self::Sum { bound: bound.checked_add(other)?, sum: sum + more }
             }
@@ -91,7 +94,7 @@ mod tests {
 
     #[test]
     fn values_whose_order_could_show_are_left_to_the_closure() {
-        let takes = |summary, column| Partial::of(&column, summary).is_some();
+        let takes = |summary, column| ExactFold::of(&column, summary).is_some();
         assert!(takes(Summary::Sum, Column::from_ints(vec![1 << 60, -5])));
         assert!(!takes(Summary::Sum, Column::from_ints(vec![i64::MAX, 1, -1])));
         assert!(!takes(Summary::Sum, Column::from_floats(vec![1.0])));

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::reduce::Reduce;
 use super::window::Windows;
 use super::{GroupBy, HashAggregate, HashJoin, Pivot, Window, merge_values};
-use crate::Needs;
+use crate::{Join, Needs, Strategy};
 
 /// What a hash table takes for a row whose key no other has.
 const TABLE_BYTES_PER_ROW: usize = 48;
@@ -48,6 +48,18 @@ pub enum Grouping {
 }
 
 impl Grouping {
+    /// Whether the rows of a side can be worked on a few at a time, even those of one key. The results
+    /// for earlier rows must then count as earlier.
+    pub fn is_divisible_by_rows(&self, side: usize) -> bool {
+        let Self::Join(operator) = self else { return false };
+        let Join { strategy, as_of, .. } = &operator.join;
+        if side == 0 {
+            !strategy.keeps_right()
+        } else {
+            *strategy == Strategy::Inner && as_of.is_none()
+        }
+    }
+
     pub fn operator<'a>(
         &'a self,
         reducer: Option<&'a Closure<'a>>,

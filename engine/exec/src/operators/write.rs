@@ -1,16 +1,11 @@
-//! The sink that writes rows to one file, or to a folder of partitions.
+//! The sink that writes rows to one file, or to a folder.
 
-use rhaisin_formats::{FolderOutput, Format, Output, Writer, partition_folders, schema_of};
+use rhaisin_formats::{Format, Output, Writer};
 use rhaisin_store::{Block, Run, Scratch};
-use rhaisin_value::{
-    BLOCK_BYTES, Batch, Column, Error, Projection, Record, Result, Shape, Text, Value, thousands,
-};
+use rhaisin_value::{BLOCK_BYTES, Batch, Column, Record, Result, Shape, Text, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::Pipeline;
-
-/// More folders are far more likely a slip than a layout.
-const MAX_PARTITIONS: usize = 10_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct FileSink {
@@ -27,18 +22,26 @@ impl FileSink {
         Self { path, writer, include_key: false, partition_by: Vec::new() }
     }
 
+    pub fn is_folder(&self) -> bool {
+        !self.partition_by.is_empty() || self.path.ends_with('/')
+    }
+
     /// Gives a note if there is one.
     pub fn write(&self, scratch: &Scratch, pipeline: &Pipeline) -> Result<Option<String>> {
-        let all = || match pipeline.unchanged_rows() {
-            Some(rows) if pipeline.links.is_empty() => Ok(rows.clone()),
-            _ => super::collect(scratch, pipeline).map(Run::new),
-        };
-        if !self.partition_by.is_empty() {
-            return self.write_folder(scratch, &all()?);
+        match self.is_folder() {
+            true => self.write_folder(scratch, &all_rows(scratch, pipeline)?),
+            false => self.write_file(scratch, pipeline, Output::create(&self.path)?),
         }
-        let (context, mut file, mut note) = (scratch.context(), Output::create(&self.path)?, None);
-        let to_column =
-            |batch: Batch| if self.include_key { with_keys(&batch) } else { batch.values };
+    }
+
+    pub fn write_file(
+        &self,
+        scratch: &Scratch,
+        pipeline: &Pipeline,
+        mut file: Output,
+    ) -> Result<Option<String>> {
+        let (context, mut note) = (scratch.context(), None);
+        let to_column = |batch| self.rows_of(batch);
         let mut write = |rows: Run| {
             let columns = || Box::new(rows.batches().map(|batch| batch.map(to_column))) as _;
             self.writer.write(context, &columns, &mut file).map(|own| note = note.take().or(own))
@@ -58,71 +61,20 @@ impl FileSink {
             })?;
             write(Run::new(pending))?;
         } else {
-            write(all()?)?;
+            write(all_rows(scratch, pipeline)?)?;
         }
         file.commit().map(|()| note)
     }
 
-    fn write_folder(&self, scratch: &Scratch, rows: &Run) -> Result<Option<String>> {
-        let (context, folder, mut writer) =
-            (scratch.context(), FolderOutput::create(&self.path)?, self.writer.clone());
-        let name = format!("part-0.{}", self.writer.format.name());
-        let (keys, mut starts) = self.partitions(rows)?;
-        if keys.is_empty() {
-            let mut file = folder.file("".as_ref(), &name)?;
-            writer.write(context, &|| Box::new(rows.columns()), &mut file)?;
-            return file.commit().and_then(|()| folder.commit()).map(|()| None);
-        }
-        let others = |rows: Result<Column>| {
-            rows?.by_shape(|rows, all| {
-                Ok(Column::from_named(
-                    all.into_iter().filter(|(name, _)| !self.partition_by.contains(name)),
-                    rows.len(),
-                ))
-            })
-        };
-        if matches!(writer.format.family(), Format::Parquet | Format::Arrow) {
-            // All files get the same types, also one that has only `()` in a column.
-            writer.schema = schema_of(context, &|| Box::new(rows.columns().map(others)), &writer)?;
-        }
-        starts.push(rows.len());
-        let folders = Vec::from_iter(
-            partition_folders(&self.partition_by, &keys)?.into_iter().zip(starts.windows(2)),
-        );
-        let notes = context.run(&folders, |(path, ends)| {
-            let (own, mut file) =
-                (Run::new(scratch.slice(rows, ends[0]..ends[1])?), folder.file(path, &name)?);
-            let note = writer.write(context, &|| Box::new(own.columns().map(others)), &mut file)?;
-            file.commit().map(|()| note)
-        })?;
-        folder.commit().map(|()| notes.into_iter().flatten().next())
+    pub(super) fn rows_of(&self, batch: Batch) -> Column {
+        if self.include_key { with_keys(&batch) } else { batch.values }
     }
+}
 
-    /// The values of each run of rows that share them, and where it starts.
-    fn partitions(&self, rows: &Run) -> Result<(Vec<Vec<Value>>, Vec<usize>)> {
-        let (mut keys, mut starts, mut position) = (Vec::<Vec<Value>>::new(), Vec::new(), 0);
-        for block in rows.blocks() {
-            let columns = block
-                .load(Projection::only(Some(&self.partition_by)))?
-                .values
-                .fields(&self.partition_by)?;
-            for row in 0..block.rows() {
-                let is_same =
-                    |(column, value): (&Column, &Value)| column.compare_to(row, value).is_eq();
-                if !keys.last().is_some_and(|last| columns.iter().zip(last).all(is_same)) {
-                    keys.push(columns.iter().map(|column| column.get(row)).collect());
-                    starts.push(position + row);
-                }
-            }
-            position += block.rows();
-            if keys.len() > MAX_PARTITIONS {
-                return Err(Error::new(format!(
-                    "`partition_by` would make more than {} folders",
-                    thousands(MAX_PARTITIONS)
-                )));
-            }
-        }
-        Ok((keys, starts))
+fn all_rows(scratch: &Scratch, pipeline: &Pipeline) -> Result<Run> {
+    match pipeline.unchanged_rows() {
+        Some(rows) if pipeline.links.is_empty() => Ok(rows.clone()),
+        _ => super::collect(scratch, pipeline).map(Run::new),
     }
 }
 

@@ -4,7 +4,7 @@ use arrow_schema::{DataType, Field};
 use indexmap::IndexMap;
 use rhaisin_value::{Column, Data, Error, Result, Text, Value};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(super) enum Kind {
     #[default]
     Unit,

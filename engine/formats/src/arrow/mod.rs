@@ -3,6 +3,7 @@
 mod digits;
 mod from_arrow;
 mod kinds;
+mod outline;
 mod read;
 mod schema;
 mod to_arrow;
@@ -11,6 +12,7 @@ mod write;
 use arrow_schema::{DataType, FieldRef};
 pub(crate) use digits::{Digits, Seen, may_be_wide, suits_float};
 pub(crate) use from_arrow::{Converter, dates};
+pub use outline::Outline;
 pub(crate) use read::ArrowFile;
 pub use schema::schema_of;
 pub(crate) use schema::{Target, targets};

@@ -1,7 +1,6 @@
 //! Reading Arrow's files and streams a batch at a time, and only the columns that are needed.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
@@ -16,7 +15,7 @@ use rhaisin_value::{BLOCK_ROWS, Column, Error, Result, Shape};
 use crate::guard::{damaged, guarded};
 use crate::shared_file::SharedFile;
 use crate::stated::{Scan, TypedFile};
-use crate::{Format, Morsel, Morsels};
+use crate::{Format, Morsel, Morsels, Predicate};
 
 pub(crate) struct ArrowFile {
     file: SharedFile,
@@ -48,8 +47,7 @@ fn read_schema(schema: arrow_ipc::Schema) -> Result<arrow_schema::Schema> {
 }
 
 impl ArrowFile {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file = SharedFile::open(path)?;
+    pub(crate) fn open(file: SharedFile) -> Result<Self> {
         let read = |offset, length| file.bytes(offset, length).map_err(broken);
         let (schema, messages) = if read(0, 6)? == "ARROW1" {
             let end = file.length.checked_sub(10).ok_or_else(|| broken("it is cut short"))?;
@@ -189,6 +187,10 @@ impl TypedFile for ArrowFile {
 
     fn rows(&self) -> usize {
         self.messages.iter().filter_map(|message| message.rows).sum()
+    }
+
+    fn row_groups(&self, _: &[&dyn Predicate]) -> Result<Vec<(usize, bool)>> {
+        Ok(self.messages.iter().filter_map(|message| Some((message.rows?, true))).collect())
     }
 
     fn morsels(

@@ -43,7 +43,11 @@ pub(crate) fn targets(
     let storable = |data_type: &DataType| map_type(data_type, &|own| storable(own, writer.format));
     let stated =
         names.names().filter_map(|name| Some((name.clone(), storable(writer.schema.get(name)?))));
-    let mut types = fitting(context, rows, stated.collect())?;
+    let mut types = if writer.is_settled {
+        stated.collect()
+    } else {
+        fitting(context, rows, stated.collect())?
+    };
     let open = Vec::from_iter(names.names().filter(|name| !types.contains_key(*name)));
     let mut found = vec![(Kind::default(), Vec::new()); open.len()];
     let look = |rows: &Column| {

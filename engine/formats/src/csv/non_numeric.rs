@@ -49,6 +49,12 @@ impl NonNumericCells {
         self.first = self.first.take().into_iter().chain(theirs).min();
     }
 
+    /// For a pass whose first file has so many lines before those that it counted.
+    pub(super) fn after_lines(mut self, lines: usize) -> Self {
+        self.first.iter_mut().filter(|first| first.file == 0).for_each(|first| first.line += lines);
+        self
+    }
+
     /// Codes such as `007` are meant to stay text, and need no word.
     pub(super) fn note(&self, column: &str) -> Option<String> {
         let first =

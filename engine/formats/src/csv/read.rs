@@ -39,6 +39,10 @@ pub(crate) struct Survey {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct FileRead {
     path: String,
+    /// Whether the pass had only a later part of the file.
+    continues: bool,
+    /// How many lines it has read, if a later part is left.
+    lines: usize,
     plans: Vec<(Text, Plan)>,
     width: usize,
     notes: Vec<String>,
@@ -62,13 +66,17 @@ pub(crate) fn morsels<'a>(
     let Some(layout) = Layout::of(&input, options, usual, width)? else {
         return Ok(Box::new(std::iter::empty()));
     };
-    let (first_line, dialect) =
-        (line_ends(&input.sample[..layout.start]) + 1, layout.dialect.clone());
+    let (first_line, dialect) = (input.line_at(layout.start), layout.dialect.clone());
+    let [continues, goes_on] = input.is_cut();
     let chunks =
         Chunks::new(input.text_from(layout.start), first_line, move |bytes| dialect.scan(bytes));
-    let mut chunks = chunks.with_size(CHUNK_BYTES);
+    let chunks = chunks.with_size(CHUNK_BYTES);
+    let mut chunks = chunks.map(move |c| c.map(|c| Chunk { is_last: c.is_last && !goes_on, ..c }));
     let first = chunks.next().transpose()?;
     let (file, tasks) = survey.lock().start_file(path, &layout, options, fields, first.as_ref())?;
+    if let Some(read) = survey.lock().files.get_mut(file) {
+        (read.continues, read.lines) = (continues, first_line - 1);
+    }
     let shared = Arc::new((layout, tasks));
     Ok(Box::new(first.map(Ok).into_iter().chain(chunks).map(move |chunk| {
         let (chunk, shared) = (chunk?, shared.clone());
@@ -76,7 +84,9 @@ pub(crate) fn morsels<'a>(
             let (layout, tasks) = &*shared;
             let parsed = parse(&chunk, layout, tasks, options, usize::MAX)?;
             let totals = Totals::of(&parsed.rows, chunk.is_last);
+            let lines = if goes_on { line_ends(&chunk.bytes) } else { 0 };
             let survey = &mut *survey.lock();
+            survey.files[file].lines += lines;
             survey.learn(file, layout, &parsed);
             survey.files[file].add(layout, &parsed, totals);
             Ok(parsed.rows)
@@ -95,7 +105,13 @@ impl Survey {
     }
 
     /// Takes in a pass over the files that follow.
-    pub(crate) fn add_later(&mut self, later: Self) {
+    pub(crate) fn add_later(&mut self, mut later: Self) {
+        let continues = later.files.first().is_some_and(|first| first.continues);
+        let before = self.files.len();
+        let (files, lines) = match self.files.last_mut().filter(|_| continues) {
+            Some(last) => (before - 1, last.append(later.files.remove(0))),
+            None => (before, 0),
+        };
         if !later.findings.columns.is_empty() {
             self.findings.is_comma_separated = later.findings.is_comma_separated;
         }
@@ -103,7 +119,7 @@ impl Survey {
             self.findings.columns.entry(name).or_default().merge(evidence);
         }
         for (name, cells) in later.non_numeric {
-            self.non_numeric.entry(name).or_default().merge(&cells, self.files.len(), None);
+            self.non_numeric.entry(name).or_default().merge(&cells.after_lines(lines), files, None);
         }
         self.reads_all |= later.reads_all;
         self.has_left_out_columns |= later.has_left_out_columns;
@@ -195,6 +211,27 @@ impl Survey {
 }
 
 impl FileRead {
+    /// Takes in the next part of its file, and tells how many lines lie before that.
+    fn append(&mut self, later: Self) -> usize {
+        fn add_new<T: PartialEq>(all: &mut Vec<T>, more: Vec<T>) {
+            all.extend(Vec::from_iter(more.into_iter().filter(|item| !all.contains(item))));
+        }
+        add_new(&mut self.plans, later.plans);
+        add_new(&mut self.notes, later.notes);
+        self.width = self.width.min(later.width);
+        self.empty_rows += later.empty_rows;
+        self.blank_lines += later.blank_lines;
+        self.totals.merge(later.totals);
+        later.marks.iter().for_each(|(name, marks)| self.add_marks(name, marks));
+        self.lines += later.lines;
+        self.lines - later.lines
+    }
+
+    fn add_marks(&mut self, name: &Text, more: &Marks) {
+        self.marks.entry(name.clone()).or_insert(Marks { count: 0, ..more.clone() }).count +=
+            more.count;
+    }
+
     fn add(&mut self, layout: &Layout, Parsed { columns, found, .. }: &Parsed, totals: Totals) {
         self.empty_rows += found.empty_rows;
         self.blank_lines += found.blank_lines;
@@ -203,9 +240,7 @@ impl FileRead {
         for (name, seen) in
             layout.names.names().zip(columns).filter(|(_, seen)| seen.marks.count > 0)
         {
-            let marks =
-                self.marks.entry(name.clone()).or_insert(Marks { count: 0, ..seen.marks.clone() });
-            marks.count += seen.marks.count;
+            self.add_marks(name, &seen.marks);
         }
     }
 

@@ -1,7 +1,6 @@
 //! Reading Parquet a row group at a time, and only the columns and the groups that are needed.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Fields};
@@ -18,7 +17,7 @@ use crate::arrow::{Converter, dates};
 use crate::guard::damaged;
 use crate::shared_file::SharedFile;
 use crate::stated::{Scan, TypedFile};
-use crate::{Format, Morsel, Morsels};
+use crate::{Format, Morsel, Morsels, Predicate};
 
 /// Each part of a row group decodes its dictionaries again.
 const MIN_MORSEL_ROWS: usize = 128 << 10;
@@ -47,18 +46,27 @@ impl TypedFile for ParquetFile {
         guarded(|| Ok::<_, Error>(is_narrow(&self.metadata, column))).unwrap_or(false)
     }
 
-    /// Large row groups are cut until there are about as many morsels as are wanted.
+    fn row_groups(&self, predicates: &[&dyn Predicate]) -> Result<Vec<(usize, bool)>> {
+        let groups = self.metadata.metadata().row_groups().iter();
+        let matches = guarded(|| Ok::<_, Error>(may_match(&self.metadata, predicates)))?;
+        Ok(groups.map(|group| group.num_rows().max(0) as usize).zip(matches).collect())
+    }
+
+    /// Large row groups are cut until there are about as many morsels as are wanted, unless each
+    /// would fetch all of its group.
     fn morsels(mut self: Box<Self>, scan: Scan) -> Result<Morsels<'static>> {
-        let matches = guarded(|| Ok::<_, Error>(may_match(&self.metadata, scan.predicates)))?;
+        let (matches, wanted) = (
+            self.row_groups(scan.predicates)?,
+            if self.file.is_remote() { 1 } else { scan.morsels },
+        );
         let (groups, mut parts, mut start) =
-            (matches.iter().filter(|&&is| is).count(), Vec::new(), 0);
-        for (index, group) in self.metadata.metadata().row_groups().iter().enumerate() {
-            let all = group.num_rows().max(0) as usize;
+            (matches.iter().filter(|group| group.1).count(), Vec::new(), 0);
+        for (index, (all, may_match)) in matches.into_iter().enumerate() {
             let rows =
                 scan.rows.start.saturating_sub(start)..scan.rows.end.saturating_sub(start).min(all);
             start += all;
-            if matches[index] && !rows.is_empty() {
-                let count = scan.morsels.div_ceil(groups).min(rows.len() / MIN_MORSEL_ROWS).max(1);
+            if may_match && !rows.is_empty() {
+                let count = wanted.div_ceil(groups).min(rows.len() / MIN_MORSEL_ROWS).max(1);
                 let edge = |part| {
                     if part == count { rows.end } else { rows.start + rows.len() / count * part }
                 };
@@ -85,8 +93,7 @@ impl TypedFile for ParquetFile {
 }
 
 impl ParquetFile {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file = SharedFile::open(path)?;
+    pub(crate) fn open(file: SharedFile) -> Result<Self> {
         let metadata = guarded(|| ArrowReaderMetadata::load(&file, Default::default()))?;
         let groups = metadata.metadata().row_groups().iter();
         let rows = groups.map(|group| i128::from(group.num_rows().max(0))).sum();
@@ -141,11 +148,20 @@ impl ParquetFile {
         let row_bytes = (group.total_byte_size() / group.num_rows()).max(1) as usize;
         let (size, schema) =
             ((4 * BLOCK_BYTES / row_bytes).clamp(1, BLOCK_ROWS), self.metadata.schema());
+        let is_read = |&(leaf, _): &(usize, _)| {
+            let root = self.metadata.parquet_schema().get_column_root_idx(leaf);
+            columns.iter().any(|(column, _)| *column == root)
+        };
+        let chunks =
+            group.columns().iter().enumerate().filter(is_read).map(|(_, chunk)| chunk.byte_range());
+        let chunks = guarded(|| Ok::<_, Error>(Vec::from_iter(chunks)))?;
+        let file =
+            self.file.holding(chunks.into_iter().map(|(start, length)| start..start + length))?;
         let (mut numbers, mut others) = (Vec::new(), Vec::new());
         for (column, converter) in columns.iter().cloned() {
             let field = schema.field(column);
             let open = |chunk| {
-                Numbers::new(self.file.clone(), chunk, field.data_type(), group.num_rows() as usize)
+                Numbers::new(file.clone(), chunk, field.data_type(), group.num_rows() as usize)
             };
             match guarded(|| self.chunks[column].map(|leaf| open(group.column(leaf))).transpose())?
                 .flatten()
@@ -157,10 +173,8 @@ impl ParquetFile {
                 None => others.push((column, converter)),
             }
         }
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
-            self.file.clone(),
-            self.metadata.clone(),
-        );
+        let builder =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
         let projection =
             ProjectionMask::roots(builder.parquet_schema(), others.iter().map(|other| other.0));
         let mut builder =

@@ -40,7 +40,12 @@ pub(super) fn files(context: &Context, pattern: &str) -> Result<Vec<Entry>> {
     }
 }
 
-fn missing(pattern: &str) -> Error {
+pub(super) fn delta_table() -> Error {
+    Error::new("this is a Delta table, whose files also hold removed rows")
+        .with_help("export it as Parquet, or name its files with a glob to read them all")
+}
+
+pub(super) fn missing(pattern: &str) -> Error {
     Error::new(format!("there is no file {pattern:?}"))
 }
 
@@ -58,10 +63,7 @@ fn add(context: &Context, path: &Path, depth: usize, found: &mut Vec<Entry>) -> 
     } else if depth > MAX_DEPTH {
         return Err(Error::new(format!("{name}: the folders nest more than {MAX_DEPTH} deep")));
     } else if path.join("_delta_log").is_dir() {
-        return Err(Error::new(format!(
-            "{name}: this is a Delta table, whose files also hold removed rows"
-        ))
-        .with_help("export it as Parquet, or name its files with a glob to read them all"));
+        return Err(delta_table().within(name));
     }
     let listed = path.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = listed.map_err(locate)?;

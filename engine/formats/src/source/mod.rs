@@ -2,8 +2,10 @@
 
 mod compression;
 mod download;
+mod entry;
 mod input;
 mod listing;
+mod objects;
 mod partitions;
 mod shares;
 
@@ -16,14 +18,17 @@ use std::time::Duration;
 
 pub(crate) use compression::{Codec, check_archive};
 use encoding_rs::{Encoding, UTF_8};
+pub(crate) use entry::{Entry, Stamp};
 pub use input::Input;
 pub use listing::expand_home;
 pub(crate) use listing::is_hidden;
 pub(crate) use partitions::give_types;
 pub use partitions::partition_folders;
+use rhaisin_bucket::Location;
 use rhaisin_context::Context;
-use rhaisin_value::{Error, Result, Text, Value, counted};
+use rhaisin_value::{Error, Result, counted};
 use serde::{Deserialize, Serialize};
+pub use shares::unseen;
 use tempfile::TempDir;
 
 use crate::{Format, signature};
@@ -31,11 +36,9 @@ use crate::{Format, signature};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Source {
     name: String,
-    /// There is at least one.
+    /// There is at least one, except in a share.
     pub(crate) files: Vec<Entry>,
     pub(crate) access: Access,
-    /// If it is only some whole lines of one file, where they are.
-    pub(crate) lines: Option<std::ops::Range<u64>>,
     /// The folders of the files that were fetched or unpacked.
     #[serde(skip)]
     copies: Vec<Arc<TempDir>>,
@@ -53,19 +56,8 @@ pub struct Access {
     pub limits_gzip: bool,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    pub(crate) path: PathBuf,
-    /// What the user knows it by.
-    pub(crate) name: String,
-    /// Whether only its folder was named.
-    is_in_folder: bool,
-    /// The columns that its folders give it.
-    pub(crate) partition: Vec<(Text, Value)>,
-}
-
 impl Source {
-    /// Each pattern is a file, a folder, a glob, a URL, or `-` for standard input.
+    /// Each pattern is a file, a folder, a glob, a URL, any of the first three in a bucket, or `-` for standard input.
     pub fn new(
         context: &Context,
         patterns: &[impl AsRef<str>],
@@ -78,10 +70,13 @@ impl Source {
             [only] => only.clone(),
             [first, rest @ ..] => format!("{first} and {} more", rest.len()),
         };
-        let mut source = Self { name, files: Vec::new(), access, lines: None, copies: Vec::new() };
+        let mut source = Self { name, files: Vec::new(), access, copies: Vec::new() };
         for (pattern, name) in patterns.iter().map(AsRef::as_ref).zip(names) {
             let timeout = source.access.timeout;
             let found = match download::file_name(pattern) {
+                None if let Some(location) = Location::of(pattern)? => {
+                    objects::files(context, &location)?
+                }
                 None => listing::files(context, pattern)?,
                 Some(file_name) => {
                     let path = source
@@ -104,6 +99,7 @@ impl Source {
         self.files.iter().map(|file| &*file.path).collect()
     }
 
+    /// The length of its files, also of those that it has only a part of.
     pub fn bytes(&self) -> usize {
         self.files.iter().map(|file| file.length() as usize).sum()
     }
@@ -155,13 +151,14 @@ impl Source {
         }
     }
 
-    /// Expands the compressed files, for a format that is not read from start to end.
-    pub(crate) fn expand(&mut self, context: &Context) -> Result<()> {
+    /// Expands the compressed files, for a format that is not read from start to end. The readers of
+    /// those without a schema also need objects on a disk.
+    pub(crate) fn expand(&mut self, context: &Context, format: Format) -> Result<()> {
         self.replace_each(|source, file| {
-            if Codec::of_file(&file.path)?.is_none() {
+            if Codec::of_file(file)?.is_none() && (file.object.is_none() || format.has_schema()) {
                 return Ok(None);
             }
-            let bytes = compression::expanded(&file.path, &source.access, |file| file)?;
+            let bytes = compression::expanded(file, &source.access, |file| file)?;
             source.copy("expanded", |copy| copy_all(context, bytes, copy)).map(Some)
         })
     }
@@ -171,9 +168,9 @@ impl Source {
         replace: impl Fn(&mut Self, &Entry) -> Result<Option<PathBuf>>,
     ) -> Result<()> {
         for mut file in std::mem::take(&mut self.files) {
-            file.path = replace(self, &file)
-                .map_err(|error| error.within(&file.name))?
-                .unwrap_or(file.path);
+            if let Some(copy) = replace(self, &file).map_err(|error| error.within(&file.name))? {
+                (file.path, file.object, file.head) = (copy, None, Default::default());
+            }
             self.files.push(file);
         }
         Ok(())
@@ -191,23 +188,6 @@ impl Source {
         let path = folder.path().join("copy").with_extension(endings);
         self.copies.push(folder.into());
         fill(File::create(&path)?).map(|()| path)
-    }
-}
-
-impl Entry {
-    fn length(&self) -> u64 {
-        self.path.metadata().map_or(0, |file| file.len())
-    }
-
-    /// Its first bytes, once it is expanded.
-    pub(crate) fn start(&self) -> Result<Vec<u8>> {
-        let (file, mut start) = (File::open(&self.path)?, Vec::new());
-        let bytes = match Codec::of_file(&self.path)? {
-            Some(codec) => codec.decoder(file)?,
-            None => Box::new(file),
-        };
-        bytes.take(signature::START_BYTES as u64).read_to_end(&mut start)?;
-        Ok(start)
     }
 }
 

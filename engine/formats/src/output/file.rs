@@ -1,23 +1,28 @@
-//! Files and folders that are being written.
+//! A file or an object that is being written.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
-use rhaisin_value::Result;
-use rustix::fs::{CWD, RenameFlags, renameat_with};
-use tempfile::TempDir;
+use rhaisin_bucket::Location;
+use rhaisin_value::{Error, Result};
 
-use crate::source::{Codec, expand_home, is_hidden};
+use crate::source::{Codec, expand_home};
 
 /// A file that has no name until [`Self::commit`] gives it its path, so that the path is never half
 /// written and a kill leaves nothing. It is compressed if its name says so.
 pub struct Output {
     path: String,
-    file: AtomicWriteFile,
+    target: Target,
     encoder: Encoder,
     is_empty: bool,
+}
+
+enum Target {
+    Disk(AtomicWriteFile),
+    /// The bytes wait in a temporary file, as some writers go back in theirs.
+    Bucket(Location),
 }
 
 type Plain = BufWriter<Flushing>;
@@ -54,7 +59,7 @@ impl Write for Flushing {
     }
 }
 
-impl io::Seek for Flushing {
+impl Seek for Flushing {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }
@@ -71,33 +76,53 @@ enum Encoder {
 
 impl Output {
     pub fn create(path: &str) -> Result<Self> {
-        Ok(Self::beside(path).map_err(|error| cannot_write(path, &error))?)
+        match Location::of(path)? {
+            Some(location) => Self::in_bucket(location),
+            None => Self::on_disk(&expand_home(path), path),
+        }
     }
 
-    fn beside(path: &str) -> io::Result<Self> {
-        let given = expand_home(path);
-        if given.metadata().is_ok_and(|old| !old.is_file()) {
-            return Err(io::Error::other("this is not a file"));
+    /// Messages call it by `name`.
+    pub(super) fn on_disk(path: &Path, name: &str) -> Result<Self> {
+        let create = || {
+            let file = AtomicWriteFile::open(file_target(path)?)?;
+            Self::new(name, path, file.as_file().try_clone()?, Target::Disk(file))
+        };
+        Ok(create().map_err(|error| cannot_write(name, &error))?)
+    }
+
+    pub(super) fn in_bucket(location: Location) -> Result<Self> {
+        let name = location.to_string();
+        if location.key().is_empty() {
+            return Err(Error::new(format!(
+                "cannot write {name}: this is a bucket, and no object"
+            )));
         }
-        let file = AtomicWriteFile::open(target(&given)?)?;
-        let encoder = Encoder::new(
-            &given,
-            BufWriter::new(Flushing { file: file.as_file().try_clone()?, written: 0, started: 0 }),
-        )?;
-        Ok(Self { path: path.to_owned(), file, encoder, is_empty: true })
+        let create =
+            || Self::new(&name, name.as_ref(), tempfile::tempfile()?, Target::Bucket(location));
+        Ok(create().map_err(|error| cannot_write(&name, &error))?)
+    }
+
+    fn new(name: &str, path: &Path, file: File, target: Target) -> io::Result<Self> {
+        let encoder =
+            Encoder::new(path, BufWriter::new(Flushing { file, written: 0, started: 0 }))?;
+        Ok(Self { path: name.to_owned(), target, encoder, is_empty: true })
     }
 
     pub fn commit(self) -> Result<()> {
-        let Self { path, file, encoder, .. } = self;
-        let commit = || {
-            encoder
-                .finish()?
-                .into_inner()
-                .map_err(|error| error.into_error())?
-                .file
-                .sync_all()
-                .and_then(|()| file.commit())
+        let Self { path, target, encoder, .. } = self;
+        let finish = || Ok(encoder.finish()?.into_inner()?.file);
+        let mut written = finish().map_err(|error| cannot_write(&path, &error))?;
+        let file = match target {
+            Target::Disk(file) => file,
+            Target::Bucket(location) => {
+                let length = written.rewind().and_then(|()| written.metadata())?.len();
+                return location
+                    .upload(written, length)
+                    .map_err(|e| e.within(format_args!("cannot write {path}")));
+            }
         };
+        let commit = || written.sync_all().and_then(|()| file.commit());
         // Freeing the blocks of a large file takes long, and is done when its last descriptor closes.
         let old = File::open(expand_home(&path))
             .ok()
@@ -116,8 +141,15 @@ impl Output {
     }
 }
 
+pub(super) fn file_target(given: &Path) -> io::Result<PathBuf> {
+    match given.metadata().is_ok_and(|old| !old.is_file()) {
+        true => Err(io::Error::other("this is not a file")),
+        false => target(given),
+    }
+}
+
 /// A link keeps pointing to what is replaced.
-fn target(given: &Path) -> io::Result<PathBuf> {
+pub(super) fn target(given: &Path) -> io::Result<PathBuf> {
     if given
         .to_string_lossy()
         .to_lowercase()
@@ -196,82 +228,6 @@ impl Write for Output {
     }
 }
 
-/// A folder of partitions, which is filled under a hidden name and then takes the place of the old one.
-pub struct FolderOutput {
-    path: String,
-    target: PathBuf,
-    staging: TempDir,
-}
-
-impl FolderOutput {
-    pub fn create(path: &str) -> Result<Self> {
-        let create = || {
-            let target = target(&expand_home(path))?;
-            if target.exists() && !has_only_partitions(&target)? {
-                return Err(io::Error::other(
-                    "it is there already, and is more than a folder of partitions",
-                ));
-            }
-            let staging = TempDir::with_prefix_in(".rhaisin-", target.parent().unwrap_or(&target))?;
-            std::fs::create_dir(staging.path().join("new"))?;
-            Ok(Self { path: path.to_owned(), target, staging })
-        };
-        Ok(create().map_err(|error| cannot_write(path, &error))?)
-    }
-
-    pub fn file(&self, folder: &Path, name: &str) -> Result<Output> {
-        let (staged, path) = (
-            self.staging.path().join("new").join(folder),
-            Path::new(&self.path).join(folder).join(name),
-        );
-        let file = std::fs::create_dir_all(&staged)
-            .and_then(|()| Output::beside(&staged.join(name).to_string_lossy()));
-        let path = path.display().to_string();
-        Ok(Output { path: path.clone(), ..file.map_err(|error| cannot_write(&path, &error))? })
-    }
-
-    /// The old folder goes with the hidden one.
-    pub fn commit(self) -> Result<()> {
-        let [new, old] = ["new", "old"].map(|name| self.staging.path().join(name));
-        let replace = || match self.target.exists() {
-            false => std::fs::rename(&new, &self.target),
-            true if renameat_with(CWD, &new, CWD, &self.target, RenameFlags::EXCHANGE).is_ok() => {
-                Ok(())
-            }
-            // Some file systems cannot swap two names.
-            true => std::fs::rename(&self.target, &old).and_then(|()| {
-                std::fs::rename(&new, &self.target)
-                    .inspect_err(|_| drop(std::fs::rename(&old, &self.target)))
-            }),
-        };
-        Ok(replace().map_err(|error| cannot_write(&self.path, &error))?)
-    }
-}
-
-/// Replacing a folder removes all in it, so it must be the output of a job and nothing else.
-fn has_only_partitions(folder: &Path) -> io::Result<bool> {
-    let is_partition =
-        |folder: &Path| folder.file_name().is_some_and(|name| name.to_string_lossy().contains('='));
-    let is_output = |path: PathBuf| -> io::Result<bool> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_mark = is_hidden(&path)
-            && (name.ends_with(".crc")
-                || name.starts_with('_') && path.extension().is_none()
-                || name == ".DS_Store");
-        let is_part =
-            name.starts_with("part-") || is_partition(folder) && crate::Format::of(&path).is_some();
-        if path.is_dir() {
-            Ok(is_partition(&path) && has_only_partitions(&path)?)
-        } else {
-            Ok(is_mark || is_part)
-        }
-    };
-    let all = |is_so: bool, entry: io::Result<std::fs::DirEntry>| {
-        Ok::<_, io::Error>(is_so && is_output(entry?.path())?)
-    };
-    Ok(folder.is_dir() && folder.read_dir()?.try_fold(true, all)?)
-}
-
-fn cannot_write(path: &str, error: &io::Error) -> io::Error {
+pub(super) fn cannot_write(path: &str, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write {path}: {error}"))
 }
