@@ -46,6 +46,9 @@ impl Handle {
     }
 
     pub fn with_type(type_id: TypeId) -> Option<Self> {
+        if type_id == TypeId::of::<rhaisin_cluster::ClusterGraph>() {
+            return Some(Self::PropertyGraph);
+        }
         Self::ALL.into_iter().find(|handle| handle.type_id() == type_id)
     }
 

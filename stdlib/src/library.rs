@@ -1,12 +1,13 @@
 //! Putting the library together, and installing it in an engine.
 
+use std::any::TypeId;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use rhai::{Dynamic, Engine, Module};
 use rhaisin_closure::{Host, Mode, journal};
-use rhaisin_cluster::Cluster;
+use rhaisin_cluster::{Cluster, ClusterGraph};
 use rhaisin_context::Context;
 use rhaisin_exec::Executor;
 use rhaisin_store::Catalog;
@@ -79,7 +80,9 @@ impl Library {
         registry.add_shortcuts(&mut host);
         host.set_rules(crate::notes::interests);
         let keep_closures = [Handle::Graph, Handle::PropertyGraph, Handle::Context];
-        host.describe_library(keep_closures.map(Handle::type_id).into(), fastrand::f64);
+        let keep_closures =
+            keep_closures.map(Handle::type_id).into_iter().chain([TypeId::of::<ClusterGraph>()]);
+        host.describe_library(keep_closures.collect(), fastrand::f64);
         pure::add_column_forms(&mut host);
         graphs::add_shortcuts(&mut host);
         let catalog = Catalog::new(context.clone(), data_folder, role == Role::Session);

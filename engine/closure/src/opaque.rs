@@ -93,6 +93,10 @@ impl Foreign {
         opaque(Self(dynamic))
     }
 
+    pub fn of(handle: impl Clone + Send + Sync + 'static) -> Value {
+        Self::value(Dynamic::from(handle))
+    }
+
     pub fn dynamic(&self) -> &Dynamic {
         &self.0
     }

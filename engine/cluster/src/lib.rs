@@ -10,6 +10,7 @@
 mod backend;
 mod exchange;
 mod files;
+mod graph;
 mod merge;
 mod messages;
 mod morsels;
@@ -24,6 +25,7 @@ mod tasks;
 mod worker;
 
 pub use backend::Cluster;
+pub use graph::{ClusterGraph, GraphInput, MAX_FRAGMENTS, Selection};
 pub use messages::Printed;
 pub use spark::{Settings, Spark, read_frame};
 pub use store::release_leases;

@@ -82,7 +82,12 @@ impl Cluster {
 
     /// How many tasks keep the cluster busy with rows that take so many bytes.
     pub(crate) fn tasks_for(&self, bytes: usize) -> Result<usize> {
-        Ok(bytes.div_ceil(SHARD_BYTES).max(1).next_multiple_of(self.spark.parallelism()?.max(1)))
+        self.whole_waves(bytes.div_ceil(SHARD_BYTES))
+    }
+
+    /// At least so many tasks, and so that no core is idle during the last of them.
+    pub(crate) fn whole_waves(&self, tasks: usize) -> Result<usize> {
+        Ok(tasks.max(1).next_multiple_of(self.spark.parallelism()?.max(1)))
     }
 
     /// Cuts rows into at least one shard. Each starts at a multiple of `unit`.

@@ -18,7 +18,7 @@ const SENT_BYTES: usize = 32 << 20;
 const LIMITED_GROWTH: usize = 16;
 
 /// Rows take about this many times the room of their file.
-pub(crate) const FILE_GROWTH: usize = 2;
+const FILE_GROWTH: usize = 2;
 
 impl Cluster {
     /// Runs a task on each shard of the source, and hands on what they did: for a generator in several
@@ -121,7 +121,19 @@ impl Cluster {
         }
     }
 
-    fn shares(&self, files: &Files, pushdown: Pushdown) -> Result<Vec<rhaisin_formats::Source>> {
+    /// Whether the executors have the files that this machine has.
+    pub fn sees(&self, source: &rhaisin_formats::Source) -> Result<bool> {
+        // A worker checks its share before any task.
+        let task = [(Collect(None), vec![Shard::reading(source.as_share())])];
+        let rows = Pipeline::of(Run::default(), Needs::ALL);
+        Ok(!source.is_private() && self.attempt(&Stage::of(&rows, []), task, false)?.1.is_ok())
+    }
+
+    pub(crate) fn shares(
+        &self,
+        files: &Files,
+        pushdown: Pushdown,
+    ) -> Result<Vec<rhaisin_formats::Source>> {
         files.shares(self.scratch.context(), pushdown, |bytes| self.tasks_for(FILE_GROWTH * bytes))
     }
 }

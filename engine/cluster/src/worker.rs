@@ -180,7 +180,10 @@ impl Assignment {
     ) -> Performed {
         let (mut outputs, mut report) = (Vec::new(), Report::default());
         let perform = || {
-            let handler = HANDLERS.iter().find(|known| (known.kind)() == self.spec.kind);
+            let handler = HANDLERS
+                .iter()
+                .chain(crate::graph::HANDLERS)
+                .find(|known| (known.kind)() == self.spec.kind);
             let handler = handler.ok_or_else(|| Error::new("the worker knows no such task"))?;
             let closures = self.spec.closures.iter().map(unpack).collect::<Result<Vec<_>>>()?;
             let is_in_folder =

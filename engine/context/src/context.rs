@@ -67,6 +67,11 @@ impl Context {
         self.budget.reserve(bytes)
     }
 
+    /// How much more memory the process may take, within the budget or outside it.
+    pub fn room(&self) -> usize {
+        self.meter.map_or(usize::MAX, Meter::room)
+    }
+
     /// Comes before one allocation that a script gives the size of, as that could not be stopped.
     pub fn expect_allocation(&self, bytes: usize) -> Result<()> {
         self.meter.inspect(|meter| meter.expect(bytes));

@@ -59,6 +59,11 @@ impl Meter {
         self.is_tripped.swap(false, Relaxed)
     }
 
+    /// How much more the process may take.
+    pub(crate) fn room(&self) -> usize {
+        self.ceiling.load(Relaxed).saturating_sub(self.used.load(Relaxed)).max(0) as usize
+    }
+
     /// Counts as passing the limit if that much more would.
     pub(crate) fn expect(&self, bytes: usize) {
         if self.used.load(Relaxed).saturating_add_unsigned(bytes) > self.ceiling.load(Relaxed) {

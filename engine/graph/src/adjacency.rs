@@ -4,14 +4,18 @@ use std::ops::Range;
 
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Result, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::Weights;
 use crate::parallel::each_task;
 use crate::weights::Floats;
 
 /// One sorted list for each vertex.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Adjacency {
+    #[serde(with = "crate::raw")]
     starts: Vec<u32>,
+    #[serde(with = "crate::raw")]
     pub(crate) targets: Vec<u32>,
 }
 
@@ -104,6 +108,16 @@ impl Adjacency {
             starts.push(targets.len() as u32);
         }
         (Self { starts, targets }, runs)
+    }
+
+    /// `add` appends each list in turn. Their order stays as it is given.
+    pub(crate) fn of_lists(lists: Range<usize>, mut add: impl FnMut(usize, &mut Vec<u32>)) -> Self {
+        let (mut starts, mut targets) = (vec![0], Vec::new());
+        for list in lists {
+            add(list, &mut targets);
+            starts.push(targets.len() as u32);
+        }
+        Self { starts, targets }
     }
 
     pub(crate) fn num_lists(&self) -> usize {

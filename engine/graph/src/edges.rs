@@ -34,6 +34,27 @@ impl Edges {
         Ok(Self { is_directed, forward, backward, backward_edges, labels })
     }
 
+    /// Of a graph without labels, whose lists have been made elsewhere.
+    pub(crate) fn of_lists(
+        [forward, backward]: [Adjacency; 2],
+        backward_edges: Vec<u32>,
+        is_directed: bool,
+    ) -> Self {
+        let backward_edges =
+            if backward_edges.is_empty() { OnceLock::new() } else { backward_edges.into() };
+        Self {
+            is_directed,
+            forward,
+            backward,
+            backward_edges,
+            labels: Labels::new(Vec::new(), Vec::new()),
+        }
+    }
+
+    pub(crate) fn known_backward_edges(&self) -> &[u32] {
+        self.backward_edges.get().map_or(&[], Vec::as_slice)
+    }
+
     pub(crate) fn backward_edges(&self, context: &Context) -> Result<&[u32]> {
         if let Some(edges) = self.backward_edges.get() {
             return Ok(edges);

@@ -3,9 +3,11 @@
 //! Vertices are numbered in the order of their ids, and each edge is held once from each end, in
 //! compressed sparse rows.
 
+use std::fmt;
 use std::sync::Arc;
 
 use rhaisin_value::{Column, Error, Record, Result, Text, Value, counted, thousands};
+use serde::{Deserialize, Serialize};
 
 use crate::Properties;
 use crate::adjacency::Links;
@@ -83,12 +85,12 @@ impl Graph {
         )
     }
 
-    /// Such as `directed graph · 5 vertices · 7 edges`.
-    pub fn size(&self) -> String {
-        let kind = if self.is_directed() { "directed" } else { "undirected" };
-        let vertices = if self.num_vertices() == 1 { "vertex" } else { "vertices" };
-        let edges = counted(self.num_edges(), "edge");
-        format!("{kind} graph · {} {vertices} · {edges}", thousands(self.num_vertices()))
+    pub fn size(&self) -> Size {
+        Size {
+            is_directed: self.is_directed(),
+            vertices: self.num_vertices(),
+            edges: self.num_edges(),
+        }
     }
 
     /// The same graph with an app's columns, which replace any of their names.
@@ -127,5 +129,26 @@ impl Graph {
 
     pub(crate) fn either(&self) -> Links<'_> {
         Links { forward: Some(&self.edges.forward), backward: Some(&self.edges.backward) }
+    }
+}
+
+/// It prints such as `directed graph · 5 vertices · 7 edges`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Size {
+    pub is_directed: bool,
+    pub vertices: usize,
+    pub edges: usize,
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.is_directed { "directed" } else { "undirected" };
+        let vertices = if self.vertices == 1 { "vertex" } else { "vertices" };
+        write!(
+            f,
+            "{kind} graph · {} {vertices} · {}",
+            thousands(self.vertices),
+            counted(self.edges, "edge")
+        )
     }
 }

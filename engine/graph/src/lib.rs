@@ -7,11 +7,13 @@ mod build;
 mod edges;
 mod explore;
 pub mod formats;
+pub mod fragment;
 mod graph;
 mod lists;
 mod parallel;
 pub mod pattern;
 pub mod program;
+mod raw;
 mod sample;
 mod select;
 mod vertices;
@@ -19,7 +21,7 @@ mod weights;
 
 pub use build::{Builder, Fields};
 pub use explore::{Combine, Direction, Request, Walks};
-pub use graph::Graph;
+pub use graph::{Graph, Size};
 pub use select::Selector;
 pub use weights::{Weight, Weights};
 

@@ -178,7 +178,7 @@ impl Vertices {
         (first..self.ids.len()).take_while(move |&v| compare_keys(&self.ids.get(v), id).is_eq())
     }
 
-    fn first_not_below(&self, id: &Value) -> usize {
+    pub(crate) fn first_not_below(&self, id: &Value) -> usize {
         let (mut low, mut high) = (0, self.ids.len());
         while low < high {
             let middle = low.midpoint(high);

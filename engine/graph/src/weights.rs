@@ -120,15 +120,13 @@ impl Graph {
     pub fn weights(&self, context: &Context, weight: &Weight) -> Result<Option<&Weights>> {
         let Some(column) = self.weight_column(weight)? else { return Ok(None) };
         let weights = self.weights_of(context, column)?;
-        if weights.missing > 0 {
-            let (edges, name) = (counted(weights.missing, "edge"), &column.name);
-            context.notice(&format!(
-                "`{name}` is missing on {edges}, and counts as 1 there; `filter_edges` can leave them \
-                 out, and `derive_edges` fill it in"
-            ));
-        }
+        note_missing_weights(context, &column.name, weights.missing);
+        self.check_sign(column, weights).map(|()| Some(weights))
+    }
+
+    pub(crate) fn check_sign(&self, column: &EdgeColumn, weights: &Weights) -> Result<()> {
         if weights.least >= 0.0 {
-            return Ok(Some(weights));
+            return Ok(());
         }
         let is_bad = |value: Value| value.as_number().is_some_and(|x| x.is_nan() || x < 0.0);
         let edge = column.values.iter().position(is_bad).unwrap_or(0);
@@ -203,6 +201,16 @@ impl Graph {
                 "each value of `{name}` must be {wanted}; the option `weight` names another column, \
                  or is `false` for none"
             ))
+    }
+}
+
+pub(crate) fn note_missing_weights(context: &Context, name: &str, missing: usize) {
+    if missing > 0 {
+        let edges = counted(missing, "edge");
+        context.notice(&format!(
+            "`{name}` is missing on {edges}, and counts as 1 there; `filter_edges` can leave them out, and \
+             `derive_edges` fill it in"
+        ));
     }
 }
 

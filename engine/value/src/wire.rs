@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_bytes::ByteBuf;
 
 use crate::codec::{EncodedBatch, decode_value, encode_batch, encode_value};
-use crate::{Batch, Column, Error, Projection, Result, Shape, Text, Value, check_value};
+use crate::{Batch, Column, Error, Projection, Record, Result, Shape, Text, Value, check_value};
 
 pub fn to_wire(message: &impl Serialize) -> Result<Vec<u8>> {
     rmp_serde::to_vec(message).map_err(|error| {
@@ -46,16 +46,39 @@ impl<'de> Deserialize<'de> for Shape {
     }
 }
 
+/// A block of more rows than this may not be able to tell that it is sound.
+const ROWS_IN_A_PIECE: usize = 1 << 16;
+
 impl Serialize for Column {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&encode_batch(&Batch::keyless(self.clone())))
+        let piece = |start: usize| {
+            let rows = self.slice(start..self.len().min(start + ROWS_IN_A_PIECE));
+            ByteBuf::from(encode_batch(&Batch::keyless(rows)))
+        };
+        serializer.collect_seq((0..self.len()).step_by(ROWS_IN_A_PIECE).map(piece))
     }
 }
 
 impl<'de> Deserialize<'de> for Column {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bytes = ByteBuf::deserialize(deserializer)?;
-        let batch = EncodedBatch::new(&bytes).and_then(|batch| batch.decode(Projection::VALUES));
-        batch.map(|batch| batch.values).map_err(de::Error::custom)
+        let decode =
+            |bytes: &ByteBuf| Ok(EncodedBatch::new(bytes)?.decode(Projection::VALUES)?.values);
+        let pieces = Vec::<ByteBuf>::deserialize(deserializer)?
+            .iter()
+            .map(decode)
+            .collect::<Result<Vec<_>>>();
+        pieces.map(|pieces| Column::concat(&pieces)).map_err(de::Error::custom)
+    }
+}
+
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter().collect::<Vec<_>>())
+    }
+}
+
+impl<'de> Deserialize<'de> for Record {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<(Text, Value)>::deserialize(deserializer).map(Self::from_iter)
     }
 }

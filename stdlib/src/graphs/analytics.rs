@@ -4,7 +4,7 @@ use rhai::Dynamic;
 use rhaisin_context::Context;
 use rhaisin_graph::apps::{self, Communities, Convergence, Method};
 use rhaisin_graph::{Direction, Graph};
-use rhaisin_value::{Column, Error, Record, Result, Text};
+use rhaisin_value::{Column, Error, Record, Result, Text, Value};
 
 use super::pagerank::{PERSONALIZE, pagerank};
 use super::weights::{UNWEIGHTED, WEIGHTED, lengths, weights};
@@ -225,12 +225,16 @@ fn column(
 }
 
 fn source(call: &Call, graph: &Graph) -> Result<usize> {
+    graph.find_vertex(&given_source(call)?)
+}
+
+pub(super) fn given_source(call: &Call) -> Result<Value> {
     if call.dynamic("src").is_unit() {
         return Err(
             Error::new(format!("`{}` needs a source", call.name())).with_help("write `#{src: ID}`")
         );
     }
-    graph.find_vertex(&call.value("src")?)
+    call.value("src")
 }
 
 pub(super) fn convergence(call: &Call) -> Result<Convergence> {
@@ -246,13 +250,16 @@ fn degree(call: &Call) -> Result<Dynamic> {
             .with_help("`degree().vertex(id)` gives the row of one"),
         false => error,
     })?;
+    let column = |(name, way)| Ok((name, apps::degrees(context, &graph, way, weights)?));
+    let columns = degree_columns(call, graph.is_directed())?.into_iter().map(column);
+    graph.with_results(columns.collect::<Result<_>>()?, Record::default()).map(Dynamic::from)
+}
+
+pub(super) fn degree_columns(call: &Call, is_directed: bool) -> Result<Vec<(Text, Direction)>> {
     let name = column_name(call)?;
     let ways = [("", Direction::Both), ("in_", Direction::In), ("out_", Direction::Out)];
-    let column = |(prefix, way): (&str, Direction)| {
-        Ok((format!("{prefix}{name}").into(), apps::degrees(context, &graph, way, weights)?))
-    };
-    let columns = ways.into_iter().take(if graph.is_directed() { 3 } else { 1 }).map(column);
-    graph.with_results(columns.collect::<Result<_>>()?, Record::default()).map(Dynamic::from)
+    let ways = ways.into_iter().take(if is_directed { 3 } else { 1 });
+    Ok(ways.map(|(prefix, way)| (format!("{prefix}{name}").into(), way)).collect())
 }
 
 fn hits(call: &Call) -> Result<Dynamic> {

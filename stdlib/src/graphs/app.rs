@@ -11,7 +11,7 @@ use super::partition::{LIBRARY_PREFIX, built_in};
 use super::vertex_app::VertexApp;
 use crate::callback::Callback;
 use crate::registry::{Argument, Call, invalid, nearest};
-use crate::{Function, Group, Parameter};
+use crate::{Function, Group, Handle, Parameter};
 
 #[derive(Clone)]
 pub(crate) struct App {
@@ -121,7 +121,10 @@ fn load_app(call: &Call) -> Result<Dynamic> {
 }
 
 fn run_app(call: &Call) -> Result<Dynamic> {
-    let (graph, given) = (call.get::<Graph>("graph")?, call.dynamic("options"));
+    let (graph, given) = (call.dynamic("graph"), call.dynamic("options"));
+    if Handle::of(graph) != Some(Handle::PropertyGraph) {
+        return Err(call.refuse("graph", Graph::EXPECTED, graph));
+    }
     let mut options = match given.as_map_ref() {
         Ok(options) => options.clone(),
         Err(_) if given.is_unit() => Map::new(),
@@ -129,9 +132,9 @@ fn run_app(call: &Call) -> Result<Dynamic> {
     };
     let app = App::read(call.dynamic("app"));
     let function = match app.as_ref().map(|app| &*app.code) {
-        Some(Code::Vertex(app)) => return app.run(call, &graph, options).map(Dynamic::from),
+        Some(Code::Vertex(app)) => return app.run(call, options),
         Some(Code::Java(class)) => {
-            return java::run(call, class, &graph, options).map(Dynamic::from);
+            return java::run(call, class, &call.get("graph")?, options).map(Dynamic::from);
         }
         Some(Code::Function(function)) => function.clone(),
         Some(Code::Partitioner(member)) => {
@@ -151,7 +154,7 @@ fn run_app(call: &Call) -> Result<Dynamic> {
     if !options.is_empty() && function.takes(1) && !function.takes(2) {
         return Err(Error::new("this app takes no options"));
     }
-    let mut arguments = vec![Dynamic::from(graph)];
+    let mut arguments = vec![graph.flatten_clone()];
     if !options.is_empty() || function.takes(2) {
         arguments.push(options.into());
     }

@@ -4,8 +4,10 @@ use rhai::Dynamic;
 use rhaisin_formats::{Access, Source};
 use rhaisin_graph::formats::{self, Format, Reading, Role};
 use rhaisin_graph::{Builder, Fields, Graph, UNLABELLED};
+use rhaisin_store::Run;
 use rhaisin_value::{BLOCK_ROWS, Error, Result, counted};
 
+use super::distributed;
 use super::formats::format_of;
 use super::java::{self, CONF};
 use crate::registry::{Call, invalid, nearest};
@@ -51,6 +53,7 @@ pub(super) fn functions() -> Vec<Function> {
             .options([ID_FIELD])
             .options(END_FIELDS)
             .options(FILE_OPTIONS)
+            .options(distributed::OPTIONS)
             .summary("Loads a graph from vertices, edges or both.")
             .details(
                 "Ids are integers or strings. An edge creates its ends, and parallel edges and loops are
@@ -109,9 +112,21 @@ fn load_from(call: &Call) -> Result<Dynamic> {
             )));
         }
     }
+    let role_of_path = (!call.dynamic("path").is_string()).then_some(Role::Edges);
+    let mut parts = vec![
+        ("path", "format", role_of_path),
+        ("vertices", "vformat", Some(Role::Vertices)),
+        ("edges", "eformat", Some(Role::Edges)),
+    ];
+    parts.retain(|(data, ..)| is_given(data));
+    if (parts.len() == 1 || parts.len() == 2 && !is_given("path"))
+        && let Some(graph) = distributed::load(call, &parts)?
+    {
+        return Ok(Dynamic::from(graph));
+    }
     let part = |data, format, role| match is_given(data) {
         true if let Some(java) = java::format_of(call, format)? => java.read(&source(call, data)?),
-        true => load(call, data, reading(call, format, role)?),
+        true => load(call, data, reading(call, data, format, role)?),
         false => Ok(Builder::default()),
     };
     let builder = match (is_given("path"), is_given("vertices"), is_given("edges")) {
@@ -141,26 +156,31 @@ fn load_from(call: &Call) -> Result<Dynamic> {
     };
     let graph = builder.finish(context, is_directed)?;
     if is_directed == Some(false) {
-        note_both_directions(call, &graph, 0)?;
+        note_both_directions(call, graph.mutual_pairs(context)?, graph.num_edges());
     }
     Ok(Dynamic::from(graph))
 }
 
-/// A list that names each link from both ends makes two edges of it. `known` pairs were there before.
-fn note_both_directions(call: &Call, graph: &Graph, known: usize) -> Result<()> {
-    let pairs = graph.mutual_pairs(&call.library.context)? - known;
-    if pairs * MUTUAL_SHARE > graph.num_edges() {
+/// A list that names each link from both ends makes two edges of it.
+pub(super) fn note_both_directions(call: &Call, pairs: usize, edges: usize) {
+    if pairs * MUTUAL_SHARE > edges {
         call.library.context.notice(&format!(
             "the edges name {} of vertices in both directions, so `directed: false` counts each twice; \
              `to_undirected()` leaves one edge for each pair",
             counted(pairs, "pair")
         ));
     }
-    Ok(())
 }
 
-fn reading<'a>(call: &Call<'a>, format: &str, role: Option<Role>) -> Result<Reading<'a>> {
-    let (fields, format) = (fields(call, role)?, format_of(call, format, "line")?);
+pub(super) fn reading<'a>(
+    call: &Call<'a>,
+    data: &str,
+    format: &str,
+    role: Option<Role>,
+) -> Result<Reading<'a>> {
+    let (mut fields, format) = (fields(call, role)?, format_of(call, format, "line")?);
+    fields.are_unordered =
+        call.dynamic(data).is_array() || matches!(format, Some(Format::Closure(_)));
     Ok(Reading {
         role: role.or(format.as_ref().map(Format::usual_role)).unwrap_or(Role::Edges),
         format,
@@ -169,24 +189,30 @@ fn reading<'a>(call: &Call<'a>, format: &str, role: Option<Role>) -> Result<Read
     })
 }
 
-fn source(call: &Call, name: &str) -> Result<Source> {
+pub(super) fn source(call: &Call, name: &str) -> Result<Source> {
     let access = Access { encoding: call.get("encoding")?, ..Access::default() };
     Source::new(&call.library.context, &[call.get::<String>(name)?], access)
 }
 
-fn load(call: &Call, name: &str, mut reading: Reading) -> Result<Builder> {
-    reading.fields.are_unordered =
-        call.dynamic(name).is_array() || matches!(reading.format, Some(Format::Closure(_)));
+fn load(call: &Call, name: &str, reading: Reading) -> Result<Builder> {
     let builder = read(call, name, &reading)?;
     reading.fields.guess.get().inspect(|guess| call.library.context.notice(guess));
     Ok(builder)
 }
 
 fn read(call: &Call, name: &str, reading: &Reading) -> Result<Builder> {
-    let (context, data) = (&call.library.context, call.dynamic(name));
-    if data.is_string() {
+    let context = &call.library.context;
+    if call.dynamic(name).is_string() {
         return formats::read(context, &source(call, name)?, reading);
-    } else if reading.format.is_some() {
+    }
+    let (rows, are_keyed) = given_rows(call, name, reading)?;
+    reading.rows(context, rows.batches(), are_keyed)
+}
+
+/// With whether their keys mean something.
+pub(super) fn given_rows(call: &Call, name: &str, reading: &Reading) -> Result<(Run, bool)> {
+    let data = call.dynamic(name);
+    if reading.format.is_some() {
         return Err(Error::new(format!("a format is for a file, and `{name}` is no path")));
     } else if data.is_map() || data.is_unit() {
         return Err(invalid(
@@ -196,11 +222,10 @@ fn read(call: &Call, name: &str, reading: &Reading) -> Result<Builder> {
             data,
         ));
     }
-    let (rows, are_keyed) = match Rows::of(data)? {
+    Ok(match Rows::of(data)? {
         Some(Held::Pairs(contents)) => (contents.rows.clone(), !contents.numbered),
         _ => (numbered(call, name, data, BLOCK_ROWS)?, false),
-    };
-    reading.rows(context, rows.batches(), are_keyed)
+    })
 }
 
 fn add_vertices(call: &Call) -> Result<Dynamic> {
@@ -257,7 +282,11 @@ fn add(call: &Call, role: Role, vertex_label: &str, edge_labels: [&str; 3]) -> R
     builder.add(labelled.deduplicate_lists(context, Some(graph.is_directed()))?);
     let grown = builder.finish(context, Some(graph.is_directed()))?;
     if role == Role::Edges && !graph.is_directed() {
-        note_both_directions(call, &grown, graph.mutual_pairs(context)?)?;
+        note_both_directions(
+            call,
+            grown.mutual_pairs(context)? - graph.mutual_pairs(context)?,
+            grown.num_edges(),
+        );
     }
     Ok(Dynamic::from(grown))
 }
@@ -266,7 +295,7 @@ fn read_data(call: &Call, role: Role) -> Result<Builder> {
     if let Some(java) = java::format_of(call, "format")? {
         return java.read(&source(call, "data")?);
     }
-    let mut reading = reading(call, "format", Some(role))?;
+    let mut reading = reading(call, "data", "format", Some(role))?;
     // A file of properties has a header, and its text may run over several lines.
     if let Ok(path) = call.get::<String>("data")
         && reading.format.is_none()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rhai::{Dynamic, FuncRegistration, Module};
-use rhaisin_graph::Graph;
+use rhaisin_graph::Size;
 use rhaisin_graph::program::Control;
 use rhaisin_value::{Result, Value, check_value};
 
@@ -15,22 +15,19 @@ use crate::{Function, Group, Library};
 #[derive(Clone)]
 pub(crate) struct Master {
     control: Arc<Mutex<Control>>,
-    graph: Graph,
+    size: Size,
     params: Value,
 }
 
 pub(super) fn run_master(
     call: &Call,
     code: &Callback,
-    graph: &Graph,
+    size: Size,
     params: &Value,
     control: &mut Control,
 ) -> Result<()> {
-    let master = Master {
-        control: Mutex::new(control.clone()).into(),
-        graph: graph.clone(),
-        params: params.clone(),
-    };
+    let master =
+        Master { control: Mutex::new(control.clone()).into(), size, params: params.clone() };
     drop(code.call(call, vec![Dynamic::from(master.clone())])?);
     *control = master.control.lock().clone();
     Ok(())
@@ -75,8 +72,8 @@ pub(super) fn install(library: &Arc<Library>, module: &mut Module) {
     module.set_custom_type::<Master>("Master");
     let (getter, library) = (FuncRegistration::new_getter, library.clone());
     getter("superstep").set_into_module(module, |m: &mut Master| m.control.lock().superstep as i64);
-    getter("num_vertices").set_into_module(module, |m: &mut Master| m.graph.num_vertices() as i64);
-    getter("num_edges").set_into_module(module, |m: &mut Master| m.graph.num_edges() as i64);
+    getter("num_vertices").set_into_module(module, |m: &mut Master| m.size.vertices as i64);
+    getter("num_edges").set_into_module(module, |m: &mut Master| m.size.edges as i64);
     getter("params")
         .set_into_module(module, move |m: &mut Master| library.host.converter().dynamic(&m.params));
 }

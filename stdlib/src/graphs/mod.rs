@@ -4,6 +4,7 @@ mod analytics;
 mod app;
 mod columns;
 mod context;
+mod distributed;
 mod formats;
 mod java;
 mod libraries;
@@ -23,7 +24,8 @@ mod weights;
 use std::sync::Arc;
 
 use rhai::{Dynamic, Engine, FuncRegistration, Module};
-use rhaisin_graph::Graph;
+use rhaisin_cluster::ClusterGraph;
+use rhaisin_graph::{Graph, Size};
 use rhaisin_value::{Column, Record, Result, Text, Value};
 
 pub(crate) use self::app::App;
@@ -37,7 +39,8 @@ use crate::{BuiltInModule, Function, Library, Parameter};
 
 const INTO: Parameter = Parameter::new("into", "()", "The column, if not the app's name.");
 
-type Property = fn(&Graph) -> Value;
+/// It is given a graph, or what stands in for one on a cluster.
+type Property = fn(&Graph, Size) -> Value;
 
 pub(crate) fn functions() -> Vec<Function> {
     let groups = [
@@ -55,7 +58,7 @@ pub(crate) fn functions() -> Vec<Function> {
         vertex::functions,
         master::functions,
     ];
-    groups.into_iter().flat_map(|functions| functions()).collect()
+    groups.into_iter().flat_map(|functions| functions()).map(distributed::add_form).collect()
 }
 
 /// The types' names, properties and printed forms, and the module `Fmt`.
@@ -65,25 +68,34 @@ pub(crate) fn install(
     engine: &mut Engine,
 ) -> BuiltInModule {
     module.set_custom_type::<Graph>("PropertyGraph");
+    module.set_custom_type::<ClusterGraph>("PropertyGraph");
     module.set_custom_type::<Outcome>("Context");
     module.set_custom_type::<App>("App");
     for name in ["to_string", "to_debug"] {
-        FuncRegistration::new(name).set_into_module(module, |graph: &mut Graph| graph.size());
+        FuncRegistration::new(name)
+            .set_into_module(module, |graph: &mut Graph| graph.size().to_string());
+        FuncRegistration::new(name)
+            .set_into_module(module, |graph: &mut ClusterGraph| graph.sketch.size().to_string());
         FuncRegistration::new(name)
             .set_into_module(module, |outcome: &mut Outcome| outcome.summary());
     }
     let properties: [(&str, Property); 6] = [
-        ("num_vertices", |graph| graph.num_vertices().into()),
-        ("num_edges", |graph| graph.num_edges().into()),
-        ("directed", |graph| graph.is_directed().into()),
-        ("vertex_labels", |graph| label_names(graph, 0)),
-        ("edge_labels", |graph| label_names(graph, 1)),
-        ("report", |graph| graph.report.clone().into()),
+        ("num_vertices", |_, size| size.vertices.into()),
+        ("num_edges", |_, size| size.edges.into()),
+        ("directed", |_, size| size.is_directed.into()),
+        ("vertex_labels", |graph, _| label_names(graph, 0)),
+        ("edge_labels", |graph, _| label_names(graph, 1)),
+        ("report", |graph, _| graph.report.clone().into()),
     ];
     for (name, read) in properties {
         let library = library.clone();
-        let get = move |graph: &mut Graph| library.host.converter().dynamic(&read(graph));
-        FuncRegistration::new_getter(name).set_into_module(module, get);
+        let here = move |graph: &Graph, size| library.host.converter().dynamic(&read(graph, size));
+        let there = here.clone();
+        let getter = || FuncRegistration::new_getter(name);
+        getter().set_into_module(module, move |graph: &mut Graph| here(graph, graph.size()));
+        getter().set_into_module(module, move |g: &mut ClusterGraph| {
+            there(&g.sketch.stand_in(), g.sketch.size())
+        });
     }
     vertex::install(library, module);
     master::install(library, module);
@@ -96,6 +108,19 @@ fn label_names(graph: &Graph, kind: usize) -> Value {
 
 impl Argument for Graph {
     const EXPECTED: &'static str = "a graph from `load_from` or `graph`";
+
+    fn read(given: &Dynamic) -> Option<Self> {
+        given.read_lock::<Self>().map(|graph| graph.clone())
+    }
+
+    fn fetch(given: &Dynamic, user: &str) -> Result<Option<Self>> {
+        ClusterGraph::read(given)
+            .map_or_else(|| Ok(Self::read(given)), |graph| graph.fetch(user).map(Some))
+    }
+}
+
+impl Argument for ClusterGraph {
+    const EXPECTED: &'static str = "a graph on a cluster";
 
     fn read(given: &Dynamic) -> Option<Self> {
         given.read_lock::<Self>().map(|graph| graph.clone())

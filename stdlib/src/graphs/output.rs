@@ -5,7 +5,7 @@ use rhaisin_exec::operators::{Repeats, Sorter};
 use rhaisin_formats::{Output, write_npy};
 use rhaisin_graph::formats::{self, Format, Role};
 use rhaisin_graph::{Graph, Selector, as_rows};
-use rhaisin_store::{Contents, Partitions};
+use rhaisin_store::{Contents, Partitions, Run};
 use rhaisin_value::{Column, Error, Result, Text, Value};
 
 use super::formats::format_of;
@@ -113,7 +113,7 @@ pub(super) fn shared(call: &Call, rows: &Column) -> Result<Rows> {
 }
 
 /// There is at least one. Those of an array are called by their own names.
-fn selectors(call: &Call, name: &str) -> Result<Vec<(Text, Selector)>> {
+pub(super) fn selectors(call: &Call, name: &str) -> Result<Vec<(Text, Selector)>> {
     let refuse = || {
         invalid(
             call.library,
@@ -159,12 +159,15 @@ fn to_table(call: &Call) -> Result<Dynamic> {
     };
     let mut sorter = Sorter::new(catalog.scratch(), Repeats::Refuse);
     keys.iter().zip(values.iter()).try_for_each(|(key, value)| sorter.push(key, value))?;
-    let contents = Contents {
-        rows: sorter.finish()?,
-        partitions: Partitions::ONE,
-        numbered: false,
-        origin: None,
-    };
+    table(call, sorter.finish()?)
+}
+
+/// The rows are in the order of their keys.
+pub(super) fn table(call: &Call, rows: Run) -> Result<Dynamic> {
+    let (catalog, contents) = (
+        &call.library.catalog,
+        Contents { rows, partitions: Partitions::ONE, numbered: false, origin: None },
+    );
     catalog.create_unnamed("graph", &catalog.job_id(), contents).map(Dynamic::from)
 }
 

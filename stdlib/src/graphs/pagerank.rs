@@ -20,69 +20,93 @@ pub(super) const PERSONALIZE: Parameter = Parameter::new(
 .alias("personalization");
 
 pub(super) fn pagerank(call: &Call) -> Result<Dynamic> {
-    let damping = call.get::<f64>("delta")?;
-    if !(0.0..=1.0).contains(&damping) {
-        return Err(Error::new(format!("`delta` must be from 0 to 1, but is {damping}")));
-    }
-    let (context, graph) = (&call.library.context, call.receiver::<Graph>()?);
+    let (damping, context, graph) =
+        (damping(call)?, &call.library.context, call.receiver::<Graph>()?);
     let (weights, jumps) = (weights(call, &graph)?, jumps(call, &graph)?);
     let (ranks, change) =
         apps::pagerank(context, &graph, weights, damping, jumps.as_deref(), convergence(call)?)?;
+    note_unsettled(call, change);
+    with_column(call, ranks, Record::default()).map(Dynamic::from)
+}
+
+pub(super) fn damping(call: &Call) -> Result<f64> {
+    match call.get::<f64>("delta")? {
+        damping @ 0.0..=1.0 => Ok(damping),
+        other => Err(Error::new(format!("`delta` must be from 0 to 1, but is {other}"))),
+    }
+}
+
+pub(super) fn note_unsettled(call: &Call, change: f64) {
     if change > SETTLED
         && ["max_round", "tolerance"].iter().all(|name| call.dynamic(name).is_unit())
     {
-        context.notice(&format!(
+        call.library.context.notice(&format!(
             "`pagerank` stops after 10 rounds, and the last moved {:.2}% of the rank; \
              `#{{max_round: 100}}` lets it settle",
             change * 100.0
         ));
     }
-    with_column(call, ranks, Record::default()).map(Dynamic::from)
 }
 
 /// Each vertex's share of PageRank's jumps, unless all are equal.
 fn jumps(call: &Call, graph: &Graph) -> Result<Option<Vec<f64>>> {
-    let given = call.value(PERSONALIZE.name)?;
-    let of_one = |name: &Value| Ok((graph.find_vertex(name)?, Value::Int(1)));
-    let shares: Vec<(usize, Value)> = match &given {
+    let shares = match &call.value(PERSONALIZE.name)? {
         Value::Unit => return Ok(None),
-        _ if graph.has_vertex(&given) => vec![of_one(&given)?],
-        Value::Str(name)
-            if let Ok(column) = graph.vertex_values(name.strip_prefix("v.").unwrap_or(name)) =>
+        given @ Value::Str(name)
+            if !graph.has_vertex(given)
+                && let Ok(column) =
+                    graph.vertex_values(name.strip_prefix("v.").unwrap_or(name)) =>
         {
             column.iter().enumerate().collect()
         }
-        Value::Array(names) => names.iter().map(of_one).collect::<Result<_>>()?,
+        given => {
+            named_shares(given, |name| Ok(graph.has_vertex(name)), |name| graph.find_vertex(name))?
+        }
+    };
+    let mut jumps = vec![0.0; graph.num_vertices()];
+    normalised(shares)?.into_iter().for_each(|(vertex, share)| jumps[vertex] += share);
+    Ok(Some(jumps))
+}
+
+/// What `find` makes of each vertex that is given, with its share.
+pub(super) fn named_shares<V>(
+    given: &Value,
+    has: impl Fn(&Value) -> Result<bool>,
+    find: impl Fn(&Value) -> Result<V>,
+) -> Result<Vec<(V, Value)>> {
+    let of_one = |name: &Value| Ok((find(name)?, Value::Int(1)));
+    match given {
+        Value::Array(names) if !has(given)? => names.iter().map(of_one).collect(),
         Value::Record(shares) => {
             // A map's keys are text, whatever the ids are.
             let find = |name: &Text| match name.parse().map(Value::Int) {
-                Ok(number) if graph.has_vertex(&number) => graph.find_vertex(&number),
-                _ => graph.find_vertex(&name.clone().into()),
+                Ok(number) if has(&number)? => find(&number),
+                _ => find(&name.clone().into()),
             };
-            shares
-                .iter()
-                .map(|(name, share)| Ok((find(name)?, share.clone())))
-                .collect::<Result<_>>()?
+            shares.iter().map(|(name, share)| Ok((find(name)?, share.clone()))).collect()
         }
-        other => vec![of_one(other)?],
-    };
-    let mut jumps = vec![0.0; graph.num_vertices()];
-    for (vertex, share) in shares {
+        _ => Ok(vec![of_one(given)?]),
+    }
+}
+
+/// Shares that add up to 1.
+pub(super) fn normalised<V>(shares: Vec<(V, Value)>) -> Result<Vec<(V, f64)>> {
+    let number = |(vertex, share): (V, Value)| {
         let number = match share {
             Value::Unit | Value::Bool(false) => Some(0.0),
             Value::Bool(true) => Some(1.0),
             _ => share.as_number().filter(|share| (0.0..f64::INFINITY).contains(share)),
         };
-        let refuse = || {
+        number.map(|number| (vertex, number)).ok_or_else(|| {
             Error::new(format!(
                 "a share in `personalize` must be 0 or more, but is {}",
                 Abbreviated(&share, 60)
             ))
-        };
-        jumps[vertex] += number.ok_or_else(refuse)?;
-    }
-    match jumps.iter().sum::<f64>() {
+        })
+    };
+    let shares = shares.into_iter().map(number).collect::<Result<Vec<_>>>()?;
+    match shares.iter().map(|(_, share)| share).sum::<f64>() {
         0.0 => Err(Error::new("`personalize` gives no vertex a share")),
-        total => Ok(Some(jumps.into_iter().map(|share| share / total).collect())),
+        total => Ok(shares.into_iter().map(|(vertex, share)| (vertex, share / total)).collect()),
     }
 }

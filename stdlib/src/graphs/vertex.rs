@@ -28,8 +28,8 @@ const GETTERS: [(&str, Shortcut); 13] = [
     ("get$out_degree", |v, _| read(v, |v| v.degree(false))),
     ("get$degree", |v, _| read(v, |v| v.degree(false))),
     ("get$in_degree", |v, _| read(v, |v| v.degree(true))),
-    ("get$num_vertices", |v, _| read(v, |v| v.graph().num_vertices())),
-    ("get$num_edges", |v, _| read(v, |v| v.graph().num_edges())),
+    ("get$num_vertices", |v, _| read(v, |v| v.size().vertices)),
+    ("get$num_edges", |v, _| read(v, |v| v.size().edges)),
 ];
 
 #[inline]

@@ -1,7 +1,8 @@
 //! `vertex_app`: a user's own app, as closures that each vertex runs.
 
 use rhai::{Dynamic, FnPtr, Map};
-use rhaisin_closure::Foreign;
+use rhaisin_closure::Closure;
+use rhaisin_cluster::ClusterGraph;
 use rhaisin_graph::Graph;
 use rhaisin_graph::program::{Aggregator, Combiner, Operation, Program};
 use rhaisin_value::{Error, Result, Text, Value};
@@ -100,23 +101,31 @@ fn vertex_app(call: &Call) -> Result<Dynamic> {
 }
 
 impl VertexApp {
-    pub(super) fn run(&self, call: &Call, graph: &Graph, options: Map) -> Result<Graph> {
+    pub(super) fn run(&self, call: &Call, options: Map) -> Result<Dynamic> {
         let mut params = self.params.clone();
         params.extend(options);
         let name = option::<String>(call, &params, "into")?.map_or(self.name.clone(), Text::from);
         let most_supersteps = option(call, &params, "max_round")?.or(self.most_supersteps);
         let params = call.library.host.converter().value(&params.into())?;
         let program = Program { most_supersteps, ..self.compile(call, params.clone())? };
-        let (graph, values, report) =
-            program.run(&call.library.context, graph, |graph, control| {
-                self.master
-                    .as_ref()
-                    .map_or(Ok(()), |master| run_master(call, master, graph, &params, control))
-            })?;
-        graph.with_result(vec![(name, values)], report)
+        let program = program.convert(|closure| closure);
+        let master = &mut |size, control: &mut _| {
+            self.master
+                .as_ref()
+                .map_or(Ok(()), |master| run_master(call, master, size, &params, control))
+        };
+        if let Some(graph) =
+            ClusterGraph::read(call.dynamic("graph")).filter(|_| ClusterGraph::can_run(&program))
+        {
+            return graph.run_program(&program, name, master).map(Dynamic::from);
+        }
+        let graph = Graph::fetch(call.dynamic("graph"), &self.name)?
+            .map_or_else(|| call.get("graph"), Ok)?;
+        let (graph, values, report) = program.run(&call.library.context, &graph, master)?;
+        graph.with_result(vec![(name, values)], report).map(Dynamic::from)
     }
 
-    fn compile<'a>(&self, call: &Call<'a>, params: Value) -> Result<Program<'a>> {
+    fn compile<'a>(&self, call: &Call<'a>, params: Value) -> Result<Program<Closure<'a>>> {
         let aggregator = |given: &Aggregating| {
             let combine = given.combine.compile(call)?;
             let initial = given.initial.clone().unwrap_or_else(|| combine.neutral());
@@ -135,7 +144,6 @@ impl VertexApp {
             most_supersteps: self.most_supersteps,
             creates_vertices: self.creates_vertices,
             params,
-            wrap: |vertex| Foreign::value(Dynamic::from(vertex)),
         })
     }
 }
@@ -158,12 +166,10 @@ impl Combining {
         combining.ok_or_else(|| invalid(call.library, subject, COMBINERS, given))
     }
 
-    fn compile<'a>(&self, call: &Call<'a>) -> Result<Combiner<'a>> {
+    fn compile<'a>(&self, call: &Call<'a>) -> Result<Combiner<Closure<'a>>> {
         match self {
             Self::Named(operation) => Ok(Combiner::Named(*operation)),
-            Self::Closure(callback) => {
-                callback.compile(call, &["a", "b"]).map(|closure| Combiner::Closure(closure.into()))
-            }
+            Self::Closure(callback) => callback.compile(call, &["a", "b"]).map(Combiner::Closure),
         }
     }
 }

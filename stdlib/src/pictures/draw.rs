@@ -69,7 +69,7 @@ fn draw(call: &Call) -> Result<Dynamic> {
         None => whole,
     };
     let graph = if whole.num_vertices() <= limit {
-        frame.notes.push(whole.size());
+        frame.notes.push(whole.size().to_string());
         whole.clone()
     } else {
         let priorities = size.as_ref().map(|name| column(&whole, name)).transpose()?;

@@ -2,7 +2,7 @@
 
 use rhai::{Dynamic, FnPtr};
 use rhaisin_store::Table;
-use rhaisin_value::{Abbreviated, Error};
+use rhaisin_value::{Abbreviated, Error, Result};
 
 use crate::Library;
 
@@ -11,6 +11,11 @@ pub(crate) trait Argument: Sized {
     const EXPECTED: &'static str;
 
     fn read(given: &Dynamic) -> Option<Self>;
+
+    /// For a type that may first have to be brought from a cluster, for the function `user`.
+    fn fetch(given: &Dynamic, _user: &str) -> Result<Option<Self>> {
+        Ok(Self::read(given))
+    }
 }
 
 /// A map of names to strings.

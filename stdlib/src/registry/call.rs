@@ -55,6 +55,12 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn run(&self, code: Code) -> Result<Dynamic> {
+        if let Some(run) = self.function.on_cluster
+            && let Some(graph) = self.receiver.and_then(Argument::read)
+            && let Some(result) = run(self, &graph)?
+        {
+            return Ok(result);
+        }
         let run = match code {
             Code::General(run) => {
                 let result = run(self)?;
@@ -240,7 +246,7 @@ impl<'a> Call<'a> {
     }
 
     fn convert<T: Argument>(&self, name: &str, given: &Dynamic) -> Result<T> {
-        T::read(given).ok_or_else(|| self.refuse(name, T::EXPECTED, given))
+        T::fetch(given, self.name())?.ok_or_else(|| self.refuse(name, T::EXPECTED, given))
     }
 
     pub(crate) fn refuse(&self, name: &str, expected: &str, given: &Dynamic) -> Error {

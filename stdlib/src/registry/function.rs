@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use rhai::{Dynamic, NativeCallContext};
 use rhaisin_closure::{ColumnFunction, LibraryFunction, Shortcut, WithCallbacks};
+use rhaisin_cluster::ClusterGraph;
 use rhaisin_value::Result;
 
 use super::Call;
@@ -43,11 +44,15 @@ pub struct Function {
     pub(crate) code: Code,
     /// What a pure function runs if its first argument is a handle.
     pub(crate) on_rows: Option<Run>,
+    /// What it runs for a graph on a cluster. Without this, or if this gives `None`, the graph is fetched.
+    pub(crate) on_cluster: Option<OnCluster>,
     /// The further ways in which compiled code can call a pure function.
     pub(crate) compiled: LibraryFunction,
 }
 
 pub(crate) type Run = fn(&Call) -> Result<Dynamic>;
+
+pub(crate) type OnCluster = fn(&Call, &ClusterGraph) -> Result<Option<Dynamic>>;
 
 pub(crate) type Rewrite = fn(&[&mut Dynamic]) -> Option<Vec<Dynamic>>;
 
@@ -139,10 +144,12 @@ impl Function {
             _ => None,
         };
         let (summary, details, alias, examples, required, options) = Default::default();
-        let (result, overridden, first_type, other_types, is_verb, on_rows, compiled) =
-            Default::default();
+        let (result, overridden, first_type, is_verb, on_rows, compiled) = Default::default();
+        let is_of_graphs = receiver == Some(Handle::PropertyGraph);
+        let other_types = Vec::from_iter(is_of_graphs.then(TypeId::of::<ClusterGraph>));
         Self {
             rewrite: None,
+            on_cluster: None,
             is_compiled: None,
             other_types,
             is_verb,

@@ -98,7 +98,7 @@ impl Input {
     }
 
     /// Whether some of the file's text lies before what is wanted, and whether some lies after it.
-    pub(crate) fn is_cut(&self) -> [bool; 2] {
+    pub fn is_cut(&self) -> [bool; 2] {
         let is_cut = |part: &Part| [part.bytes.start > 0, part.bytes.end < part.file.length];
         self.part.as_ref().map(is_cut).unwrap_or_default()
     }

@@ -95,6 +95,11 @@ impl Source {
         Ok(source)
     }
 
+    /// Whether a pattern names bytes that this process would copy.
+    pub fn is_download(pattern: &str) -> bool {
+        download::file_name(pattern).is_some()
+    }
+
     pub fn paths(&self) -> Vec<&Path> {
         self.files.iter().map(|file| &*file.path).collect()
     }

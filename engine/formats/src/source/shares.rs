@@ -121,6 +121,23 @@ impl Source {
         Self { name: self.name.clone(), files, access: self.access.clone(), copies: Vec::new() }
     }
 
+    /// All of it, as one share.
+    pub fn as_share(&self) -> Self {
+        self.with_files(
+            self.files
+                .iter()
+                .map(|file| Entry { shared_length: Some(file.length()), ..file.clone() })
+                .collect(),
+        )
+    }
+
+    pub fn first(&self) -> Self {
+        Self {
+            copies: self.copies.clone(),
+            ..self.with_files(self.files.iter().take(1).cloned().collect())
+        }
+    }
+
     /// The same source, for a message that goes with each of its shares.
     pub(crate) fn without_files(&self) -> Self {
         self.with_files(Vec::new())

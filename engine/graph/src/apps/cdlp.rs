@@ -30,7 +30,7 @@ pub fn cdlp(context: &Context, graph: &Graph, most_rounds: usize) -> Result<Colu
 }
 
 /// A tie goes to the least.
-pub(super) fn commonest(items: &mut [u32]) -> Option<u32> {
+pub(crate) fn commonest(items: &mut [u32]) -> Option<u32> {
     items.sort_unstable();
     items.chunk_by(PartialEq::eq).min_by_key(|same| Reverse(same.len())).map(|same| same[0])
 }

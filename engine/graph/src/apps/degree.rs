@@ -31,7 +31,7 @@ pub fn degree_centrality(context: &Context, graph: &Graph) -> Result<Column> {
 }
 
 /// The weight of each vertex's edges.
-fn strengths(
+pub(crate) fn strengths(
     context: &Context,
     graph: &Graph,
     direction: Direction,

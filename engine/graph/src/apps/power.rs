@@ -3,13 +3,14 @@
 
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Result, counted};
+use serde::{Deserialize, Serialize};
 
 use super::matrix::{Matrix, Outcome};
 use crate::parallel::{each_range, tabulate, update};
 use crate::{Graph, Weights};
 
 /// When an iteration ends.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Convergence {
     pub most_rounds: usize,
     /// For the change in a round, on average over the vertices.
@@ -28,8 +29,7 @@ impl Convergence {
         for _ in 0..self.most_rounds {
             let change = round()?;
             stage.finish(1);
-            if vertices == 0 || self.tolerance.is_some_and(|limit| change < limit * vertices as f64)
-            {
+            if self.is_met(vertices, change) {
                 return Ok(true);
             } else if !change.is_finite() {
                 return Ok(false);
@@ -38,11 +38,15 @@ impl Convergence {
         Ok(self.tolerance.is_none())
     }
 
+    pub(crate) fn is_met(self, vertices: usize, change: f64) -> bool {
+        vertices == 0 || self.tolerance.is_some_and(|limit| change < limit * vertices as f64)
+    }
+
     fn shortfall(self) -> String {
         format!("the scores have not settled after {}", counted(self.most_rounds, "round"))
     }
 
-    fn warn_unless(self, context: &Context, has_converged: bool) {
+    pub(crate) fn warn_unless(self, context: &Context, has_converged: bool) {
         if !has_converged {
             context.notice(&format!("{}; `max_round` allows more", self.shortfall()));
         }
@@ -175,6 +179,6 @@ fn replace(score: &mut f64, new: f64) -> f64 {
 }
 
 #[inline]
-fn share_of(part: f64, whole: f64) -> f64 {
+pub(crate) fn share_of(part: f64, whole: f64) -> f64 {
     if whole == 0.0 { 0.0 } else { part / whole }
 }

@@ -5,7 +5,7 @@ use crate::Graph;
 /// Calls `visit` once for each other vertex that shares an edge with this one, in order. It is told in
 /// how many directions their edges run, which is 2 if they have none.
 #[inline]
-pub(super) fn each_neighbour(graph: &Graph, vertex: usize, mut visit: impl FnMut(usize, u8)) {
+pub(crate) fn each_neighbour(graph: &Graph, vertex: usize, mut visit: impl FnMut(usize, u8)) {
     let mut lists = graph.either().lists(vertex);
     while let Some(&next) = lists.iter().filter_map(|list| list.first()).min() {
         let mut directions = 0;

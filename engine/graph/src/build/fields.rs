@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use rhaisin_value::{Abbreviated, Error, Result, Shape, Text, Value};
+use serde::{Deserialize, Serialize};
 
 /// The names that files and rows commonly give to ids, in lower case.
 pub(crate) const VERTEX_IDS: &[&str] = &["id", "vid", "vertex", "node", "node_id", "vertex_id"];
@@ -42,7 +43,7 @@ pub(crate) fn is_one_of(name: &str, known: &[&str]) -> bool {
     known.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Fields {
     /// A name or a position, if one is given.
     pub id: Option<Value>,
@@ -50,6 +51,7 @@ pub struct Fields {
     /// The fields of a script's maps have no order to go by.
     pub are_unordered: bool,
     /// Tells of the first choice that was made by position.
+    #[serde(skip)]
     pub guess: OnceLock<String>,
 }
 

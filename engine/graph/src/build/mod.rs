@@ -3,6 +3,7 @@
 mod fields;
 mod ids;
 mod rows;
+mod types;
 
 use indexmap::{IndexMap, IndexSet};
 use rhaisin_context::Context;
@@ -12,6 +13,7 @@ pub use self::fields::Fields;
 pub(crate) use self::fields::{EDGE_ENDS, ORIGIN, VERTEX_IDS, is_one_of};
 use self::ids::Numbered;
 pub(crate) use self::rows::Collector;
+pub(crate) use self::types::Conversion;
 use crate::adjacency::{Adjacency, Entry};
 use crate::edges::Edges;
 use crate::vertices::Labels;
@@ -54,6 +56,8 @@ pub struct Builder {
     pub(crate) is_directed: Option<bool>,
     /// The edges are lists of neighbours, which name an undirected edge from both ends.
     pub(crate) has_lists: bool,
+    /// It has only some of the rows, which cannot tell how a column is to be converted.
+    pub(crate) is_partial: bool,
 }
 
 impl Builder {
@@ -98,7 +102,7 @@ impl Builder {
             has_lists: !vertices.0.is_empty() && !edges.0[0].is_empty(),
             vertices: vec![VertexBlock::unlabelled(vertices.0, vertices.1)],
             edges: vec![EdgeBlock::unlabelled(edges.0, edges.1)],
-            is_directed: None,
+            ..Self::default()
         }
     }
 
@@ -158,18 +162,21 @@ impl Builder {
         let labels = Labels { names: labels.into_iter().cloned().collect(), numbers }.take(&order);
 
         let blocks = self.edges.iter().map(|block| &block.properties).zip(sizes);
+        let typed = |column| {
+            if self.is_partial { column } else { Conversion::of_column(&column).apply(column) }
+        };
         let edge_columns =
-            joined(blocks).map(|(name, column)| (name, column.take(&order))).collect();
+            joined(blocks).map(|(name, column)| (name, typed(column).take(&order))).collect();
         let graph = Graph::new(
             vertices,
             Edges::new(context, forward, labels, is_directed, has_columns)?,
-            vertex_columns(&self.vertices, &listed, count),
+            vertex_columns(&self.vertices, &listed, count, typed),
             edge_columns,
         );
         let graph =
             if self.has_lists && !is_directed { without_mirrors(context, &graph)? } else { graph };
         // A graph that has been loaded should answer at once. A bad weight is for its app to report.
-        let _ = graph.weights(context, &Weight::Usual);
+        let _ = (!self.is_partial).then(|| graph.weights(context, &Weight::Usual));
         context.interrupt().check().map(|()| graph)
     }
 }
@@ -182,7 +189,7 @@ fn check_count(count: usize, most: usize, items: &str) -> Result<()> {
 }
 
 /// Each property of all the blocks, with `()` for the rows of a block that lacks it.
-fn joined<'a>(
+pub(crate) fn joined<'a>(
     blocks: impl Iterator<Item = (&'a Properties, usize)> + Clone,
 ) -> impl Iterator<Item = (Text, Column)> {
     let names: IndexSet<&Text> =
@@ -196,35 +203,21 @@ fn joined<'a>(
                 None => (0..rows).for_each(|_| values.push(Value::Unit)),
             }
         }
-        (name.clone(), with_one_type(values.finish()))
+        (name.clone(), values.finish())
     })
 }
 
-/// A file may write the weights 1 and 1.5, or the postal codes 01234 and 99999.
-fn with_one_type(column: Column) -> Column {
-    let is_number = |value: &Value| value.is_unit() || value.as_number().is_some();
-    let is_code = |value: &Value| match value {
-        Value::Str(code) => code.parse::<u128>().is_ok(),
-        other => matches!(other, Value::Unit | Value::Int(_)),
-    };
-    let as_code = |value: &Value| {
-        if let Value::Int(n) = value { n.to_string().into() } else { value.clone() }
-    };
-    match column.as_values() {
-        Some(values) if values.iter().all(is_number) => {
-            values.iter().map(|value| value.as_number().into()).collect()
-        }
-        Some(values) if values.iter().all(is_code) => values.iter().map(as_code).collect(),
-        _ => column,
-    }
-}
-
 /// A vertex that is listed more than once keeps the first value that it is given in each column.
-fn vertex_columns(blocks: &[VertexBlock], listed: &[Vec<u32>], count: usize) -> Properties {
+fn vertex_columns(
+    blocks: &[VertexBlock],
+    listed: &[Vec<u32>],
+    count: usize,
+    typed: impl Fn(Column) -> Column,
+) -> Properties {
     let blank = Properties::new();
     let blocks = blocks.iter().map(|block| (&block.properties, block.ids.len()));
     let gather = |(name, column): (Text, Column)| {
-        let none = column.len() - 1;
+        let (none, column) = (column.len() - 1, typed(column));
         let mut rows = vec![none as u32; count];
         for (&vertex, row) in listed.iter().rev().flat_map(|b| b.iter().rev()).zip((0..none).rev())
         {

@@ -3,12 +3,13 @@
 use indexmap::IndexMap;
 use rhaisin_context::Context;
 use rhaisin_value::{Abbreviated, Column, Error, Record, Result, Text, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::build::Collector;
 use crate::{Builder, Graph, UNLABELLED};
 
 /// Each vertex is an id or a `[label, id]`, and each record has an edge's columns.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Request {
     /// Of parallel edges, the one with this number.
     SetEdge([Value; 2], usize, Record),

@@ -14,7 +14,7 @@ pub enum Combine<'a> {
     First,
     Last,
     Summary(Summary),
-    Fold(Combiner<'a>),
+    Fold(Combiner<Box<rhaisin_closure::Closure<'a>>>),
 }
 
 impl Combine<'_> {
@@ -56,7 +56,17 @@ impl Graph {
 
     /// How many pairs of vertices have an edge in each direction.
     pub fn mutual_pairs(&self, context: &Context) -> Result<usize> {
-        let counts = each_range(context, self.num_vertices(), |vertices| {
+        self.mutual_pairs_from(context, 0..self.num_vertices())
+    }
+
+    /// Those whose first vertex is one of some.
+    pub(crate) fn mutual_pairs_from(
+        &self,
+        context: &Context,
+        first: std::ops::Range<usize>,
+    ) -> Result<usize> {
+        let counts = each_range(context, first.len(), |vertices| {
+            let vertices = vertices.map(|vertex| first.start + vertex);
             let later_mutuals = |vertex: usize| {
                 let later =
                     |list: &'_ [u32]| list.partition_point(|&other| other as usize <= vertex);

@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rhaisin_formats::parse_json;
 use rhaisin_value::{Abbreviated, Error, Result, Value};
+use serde::{Deserialize, Serialize};
 
 use super::cell::{as_text, expected};
 use super::lines::Lines;
@@ -27,9 +28,10 @@ const CLASSES: [(&str, Writable); 7] = [
 const ID_CLASSES: usize = 3;
 
 /// The classes that `conf` names.
+#[derive(Serialize, Deserialize)]
 pub struct Base64([Option<Writable>; 3]);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum Writable {
     Long,
     Int,

@@ -5,8 +5,9 @@ use std::fmt::Write;
 
 use rhaisin_formats::{FieldOrder, to_json};
 use rhaisin_value::{Abbreviated, Error, Result, Value};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Kind {
     /// Whatever the cell looks like.
     Any,
@@ -17,7 +18,7 @@ pub(super) enum Kind {
     Text,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Style {
     Plain,
     /// Tabs between cells, and floats as Java prints them.

@@ -2,13 +2,14 @@
 
 use rhaisin_formats::{FieldOrder, parse_json, to_json};
 use rhaisin_value::{Error, Result, Value};
+use serde::{Deserialize, Serialize};
 
 use super::cell::{Kind, Style, expected, split};
 use super::lines::Lines;
 use crate::VALUE;
 use crate::build::Collector;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Lists {
     pub(super) id: Kind,
     pub(super) value: ListedValue,
@@ -18,7 +19,7 @@ pub struct Lists {
     pub(super) delimiter: Option<String>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum ListedValue {
     None,
     /// After the id.
@@ -27,7 +28,7 @@ pub(super) enum ListedValue {
     Zero,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum ListedWeight {
     None,
     /// After each neighbour.

@@ -22,6 +22,7 @@ mod write;
 mod xml;
 
 use rhaisin_closure::Closure;
+use serde::{Deserialize, Serialize};
 
 pub use self::names::{BUILT_IN, Conf, GIRAPH, WITH_OWN_VALUES};
 pub use self::read::{Reading, is_csv, read, read_whole};
@@ -29,6 +30,7 @@ pub use self::stored::save;
 pub use self::write::write;
 use self::{base64::Base64, lists::Lists, template::Template};
 
+#[derive(Serialize, Deserialize)]
 pub enum Format<'a> {
     /// `src dst [weight]` or `id [data]`, or the columns that a header names.
     EdgeList,
@@ -45,15 +47,16 @@ pub enum Format<'a> {
     Gexf,
     Gml,
     /// With the key under which the edges are written.
-    NodeLink(&'static str),
+    NodeLink(#[serde(skip)] &'static str),
     Pajek,
     Dot,
     /// From a line to rows, or from a row to a line.
+    #[serde(skip)]
     Closure(Box<Closure<'a>>),
 }
 
 /// What each line or row stands for, in a format that could hold either.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Role {
     Vertices,
     Edges,

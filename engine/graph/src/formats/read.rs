@@ -8,6 +8,7 @@ use rhaisin_formats::{
     Files, Format as DataFormat, GivenType, Input, Pushdown, ReadOptions, Source, ending,
 };
 use rhaisin_value::{Batch, Column, Error, Result, Text, Type, Value};
+use serde::{Deserialize, Serialize};
 
 use super::cell::Kind;
 use super::columns::Columns;
@@ -23,6 +24,7 @@ use crate::{Builder, Fields, Graph};
 const LIST_ENDINGS: [&str; 8] = ["txt", "csv", "tsv", "e", "v", "el", "edges", "edgelist"];
 
 /// How to read the vertices or the edges of a graph.
+#[derive(Serialize, Deserialize)]
 pub struct Reading<'a> {
     pub role: Role,
     /// Without one, the file's ending or its first line tells.
@@ -46,21 +48,17 @@ pub fn read_whole(context: &Context, source: &Source) -> Result<Option<Graph>> {
 }
 
 pub fn read(context: &Context, source: &Source, reading: &Reading) -> Result<Builder> {
-    let mut options = ReadOptions { header: reading.has_header, ..ReadOptions::default() };
-    let format = match (&reading.format, DataFormat::of(source.paths()[0])) {
-        (Some(Format::Csv), _) => {
-            options.types = text_ids(context, source, reading)?;
-            DataFormat::Csv(b',')
-        }
-        (None, Some(_)) if let Some(graph) = as_node_link(context, source)? => return Ok(graph),
-        (None, Some(format)) if !matches!(format, DataFormat::Csv(_) | DataFormat::Lines) => format,
-        _ => {
-            let mut all = Builder::default();
-            source.each(context, |path, input| {
-                reading.text(context, path, input).map(|some| all.add(some))
-            })?;
-            return Ok(all);
-        }
+    if reading.format.is_none()
+        && let Some(graph) = as_node_link(context, source)?
+    {
+        return Ok(graph);
+    }
+    let Some((format, options)) = reading.table(context, source)? else {
+        let mut all = Builder::default();
+        source.each(context, |path, input| {
+            reading.text(context, path, input).map(|some| all.add(some))
+        })?;
+        return Ok(all);
     };
     let text_ids = Vec::from_iter(options.types.iter().map(|(name, _)| name.clone()));
     let batches = Files::open(context, source.clone(), format, options)?.read(
@@ -126,6 +124,23 @@ pub fn is_csv(path: &Path) -> bool {
     matches!(ending(path).as_str(), "csv" | "tsv")
 }
 
+fn guess(path: &Path, sample: &str) -> Format<'static> {
+    match (Format::of_path(path), sample.trim_start()) {
+        _ if matrix_market::has_banner(sample) => Format::MatrixMarket,
+        (_, start) if start.starts_with('<') && sample.contains("<gexf") => Format::Gexf,
+        (_, start) if start.starts_with("<?xml") || start.starts_with("<graphml") => {
+            Format::GraphMl
+        }
+        _ if gml::is_start(sample) => Format::Gml,
+        _ if pajek::is_start(sample) => Format::Pajek,
+        _ if dot::is_start(sample) => Format::Dot,
+        _ if node_link::may_start(sample) => Format::NodeLink("edges"),
+        // Other programs' lists of edges end in `.net` too.
+        (Some(Format::Csv | Format::Pajek) | None, _) => Format::EdgeList,
+        (Some(format), _) => format,
+    }
+}
+
 fn is_empty(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.len() == 0)
 }
@@ -144,8 +159,53 @@ impl Reading<'_> {
         }
     }
 
+    /// Whether each line of a source can be read by itself, in another process.
+    pub fn is_by_line(&self, context: &Context, source: &Source) -> Result<bool> {
+        let mut is_so = self.table(context, source)?.is_none();
+        if is_so {
+            source.first().each(context, |path, input| {
+                let guessed =
+                    if self.format.is_none() { Some(guess(path, input.sample())) } else { None };
+                let format = self.format.as_ref().or(guessed.as_ref());
+                is_so = !stored::has_magic(input.sample())
+                    && format
+                        .is_some_and(|f| !f.is_whole_graph() && !matches!(f, Format::Closure(_)));
+                Ok(())
+            })?;
+        }
+        Ok(is_so)
+    }
+
+    /// The reader of a source whose rows are a table's, if that is all there is to do.
+    pub fn plain_table(&self, context: &Context, source: &Source) -> Result<Option<Files>> {
+        let table = self.table(context, source)?;
+        let table = table
+            .filter(|(format, options)| options.types.is_empty() && *format != DataFormat::Json);
+        table
+            .map(|(format, options)| Files::open(context, source.clone(), format, options))
+            .transpose()
+    }
+
+    fn table(
+        &self,
+        context: &Context,
+        source: &Source,
+    ) -> Result<Option<(DataFormat, ReadOptions)>> {
+        let options = ReadOptions { header: self.has_header, ..ReadOptions::default() };
+        Ok(match (&self.format, source.paths().first().and_then(DataFormat::of)) {
+            (Some(Format::Csv), _) => Some((
+                DataFormat::Csv(b','),
+                ReadOptions { types: text_ids(context, source, self)?, ..options },
+            )),
+            (None, Some(format)) if !matches!(format, DataFormat::Csv(_) | DataFormat::Lines) => {
+                Some((format, options))
+            }
+            _ => None,
+        })
+    }
+
     fn text(&self, context: &Context, path: &Path, input: Input) -> Result<Builder> {
-        let sample = input.sample();
+        let (sample, [continues, _]) = (input.sample(), input.is_cut());
         let format = match &self.format {
             _ if stored::has_magic(sample) => {
                 return Err(Error::new("this file holds a whole graph")
@@ -156,26 +216,14 @@ impl Reading<'_> {
                 return Err(Error::new("the file is empty, and may be a graph that was cut short")
                     .with_help("if it is a list of no edges, name its format: `Fmt::EdgeList`"));
             }
-            None => &match (Format::of_path(path), sample.trim_start()) {
-                _ if matrix_market::has_banner(sample) => Format::MatrixMarket,
-                (_, start) if start.starts_with('<') && sample.contains("<gexf") => Format::Gexf,
-                (_, start) if start.starts_with("<?xml") || start.starts_with("<graphml") => {
-                    Format::GraphMl
-                }
-                _ if gml::is_start(sample) => Format::Gml,
-                _ if pajek::is_start(sample) => Format::Pajek,
-                _ if dot::is_start(sample) => Format::Dot,
-                _ if node_link::may_start(sample) => Format::NodeLink("edges"),
-                // Other programs' lists of edges end in `.net` too.
-                (Some(Format::Csv | Format::Pajek) | None, _) => Format::EdgeList,
-                (Some(format), _) => format,
-            },
+            None => &guess(path, sample),
         };
         let heading = |guesses| {
             let heading = Heading::of(sample, self.has_header, guesses, guesses && is_csv(path));
             heading
                 .notice
                 .iter()
+                .filter(|_| !continues)
                 .for_each(|notice| context.notice(&format!("{}: {notice}", path.display())));
             heading
         };

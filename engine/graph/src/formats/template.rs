@@ -1,6 +1,7 @@
 //! Lines that a user describes: `"%d %d"` as for `scanf`, or `"{src:int} {dst:int}"` with names.
 
 use rhaisin_value::{Error, Result, Text, Value};
+use serde::{Deserialize, Serialize};
 
 use super::Role;
 use super::cell::{Kind, Style, expected, take_cell};
@@ -8,6 +9,7 @@ use super::lines::Lines;
 use crate::build::{Collector, EDGE_ENDS, VERTEX_IDS, is_one_of};
 use crate::{VALUE, WEIGHT};
 
+#[derive(Serialize, Deserialize)]
 pub struct Template {
     pub(super) text: String,
     /// What stands before the first field.
@@ -18,6 +20,7 @@ pub struct Template {
     pub(super) is_mirrored: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Field {
     /// Empty for one of `scanf`'s, and `_` for one that is passed over.
     name: Text,

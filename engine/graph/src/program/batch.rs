@@ -47,8 +47,8 @@ impl Vertex {
                 .map_or_else(|| same(Value::Unit), |data| data.take(vertices)),
             ("superstep", None) => same(self.control().superstep.into()),
             ("params", None) => same(self.params()),
-            ("num_vertices", None) => same(graph.num_vertices().into()),
-            ("num_edges", None) => same(graph.num_edges().into()),
+            ("num_vertices", None) => same(self.size().vertices.into()),
+            ("num_edges", None) => same(self.size().edges.into()),
             (name @ ("degree" | "out_degree" | "in_degree"), None) => {
                 Column::from_ints(degrees(name == "in_degree").map(|n| n as i64).collect())
             }

@@ -1,5 +1,6 @@
 //! Carrying a run over to the graph that its vertices have asked for.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -7,32 +8,36 @@ use rhaisin_context::Context;
 use rhaisin_value::{Result, Value};
 
 use super::mail::Sent;
-use super::shard::Shard;
-use super::{cut_into_shards, shard_size};
+use super::shard::{Shard, cut_into_shards};
 use crate::parallel::tabulate;
 use crate::{Graph, Request};
 
-/// Gives the new graph, and renumbers the shards and the letters to suit it. With `creates`, a message
-/// adds its vertex if that is missing, and otherwise it is dropped.
+/// Gives the new graph and its shards, and renumbers the letters to suit it. `own` tells which vertices
+/// of a graph are run here. With `creates`, a message adds its vertex if that is missing, and otherwise
+/// it is dropped.
 pub(super) fn apply(
     context: &Context,
-    old: &Graph,
-    shards: &mut Vec<Shard>,
-    sent: &mut [Sent],
+    (old, shards): (&Graph, Vec<Shard>),
+    own: &dyn Fn(&Graph) -> Range<usize>,
+    sent: &mut Vec<Sent>,
     creates: bool,
-) -> Result<Graph> {
+) -> Result<(Graph, Vec<Shard>)> {
     let (mut requests, values): (Vec<_>, Vec<_>) =
         sent.iter_mut().flat_map(|sent| sent.requests.drain(..)).unzip();
     let removed = HashSet::from_iter(requests.iter().filter_map(|request| match request {
         Request::RemoveVertex(name) => old.vertices.named(name).next(),
         _ => None,
     }));
+    // These were sent along the edges as they were, and come first as they always do.
+    let readers = own(old);
+    let copies = |(sender, message): (u32, Value)| {
+        let readers = old.outward().of(sender as usize).filter(|reader| readers.contains(reader));
+        readers.map(move |reader| (reader as u32, message.clone()))
+    };
+    let letters =
+        sent.iter_mut().flat_map(|sent| sent.circulars.drain(..)).flat_map(copies).collect();
+    sent.insert(0, Sent { letters, ..Sent::default() });
     for sent in sent.iter_mut() {
-        // These were sent along the edges as they were.
-        let copies = |(sender, message): (u32, Value)| {
-            old.outward().of(sender as usize).map(move |reader| (reader as u32, message.clone()))
-        };
-        sent.letters.splice(..0, sent.circulars.drain(..).flat_map(copies));
         sent.circular_edges = 0;
         let readers = sent.letters.iter().map(|&(reader, _)| reader as usize);
         let gone = readers.filter(|reader| removed.contains(reader));
@@ -49,7 +54,7 @@ pub(super) fn apply(
     let places = tabulate(context, old.num_vertices(), place)?;
     // Each vertex's value, and whether it is awake. A new one has neither yet.
     let mut states: Vec<Option<(Value, bool)>> = vec![None; graph.num_vertices()];
-    for shard in shards.drain(..) {
+    for shard in shards {
         for (vertex, value) in shard.vertices.zip(shard.values) {
             if let Some(place) = places[vertex].filter(|_| !removed.contains(&vertex)) {
                 states[place] = Some((value, shard.awake.binary_search(&(vertex as u32)).is_ok()));
@@ -62,9 +67,9 @@ pub(super) fn apply(
             states[graph.find_vertex(&Value::pair(label.into(), id))?].get_or_insert((value, true));
         }
     }
-    *shards = cut_into_shards(&graph);
-    for (shard, states) in shards.iter_mut().zip(states.chunks_mut(shard_size(&graph))) {
-        let start = shard.vertices.start;
+    let mut shards = cut_into_shards(&graph, own(&graph));
+    for shard in &mut shards {
+        let (start, states) = (shard.vertices.start, &mut states[shard.vertices.clone()]);
         shard
             .awake
             .retain(|&vertex| states[vertex as usize - start].as_ref().is_none_or(|state| state.1));
@@ -86,5 +91,5 @@ pub(super) fn apply(
             letters.chain(strays).filter_map(|(reader, message)| Some((reader? as u32, message)));
         sent.letters = Vec::from_iter(delivered);
     }
-    Ok(graph)
+    Ok((graph, shards))
 }

@@ -1,15 +1,19 @@
 //! Making one value of many messages, or of many contributions to an aggregator.
 
+use std::ops::Deref;
+
 use rhaisin_closure::{Closure, Runner, Step};
 use rhaisin_summary::Summary;
 use rhaisin_value::{Abbreviated, Column, Error, Groups, Result, Value};
+use serde::{Deserialize, Serialize};
 
-pub enum Combiner<'a> {
+#[derive(Serialize, Deserialize)]
+pub enum Combiner<F> {
     Named(Operation),
-    Closure(Box<Closure<'a>>),
+    Closure(F),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Operation {
     Sum,
     Min,
@@ -74,7 +78,7 @@ impl Operation {
     }
 }
 
-impl Combiner<'_> {
+impl<F> Combiner<F> {
     /// What an aggregator holds before anything is added to it.
     pub fn neutral(&self) -> Value {
         match self {
@@ -85,7 +89,19 @@ impl Combiner<'_> {
         }
     }
 
-    pub(crate) fn folder(&self) -> Folder<'_> {
+    pub(super) fn convert<'f, G>(&'f self, convert: impl FnOnce(&'f F) -> G) -> Combiner<G> {
+        match self {
+            Self::Named(operation) => Combiner::Named(*operation),
+            Self::Closure(closure) => Combiner::Closure(convert(closure)),
+        }
+    }
+}
+
+impl<'c, F: Deref<Target = Closure<'c>>> Combiner<F> {
+    pub(crate) fn folder<'s>(&'s self) -> Folder<'s>
+    where
+        'c: 's,
+    {
         match self {
             Self::Named(operation) => Folder::Named(*operation),
             Self::Closure(closure) => Folder::Closure(closure.runner().into()),

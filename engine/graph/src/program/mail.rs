@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Error, Groups, Result, Value};
 
+use super::shard::shard_size;
+use super::{Combiner, Compiled};
 use crate::parallel::each_task;
 use crate::{Graph, Request};
 
@@ -39,6 +41,8 @@ const DENSE_SHARE: usize = 32;
 pub(super) struct Mail {
     graph: Graph,
     shard_size: usize,
+    /// The vertices that it is for. Those of a fragment are not all that its graph has.
+    readers: Range<usize>,
     /// Whether maps are worth holding by field, as they are for a closure that combines them.
     is_by_field: bool,
     /// While there are many circulars, these start with one for each vertex, for its neighbours to
@@ -62,15 +66,37 @@ pub(super) struct Inbox {
 }
 
 impl Mail {
-    pub(super) fn new(graph: &Graph, shard_size: usize, is_by_field: bool) -> Self {
+    pub(super) fn new(program: &Compiled, graph: &Graph, readers: Range<usize>) -> Self {
+        let (shard_size, is_by_field) =
+            (shard_size(graph), matches!(program.combine, Some(Combiner::Closure(_))));
         let boxes = vec![Vec::new(); graph.num_vertices().div_ceil(shard_size)];
         let (graph, complete) = (graph.clone(), vec![OnceLock::new(); boxes.len()]);
         let (messages, has_sent, have_all_sent) = Default::default();
-        Self { graph, shard_size, is_by_field, messages, has_sent, have_all_sent, boxes, complete }
+        Self {
+            graph,
+            shard_size,
+            readers,
+            is_by_field,
+            messages,
+            has_sent,
+            have_all_sent,
+            boxes,
+            complete,
+        }
+    }
+
+    /// Whether circulars along so many edges, of so many in a graph of so many vertices, are many.
+    pub(super) fn is_dense(circular_edges: usize, edges: usize, vertices: usize) -> bool {
+        circular_edges > edges.max(vertices) / DENSE_SHARE
     }
 
     /// Replaces the mail with what the shards, in their order, have sent.
-    pub(super) fn post(&mut self, context: &Context, mut sent: Vec<Sent>) -> Result<()> {
+    pub(super) fn post(
+        &mut self,
+        context: &Context,
+        mut sent: Vec<Sent>,
+        is_dense: bool,
+    ) -> Result<()> {
         let graph = self.graph.clone();
         let (outward, count) = (graph.outward(), graph.num_vertices());
         self.boxes.iter_mut().for_each(Vec::clear);
@@ -81,7 +107,7 @@ impl Mail {
             return Err(Error::new("a superstep has sent more than 4 billion messages"));
         }
         let (mut parts, mut messages) = (Vec::new(), Vec::new());
-        if edges > outward.len().max(count) / DENSE_SHARE {
+        if is_dense {
             self.have_all_sent = edges == outward.len();
             parts = self.lay_out(context, &mut sent)?;
         }
@@ -127,7 +153,9 @@ impl Mail {
 
     #[inline]
     fn deliver(&mut self, reader: usize, message: usize) {
-        self.boxes[reader / self.shard_size].push((reader as u32, message as u32));
+        if self.readers.contains(&reader) {
+            self.boxes[reader / self.shard_size].push((reader as u32, message as u32));
+        }
     }
 
     pub(super) fn has_any_for(&self, shard: usize) -> bool {

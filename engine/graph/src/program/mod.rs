@@ -6,51 +6,67 @@
 mod batch;
 mod changes;
 mod combiner;
+mod fragment;
 mod mail;
 mod shard;
 mod vertex;
 mod visit;
-
-use std::sync::Arc;
+mod whole;
 
 use indexmap::IndexMap;
 use rhaisin_closure::Closure;
 use rhaisin_context::Context;
-use rhaisin_value::{Column, Error, Record, Result, Text, Value};
+use rhaisin_value::{Error, Record, Result, Text, Value};
+use serde::{Deserialize, Serialize};
 
 pub use self::combiner::{Combiner, Operation};
-use self::mail::{Mail, Sent};
-use self::shard::{Shard, Worker};
+pub use self::fragment::{Post, Progress, Stage, State};
 pub use self::vertex::Vertex;
-use self::vertex::World;
-use crate::Graph;
+use crate::Size;
 
-const MAX_SHARDS: usize = 256;
-const MIN_SHARD: usize = 64;
-
-pub struct Program<'a> {
-    pub init: Option<Closure<'a>>,
-    pub compute: Closure<'a>,
-    pub combine: Option<Combiner<'a>>,
-    pub aggregators: Vec<Aggregator<'a>>,
+/// `F` is a closure.
+#[derive(Serialize, Deserialize)]
+pub struct Program<F> {
+    pub init: Option<F>,
+    pub compute: F,
+    pub combine: Option<Combiner<F>>,
+    pub aggregators: Vec<Aggregator<F>>,
     pub most_supersteps: Option<usize>,
     /// Whether a message for a vertex that is not there adds it.
     pub creates_vertices: bool,
     pub params: Value,
-    /// Makes of a vertex the value that the closures are given.
-    pub wrap: fn(Vertex) -> Value,
 }
 
-pub struct Aggregator<'a> {
+pub type Compiled<'a> = Program<&'a Closure<'a>>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Aggregator<F> {
     pub name: Text,
-    pub combine: Combiner<'a>,
+    pub combine: Combiner<F>,
     pub initial: Value,
     /// Otherwise it starts again in each superstep.
     pub is_persistent: bool,
 }
 
+/// The vertices of a run, wherever they are.
+pub trait Supersteps {
+    fn size(&self) -> Size;
+
+    /// Whether any vertex is awake or has messages.
+    fn is_busy(&self) -> bool;
+
+    /// Gives, for some vertices after others, the total of their contributions to each aggregator. With
+    /// `only_starts`, the vertices get their first values and do not compute.
+    fn compute(&mut self, control: &Control, only_starts: bool) -> Result<Vec<Vec<Value>>>;
+
+    /// Makes the changes that have been asked for, and posts the messages.
+    fn deliver(&mut self) -> Result<()>;
+}
+
+pub type Master<'a> = &'a mut dyn FnMut(Size, &mut Control) -> Result<()>;
+
 /// What a program's master sees and may change before each superstep.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Control {
     pub superstep: usize,
     pub is_halted: bool,
@@ -76,88 +92,71 @@ impl Control {
     }
 }
 
-impl Program<'_> {
-    /// Gives the graph as the vertices have changed it, their last values, and a report of the supersteps and the aggregators.
-    pub fn run(
+impl<F> Program<F> {
+    pub fn convert<'f, G>(&'f self, mut convert: impl FnMut(&'f F) -> G) -> Program<G> {
+        let (init, compute) = (self.init.as_ref().map(&mut convert), convert(&self.compute));
+        let combine = self.combine.as_ref().map(|combine| combine.convert(&mut convert));
+        let aggregator = |own: &'f Aggregator<F>| Aggregator {
+            name: own.name.clone(),
+            combine: own.combine.convert(&mut convert),
+            initial: own.initial.clone(),
+            is_persistent: own.is_persistent,
+        };
+        let (aggregators, params) =
+            (self.aggregators.iter().map(aggregator).collect(), self.params.clone());
+        let Self { most_supersteps, creates_vertices, .. } = *self;
+        Program { init, compute, combine, aggregators, most_supersteps, creates_vertices, params }
+    }
+}
+
+impl Compiled<'_> {
+    /// Gives a report of the supersteps and the aggregators.
+    pub fn drive(
         &self,
         context: &Context,
-        graph: &Graph,
-        mut master: impl FnMut(&Graph, &mut Control) -> Result<()>,
-    ) -> Result<(Graph, Column, Record)> {
-        let (mut graph, mut shards) = (graph.clone(), cut_into_shards(graph));
+        vertices: &mut dyn Supersteps,
+        master: Master,
+    ) -> Result<Record> {
         let initial = self.aggregators.iter().map(|a| (a.name.clone(), a.initial.clone()));
         let mut control = Control { superstep: 0, is_halted: false, aggregated: initial.collect() };
-        let prepare = |graph: &Graph| {
-            let mail = Mail::new(
-                graph,
-                shard_size(graph),
-                matches!(self.combine, Some(Combiner::Closure(_))),
-            );
-            World::new(context, graph, self.params.clone()).map(|world| (Arc::new(world), mail))
-        };
-        let (mut world, mut mail) = prepare(&graph)?;
-        // Output should come in the order of the vertices.
-        let prints = self.init.iter().chain([&self.compute]).any(Closure::prints);
-
         let stage = context.progress().stage(self.most_supersteps);
-        while self.most_supersteps.is_none_or(|most| control.superstep < most.max(1)) {
-            let is_busy = |index: usize, shard: &Shard| shard.is_awake() || mail.has_any_for(index);
-            if !shards.iter().enumerate().any(|(index, shard)| is_busy(index, shard)) {
-                break;
-            }
+        while self.most_supersteps.is_none_or(|most| control.superstep < most.max(1))
+            && vertices.is_busy()
+        {
             stage.begin(1);
-            master(&graph, &mut control)?;
+            master(vertices.size(), &mut control)?;
             let only_starts = control.is_halted || self.most_supersteps == Some(0);
             if only_starts && control.superstep > 0 {
                 break;
             }
-            let busy =
-                shards.iter_mut().enumerate().filter(|(index, shard)| is_busy(*index, shard));
-            let busy: Vec<_> = busy.collect();
-            let outputs = context.serial_if(prints, || {
-                context.outcomes(
-                    busy.into_iter(),
-                    || Worker::new(self, context, &world, &control, &mail),
-                    |worker, (index, shard)| worker.run(index, shard, only_starts),
-                )
-            });
-            let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
+            let mut parts = vertices.compute(&control, only_starts)?;
             if only_starts {
                 break;
             }
-            for (index, aggregator) in self.aggregators.iter().enumerate() {
-                let total = &mut control.aggregated[index];
-                let start = if aggregator.is_persistent {
-                    total.take()
-                } else {
-                    aggregator.initial.clone()
-                };
-                let parts = outputs.iter().map(|output| &output.aggregated[index]);
-                *total =
-                    aggregator.combine.folder().of_given(std::iter::once(&start).chain(parts))?;
-            }
-            let mut sent = Vec::from_iter(outputs.drain(..).map(|output| output.sent));
-            if sent.iter().any(Sent::changes_graph) {
-                graph =
-                    changes::apply(context, &graph, &mut shards, &mut sent, self.creates_vertices)?;
-                (world, mail) = prepare(&graph)?;
-            }
-            mail.post(context, sent)?;
+            let start = |(aggregator, total): (&Aggregator<_>, &Value)| {
+                if aggregator.is_persistent { total } else { &aggregator.initial }.clone()
+            };
+            parts.insert(
+                0,
+                self.aggregators.iter().zip(control.aggregated.values()).map(start).collect(),
+            );
+            control
+                .aggregated
+                .values_mut()
+                .zip(self.totals(&parts)?)
+                .for_each(|(own, total)| *own = total);
+            vertices.deliver()?;
             control.superstep += 1;
         }
         let supersteps = std::iter::once(("supersteps".into(), control.superstep.into()));
-        Ok((
-            graph,
-            shards.into_iter().flat_map(|shard| shard.values).collect(),
-            supersteps.chain(control.aggregated).collect(),
-        ))
+        Ok(supersteps.chain(control.aggregated).collect())
     }
-}
 
-fn shard_size(graph: &Graph) -> usize {
-    graph.num_vertices().div_ceil(MAX_SHARDS).max(MIN_SHARD)
-}
-
-fn cut_into_shards(graph: &Graph) -> Vec<Shard> {
-    crate::parallel::ranges(graph.num_vertices(), shard_size(graph)).map(Shard::new).collect()
+    /// Each of the parts has a value for each aggregator.
+    fn totals(&self, parts: &[Vec<Value>]) -> Result<Vec<Value>> {
+        let total = |(index, aggregator): (usize, &Aggregator<&Closure>)| {
+            aggregator.combine.folder().of_given(parts.iter().map(|part| &part[index]))
+        };
+        self.aggregators.iter().enumerate().map(total).collect()
+    }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rhaisin_closure::{Items, Runner, Step};
+use rhaisin_closure::{Foreign, Items, Runner, Step};
 use rhaisin_context::Context;
 use rhaisin_value::{Abbreviated, Array, Column, Error, Groups, Result, Value, check_value};
 
@@ -12,9 +12,27 @@ use super::combiner::Folder;
 use super::mail::{Inbox, Mail, Sent};
 use super::vertex::{Vertex, World};
 use super::visit::Visit;
-use super::{Combiner, Control, Program};
+use super::{Combiner, Compiled, Control, Program};
+use crate::Graph;
+
+const MAX_SHARDS: usize = 256;
+const MIN_SHARD: usize = 64;
+
+pub(super) fn shard_size(graph: &Graph) -> usize {
+    graph.num_vertices().div_ceil(MAX_SHARDS).max(MIN_SHARD)
+}
+
+/// The shards of a graph, as far as they have some of its vertices.
+pub(super) fn cut_into_shards(graph: &Graph, own: Range<usize>) -> Vec<Shard> {
+    let all = crate::parallel::ranges(graph.num_vertices(), shard_size(graph)).enumerate();
+    let cut = all.map(|(index, all)| (index, all.start.max(own.start)..all.end.min(own.end)));
+    cut.filter(|(_, vertices)| !vertices.is_empty())
+        .map(|(index, vertices)| Shard::new(index, vertices))
+        .collect()
+}
 
 pub(super) struct Shard {
+    index: usize,
     pub(super) vertices: Range<usize>,
     pub(super) values: Vec<Value>,
     /// Those that have not voted to halt.
@@ -24,8 +42,9 @@ pub(super) struct Shard {
 }
 
 impl Shard {
-    pub(super) fn new(vertices: Range<usize>) -> Self {
+    fn new(index: usize, vertices: Range<usize>) -> Self {
         Self {
+            index,
             values: vec![Value::Unit; vertices.len()],
             awake: vertices.clone().map(|vertex| vertex as u32).collect(),
             fresh: Vec::new(),
@@ -33,15 +52,35 @@ impl Shard {
         }
     }
 
-    pub(super) fn is_awake(&self) -> bool {
-        !self.awake.is_empty()
+    pub(super) fn is_busy(&self, mail: &Mail) -> bool {
+        !self.awake.is_empty() || mail.has_any_for(self.index)
     }
 }
 
-pub(super) struct Output {
-    pub(super) sent: Sent,
-    /// For each aggregator, the total of the shard's contributions, or `()`.
-    pub(super) aggregated: Vec<Value>,
+/// What a shard has sent, and for each aggregator the total of its contributions, or `()`.
+type Output = (Sent, Vec<Value>);
+
+impl Compiled<'_> {
+    /// One superstep of the shards that are busy.
+    pub(super) fn run_shards(
+        &self,
+        context: &Context,
+        (world, mail): (&Arc<World>, &Mail),
+        shards: &mut [Shard],
+        control: &Control,
+        only_starts: bool,
+    ) -> Result<(Vec<Sent>, Vec<Vec<Value>>)> {
+        // Output should come in the order of the vertices.
+        let prints = self.init.iter().chain([&self.compute]).any(|closure| closure.prints());
+        let busy =
+            Vec::from_iter(shards.iter_mut().filter(|shard| shard.is_busy(mail))).into_iter();
+        let worker = || Worker::new(self, context, world, control, mail);
+        context
+            .serial_if(prints, || {
+                context.outcomes(busy, worker, |worker, shard| worker.run(shard, only_starts))
+            })
+            .collect()
+    }
 }
 
 /// The vertices of a shard that run in a superstep. Each is known by its place among them.
@@ -69,8 +108,8 @@ impl Round<'_> {
 }
 
 /// One thread's means to run shards.
-pub(super) struct Worker<'a> {
-    program: &'a Program<'a>,
+struct Worker<'a> {
+    program: &'a Compiled<'a>,
     context: &'a Context,
     mail: &'a Mail,
     init: Option<Runner<'a>>,
@@ -85,8 +124,8 @@ pub(super) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub(super) fn new(
-        program: &'a Program<'a>,
+    fn new(
+        program: &'a Compiled<'a>,
         context: &'a Context,
         world: &Arc<World>,
         control: &Control,
@@ -101,23 +140,18 @@ impl<'a> Worker<'a> {
             compute: program.compute.runner(),
             combine: program.combine.as_ref().map(Combiner::folder),
             aggregators: program.aggregators.iter().map(|a| a.combine.folder()).collect(),
-            handle: (program.wrap)(vertex.clone()),
+            handle: Foreign::of(vertex.clone()),
             vertex,
             tries_columns: true,
         }
     }
 
     /// With `only_starts`, the vertices get their first values and do not compute.
-    pub(super) fn run(
-        &mut self,
-        index: usize,
-        shard: &mut Shard,
-        only_starts: bool,
-    ) -> Result<Output> {
+    fn run(&mut self, shard: &mut Shard, only_starts: bool) -> Result<Output> {
         let is_first = self.vertex.control().superstep == 0;
         let init = self.program.init.as_ref().filter(|_| is_first || !shard.fresh.is_empty());
         self.init = init.map(|init| self.init.take().unwrap_or_else(|| init.runner()));
-        let Inbox { readers, groups } = &*self.mail.inbox(index, shard.vertices.clone());
+        let Inbox { readers, groups } = &*self.mail.inbox(shard.index, shard.vertices.clone());
         let totals = self
             .combine
             .as_mut()
@@ -143,8 +177,7 @@ impl<'a> Worker<'a> {
 
         // An `init` runs just before its vertex computes. If none sends, prints or fails, nobody can
         // tell that they all ran first.
-        let may_start_first =
-            only_starts || self.program.init.as_ref().is_some_and(keeps_to_itself);
+        let may_start_first = only_starts || self.program.init.is_some_and(keeps_to_itself);
         let mut start_all =
             || (0..round.vertices.len()).try_for_each(|place| self.start(&mut round, place));
         let starts_first = match may_start_first.then(&mut start_all) {
@@ -170,15 +203,7 @@ impl<'a> Worker<'a> {
                 contributions.iter().filter(|(to, _)| *to == index).map(|(_, value)| value),
             )
         };
-        Ok(Output {
-            sent,
-            aggregated: self
-                .aggregators
-                .iter_mut()
-                .enumerate()
-                .map(total)
-                .collect::<Result<_>>()?,
-        })
+        Ok((sent, self.aggregators.iter_mut().enumerate().map(total).collect::<Result<_>>()?))
     }
 
     /// A closure's arguments are loaded again if it has to be run again, which undoes its effects.

@@ -10,11 +10,12 @@ use rhaisin_value::{Column, Error, Record, Result, Shape, Text, Value, check_val
 use super::Control;
 use super::visit::Visit;
 use crate::adjacency::Links;
-use crate::{Graph, Request, VALUE, WEIGHT};
+use crate::{Graph, Request, Size, VALUE, WEIGHT};
 
 /// What stays the same throughout a run.
 pub(super) struct World {
     graph: Graph,
+    size: Size,
     params: Value,
     /// A failure is the program's only if it asks for these.
     data: Result<Option<Column>>,
@@ -24,19 +25,33 @@ pub(super) struct World {
 }
 
 impl World {
-    pub(super) fn new(context: &Context, graph: &Graph, params: Value) -> Result<Self> {
+    /// If the graph is a fragment, `whole` has the columns of the whole, and `size` is that of the whole.
+    pub(super) fn new(
+        context: &Context,
+        graph: &Graph,
+        (whole, size): (&Graph, Size),
+        params: Value,
+    ) -> Result<Self> {
         let name = match &params {
             Value::Record(params) if let Some(Value::Str(name)) = params.get(WEIGHT) => {
                 Ok(Some(name.clone()))
             }
-            _ => graph.edge_data_name(),
+            _ => whole.edge_data_name(),
         };
         let edge_data_name = name.iter().flatten().next().cloned().unwrap_or(WEIGHT.into());
         let edge_data = name.and_then(|name| name.map(|name| graph.edge_values(&name)).transpose());
         let backward_edges =
             graph.backward_edges_for(context, edge_data.iter().flatten().next())?.to_vec();
         let data = graph.vertex_data().map(Option::<&Column>::cloned);
-        Ok(Self { graph: graph.clone(), params, data, edge_data, edge_data_name, backward_edges })
+        Ok(Self {
+            graph: graph.clone(),
+            size,
+            params,
+            data,
+            edge_data,
+            edge_data_name,
+            backward_edges,
+        })
     }
 }
 
@@ -82,7 +97,11 @@ impl Vertex {
         }
     }
 
-    pub fn graph(&self) -> &Graph {
+    pub fn size(&self) -> Size {
+        self.0.world.size
+    }
+
+    pub(super) fn graph(&self) -> &Graph {
         &self.0.world.graph
     }
 
