@@ -1,38 +1,20 @@
 """The same jobs on one local Spark cluster: as Rhaisin's tables, and as PySpark's RDDs."""
 
-import importlib.util
-import os
 import re
-import sys
 from operator import add
 from pathlib import Path
 
-from harness import DATA, Timing, agree, heading, ms, peer, ratio, rhaisin, row
+import spark as local
+from harness import Timing, agree, heading, ms, peer, ratio, rhaisin, row
 from pipelines import corpus
-from pyspark import SparkConf, SparkContext
 
-MASTER = "local-cluster[2,1,1024]"
 NUMBERS = 50_000_000
 DOCUMENTS = 400_000
 
 
-def use_own_spark_home() -> None:
-    """Such a cluster writes into its home."""
-    package = importlib.util.find_spec("pyspark")
-    assert package and package.origin
-    home = DATA / "spark"
-    home.mkdir(exist_ok=True)
-    for part in ("bin", "jars", "python"):
-        (home / part).unlink(missing_ok=True)
-        (home / part).symlink_to(Path(package.origin).parent / part)
-    os.environ.update(SPARK_HOME=str(home), PYSPARK_PYTHON=sys.executable)
-    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", RHAISIN_SPARK_MASTER=MASTER)
-
-
 def in_pyspark(path: Path) -> list[Timing]:
-    quiet = SparkConf().set("spark.ui.showConsoleProgress", "false")
-    with SparkContext(MASTER, conf=quiet) as spark:
-        spark.setLogLevel("ERROR")
+    with local.session() as session:
+        spark = session.sparkContext
         numbers = spark.range(NUMBERS, numSlices=2).map(lambda v: v * 2 + 1)
         chain = numbers.filter(lambda v: v % 3 == 0).map(lambda v: v * v % 1000)
         word = re.compile(r"\w+")
@@ -56,10 +38,10 @@ def in_rhaisin(path: Path, setup: str) -> list[Timing]:
 
 
 def run() -> None:
-    use_own_spark_home()
+    local.prepare()
     path = corpus(DOCUMENTS)
     alone = in_rhaisin(path, "")
-    ours = in_rhaisin(path, "init(#{mode: WorkMode::CLUSTER});")
+    ours = in_rhaisin(path, local.INIT)
     heading("A cluster", "Work", "Rhaisin", "PySpark", "PySpark ÷ Rhaisin", "Without Spark")
     for name, *timings in zip(
         ["a numeric chain", "word count"], ours, in_pyspark(path), alone, strict=True

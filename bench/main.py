@@ -25,6 +25,8 @@ SUITES = [
     "memory",
     "large_tables",
     "cluster",
+    "cluster_tpch",
+    "cluster_graphs",
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

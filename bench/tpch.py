@@ -36,10 +36,10 @@ def plain(rows: list[tuple[Any, ...]]) -> list[list[Any]]:
     return [[str(c) if isinstance(c, str | dt.date) else float(c) for c in cells] for cells in rows]
 
 
-def ours(name: str, scale: int, rounds: int = 5, flags: tuple[str, ...] = ()) -> Timing:
+def ours(name: str, scale: int, rounds: int = 5, flags: tuple[str, ...] = (), setup: str = "") -> Timing:
     # A result that still depends on a file is made when its rows are asked for.
     return rhaisin(
-        f'const FOLDER = "tpch-{scale}"; const SCALE = {scale}; {VERBS}',
+        f'{setup} const FOLDER = "tpch-{scale}"; const SCALE = {scale}; {VERBS}',
         f"let rows = {name}(); rows[0]; rows",
         "let names = result.columns(); list(result).map(|r| names.map(|name| r[name]))",
         rounds=rounds,

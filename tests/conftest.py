@@ -44,7 +44,7 @@ class Rhaisin(Scripts):
     def __init__(self, folder, flags=()):
         self.folder = folder
         self.command = [str(BINARY), *flags]
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith("RHAISIN_")}
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("RHAISIN_", "AWS_"))}
         self.env |= {"RHAISIN_DATA_DIR": str(folder / "data"), "TERM": "xterm-256color"}
         self.env.pop("NO_COLOR", None)
         self.env.pop("COLUMNS", None)

@@ -37,8 +37,10 @@ class Answer:
 class Kernel:
     """A real client, which checks that each request is framed by busy and idle."""
 
-    def __init__(self, folder, env, key=None, **options):
+    def __init__(self, folder, env, key=None, program=None, **options):
         self.manager = KernelManager(kernel_name="rhaisin", **options)
+        if program is not None:
+            self.manager.kernel_spec.argv[:1] = program
         if key is not None:
             self.manager.session.key = key
         self.manager.start_kernel(cwd=folder, env=env)

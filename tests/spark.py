@@ -12,6 +12,8 @@ import psutil
 from scripts import Scripts
 
 MASTER = "local-cluster[2,1,1024]"
+# The tests' work is too short to repay the JVM's second compiler.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 def environment(folder):
@@ -25,8 +27,7 @@ def environment(folder):
         "SPARK_HOME": str(home),
         "PYSPARK_PYTHON": sys.executable,
         "RHAISIN_SPARK_MASTER": MASTER,
-        # Its work is too short to repay the JVM's second compiler.
-        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "JAVA_TOOL_OPTIONS": QUICK_JAVA,
     }
 
 

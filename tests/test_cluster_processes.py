@@ -10,6 +10,8 @@ import spark
 from spark import descendants, has_ended, is_busy, wait_until
 
 START = "init(#{mode: WorkMode::CLUSTER});"
+OTHER_VERSION = """import sys, pyspark.worker_util as checks, types
+checks.sys = types.SimpleNamespace(**vars(sys) | {"version_info": (3, 9)})"""
 
 
 def workers(kernel):
@@ -118,3 +120,33 @@ def test_a_start_that_fails_says_why(rhaisin, settings, options, expected):
     rhaisin.env |= spark.environment(rhaisin.folder) | settings
     assert expected in rhaisin.error(f"init(#{{mode: WorkMode::CLUSTER, {options}}})")
     assert rhaisin.value("parallelize([1]).count()") == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        (None, "an executor cannot run"),
+        (OTHER_VERSION, "the executors have Python 3.9 and this machine"),
+    ],
+    ids=["missing", "older"],
+)
+def test_an_executor_with_the_wrong_python_says_so(rhaisin, script, expected):
+    python = rhaisin.folder / "python"
+    if script:
+        rhaisin.write("site/sitecustomize.py", script)
+        python.write_text(f'#!/bin/sh\nPYTHONPATH=$PYTHONPATH:{rhaisin.folder}/site exec {sys.executable} "$@"')
+        python.chmod(0o755)
+    rhaisin.env |= spark.environment(rhaisin.folder) | {"RHAISIN_SPARK_MASTER": "local[1]"}
+    rhaisin.env |= {"PYSPARK_PYTHON": str(python), "PYSPARK_DRIVER_PYTHON": sys.executable}
+    assert expected in rhaisin.error(f"{START} parallelize([1]).map_values(|v| v)")
+
+
+def test_a_task_that_fails_outside_a_closure_gives_its_cause(cluster):
+    kernel = cluster.kernel
+    cluster.begin()
+    request = kernel.start("parallelize([1]).map_values(|v| { loop {} })")
+    # Spark tries a task four times.
+    for _ in range(4):
+        [worker] = wait_until(lambda: busy_workers(kernel))
+        worker.kill()
+    assert kernel.finish(request).error.strip() == "Spark failed: a worker ended with status -9."

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 from conftest import ROOT
 from fixtures.format_2 import typed_rows
@@ -97,3 +98,15 @@ def test_a_store_of_format_1_opens(cluster):
 def test_a_store_of_format_2_opens(cluster):
     shutil.copytree(ROOT / "tests/fixtures/format-2/cluster", cluster.store)
     assert cluster.value('list(table("typed", "fixture").map_values(|v| v))') == typed_rows()
+
+
+def test_a_reader_keeps_its_state_while_another_job_replaces_the_table(rhaisin, cluster):
+    cluster.run('parallelize(0..9000).save_as("t", "n"); let before = table("t", "n").collect();')
+    rhaisin.env |= {"PYSPARK_PYTHON": sys.executable, "RHAISIN_CLUSTER_STORE": str(cluster.store)}
+    rhaisin.run("""init(#{mode: WorkMode::CLUSTER});
+        for n in 1..3 { parallelize(0..9000).map_values(|v| n).save_as("t", "n"); }""")
+    assert len(folders_of_blocks(cluster)) == 2
+    run = cluster.kernel.run
+    assert run('[before[-1][1], table("t", "n").get(8999)]').result == "[8999, 2]"
+    run("before = ();")
+    wait_until(lambda: len(folders_of_blocks(cluster)) == 1)

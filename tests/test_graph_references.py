@@ -22,6 +22,16 @@ APPS = {
 }
 
 
+@pytest.fixture
+def rhaisin(request, rhaisin, place):
+    return request.getfixturevalue(place) if place == "cluster" else rhaisin
+
+
+@pytest.fixture(params=["standalone", "cluster"])
+def place(request):
+    return request.param
+
+
 def files(stem):
     return {"vertices": f"{DATA / stem}.v", "edges": f"{DATA / stem}.e"}
 
@@ -31,6 +41,8 @@ def lists(name):
 
 
 def check(rhaisin, options, app, expected, **parameters):
+    # One machine passes over this option.
+    options = options | {"fragments": 3}
     call = APPS[app].format(**parameters)
     found = dict(rhaisin.value(f"load_from({literal(options)}).{call}.to_table().collect()"))
     lines = map(str.split, (DATA / expected).read_text().lower().splitlines())

@@ -32,42 +32,67 @@ pub fn work(settings: &Settings) -> Result<()> {
     // Rust's own handle would search every block for the ends of lines.
     let mut output =
         BufWriter::with_capacity(PIPE_BYTES, File::from(stdout().as_fd().try_clone_to_owned()?));
+    let mut kept = None::<Worker>;
     while let (Ok(spec), Ok(body)) = (frames.recv(), frames.recv()) {
-        perform(Assignment::of(&spec, &body)?, settings, &interrupt, &frames, &mut output)?;
+        let assignment = Assignment::of(&spec, &body)?;
+        let wanted = (assignment.mode(), assignment.memory_bytes());
+        kept.take_if(|worker| worker.made_for != wanted);
+        let worker = kept.get_or_insert_with(|| Worker::new(settings, wanted, &interrupt));
+        worker.perform(assignment, &frames, &mut output)?;
     }
     Ok(())
 }
 
-/// Each task has a session of its own, so that none can tell which came before it.
-fn perform(
-    assignment: Assignment,
-    settings: &Settings,
-    interrupt: &Interrupt,
-    frames: &Receiver<Arc<[u8]>>,
-    output: &mut dyn Write,
-) -> Result<()> {
-    let mode = assignment.mode();
-    let settings = Settings {
-        // Spark starts a task for each core.
-        threads: Some(NonZeroUsize::MIN),
-        memory: Some(assignment.memory_bytes() as u64),
-        interpret: mode == Mode::Interpreted,
-        native: (mode != Mode::Adaptive).then_some(mode == Mode::Native),
-        ..settings.clone()
-    };
-    let transcript = Arc::<Transcript>::default();
-    let session = Session::in_role(Role::Worker, &settings, transcript.clone(), interrupt.clone());
-    let inputs = assignment.read_blocks(session.library.catalog.scratch(), frames.iter())?;
+/// It keeps the code that its tasks have parsed and compiled.
+struct Worker {
+    session: Session,
+    transcript: Arc<Transcript>,
+    /// The mode, and the memory for rows.
+    made_for: (Mode, usize),
+}
 
-    session.meter.inspect(|meter| meter.start(session.max_memory, &session.interrupt));
-    let mut performed = session.library.perform(&session.engine, assignment, inputs);
-    if session.meter.is_some_and(Meter::stop) {
-        session.interrupt.clear();
-        performed.outcome = Err(Error::new("a task ran out of memory on its executor")
-            .with_help("`RHAISIN_MAX_MEMORY` on the executors sets the limit"));
+impl Worker {
+    fn new(
+        settings: &Settings,
+        made_for @ (mode, memory): (Mode, usize),
+        interrupt: &Interrupt,
+    ) -> Self {
+        let settings = Settings {
+            // Spark starts a task for each core.
+            threads: Some(NonZeroUsize::MIN),
+            memory: Some(memory as u64),
+            interpret: mode == Mode::Interpreted,
+            native: (mode != Mode::Adaptive).then_some(mode == Mode::Native),
+            ..settings.clone()
+        };
+        let transcript = Arc::<Transcript>::default();
+        let session =
+            Session::in_role(Role::Worker, &settings, transcript.clone(), interrupt.clone());
+        Self { session, transcript, made_for }
     }
-    let printed = std::mem::take(&mut transcript.0.lock().0);
-    performed.write(&session.library.host, printed, output)
+
+    fn perform(
+        &self,
+        assignment: Assignment,
+        frames: &Receiver<Arc<[u8]>>,
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        let Session { library, engine, meter, interrupt, max_memory, .. } = &self.session;
+        let inputs = assignment.read_blocks(library.catalog.scratch(), frames.iter())?;
+        library.host.start_task();
+        meter.inspect(|meter| meter.start(*max_memory, interrupt));
+        let mut performed = library.perform(engine, assignment, inputs);
+        if meter.is_some_and(Meter::stop) {
+            interrupt.clear();
+            performed.outcome = Err(Error::new("a task ran out of memory on its executor")
+                .with_help("`RHAISIN_MAX_MEMORY` on the executors sets the limit"));
+        }
+        let (printed, _) = std::mem::take(&mut *self.transcript.0.lock());
+        performed.write(&library.host, printed, output)?;
+        library.catalog.reset();
+        library.catalog.rest();
+        Ok(())
+    }
 }
 
 /// The process ends with its input. That is how a task is called off, and how a worker learns that its

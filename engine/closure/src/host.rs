@@ -64,6 +64,7 @@ pub struct Host {
     pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
     pub(crate) pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
     pub(crate) sources: Sources,
+    pub(crate) parsed: crate::travel::Parsed,
     pub(crate) on_absent_field: AbsenceHandler,
     pub(crate) library: HashMap<&'static str, Vec<(usize, LibraryFunction)>>,
     /// The functions written in Rust that may have an effect, or give another result next time.
@@ -105,6 +106,7 @@ impl Host {
             freeze,
             pack_handle,
             sources: Sources::default(),
+            parsed: Default::default(),
             on_absent_field,
             library: HashMap::default(),
             effects: RHAI_EFFECTS.into_iter().collect(),

@@ -30,6 +30,10 @@ impl ColumnOrders {
         orders.push_front(shape.clone());
     }
 
+    pub(crate) fn clear(&self) {
+        self.newest_first.write().clear();
+    }
+
     pub(crate) fn oldest_first(&self) -> Vec<Shape> {
         self.newest_first.read().iter().rev().cloned().collect()
     }

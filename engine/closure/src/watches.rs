@@ -138,8 +138,7 @@ pub struct Watches {
     /// Oldest first.
     by_position: RwLock<HashMap<Position, Vec<Weak<Watch>>>>,
     pub(crate) rules: Option<fn(&Place) -> Vec<Interest>>,
-    /// In a worker, its watches and their notes, which go to the driver.
-    of_task: Mutex<Vec<Arc<Watch>>>,
+    /// In a worker, the notes, which go to the driver.
     travelling: Arc<Mutex<Vec<PackedNote>>>,
 }
 
@@ -193,14 +192,27 @@ impl Watches {
         living.find(|watch| watch.event == event).filter(|watch| watch.is_open())
     }
 
-    pub(crate) fn add_for_task(&self, ast: &AST) {
+    pub(crate) fn add_for_task(&self, ast: &AST) -> Vec<Arc<Watch>> {
         let travelling = self.travelling.clone();
         let sink: Sink = Arc::new(move |position, event, note| {
             let [line, column] =
                 [position.line(), position.position()].map(|n| n.unwrap_or(1) as u16);
             travelling.lock().push(PackedNote { line, column, event: event.to_owned(), note });
         });
-        self.of_task.lock().extend(self.add(ast, &sink));
+        self.add(ast, &sink)
+    }
+
+    pub(crate) fn clear(&self) {
+        self.by_position.write().clear();
+    }
+
+    /// Makes some watches the newest again, as if they had never given a note.
+    pub(crate) fn reopen(&self, watches: &[Arc<Watch>]) {
+        let mut known = self.by_position.write();
+        for watch in watches {
+            watch.patience.store(if watch.judge.is_some() { PATIENCE } else { 0 }, Relaxed);
+            known.entry(watch.position).or_default().push(Arc::downgrade(watch));
+        }
     }
 
     pub fn take_packed_notes(&self) -> Vec<PackedNote> {

@@ -17,8 +17,8 @@ use crate::worker::TaskContext;
 /// A worker splits its part further with the seeds from 0 up.
 const SPLIT_SEED: u64 = u64::MAX;
 
-/// Cutting a smaller part takes longer than working on it.
-const MIN_SKEWED_BYTES: usize = 4 << 20;
+/// Cutting a part that has less than this share of a task's memory takes longer than working on it.
+const SKEWED_SHARE: usize = 64;
 
 pub(crate) fn aggregate(
     cluster: &Cluster,
@@ -86,7 +86,7 @@ fn work_on_parts(
     let bytes = |blocks: &[Block]| blocks.iter().map(Block::bytes).sum::<usize>();
     let count = sides[0].len();
     let even = (sides.iter().flatten().map(|part| bytes(part)).sum::<usize>() / count)
-        .max(MIN_SKEWED_BYTES);
+        .max(cluster.task_bytes() / SKEWED_SHARE).max(1);
     let mut later = Vec::new();
     let mut tasks = Vec::from_iter(
         (0..count).map(|part| Vec::from_iter(sides.iter().map(|side| &side[part][..]))),

@@ -5,6 +5,7 @@
 
 mod fault;
 mod pack;
+mod parsed;
 mod reach;
 mod sources;
 mod unpack;
@@ -12,6 +13,7 @@ mod unpack;
 use std::hash::{BuildHasher, Hasher};
 
 pub use fault::Fault;
+pub(crate) use parsed::Parsed;
 pub(crate) use reach::functions_of;
 use rhaisin_value::{Shape, Value};
 use serde::{Deserialize, Serialize};

@@ -21,11 +21,7 @@ impl Packed {
         engine: &'a Engine,
         unpack_handle: UnpackHandle,
     ) -> Result<Closure<'a>> {
-        let compile = |text: &String| {
-            let functions = engine.compile(text).map_err(fault)?.clone_functions_only();
-            host.watches.add_for_task(&functions);
-            Ok(host.prepare(engine, &functions))
-        };
+        let compile = |text: &String| host.functions_in(engine, text).map_err(fault);
         let texts = self.texts.iter().map(compile).collect::<Result<_>>()?;
         let unpacker = Unpacker { host, engine, unpack_handle, texts };
 

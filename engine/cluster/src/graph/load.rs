@@ -54,11 +54,11 @@ impl Cluster {
     ) -> Result<Option<(ClusterGraph, usize)>> {
         let (mut parts, mut all) = (Vec::new(), Found::default());
         for (input, reading) in inputs {
-            for done in self.read_parts(input, reading)? {
-                done.answer
-                    .guess
-                    .iter()
-                    .for_each(|guess| _ = reading.fields.guess.set(guess.clone()));
+            let read = self.read_parts(input, reading)?;
+            read.iter()
+                .find_map(|done| done.answer.guess.as_ref())
+                .inspect(|guess| self.scratch.context().notice(guess));
+            for done in read {
                 parts.push(done.outputs.concat());
                 all.add(done.answer);
             }

@@ -69,6 +69,10 @@ pub(super) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(Unix
         command.env("JAVA_TOOL_OPTIONS", [QUICK_JIT.into(), own].join(" ".as_ref()));
         properties.extend([("spark.driver.host", LOOPBACK), ("spark.ui.enabled", "false")]);
     }
+    // Over TCP, each task waits 40 ms for an acknowledgement. Under YARN, a socket's path is too long.
+    if settings.is_local() || settings.master.starts_with("spark://") {
+        properties.push(("spark.python.unix.domain.socket.enabled", "true"));
+    }
     properties.extend(settings.properties.iter().map(|(name, value)| (&**name, &**value)));
     // Anyone can read a command line, and a setting may be a secret.
     let line = |(name, value)| format!("{}={}\n", escaped(name), escaped(value));

@@ -100,10 +100,6 @@ pub(in crate::graphs) fn load(
     let Some((graph, mutual_pairs)) = cluster.load_graph(&inputs, is_directed, fragments)? else {
         return stay("it has undirected lists of neighbours beside other edges");
     };
-    inputs
-        .iter()
-        .filter_map(|(_, reading)| reading.fields.guess.get())
-        .for_each(|guess| library.context.notice(guess));
     note_both_directions(call, mutual_pairs, graph.sketch.size().edges);
     Ok(Some(graph))
 }

@@ -1,0 +1,185 @@
+"""A cluster of several hosts with an object store, and what becomes of a job when one of them fails."""
+
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import hosts as network
+import psutil
+import pytest
+import seaweed
+from conftest import BINARY, ROOT, Rhaisin
+from kernel_client import Kernel
+from spark import descendants, wait_until
+
+PASSWORD = "a password: with = and \u00e9"
+SETTINGS = f"""#{{
+    "spark.network.timeout": "12s", "spark.network.timeoutInterval": "1s", "spark.executor.heartbeatInterval": "1s",
+    "spark.shuffle.io.maxRetries": 0, "spark.shuffle.io.connectionTimeout": "3s", "spark.executor.memory": "512m",
+    "spark.locality.wait": "1s", "spark.executorEnv.PASSWORD": "{PASSWORD}",
+}}"""
+LOST = network.WORKERS[0]
+
+
+@pytest.fixture(scope="module")
+def hosts(tmp_path_factory):
+    if not network.are_possible():
+        pytest.skip("needs network namespaces")
+    with network.Hosts(tmp_path_factory.mktemp("hosts")) as running:
+        running.program = running.install(BINARY)
+        yield running
+
+
+def driver(hosts):
+    rhaisin = Rhaisin(hosts.private)
+    rhaisin.command = hosts.program
+    rhaisin.env = {k: v for k, v in rhaisin.env.items() if "SPARK" not in k} | hosts.driver_environment()
+    rhaisin.env["PYSPARK_DRIVER_PYTHON"] = "jupyter"
+    return rhaisin
+
+
+@pytest.fixture(scope="class")
+def job(hosts, jupyter_path):
+    sockets = {"transport": "ipc", "ip": str(hosts.private / "k")}
+    kernel = Kernel(hosts.private, driver(hosts).env, program=hosts.program, **sockets)
+    yield kernel
+    kernel.close()
+
+
+@pytest.fixture
+def run(hosts, job):
+    """Both workers take part in what it runs."""
+
+    def has_worker(address):
+        return any(process.name() == "rhaisin" for process in hosts.processes(address))
+
+    started = job.run(f"init(#{{mode: WorkMode::CLUSTER, spark: {SETTINGS}}});")
+    assert started.reply["status"] == "ok", started.error
+    wake = "parallelize(0..2).map_values(|v| sleep(0.2)).count()"
+    wait_until(lambda: job.run(wake).result and all(map(has_worker, network.WORKERS)))
+    return job.run
+
+
+def fail(hosts, fault):
+    hosts.kill(LOST) if fault == "kill" else hosts.set_link(LOST, "down")
+
+
+def mend(hosts, fault):
+    if fault == "cut":
+        hosts.set_link(LOST, "up")
+        time.sleep(1)
+        hosts.kill(LOST)
+    hosts.start(LOST)
+
+
+def start_until_it_prints(kernel, code):
+    request = kernel.client.execute(code)
+    while kernel.receive("iopub", request)[0] != "stream":
+        pass
+    time.sleep(1)
+    return request
+
+
+each_fault = pytest.mark.parametrize("fault", ["kill", "cut"])
+
+
+@pytest.mark.xdist_group("hosts")
+class TestOneJob:
+    def test_tables_files_and_graphs_live_in_the_object_store(self, hosts, run):
+        answer = run("""
+            let rows = to_rows(parallelize(0..60000).map_values(|n| #{src: n, dst: n / 2}));
+            write(rows.select(["src", "dst"]), "s3://data/edges/");
+            write(read("s3://data/edges"), "s3://data/edges.csv");
+            let g = load_from("s3://data/edges.csv", #{distributed: true}).bfs(59999);
+            g.to_table().filter(|k, v| v != ()).save_as("depths", "n").put(-1, 100);
+            [table("depths", "n").reduce(|a, b| a + b), table("depths", "n").get(0), read("s3://data/edges.csv").sum("dst")]""")
+        assert answer.result == str([sum(range(17)) + 100, 16, sum(n // 2 for n in range(60000))])
+        found = hosts.python(f"""import seaweed, pyarrow.dataset as ds
+files = seaweed.client("http://{network.HEAD}:{network.S3_PORT}")
+edges = ds.dataset("data/edges", filesystem=files)
+print(len(edges.files), edges.to_table()["src"].to_pylist() == list(range(60000)))""")
+        assert found == "2 True\n"
+
+    def test_a_store_of_format_1_opens_in_a_bucket(self, hosts, run):
+        hosts.python(f"""import seaweed, pyarrow.fs as fs
+files = seaweed.client("http://{network.HEAD}:{network.S3_PORT}")
+fs.copy_files("{ROOT}/tests/fixtures/cluster-format-1", "data/store", destination_filesystem=files)""")
+        found = run('to_json(list(table("t", "n").map_values(|v| v))).print()').printed
+        assert found == '[[0,{"n":0}],[1,{"n":1}],[2,{"n":2}],["put",[1.5,"later"]]]\n'
+
+    def test_the_disk_of_this_machine_is_not_theirs(self, hosts, run):
+        (hosts.private / "here.csv").write_text("a,b\n1,2\n")
+        # Each worker has a folder of that name too, on a disk of its own.
+        for path in ("out.csv", "out/", "here.csv"):
+            assert "an executor cannot see" in run(f'write([1], "{hosts.private}/{path}")').error
+        assert "an executor cannot see" in run('read("here.csv")').error
+        assert (hosts.private / "here.csv").read_text() == "a,b\n1,2\n"
+        assert not [*hosts.private.glob("out*"), *hosts.private.glob(".rhaisin*")]
+        here = f'init(#{{mode: WorkMode::CLUSTER, spark: {SETTINGS}, store: "{hosts.private}/store"}});'
+        assert "an executor cannot see" in run(here + 'parallelize(0..9).save_as("t", "n")').error
+        assert run("tables().filter(|t| t.persistent)").result == "[]"
+
+    def test_no_secret_shows_in_a_command_line_or_a_log(self, hosts, job, run):
+        run('read("s3://data/ready")')
+        family = [*descendants(job.process), *hosts.processes(LOST)]
+        worker = next(process for process in family if process.name() == "rhaisin")
+        assert worker.environ()["PASSWORD"] == PASSWORD
+        logs = [*hosts.folder.glob("*.log"), *hosts.private.glob("rhaisin-*/spark.log")]
+        logs += Path(f"/proc/{worker.pid}/root{hosts.folder}/bin/disk/work").glob("*/*/std*")
+        texts = [" ".join(process.cmdline()) for process in family] + [log.read_text() for log in logs]
+        assert not [text for text in texts if "a password" in text or seaweed.SECRET in text]
+
+    @each_fault
+    def test_a_host_is_lost_during_a_shuffle(self, hosts, job, run, fault):
+        run("let t = parallelize(0..200000).map_values(|v| #{k: v % 50000, v: v});")
+        request = start_until_it_prints(job, """let rows = to_rows(t); print("go");
+            rows.group_by("k").summarize(|g| { if g[0].k < 8 { sleep(0.5); } #{s: g.map(|r| r.v).reduce(|a, b| b + (a ?? 0))} }).sum("s")""")  # fmt: skip
+        fail(hosts, fault)
+        assert job.finish(request).result == str(sum(range(200000)))
+        mend(hosts, fault)
+
+    @each_fault
+    def test_a_host_is_lost_during_a_save(self, hosts, job, run, fault):
+        run('parallelize(0..9).save_as("saved", "n"); let t = parallelize(0..200000).map_values(|v| 3 * v);')
+        # The uploads cannot end before the fault.
+        hosts.object_store().suspend()
+        try:
+            request = start_until_it_prints(job, 'print("go"); t.save_as("saved", "n").count()')
+            fail(hosts, fault)
+        finally:
+            hosts.object_store().resume()
+        assert job.finish(request).result == "200000"
+        mend(hosts, fault)
+        assert run('table("saved", "n").reduce(|a, b| a + b)').result == str(3 * sum(range(200000)))
+
+    @each_fault
+    def test_a_host_is_lost_during_a_superstep(self, hosts, job, run, fault):
+        """The fault comes after a checkpoint. Then another app needs the fragments that were lost."""
+        code = """let ring = parallelize(0..40).map_values(|v| [v, (v + 1) % 40]);
+            let app = vertex_app(#{max_round: 31, master: |master| if master.superstep == 27 { print("go") },
+                compute: |v, messages| {
+                    if v.superstep == 27 { sleep(0.1); }
+                    v.value = messages.get(0) ?? v.id; v.send_to_all(v.value + 100);
+                }});
+            let g = app.call(load_from(ring, #{fragments: 2})).wcc();
+            g.to_numpy("v.vertex_app") + [g.vertices().sum("wcc")]"""
+        request = start_until_it_prints(job, code.replace("g.to_numpy", "to_json(g.to_numpy") + ")")
+        fail(hosts, fault)
+        expected = [(v - 30) % 40 + 3000 for v in range(40)] + [0]
+        assert job.finish(request).result.strip('"') == str(expected).replace(" ", "")
+        mend(hosts, fault)
+
+
+@pytest.mark.xdist_group("hosts")
+def test_jobs_that_write_one_table_at_once_lose_nothing(hosts):
+    def job(first):
+        code = f"""init(#{{mode: WorkMode::CLUSTER, master: "local[1]"}});
+            let t = table("shared", "n"); t.put({first}, 0);
+            while t.count() < 2 {{ sleep(0.05); }}
+            for n in 1..20 {{ t.put({first} + n, n); }}
+            while t.count() < 40 {{ sleep(0.05); }}
+            print(t.collect().len());"""
+        return driver(hosts).start("--no-notes", "-e", code)
+
+    assert [process.communicate(timeout=120) for process in [job(0), job(100)]] == [("40\n", "")] * 2

@@ -1,0 +1,210 @@
+"""`s3://` paths on one machine, beside Arrow's own client."""
+
+import gzip
+import http.server
+import io
+import json
+import subprocess
+import threading
+import uuid
+import zipfile
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+import pytest
+import seaweed
+from pyarrow.fs import FileSelector, FileType
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder, ports = tmp_path_factory.mktemp("s3") / "weed", seaweed.free_ports()
+    command = seaweed.server(folder, "127.0.0.1", ports)
+    with open(folder / "log", "w") as log, subprocess.Popen(command, stderr=log, cwd=folder) as server:
+        try:
+            env = seaweed.environment("127.0.0.1", ports[0])
+            yield env, seaweed.wait_for_client(env["AWS_ENDPOINT_URL"])
+        finally:
+            server.kill()
+
+
+class Folder:
+    def __init__(self, files):
+        self.files, self.path = files, f"{seaweed.BUCKET}/{uuid.uuid4().hex[:8]}"
+        self.url = f"s3://{self.path}"
+
+    def put(self, name, content):
+        with self.files.open_output_stream(f"{self.path}/{name}", compression=None) as file:
+            file.write(content if isinstance(content, bytes) else content.encode())
+
+    def get(self, name):
+        with self.files.open_input_stream(f"{self.path}/{name}", compression=None) as file:
+            return file.read()
+
+    def names(self):
+        found = self.files.get_file_info(FileSelector(self.path, recursive=True))
+        return sorted(f.path.removeprefix(f"{self.path}/") for f in found if f.type == FileType.File)
+
+
+@pytest.fixture
+def s3(store, rhaisin):
+    rhaisin.env |= store[0]
+    return Folder(store[1])
+
+
+ROWS = [{"n": n, "name": f"é {n % 7}"} for n in range(30_000)]
+CODE = "let rows = to_rows(parallelize(0..30000).map_values(|n| #{n: n, name: `é ${n % 7}`})).select([\"n\", \"name\"]);"
+
+
+@pytest.mark.parametrize("name", ["a b+%20é.csv", "a.csv.gz", "a.csv.zip", "a.jsonl", "a.parquet", "a.arrow", "a.xlsx"])
+def test_an_object_is_what_a_file_would_be(rhaisin, s3, name):
+    rhaisin.run(f'{CODE} write(rows, "{s3.url}/{name}");')
+    rhaisin.write(name, s3.get(name))
+    assert rhaisin.rows(f'read("{s3.url}/{name}")') == rhaisin.rows(f'read("{name}")') == (ROWS, "")
+
+
+def test_objects_of_other_programs_are_read(rhaisin, s3):
+    pq.write_table(pa.Table.from_pylist(ROWS), f"{s3.path}/t.parquet", filesystem=s3.files, row_group_size=999)
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        packed.writestr("inner.csv", "n\n4\n")
+    for name, content in {
+        "logs/day=1/a.csv": "n\n1\n",
+        "logs/day=2/a.csv.gz": gzip.compress(b"n\n2\n"),
+        "logs/_SUCCESS": "",
+        "logs/.hidden/a.csv": "n\n9\n",
+        "logs-old/a.csv": "n\n9\n",
+        "nameless": archive.getvalue(),
+        "edges.txt": "1 2\n2 3\n",
+    }.items():
+        s3.put(name, content)
+    assert rhaisin.value(f'''let at = "{s3.url}";
+        let some = read(at + "/t.parquet").filter(|r| r.n > 29997).name;
+        [some, list(read(at + "/logs")), read(at + "/logs/*/*.csv").n, read(at + "/l*/*2").n, read(at + "/nameless").n, load_from(at + "/edges.txt").num_edges]''') == [
+        ["é 3", "é 4"], [{"n": 1, "day": 1}, {"n": 2, "day": 2}], [1], [2], [4], 2,
+    ]  # fmt: skip
+
+
+def test_a_large_object_goes_up_and_comes_down_in_parts(rhaisin, s3):
+    code = f"""let text = ""; text.pad(999, "x");
+        write(to_rows(parallelize(0..20000).map_values(|n| #{{line: text + n}})).select("line"), "{s3.url}/a.csv");
+        read("{s3.url}/a.csv").filter(|r| r.line.starts_with(text)).len()"""
+    assert rhaisin.value(code) == 20000
+    assert s3.get("a.csv").decode() == "line\n" + "".join(f"{'x' * 999}{n}\n" for n in range(20000))
+
+
+def test_a_folder_is_replaced_whole(rhaisin, s3):
+    s3.put("out/name=old/part-7.csv", "n\n1\n")
+    rhaisin.run(f'{CODE} for n in [9, 30000] {{ write(rows.head(n), "{s3.url}/out", #{{partition_by: "name"}}); }}')
+    theirs = ds.dataset(f"{s3.path}/out", filesystem=s3.files, partitioning="hive").to_table()
+    assert theirs.sort_by("n").to_pylist() == ROWS
+    # What a killed job leaves does not count.
+    [part] = [name for name in s3.names() if "%200/" in name]
+    s3.put(part[: -len("0.parquet") - 31] + "0" * 32 + ".parquet", s3.get(part))
+    for path, count in [("out", 30000), ("out/name=%C3%A9%200", 4286), ("out/*/*.parquet", 30000)]:
+        rows, notes = rhaisin.rows(f'read("{s3.url}/{path}")')
+        assert len(rows) == count and "passed over 1 file" in notes
+
+
+def test_of_writers_that_meet_one_stays_whole(rhaisin, s3):
+    def job(writer):
+        rows = f"{list(range(8))}.map(|k| #{{k: k, writer: {writer}}})"
+        return rhaisin.start("-e", f'for n in 0..5 {{ write({rows}, "{s3.url}/out", #{{partition_by: "k"}}); }}')
+
+    for process in [job(writer) for writer in range(3)]:
+        assert process.communicate() == ("", "")
+    rows, notes = rhaisin.rows(f'read("{s3.url}/out")')
+    assert (len(rows), len({row["writer"] for row in rows}), notes) == (8, 1, "")
+    assert len(s3.names()) == 9
+
+
+def test_a_write_that_fails_or_is_refused_loses_nothing(rhaisin, s3):
+    s3.put("mine/notes.txt", "keep")
+    assert "more than a folder of partitions" in rhaisin.error(f'write([1], "{s3.url}/mine/")')
+    rhaisin.run(f'write([1], "{s3.url}/out/");')
+    before = s3.names()
+    assert "one type" in rhaisin.error(f'write([1, "a"], "{s3.url}/out/")')
+    assert s3.names() == before and rhaisin.rows(f'read("{s3.url}/out")')[0] == [{"value": 1}]
+    s3.put("out/_rhaisin_commit", json.dumps({"format": 2}))
+    assert "needs a newer Rhaisin" in rhaisin.error(f'read("{s3.url}/out")')
+
+
+def test_an_object_that_changes_under_its_rows_is_an_error(rhaisin, s3):
+    path = f'"{s3.url}/a.parquet"'
+    code = f"write([#{{n: 1}}], {path}); let rows = read({path}); write([#{{n: 2}}], {path}); rows.n"
+    assert "has changed since `read` opened it" in rhaisin.error(code)
+
+
+@pytest.mark.parametrize(
+    ("settings", "path", "expected"),
+    [
+        ({}, "data/none.csv", 'there is no file "s3://data/none.csv"'),
+        ({}, "nowhere/a.csv", "nowhere"),
+        ({}, "data/a/../b.csv", "has `//`, `.`, `..`"),
+        ({"AWS_SECRET_ACCESS_KEY": f"{seaweed.SECRET}!"}, "data/ready", "refused access"),
+        ({"AWS_ACCESS_KEY_ID": f"{seaweed.KEY}\n2"}, "data/ready", "`AWS_ACCESS_KEY_ID` is malformed"),
+        ({"AWS_ENDPOINT_URL": "127.0.0.1:1"}, "data/ready", "`AWS_ENDPOINT_URL` is malformed"),
+        ({"AWS_ENDPOINT_URL": "http://127.0.0.1:1"}, "data/ready", "Connection refused"),
+    ],
+)
+def test_a_failure_names_its_cause_and_no_key(rhaisin, s3, settings, path, expected):
+    rhaisin.env |= settings
+    error = rhaisin.error(f'read("s3://{path}")')
+    assert expected in error and seaweed.KEY not in error and seaweed.SECRET not in error
+
+
+class Mock(http.server.BaseHTTPRequestHandler):
+    """Takes every put, lists nothing, and answers all else with what it was sent."""
+
+    def respond(self):
+        self.server.requests.append((self.path, "Authorization" in self.headers))
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, body = 400, f"{self.headers} {seaweed.SECRET}"
+        if "list-type" in self.path and "out" in self.path or self.command in ("PUT", "DELETE"):
+            status, body = 200, "<ListBucketResult></ListBucketResult>"
+        elif self.command == "HEAD" or "_rhaisin_commit" in self.path:
+            status, body = 404, ""
+        self.send_response(status)
+        self.send_header("ETag", "1")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    do_GET = do_HEAD = do_PUT = do_DELETE = respond
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mock(rhaisin):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mock) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        rhaisin.env |= seaweed.environment(*server.server_address)
+        rhaisin.env["AWS_METADATA_ENDPOINT"] = rhaisin.env["AWS_ENDPOINT_URL"]
+        yield server.requests
+        server.shutdown()
+
+
+def test_a_server_that_quotes_the_request_shows_no_key(rhaisin, mock):
+    rhaisin.env["AWS_SESSION_TOKEN"] = "the-token"
+    error = rhaisin.error('read("s3://data/a.csv")')
+    assert "***" in error and not any(key in error for key in (seaweed.KEY, seaweed.SECRET, "the-token"))
+    written = f'let path = ["s3://{seaweed.KEY}", "hidden@data/a.csv"].join(":");\n\n\n\n'
+    for call in ("read(path)", "write([1], path)"):
+        assert "hidden" not in rhaisin.error(written + call)
+
+
+def test_credentials_are_looked_up_only_when_that_is_turned_on(rhaisin, mock):
+    del rhaisin.env["AWS_ACCESS_KEY_ID"], rhaisin.env["AWS_SECRET_ACCESS_KEY"]
+    rhaisin.error('read("s3://data/a.csv")')
+    assert mock and all(path.startswith("/data") and not is_signed for path, is_signed in mock)
+    rhaisin.env["RHAISIN_S3_USE_ROLE"] = "1"
+    rhaisin.error('read("s3://data/a.csv")')
+    assert any(path.startswith("/latest") for path, _ in mock)
+
+
+def test_a_store_without_conditional_puts_is_refused(rhaisin, mock):
+    assert "no conditional put" in rhaisin.error('write([1], "s3://data/out/")')
