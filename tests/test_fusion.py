@@ -90,3 +90,19 @@ def test_calls_at_one_place_in_two_cells_are_told_apart(kernel):
     kernel.run(cell)
     same_column = "let z = { q.map_values(|v| v).reduce(|a, b| a) }; [z, f(q).count()]"
     assert kernel.run(same_column).result == "[1, 1]"
+
+
+def test_a_closure_that_only_asks_whether_a_value_is_there(anywhere):
+    """Stored and spilled values that it reads nothing else of must still be decoded."""
+    code = """let t = parallelize(0..9000).map_values(|v| if v % 3 == 0 { v }).save_as("t", "n");
+        let maps = t.map_values(|v| if v != () { #{a: v} }).save_as("maps", "n");
+        let add = |a, b| a + b;
+        let counts = |t| [
+            t.filter(|k, v| v != ()).count(),
+            9000 - t.filter(|k, v| v == ()).count(),
+            t.map_values(|v| { v ?? return 0; 1 }).reduce(add),
+            t.join(t, |a, b| if b == () { 0 } else { 1 }).reduce(add),
+            t.aggregate(0, |n, v| if v != () { n + 1 } else { n }, add),
+        ];
+        counts.call(t) + counts.call(maps)"""
+    assert anywhere.value(code) == [3000] * 10

@@ -177,7 +177,7 @@ impl Reader<'_> {
             Expr::Unary(_, operand) => self.plain([&**operand]),
             Expr::Binary(op, sides, _) => match (op, &**sides) {
                 (BinaryOp::Equal | BinaryOp::NotEqual, [side, Expr::Const(Value::Unit)]) => {
-                    self.fact(side).map(|_| Fact::OTHER)
+                    self.fact(side).map(|side| self.test_for_unit(&side)).and(Some(Fact::OTHER))
                 }
                 (
                     BinaryOp::Add,
@@ -187,7 +187,9 @@ impl Reader<'_> {
             },
             Expr::And(parts) | Expr::Or(parts) | Expr::Interpolate(parts) => self.plain(parts),
             Expr::Record { values, .. } => self.plain(values),
-            Expr::Coalesce(operands) => self.any_of(operands),
+            Expr::Coalesce(operands) => {
+                self.any_of(operands).inspect(|any| self.test_for_unit(any))
+            }
             Expr::Array(items) => self.any_of(items)?.array(),
             Expr::Closure(closure) => {
                 self.plain(&closure.1).map(|_| Fact::function(closure.0.fn_name(), closure.1.len()))
@@ -242,6 +244,13 @@ impl Reader<'_> {
         let index = self.fact(index).filter(|index| !index.has_rows())?;
         self.name_fields(target.row, &index)?;
         Some(Fact { row: target.rows, ..Fact::OTHER })
+    }
+
+    /// If no field is named, a scan may give `()` for each whole row. The empty name prevents that.
+    fn test_for_unit(&mut self, tested: &Fact) {
+        if tested.row {
+            add_new(&mut self.fields, &[Text::new()]);
+        }
     }
 
     fn name_fields(&mut self, is_of_rows: bool, name: &Fact) -> Option<()> {
