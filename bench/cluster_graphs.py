@@ -1,5 +1,7 @@
 """PageRank and components of a Kronecker graph on one local Spark cluster, beside GraphX."""
 
+import contextlib
+import json
 import subprocess
 import time
 from pathlib import Path
@@ -7,7 +9,19 @@ from typing import Any
 
 import psutil
 import spark
-from harness import BINARY, DATA, Timing, agree, anonymous_bytes, heading, ms, peer, ratio, rhaisin, row
+from harness import (
+    BINARY,
+    DATA,
+    Timing,
+    agree,
+    anonymous_bytes,
+    heading,
+    ms,
+    peer,
+    ratio,
+    rhaisin,
+    row,
+)
 from kronecker import edge_lists
 
 SCALE = 20
@@ -19,11 +33,16 @@ APPS = """
         v.value = if v.superstep == 0 { 1.0 } else { 0.15 + 0.85 * (messages.get(0) ?? 0.0) };
         if v.degree > 0 { v.send_to_all(v.value / v.degree); }
     }});"""
-# Each has the peer's work that it is compared with, how the graph is loaded, and the call and its answer.
+# Each has the peer's work to compare with, the options for loading, the call and its answer.
 WORK = {
     "PageRank": ("PageRank", "", "g.pagerank(#{max_round: 10})", TOP.format("pagerank")),
     "WCC": ("WCC", "", "g.wcc()", COMPONENTS.format("wcc")),
-    "PageRank, 16 fragments": ("PageRank", "fragments: 16", "g.pagerank(#{max_round: 10})", TOP.format("pagerank")),
+    "PageRank, 16 fragments": (
+        "PageRank",
+        "fragments: 16",
+        "g.pagerank(#{max_round: 10})",
+        TOP.format("pagerank"),
+    ),
     "WCC, 16 fragments": ("WCC", "fragments: 16", "g.wcc()", COMPONENTS.format("wcc")),
     "PageRank as a `vertex_app`": ("PageRank", "", "ranks.call(g)", TOP.format("rank")),
 }
@@ -33,24 +52,36 @@ def in_graphx(path: Path) -> dict[str, Timing]:
     with spark.session() as session:
         java: Any = session._jvm
         graphx, context = java.org.apache.spark.graphx, session.sparkContext._jsc.sc()
-        level, tag = java.org.apache.spark.storage.StorageLevel.MEMORY_ONLY(), java.scala.reflect.ClassTag.Int()
+        level, tag = (
+            java.org.apache.spark.storage.StorageLevel.MEMORY_ONLY(),
+            java.scala.reflect.ClassTag.Int(),
+        )
 
         def counted(graph: Any) -> Any:
             graph.vertices().count()
             return graph
 
         def load() -> Any:
-            return counted(graphx.GraphLoader.edgeListFile(context, str(path), False, 2, level, level))
+            return counted(
+                graphx.GraphLoader.edgeListFile(context, str(path), False, 2, level, level)
+            )
 
         def table(graph: Any, column: str) -> None:
             encoder = java.org.apache.spark.sql.Encoders
             values = encoder.DOUBLE() if column == "rank" else encoder.LONG()
-            pairs = session._jsparkSession.createDataset(graph.vertices(), encoder.tuple(encoder.LONG(), values))
+            pairs = session._jsparkSession.createDataset(
+                graph.vertices(), encoder.tuple(encoder.LONG(), values)
+            )
             pairs.withColumnRenamed("_2", column).createOrReplaceTempView("vertices")
 
         def top(graph: Any) -> list[int]:
             table(graph, "rank")
-            return [found[0] for found in session.sql("SELECT _1 FROM vertices ORDER BY rank DESC LIMIT 3").collect()]
+            return [
+                found[0]
+                for found in session.sql(
+                    "SELECT _1 FROM vertices ORDER BY rank DESC LIMIT 3"
+                ).collect()
+            ]
 
         def components(graph: Any) -> int:
             table(graph, "least")
@@ -60,29 +91,44 @@ def in_graphx(path: Path) -> dict[str, Timing]:
         graph = loading.answer
         return {
             "loading": Timing(loading.seconds, graph.vertices().count()),
-            "PageRank": peer(lambda: counted(graphx.lib.PageRank.run(graph, 10, 0.15, tag, tag)), top, ROUNDS),
-            "WCC": peer(lambda: counted(graphx.lib.ConnectedComponents.run(graph, tag, tag)), components, ROUNDS),
+            "PageRank": peer(
+                lambda: counted(graphx.lib.PageRank.run(graph, 10, 0.15, tag, tag)), top, ROUNDS
+            ),
+            "WCC": peer(
+                lambda: counted(graphx.lib.ConnectedComponents.run(graph, tag, tag)),
+                components,
+                ROUNDS,
+            ),
         }
 
 
-def memory(path: Path, budget: str) -> list[str]:
-    """The most that this machine's process and any one worker hold, through loading and two apps."""
-    script = f"""{spark.INIT} let g = load_from(#{{edges: "{path}", distributed: true}});
-        print(g.pagerank(#{{max_round: 10}}).wcc().num_edges);"""
-    command: list[str | Path] = [BINARY, f"--data-dir={DATA}", f"--memory={budget}", "-e", script]
-    peaks = [0, 0]
+def memory(edges: int) -> list[str]:
+    """The most that each process holds, while the executors make a graph and run two apps on it."""
+    script = f"""init(#{{mode: WorkMode::CLUSTER, spark: #{{"spark.executor.memory": "512m"}}}});
+        let end = || {{ let x = random(); to_int(x * x * {edges // 100}) }};
+        let edges = parallelize(0..{edges}).map_values(|n| #{{src: end.call(), dst: end.call()}});
+        let g = load_from(edges);
+        g = g.pagerank(#{{max_round: 3}}).wcc();
+        print(to_json([g.num_edges, g.vertices().sum("pagerank")]));"""
+    command: list[str | Path] = [BINARY, f"--data-dir={DATA}", "-e", script]
+    peaks, started = [0, 0, 0], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         while process.poll() is None:
-            try:
-                workers = [p for p in psutil.Process(process.pid).children(True) if p.name() == "rhaisin"]
-                now = [anonymous_bytes(process.pid), max((anonymous_bytes(p.pid) for p in workers), default=0)]
+            with contextlib.suppress(psutil.Error, OSError):
+                family = psutil.Process(process.pid).children(recursive=True)
+                drivers = [p.pid for p in family if "rhaisin_driver.py" in " ".join(p.cmdline())]
+                workers = [anonymous_bytes(p.pid) for p in family if p.name() == "rhaisin"]
+                now = [
+                    anonymous_bytes(process.pid),
+                    sum(map(anonymous_bytes, drivers)),
+                    max(workers, default=0),
+                ]
                 peaks = list(map(max, peaks, now))
-            except (psutil.Error, OSError):
-                pass
-            time.sleep(0.05)
+            time.sleep(0.1)
         assert process.returncode == 0 and process.stdout
-        edges = int(process.stdout.read())
-    return [f"{edges:,}", budget, *(f"{peak / 1e6:,.0f} MB" for peak in peaks)]
+        timing = Timing(time.perf_counter() - started, json.loads(process.stdout.read()))
+    agree("a large graph", Timing(0, [edges, 1.0]), timing)
+    return [f"{edges:,}", f"{timing.seconds:.0f} s", *(f"{peak / 1e6:,.0f} MB" for peak in peaks)]
 
 
 def run() -> None:
@@ -98,6 +144,8 @@ def run() -> None:
         own = rhaisin(setup, work, answer, rounds=ROUNDS)
         agree(name, theirs[same], own)
         row([name, ms(own), ms(theirs[same]), ratio(theirs[same], own)])
-    heading("A graph larger than a task's budget", "Edges", "Budget", "This machine's process", "A worker")
-    for scale in (SCALE - 2, SCALE):
-        row(memory(edge_lists(scale)[0], "32MB"))
+    heading(
+        "Graphs larger than an executor", "Edges", "Time", "Rhaisin", "Spark's driver", "A worker"
+    )
+    for edges in (50_000_000, 200_000_000):
+        row(memory(edges))

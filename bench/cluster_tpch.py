@@ -26,7 +26,9 @@ def run() -> None:
             table.createTempView(path.stem)
         theirs = {number: in_spark_sql(session, number) for number in NUMBERS}
     heading("TPC-H on a cluster", "Query", "Rhaisin", "Spark SQL", "Spark SQL ÷ Rhaisin")
-    others = [(name, int(n)) for name, n in re.findall(r"fn (q(\d+)_\w+)", VERBS) if int(n) in NUMBERS]
+    others = [
+        (name, int(n)) for name, n in re.findall(r"fn (q(\d+)_\w+)", VERBS) if int(n) in NUMBERS
+    ]
     for name, number in [(f"q{number}", number) for number in NUMBERS] + others:
         own = ours(name, SCALE, setup=spark.INIT)
         # Spark rounds a mean of decimals to six places.

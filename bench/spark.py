@@ -11,7 +11,8 @@ from pyspark.sql import SparkSession
 MASTER = "local-cluster[2,1,6144]"
 # GraphX needs this much to keep its graph in memory.
 EXECUTOR_MEMORY = "6g"
-INIT = f'''init(#{{mode: WorkMode::CLUSTER, spark: #{{"spark.executor.memory": "{EXECUTOR_MEMORY}"}}}});'''
+INIT = f'''init(#{{mode: WorkMode::CLUSTER,
+    spark: #{{"spark.executor.memory": "{EXECUTOR_MEMORY}"}}}});'''
 
 
 def prepare() -> None:

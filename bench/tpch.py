@@ -36,7 +36,9 @@ def plain(rows: list[tuple[Any, ...]]) -> list[list[Any]]:
     return [[str(c) if isinstance(c, str | dt.date) else float(c) for c in cells] for cells in rows]
 
 
-def ours(name: str, scale: int, rounds: int = 5, flags: tuple[str, ...] = (), setup: str = "") -> Timing:
+def ours(
+    name: str, scale: int, rounds: int = 5, flags: tuple[str, ...] = (), setup: str = ""
+) -> Timing:
     # A result that still depends on a file is made when its rows are asked for.
     return rhaisin(
         f'{setup} const FOLDER = "tpch-{scale}"; const SCALE = {scale}; {VERBS}',

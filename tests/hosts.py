@@ -2,7 +2,7 @@
 
 The head has the master, the object store and the driver. The two workers reach it over a bridge,
 and see neither this project's folder with its Python environment nor the driver's folders. All of
-it ends with this process. `python tests/hosts.py` starts the hosts and Rhaisin's prompt on the head.
+it ends with this process. `python tests/hosts.py` starts the hosts, and a prompt on the head.
 """
 
 import importlib.util
@@ -28,7 +28,7 @@ NEW_PROCESSES = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mou
 
 
 def are_possible():
-    trial = "ip link add a type veth peer name b && ip link add c type bridge"
+    trial = "ip link add eth0 type veth peer name eth1 && ip link add bridge0 type bridge"
     command = ["unshare", "--map-root-user", "--net", *NEW_PROCESSES, "sh", "-c", trial]
     tools = all(map(shutil.which, ["unshare", "nsenter", "ip"]))
     return tools and subprocess.run(command, capture_output=True, check=False).returncode == 0
@@ -42,17 +42,28 @@ class Hosts:
             (folder / name).mkdir()
         (folder / "bin/python3").symlink_to(Path(sys.executable).resolve())
         self.head = self.spawn(["unshare", "--map-root-user", "--net"], "true", "head")
-        self.on_head = ["nsenter", f"--target={self.head.pid}", "--user", "--net", "--preserve-credentials"]
+        self.on_head = [
+            "nsenter",
+            f"--target={self.head.pid}",
+            "--user",
+            "--net",
+            "--preserve-credentials",
+        ]
         self.shell(f"""ip link set lo up; ip link add bridge0 type bridge
             ip address add {HEAD}/24 dev bridge0; ip link set bridge0 up""")
 
     def __enter__(self):
         try:
-            weed = seaweed.server(self.folder / "weed", HEAD, range(S3_PORT, S3_PORT + len(seaweed.PORTS)))
-            master = f"{self.pyspark}/bin/spark-class org.apache.spark.deploy.master.Master --host {HEAD}"
+            weed = seaweed.server(
+                self.folder / "weed", HEAD, range(S3_PORT, S3_PORT + len(seaweed.PORTS))
+            )
+            main = "org.apache.spark.deploy.master.Master"
+            master = f"{self.pyspark}/bin/spark-class {main} --host {HEAD}"
             for name, command in [("s3", shlex.join(weed)), ("master", master)]:
                 env = self.spark_environment(HEAD, self.pyspark)
-                self.servers.append(self.spawn([*self.on_head, *NEW_PROCESSES], f"({command} &)", name, env))
+                self.servers.append(
+                    self.spawn([*self.on_head, *NEW_PROCESSES], f"({command} &)", name, env)
+                )
             for address in WORKERS:
                 self.start(address)
             self.python(f"import seaweed; seaweed.wait_for_client('http://{HEAD}:{S3_PORT}')")
@@ -85,12 +96,28 @@ class Hosts:
     def python(self, code):
         """Runs on the head, where it can reach the object store."""
         command = [*self.on_head, sys.executable, "-c", code]
-        return subprocess.run(command, cwd=ROOT / "tests", check=True, stdout=subprocess.PIPE, text=True).stdout
+        return subprocess.run(
+            command, cwd=ROOT / "tests", check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
 
     def spark_environment(self, address, home):
-        tools = os.pathsep.join(map(str, [self.folder / "bin", Path(shutil.which("java")).parent, "/usr/sbin", os.defpath]))
-        names = {"SPARK_LOCAL_IP": address, "SPARK_LOCAL_HOSTNAME": address, "SPARK_HOME": str(home)}
-        return names | {"PATH": tools, "JAVA_TOOL_OPTIONS": QUICK_JAVA, "SPARK_DAEMON_MEMORY": "256m"}
+        tools = os.pathsep.join(
+            map(
+                str,
+                [self.folder / "bin", Path(shutil.which("java")).parent, "/usr/sbin", os.defpath],
+            )
+        )
+        names = {
+            "SPARK_LOCAL_IP": address,
+            "SPARK_LOCAL_HOSTNAME": address,
+            "SPARK_HOME": str(home),
+        }
+        return names | {
+            "PATH": tools,
+            "JAVA_TOOL_OPTIONS": QUICK_JAVA,
+            "SPARK_DAEMON_MEMORY": "256m",
+            "LANG": "C.UTF-8",
+        }
 
     def start(self, address):
         """A worker starts with an empty disk."""
@@ -127,7 +154,7 @@ class Hosts:
         return next(process for process in family if process.name() == "weed")
 
     def install(self, binary):
-        """As pip does, beside a Python that has `pyspark`. Gives the command that runs it on the head."""
+        """Puts it beside a Python with `pyspark`, as pip does. Gives the command for the head."""
         python = self.private / "python3"
         python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
         python.chmod(0o755)

@@ -12,7 +12,9 @@ from spark import wait_until
 
 KEY, SECRET, BUCKET = "AKIDOFTHETESTS", "a-secret-that-no-message-may-show", "data"
 INSTALLED = Path(__file__).parent.parent / "target/seaweedfs/bin"
-PORTS = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+PORTS = [
+    f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")
+]
 
 
 def program():
@@ -31,14 +33,30 @@ def free_ports():
 def server(folder, address, ports):
     """The command that runs it. It serves S3 on the first of the ports."""
     credentials = [{"accessKey": KEY, "secretKey": SECRET}]
-    identity = {"name": "tests", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
+    identity = {
+        "name": "tests",
+        "credentials": credentials,
+        "actions": ["Admin", "Read", "Write", "List"],
+    }
     folder.mkdir()
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     return [
-        *(program(), "server", "-s3", f"-ip={address}", f"-dir={folder}", f"-s3.config={folder}/s3.json"),
+        *(
+            program(),
+            "server",
+            "-s3",
+            f"-ip={address}",
+            f"-dir={folder}",
+            f"-s3.config={folder}/s3.json",
+        ),
         *(f"-{name}={port}" for name, port in zip(PORTS, ports, strict=True)),
         *(f"-{part}.localSocket={folder}/{part}.sock" for part in ("s3", "filer")),
-        *("-s3.port.iceberg=0", "-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=100"),
+        *(
+            "-s3.port.iceberg=0",
+            "-master.telemetry=false",
+            "-master.volumeSizeLimitMB=256",
+            "-volume.max=100",
+        ),
     ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import defaultdict
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -20,7 +21,8 @@ def lines(cell=lambda n: f"name {n}"):
 
 TEXTS = {
     "plain": "n,name,x\n" + lines(),
-    "from Excel": "\ufeffA title\r\n\r\n" + ("n;name;x\n" + lines().replace(",", ";")).replace("\n", "\r\n"),
+    "from Excel": "\ufeffA title\r\n\r\n"
+    + ("n;name;x\n" + lines().replace(",", ";")).replace("\n", "\r\n"),
     "line ends in cells": "n,name,x\n" + lines(lambda n: f'"a ""{n}""\n1,2,3\nb"'),
     "one long cell": "n,name,x\n" + '0,"' + lines() + '",1\n1,b,2\n',
     "a late string": "n,name,x\n" + lines() + "\n,,\n1,a,NA\noops,a,1\n",
@@ -54,11 +56,15 @@ def test_one_file_is_shared_among_the_tasks(cluster, name):
 
 def test_row_groups_that_a_filter_rules_out_are_not_read(cluster):
     path = cluster.folder / "a.parquet"
-    pq.write_table(pa.table({"n": range(ROWS)}), path, row_group_size=1000, write_page_checksum=True)
+    pq.write_table(
+        pa.table({"n": range(ROWS)}), path, row_group_size=1000, write_page_checksum=True
+    )
     content = bytearray(path.read_bytes())
     content[100:200] = bytes(100)
     path.write_bytes(content)
-    assert cluster.value('read("a.parquet").filter(|r| r.n >= 1000).sum("n")') == sum(range(1000, ROWS))
+    assert cluster.value('read("a.parquet").filter(|r| r.n >= 1000).sum("n")') == sum(
+        range(1000, ROWS)
+    )
     assert "a.parquet" in cluster.error('read("a.parquet").sum("n")')
 
 
@@ -70,7 +76,10 @@ def test_the_files_of_a_folder_agree_on_their_columns(both_modes):
         write(rows.sort_by("k"), "sorted/");
         write(rows.head(0), "none/");
         write(rows.sort_by("k"), "text.csv/");""")
-    expected = [{"k": n % 3, "x": n + 0.5 * (n % 3 > 0), "late": "a" if n % 3 == 2 else None} for n in range(9000)]
+    expected = [
+        {"k": n % 3, "x": n + 0.5 * (n % 3 > 0), "late": "a" if n % 3 == 2 else None}
+        for n in range(9000)
+    ]
     for name in ("by_k", "sorted"):
         files = list((both_modes.folder / name).rglob("*.parquet"))
         assert {pq.read_schema(path).field("x").type for path in files} == {pa.float64()}
@@ -82,27 +91,57 @@ def test_the_files_of_a_folder_agree_on_their_columns(both_modes):
 
 def test_a_write_that_fails_in_one_task_leaves_the_old_folder(both_modes):
     both_modes.run('write([1], "out/");')
-    assert "one type" in both_modes.error('write(parallelize(0..9000).map_values(|n| if n < 4500 { n } else { "a" }), "out/")')
+    assert "one type" in both_modes.error(
+        'write(parallelize(0..9000).map_values(|n| if n < 4500 { n } else { "a" }), "out/")'
+    )
     assert both_modes.value('list(read("out"))') == [{"value": 1}]
     assert not list(both_modes.folder.glob(".rhaisin*"))
 
 
-def test_a_skewed_key_is_shared_out_and_a_small_side_broadcast(rhaisin):
-    """Under this budget the sides are too large to broadcast. Spark's log tells the tasks' shares."""
-    code = """let hot = to_rows(parallelize(0..90000).map_values(|n| #{k: if n % 9 == 0 { n } else { 7 }, a: n}));
-        let wide = to_rows(parallelize(0..90000).map_values(|n| #{k: n, b: -n}));
-        let few = to_rows(parallelize(0..5000).map_values(|n| #{k: n, c: n}));
-        [hot.join(wide, "k", #{how: "left"}).b, wide.join(hot, "k").a, hot.join(few, "k").c]"""
-    expected = rhaisin.value(code)
+def stages_of(rhaisin, code, *flags):
+    """The value of some code, and by stage the bytes that each task got from a shuffle."""
     rhaisin.env |= {"PYSPARK_PYTHON": sys.executable, "RHAISIN_SPARK_MASTER": "local[4]"}
     log = {"enabled": True, "dir": str(rhaisin.folder), "compress": False, "rolling.enabled": False}
     settings = literal({f"spark.eventLog.{name}": value for name, value in log.items()})
-    start = f"init(#{{mode: WorkMode::CLUSTER, spark: {settings}}});"
-    assert rhaisin.value(start + code, "--memory=4MB") == expected
+    value = rhaisin.value(f"init(#{{mode: WorkMode::CLUSTER, spark: {settings}}}); {code}", *flags)
     [events] = wait_until(lambda: list(rhaisin.folder.glob("local-*[0-9]")))
-    tasks = [json.loads(line) for line in events.read_text().splitlines() if "SparkListenerTaskEnd" in line]
-    read = [task["Task Metrics"]["Shuffle Read Metrics"]["Total Records Read"] for task in tasks]
-    print(read)
+    stages = defaultdict(list)
+    for event in map(json.loads, events.read_text().splitlines()):
+        if event["Event"] == "SparkListenerTaskEnd":
+            stages[event["Stage ID"]].append(
+                event["Task Metrics"]["Shuffle Read Metrics"]["Local Bytes Read"]
+            )
+    events.unlink()
+    return value, list(stages.values())
+
+
+def test_a_chain_is_one_stage_with_its_file_and_a_small_join(rhaisin):
+    """The file has over 4 MB, since a smaller one is read before the chain starts."""
+    rows, path = 600_000, rhaisin.folder / "a.parquet"
+    pq.write_table(pa.table({"n": range(rows)}), path, row_group_size=50_000, compression="none")
+    code = """let names = to_rows([#{k: 0, name: "even"}, #{k: 1, name: "odd"}]);
+        let sum = parallelize(0..9000).map_values(|v| v * 3).filter(|k, v| v % 2 == 0)
+            .map_values(|v| v + 1).reduce(|a, b| a + b);
+        let rows = read("a.parquet").filter(|r| r.n > 9).derive(|r| #{k: r.n % 2});
+        [sum, rows.join(names, "k").group_by("name").sum("n").sort_by("name").n]"""
+    value, stages = stages_of(rhaisin, code)
+    assert value == [sum(range(1, 27000, 6)), [sum(range(first, rows, 2)) for first in (10, 11)]]
+    assert stages == [[0] * 4] * 2
+
+
+@pytest.mark.parametrize("join", ['hot.join(wide, "k", #{how: "left"})', 'wide.join(hot, "k")'])
+def test_a_skewed_key_is_shared_out(rhaisin, join):
+    """Nine rows in ten have one key, and under this budget neither side can be broadcast."""
+    code = f"""
+        let rows = |k| to_rows(parallelize(0..90000).map_values(|n| #{{k: k.call(n), n: n * 1.1}}));
+        let hot = rows.call(|n| if n % 10 == 0 {{ n }} else {{ 7 }})
+            .derive(|r| #{{text: `${{r.n}} and some more text`}});
+        let wide = rows.call(|n| n);
+        {join}.text"""
+    value, stages = stages_of(rhaisin, code, "--memory=4MB")
+    assert value == rhaisin.value(code)
+    joining = max((tasks for tasks in stages if min(tasks) > 0), key=len)
+    assert len(joining) > 4 and max(joining) < sum(joining) / 4, stages
 
 
 def test_an_error_in_a_chain_marks_its_closure(rhaisin, kernel, cluster):

@@ -13,7 +13,12 @@ SOME = ["directed-dense", "undirected-sparse", "directed-text"]
 
 
 def load(s, fragments=3):
-    data = {"vertices": s.vertices, "edges": s.edges, "directed": s.directed, "fragments": fragments}
+    data = {
+        "vertices": s.vertices,
+        "edges": s.edges,
+        "directed": s.directed,
+        "fragments": fragments,
+    }
     return f"let g = load_from({literal(data)}); let SOURCE = {literal(s.source)};\n"
 
 
@@ -29,7 +34,10 @@ def in_both(kernel, cluster, code):
 def test_apps_follow_each_other_and_agree_with_their_references(rhaisin, cluster, name):
     s = SAMPLES[name]
     calls = [call for call in [*EXACT, *CLOSE] if call.startswith(APPS) and "tolerance" not in call]
-    ranks = ["pagerank(#{max_round: 4})", "pagerank(#{max_round: 3, weight: true, personalize: SOURCE})"]
+    ranks = [
+        "pagerank(#{max_round: 4})",
+        "pagerank(#{max_round: 3, weight: true, personalize: SOURCE})",
+    ]
     calls += [*ranks, "degree(true)"]
     code = f"""{load(s)} let found = [];
         {" ".join(f"g = g.{call}; found.push(g.to_numpy());" for call in calls)}
@@ -52,7 +60,11 @@ PROGRAMS = {
     }, #{max_round: 3})""",
     "few messages": """vertex_app(#{
         init: |v| v.id == v.params.to,
-        compute: |v, messages| { if v.value == true { v.send_to_all(1.5); } v.value = messages; v.vote_to_halt(); },
+        compute: |v, messages| {
+            if v.value == true { v.send_to_all(1.5); }
+            v.value = messages;
+            v.vote_to_halt();
+        },
     })""",
     "a master": """vertex_app(|v, messages| {
         v.value = [messages, v.aggregated("n")];
@@ -84,12 +96,17 @@ def test_a_vertex_app_gives_what_it_gives_on_one_machine(kernel, cluster, name, 
     code = f"""{load(SAMPLES[name])}
         let h = {PROGRAMS[program]}.call(g.degree(), #{{to: SOURCE}}).wcc();
         print([h, list(h.vertices()), list(h.edges())]);"""
-    assert "vertex_app" in in_both(kernel, cluster, code.replace(".wcc();", "; print(h.report); h = h.wcc();"))
+    assert "vertex_app" in in_both(
+        kernel, cluster, code.replace(".wcc();", "; print(h.report); h = h.wcc();")
+    )
 
 
 def test_a_long_run_goes_on_from_its_checkpoints(cluster):
     code = """let g = load_from(#{edges: [[1, 2], [2, 3], [3, 1]], fragments: 2});
-        let app = vertex_app(|v, messages| { v.value = messages.get(0) ?? 0; v.send_to_all(v.value + v.id); });
+        let app = vertex_app(|v, messages| {
+            v.value = messages.get(0) ?? 0;
+            v.send_to_all(v.value + v.id);
+        });
         app.call(g, #{max_round: 31}).to_numpy()"""
     assert cluster.value(code) == [60, 60, 60]
 
@@ -104,9 +121,11 @@ def test_files_are_read_in_parts(rhaisin, kernel, cluster):
     printed = in_both(kernel, cluster, """
         let g = load_from("e.csv", #{fragments: 3}).sssp("7");
         print([g, g.vertex("x"), g.has_vertex(7), g.edges().head(3), g.vertices().tail(3)]);
-        print([g.vertices().sum("sssp"), g.to_table().get("99"), g.to_dataframe(["e.src", "e.data"])[-1]]);
+        print([g.vertices().sum("sssp"), g.to_table().get("99")]);
+        print(g.to_dataframe(["e.src", "e.data"])[-1]);
         write(g.edges(), "edges/");
-        print(load_from("edges/*.parquet", #{distributed: true}).degree().vertices().top(2, "degree"));
+        let again = load_from("edges/*.parquet", #{distributed: true});
+        print(again.degree().vertices().top(2, "degree"));
         let h = load_from("lists.txt", #{format: Fmt::Adjacency, directed: false, fragments: 2});
         print([h, h.triangles().vertices().sum("triangles")]);""")  # fmt: skip
     assert "so all ids are" in printed and "is missing on 1 edge" in printed
@@ -119,7 +138,7 @@ def test_files_are_read_in_parts(rhaisin, kernel, cluster):
         "load_from(#{edges: [[1, 2, 1], [9, 8, -1]], fragments: 2}).sssp(1)",
         'load_from(#{edges: [[1, 2]], fragments: 2}).pagerank(#{weight: "km"})',
         'load_from(#{edges: [[1, 2]], fragments: 2}).to_numpy("v.rank")',
-        "vertex_app(|v, m| 1 / (v.id - 8)).call(load_from(#{edges: [[1, 2], [9, 8]], fragments: 2}))",
+        "vertex_app(|v, m| 1 / (v.id - 8)).call(load_from(#{edges: [[9, 8]], fragments: 2}))",
     ],
 )
 def test_errors_are_those_of_one_machine(rhaisin, kernel, cluster, code):
@@ -132,7 +151,8 @@ def test_errors_are_those_of_one_machine(rhaisin, kernel, cluster, code):
 def test_an_empty_graph_and_more_fragments_than_vertices(kernel, cluster):
     in_both(kernel, cluster, """for edges in [[], [[1, 1]]] {
         let g = load_from(#{edges: edges, fragments: 5}).pagerank().lcc();
-        print([g, list(vertex_app(|v, m| v.remove_vertex(v.id)).call(g).vertices()), list(g.vertices())]);
+        let emptied = vertex_app(|v, m| v.remove_vertex(v.id)).call(g);
+        print([g, list(emptied.vertices()), list(g.vertices())]);
     }""")  # fmt: skip
 
 

@@ -1,12 +1,9 @@
-"""A cluster of several hosts with an object store, and what becomes of a job when one of them fails."""
+"""Several hosts with an object store, and what becomes of a job when one of them fails."""
 
-import shutil
-import sys
 import time
 from pathlib import Path
 
 import hosts as network
-import psutil
 import pytest
 import seaweed
 from conftest import BINARY, ROOT, Rhaisin
@@ -15,8 +12,9 @@ from spark import descendants, wait_until
 
 PASSWORD = "a password: with = and \u00e9"
 SETTINGS = f"""#{{
-    "spark.network.timeout": "12s", "spark.network.timeoutInterval": "1s", "spark.executor.heartbeatInterval": "1s",
-    "spark.shuffle.io.maxRetries": 0, "spark.shuffle.io.connectionTimeout": "3s", "spark.executor.memory": "512m",
+    "spark.network.timeout": "12s", "spark.network.timeoutInterval": "1s",
+    "spark.executor.heartbeatInterval": "1s", "spark.shuffle.io.maxRetries": 0,
+    "spark.shuffle.io.connectionTimeout": "3s", "spark.executor.memory": "512m",
     "spark.locality.wait": "1s", "spark.executorEnv.PASSWORD": "{PASSWORD}",
 }}"""
 LOST = network.WORKERS[0]
@@ -34,7 +32,9 @@ def hosts(tmp_path_factory):
 def driver(hosts):
     rhaisin = Rhaisin(hosts.private)
     rhaisin.command = hosts.program
-    rhaisin.env = {k: v for k, v in rhaisin.env.items() if "SPARK" not in k} | hosts.driver_environment()
+    rhaisin.env = {
+        k: v for k, v in rhaisin.env.items() if "SPARK" not in k
+    } | hosts.driver_environment()
     rhaisin.env["PYSPARK_DRIVER_PYTHON"] = "jupyter"
     return rhaisin
 
@@ -84,7 +84,6 @@ def start_until_it_prints(kernel, code):
 each_fault = pytest.mark.parametrize("fault", ["kill", "cut"])
 
 
-@pytest.mark.xdist_group("hosts")
 class TestOneJob:
     def test_tables_files_and_graphs_live_in_the_object_store(self, hosts, run):
         answer = run("""
@@ -104,8 +103,9 @@ print(len(edges.files), edges.to_table()["src"].to_pylist() == list(range(60000)
     def test_a_store_of_format_1_opens_in_a_bucket(self, hosts, run):
         hosts.python(f"""import seaweed, pyarrow.fs as fs
 files = seaweed.client("http://{network.HEAD}:{network.S3_PORT}")
-fs.copy_files("{ROOT}/tests/fixtures/cluster-format-1", "data/store", destination_filesystem=files)""")
-        found = run('to_json(list(table("t", "n").map_values(|v| v))).print()').printed
+released = "{ROOT}/tests/fixtures/cluster-format-1"
+fs.copy_files(released, "data/store", destination_filesystem=files)""")
+        found = run('print(to_json(list(table("t", "n").map_values(|v| v))))').printed
         assert found == '[[0,{"n":0}],[1,{"n":1}],[2,{"n":2}],["put",[1.5,"later"]]]\n'
 
     def test_the_disk_of_this_machine_is_not_theirs(self, hosts, run):
@@ -116,7 +116,8 @@ fs.copy_files("{ROOT}/tests/fixtures/cluster-format-1", "data/store", destinatio
         assert "an executor cannot see" in run('read("here.csv")').error
         assert (hosts.private / "here.csv").read_text() == "a,b\n1,2\n"
         assert not [*hosts.private.glob("out*"), *hosts.private.glob(".rhaisin*")]
-        here = f'init(#{{mode: WorkMode::CLUSTER, spark: {SETTINGS}, store: "{hosts.private}/store"}});'
+        store = hosts.private / "store"
+        here = f'init(#{{mode: WorkMode::CLUSTER, spark: {SETTINGS}, store: "{store}"}});'
         assert "an executor cannot see" in run(here + 'parallelize(0..9).save_as("t", "n")').error
         assert run("tables().filter(|t| t.persistent)").result == "[]"
 
@@ -127,21 +128,29 @@ fs.copy_files("{ROOT}/tests/fixtures/cluster-format-1", "data/store", destinatio
         assert worker.environ()["PASSWORD"] == PASSWORD
         logs = [*hosts.folder.glob("*.log"), *hosts.private.glob("rhaisin-*/spark.log")]
         logs += Path(f"/proc/{worker.pid}/root{hosts.folder}/bin/disk/work").glob("*/*/std*")
-        texts = [" ".join(process.cmdline()) for process in family] + [log.read_text() for log in logs]
+        texts = [" ".join(process.cmdline()) for process in family] + [
+            log.read_text() for log in logs
+        ]
         assert not [text for text in texts if "a password" in text or seaweed.SECRET in text]
 
     @each_fault
     def test_a_host_is_lost_during_a_shuffle(self, hosts, job, run, fault):
         run("let t = parallelize(0..200000).map_values(|v| #{k: v % 50000, v: v});")
         request = start_until_it_prints(job, """let rows = to_rows(t); print("go");
-            rows.group_by("k").summarize(|g| { if g[0].k < 8 { sleep(0.5); } #{s: g.map(|r| r.v).reduce(|a, b| b + (a ?? 0))} }).sum("s")""")  # fmt: skip
+            rows.group_by("k").summarize(|g| {
+                if g[0].k < 8 { sleep(0.5); }
+                #{s: g.map(|r| r.v).reduce(|a, b| b + (a ?? 0))}
+            }).sum("s")""")  # fmt: skip
         fail(hosts, fault)
         assert job.finish(request).result == str(sum(range(200000)))
         mend(hosts, fault)
 
     @each_fault
     def test_a_host_is_lost_during_a_save(self, hosts, job, run, fault):
-        run('parallelize(0..9).save_as("saved", "n"); let t = parallelize(0..200000).map_values(|v| 3 * v);')
+        run(
+            'parallelize(0..9).save_as("saved", "n");'
+            "let t = parallelize(0..200000).map_values(|v| 3 * v);"
+        )
         # The uploads cannot end before the fault.
         hosts.object_store().suspend()
         try:
@@ -155,9 +164,10 @@ fs.copy_files("{ROOT}/tests/fixtures/cluster-format-1", "data/store", destinatio
 
     @each_fault
     def test_a_host_is_lost_during_a_superstep(self, hosts, job, run, fault):
-        """The fault comes after a checkpoint. Then another app needs the fragments that were lost."""
+        """The fault comes after a checkpoint. Then another app needs the lost fragments."""
         code = """let ring = parallelize(0..40).map_values(|v| [v, (v + 1) % 40]);
-            let app = vertex_app(#{max_round: 31, master: |master| if master.superstep == 27 { print("go") },
+            let app = vertex_app(#{max_round: 31,
+                master: |master| if master.superstep == 27 { print("go") },
                 compute: |v, messages| {
                     if v.superstep == 27 { sleep(0.1); }
                     v.value = messages.get(0) ?? v.id; v.send_to_all(v.value + 100);
@@ -171,7 +181,6 @@ fs.copy_files("{ROOT}/tests/fixtures/cluster-format-1", "data/store", destinatio
         mend(hosts, fault)
 
 
-@pytest.mark.xdist_group("hosts")
 def test_jobs_that_write_one_table_at_once_lose_nothing(hosts):
     def job(first):
         code = f"""init(#{{mode: WorkMode::CLUSTER, master: "local[1]"}});
@@ -182,4 +191,6 @@ def test_jobs_that_write_one_table_at_once_lose_nothing(hosts):
             print(t.collect().len());"""
         return driver(hosts).start("--no-notes", "-e", code)
 
-    assert [process.communicate(timeout=120) for process in [job(0), job(100)]] == [("40\n", "")] * 2
+    assert [process.communicate(timeout=120) for process in [job(0), job(100)]] == [
+        ("40\n", "")
+    ] * 2

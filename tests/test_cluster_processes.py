@@ -134,7 +134,9 @@ def test_an_executor_with_the_wrong_python_says_so(rhaisin, script, expected):
     python = rhaisin.folder / "python"
     if script:
         rhaisin.write("site/sitecustomize.py", script)
-        python.write_text(f'#!/bin/sh\nPYTHONPATH=$PYTHONPATH:{rhaisin.folder}/site exec {sys.executable} "$@"')
+        python.write_text(
+            f'#!/bin/sh\nPYTHONPATH=$PYTHONPATH:{rhaisin.folder}/site exec {sys.executable} "$@"'
+        )
         python.chmod(0o755)
     rhaisin.env |= spark.environment(rhaisin.folder) | {"RHAISIN_SPARK_MASTER": "local[1]"}
     rhaisin.env |= {"PYSPARK_PYTHON": str(python), "PYSPARK_DRIVER_PYTHON": sys.executable}

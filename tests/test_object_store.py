@@ -21,7 +21,10 @@ from pyarrow.fs import FileSelector, FileType
 def store(tmp_path_factory):
     folder, ports = tmp_path_factory.mktemp("s3") / "weed", seaweed.free_ports()
     command = seaweed.server(folder, "127.0.0.1", ports)
-    with open(folder / "log", "w") as log, subprocess.Popen(command, stderr=log, cwd=folder) as server:
+    with (
+        open(folder / "log", "w") as log,
+        subprocess.Popen(command, stderr=log, cwd=folder) as server,
+    ):
         try:
             env = seaweed.environment("127.0.0.1", ports[0])
             yield env, seaweed.wait_for_client(env["AWS_ENDPOINT_URL"])
@@ -44,7 +47,9 @@ class Folder:
 
     def names(self):
         found = self.files.get_file_info(FileSelector(self.path, recursive=True))
-        return sorted(f.path.removeprefix(f"{self.path}/") for f in found if f.type == FileType.File)
+        return sorted(
+            f.path.removeprefix(f"{self.path}/") for f in found if f.type == FileType.File
+        )
 
 
 @pytest.fixture
@@ -54,10 +59,13 @@ def s3(store, rhaisin):
 
 
 ROWS = [{"n": n, "name": f"é {n % 7}"} for n in range(30_000)]
-CODE = "let rows = to_rows(parallelize(0..30000).map_values(|n| #{n: n, name: `é ${n % 7}`})).select([\"n\", \"name\"]);"
+CODE = """let rows = to_rows(parallelize(0..30000).map_values(|n| #{n: n, name: `é ${n % 7}`}))
+    .select(["n", "name"]);"""
 
 
-@pytest.mark.parametrize("name", ["a b+%20é.csv", "a.csv.gz", "a.csv.zip", "a.jsonl", "a.parquet", "a.arrow", "a.xlsx"])
+@pytest.mark.parametrize(
+    "name", ["a b+%20é.csv", "a.csv.gz", "a.csv.zip", "a.jsonl", "a.parquet", "a.arrow", "a.xlsx"]
+)
 def test_an_object_is_what_a_file_would_be(rhaisin, s3, name):
     rhaisin.run(f'{CODE} write(rows, "{s3.url}/{name}");')
     rhaisin.write(name, s3.get(name))
@@ -65,7 +73,9 @@ def test_an_object_is_what_a_file_would_be(rhaisin, s3, name):
 
 
 def test_objects_of_other_programs_are_read(rhaisin, s3):
-    pq.write_table(pa.Table.from_pylist(ROWS), f"{s3.path}/t.parquet", filesystem=s3.files, row_group_size=999)
+    pq.write_table(
+        pa.Table.from_pylist(ROWS), f"{s3.path}/t.parquet", filesystem=s3.files, row_group_size=999
+    )
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as packed:
         packed.writestr("inner.csv", "n\n4\n")
@@ -81,14 +91,17 @@ def test_objects_of_other_programs_are_read(rhaisin, s3):
         s3.put(name, content)
     assert rhaisin.value(f'''let at = "{s3.url}";
         let some = read(at + "/t.parquet").filter(|r| r.n > 29997).name;
-        [some, list(read(at + "/logs")), read(at + "/logs/*/*.csv").n, read(at + "/l*/*2").n, read(at + "/nameless").n, load_from(at + "/edges.txt").num_edges]''') == [
+        let found = [some, list(read(at + "/logs")), read(at + "/logs/*/*.csv").n];
+        found += [read(at + "/l*/*2").n, read(at + "/nameless").n];
+        found + [load_from(at + "/edges.txt").num_edges]''') == [
         ["é 3", "é 4"], [{"n": 1, "day": 1}, {"n": 2, "day": 2}], [1], [2], [4], 2,
     ]  # fmt: skip
 
 
 def test_a_large_object_goes_up_and_comes_down_in_parts(rhaisin, s3):
     code = f"""let text = ""; text.pad(999, "x");
-        write(to_rows(parallelize(0..20000).map_values(|n| #{{line: text + n}})).select("line"), "{s3.url}/a.csv");
+        let rows = to_rows(parallelize(0..20000).map_values(|n| #{{line: text + n}}));
+        write(rows.select("line"), "{s3.url}/a.csv");
         read("{s3.url}/a.csv").filter(|r| r.line.starts_with(text)).len()"""
     assert rhaisin.value(code) == 20000
     assert s3.get("a.csv").decode() == "line\n" + "".join(f"{'x' * 999}{n}\n" for n in range(20000))
@@ -96,7 +109,10 @@ def test_a_large_object_goes_up_and_comes_down_in_parts(rhaisin, s3):
 
 def test_a_folder_is_replaced_whole(rhaisin, s3):
     s3.put("out/name=old/part-7.csv", "n\n1\n")
-    rhaisin.run(f'{CODE} for n in [9, 30000] {{ write(rows.head(n), "{s3.url}/out", #{{partition_by: "name"}}); }}')
+    rhaisin.run(
+        f"{CODE} for n in [9, 30000] "
+        f'{{ write(rows.head(n), "{s3.url}/out", #{{partition_by: "name"}}); }}'
+    )
     theirs = ds.dataset(f"{s3.path}/out", filesystem=s3.files, partitioning="hive").to_table()
     assert theirs.sort_by("n").to_pylist() == ROWS
     # What a killed job leaves does not count.
@@ -110,7 +126,9 @@ def test_a_folder_is_replaced_whole(rhaisin, s3):
 def test_of_writers_that_meet_one_stays_whole(rhaisin, s3):
     def job(writer):
         rows = f"{list(range(8))}.map(|k| #{{k: k, writer: {writer}}})"
-        return rhaisin.start("-e", f'for n in 0..5 {{ write({rows}, "{s3.url}/out", #{{partition_by: "k"}}); }}')
+        return rhaisin.start(
+            "-e", f'for n in 0..5 {{ write({rows}, "{s3.url}/out", #{{partition_by: "k"}}); }}'
+        )
 
     for process in [job(writer) for writer in range(3)]:
         assert process.communicate() == ("", "")
@@ -132,7 +150,9 @@ def test_a_write_that_fails_or_is_refused_loses_nothing(rhaisin, s3):
 
 def test_an_object_that_changes_under_its_rows_is_an_error(rhaisin, s3):
     path = f'"{s3.url}/a.parquet"'
-    code = f"write([#{{n: 1}}], {path}); let rows = read({path}); write([#{{n: 2}}], {path}); rows.n"
+    code = (
+        f"write([#{{n: 1}}], {path}); let rows = read({path}); write([#{{n: 2}}], {path}); rows.n"
+    )
     assert "has changed since `read` opened it" in rhaisin.error(code)
 
 
@@ -143,7 +163,11 @@ def test_an_object_that_changes_under_its_rows_is_an_error(rhaisin, s3):
         ({}, "nowhere/a.csv", "nowhere"),
         ({}, "data/a/../b.csv", "has `//`, `.`, `..`"),
         ({"AWS_SECRET_ACCESS_KEY": f"{seaweed.SECRET}!"}, "data/ready", "refused access"),
-        ({"AWS_ACCESS_KEY_ID": f"{seaweed.KEY}\n2"}, "data/ready", "`AWS_ACCESS_KEY_ID` is malformed"),
+        (
+            {"AWS_ACCESS_KEY_ID": f"{seaweed.KEY}\n2"},
+            "data/ready",
+            "`AWS_ACCESS_KEY_ID` is malformed",
+        ),
         ({"AWS_ENDPOINT_URL": "127.0.0.1:1"}, "data/ready", "`AWS_ENDPOINT_URL` is malformed"),
         ({"AWS_ENDPOINT_URL": "http://127.0.0.1:1"}, "data/ready", "Connection refused"),
     ],
@@ -191,7 +215,9 @@ def mock(rhaisin):
 def test_a_server_that_quotes_the_request_shows_no_key(rhaisin, mock):
     rhaisin.env["AWS_SESSION_TOKEN"] = "the-token"
     error = rhaisin.error('read("s3://data/a.csv")')
-    assert "***" in error and not any(key in error for key in (seaweed.KEY, seaweed.SECRET, "the-token"))
+    assert "***" in error and not any(
+        key in error for key in (seaweed.KEY, seaweed.SECRET, "the-token")
+    )
     written = f'let path = ["s3://{seaweed.KEY}", "hidden@data/a.csv"].join(":");\n\n\n\n'
     for call in ("read(path)", "write([1], path)"):
         assert "hidden" not in rhaisin.error(written + call)

@@ -33,7 +33,7 @@ fn spelled(graph: &Graph) -> Vec<String> {
     let chosen = ["v.data", "e.src", "e.dst", "e.data"].into_iter().filter_map(select);
     let vertices = graph.vertex_rows(0..graph.num_vertices()).into_iter().map(|(_, column)| column);
     let columns = vertices.chain(chosen).map(|column| Value::from_iter(column.iter()).to_string());
-    columns.chain([graph.size(), format!("{:?}", graph.label_counts())]).collect()
+    columns.chain([graph.size().to_string(), format!("{:?}", graph.label_counts())]).collect()
 }
 
 /// One line of Matrix Market or Pajek may rightly ask for gigabytes of vertices.

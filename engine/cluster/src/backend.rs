@@ -7,7 +7,7 @@ use rhaisin_closure::{Closure, Host};
 use rhaisin_exec::operators::{
     Description, ExactFold, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Totals,
 };
-use rhaisin_exec::{Backend, Flow, Local, Needs, Order, Pipeline, Source, Stop};
+use rhaisin_exec::{Backend, Flow, Link, Local, Needs, Order, Pipeline, Source, Step};
 use rhaisin_formats::{Files, Pushdown};
 use rhaisin_store::persistent::TableStore;
 use rhaisin_store::{Block, Partitions, Run, Scratch};
@@ -27,7 +27,7 @@ const MAX_BROADCAST_JOIN_BYTES: usize = 64 << 20;
 /// Looking at fewer rows where they lie takes longer than fetching them.
 const MAX_FETCHED_BYTES: usize = 256 << 10;
 
-const MAX_BYTES_AT_HAND: usize = 4 << 20;
+const MAX_BYTES_AT_HAND: usize = 16 << 20;
 
 /// A job's means to run tasks.
 pub struct Cluster {
@@ -68,10 +68,21 @@ impl Cluster {
         &self,
         mut blocks: impl Iterator<Item = &'b Block> + Clone,
     ) -> bool {
-        blocks.clone().map(Block::bytes).sum::<usize>() <= MAX_BYTES_AT_HAND
+        blocks.clone().map(Block::bytes).sum::<usize>() <= MAX_BYTES_AT_HAND.min(self.task_bytes())
             && blocks.all(|block| {
-                block.remote::<Remote>().is_some_and(|remote| remote.enclosed().is_some())
+                !block.is_remote()
+                    || block.remote::<Remote>().is_some_and(|r| r.enclosed().is_some())
             })
+    }
+
+    /// A closure always runs on the executors, so that what it may capture does not depend on its rows.
+    pub(crate) fn needs_no_stage(&self, pipeline: &Pipeline) -> bool {
+        let Source::Rows(rows) = &pipeline.source else { return false };
+        let others = pipeline.links.iter().flat_map(|link| link.other.blocks());
+        let multiplies = |link: &Link| matches!(link.step, Step::Probe(_));
+        pipeline.closures().next().is_none()
+            && !pipeline.links.iter().any(multiplies)
+            && self.are_at_hand(rows.blocks().iter().chain(others))
     }
 
     /// The same rows, in blocks whose bytes have their true keys.
@@ -110,11 +121,10 @@ impl Backend for Cluster {
         limit: Option<usize>,
         consume: &mut dyn FnMut(Vec<Block>) -> Flow,
     ) -> Result<()> {
-        if pipeline.links.is_empty() && !matches!(pipeline.source, Source::Files(..)) {
-            return match &pipeline.source {
-                Source::Rows(rows) => consume(rows.blocks().to_vec()).or_else(Stop::into_result),
-                _ => self.local().stream(pipeline, limit, consume),
-            };
+        let is_only_handed_on =
+            pipeline.links.is_empty() && !matches!(pipeline.source, Source::Files(..));
+        if is_only_handed_on || self.needs_no_stage(pipeline) {
+            return self.local().stream(pipeline, limit, consume);
         }
         self.over_source(
             pipeline,
@@ -223,7 +233,10 @@ impl Backend for Cluster {
     }
 
     fn names(&self, rows: &Run) -> Result<Shape> {
-        if rows.bytes() <= MAX_FETCHED_BYTES || !rows.blocks().iter().any(Block::is_remote) {
+        if rows.bytes() <= MAX_FETCHED_BYTES
+            || self.are_at_hand(rows.blocks().iter())
+            || !rows.blocks().iter().any(Block::is_remote)
+        {
             return self.local().names(rows);
         }
         let done = self.run(&Stage::default(), self.each_shard(rows.blocks(), |_| Names)?)?;

@@ -1,6 +1,8 @@
 //! The hash exchange as three stages: splitting the rows by their key, working on each part, and
 //! merging the results.
 
+use std::ops::Range;
+
 use rhaisin_closure::Closure;
 use rhaisin_exec::operators::exchange::{finish, gather, placed_runs};
 use rhaisin_exec::operators::{GroupBy, Grouping, HashAggregate, Part, Repeats, Share};
@@ -11,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Cluster;
 use crate::shards::{FEW_ROWS, Shard};
+use crate::skew::Spread;
 use crate::stage::{Stage, Task};
 use crate::worker::TaskContext;
 
@@ -26,6 +29,9 @@ pub(crate) fn aggregate(
     by: &GroupBy,
     reducer: Option<&Closure>,
 ) -> Result<Vec<Block>> {
+    if reducer.is_none() && cluster.needs_no_stage(pipeline) {
+        return cluster.local().aggregate(pipeline, by, None);
+    }
     let (mut pieces, mut count, mut numbers) = (Vec::new(), None, 0..);
     let task = |shards| {
         let parts = (*count.get_or_insert(shards), SPLIT_SEED);
@@ -58,21 +64,40 @@ pub(crate) fn group(
         let inputs = sides.iter().map(|rows| Shard::whole(rows.blocks())).collect();
         return cluster.blocks(&stage, [(Exchange::Whole(grouping.clone()), inputs)]);
     }
-    let split = |(side, rows): (usize, &Run)| {
-        let task = |shard: &Shard| Exchange::Split {
-            grouping: grouping.clone(),
-            side,
-            start: shard.start,
-            count,
+    let shards =
+        sides.iter().map(|rows| cluster.shards(rows.blocks(), 1)).collect::<Result<Vec<_>>>()?;
+    // Gives for each side the outputs of each of its shards.
+    let split = |spread: &Spread| {
+        let of_side = |(side, shards): (usize, &Vec<Shard>)| {
+            let task = |(number, shard): (usize, &Shard)| {
+                let (grouping, start, to) =
+                    (grouping.clone(), shard.start, spread.tasks_of(side, number));
+                (
+                    Exchange::Split { grouping, side, start, to, tasks: spread.tasks() },
+                    vec![shard.clone()],
+                )
+            };
+            let done = cluster.run(&stage, shards.iter().enumerate().map(task))?;
+            Ok(Vec::from_iter(done.into_iter().map(|done| done.outputs)))
         };
-        let done = cluster.run(&stage, cluster.each_shard(rows.blocks(), task)?)?;
-        Ok(gather(done.into_iter().map(|done| done.outputs), count))
+        shards.iter().enumerate().map(of_side).collect::<Result<Vec<_>>>()
     };
+    let (mut outputs, mut tasks) = (split(&Spread::even(count))?, count);
+    let bytes = |parts: &Vec<Vec<Block>>| {
+        parts.iter().map(|blocks| blocks.iter().map(Block::bytes).sum()).collect()
+    };
+    let sizes = Vec::from_iter(outputs.iter().map(|shards| shards.iter().map(bytes).collect()));
+    let least = cluster.task_bytes() / SKEWED_SHARE;
+    // One task would have to read all of a part, so the rows are split again and not passed on.
+    if let Some(spread) = Spread::skewed(&sizes, least, |side| grouping.is_divisible_by_rows(side))
+    {
+        (outputs, tasks) = (split(&spread)?, spread.tasks());
+    }
     work_on_parts(
         cluster,
         grouping,
         reducer,
-        &sides.iter().enumerate().map(split).collect::<Result<Vec<_>>>()?,
+        &Vec::from_iter(outputs.into_iter().map(|side| gather(side, tasks))),
     )
 }
 
@@ -83,35 +108,9 @@ fn work_on_parts(
     reducer: Option<&Closure>,
     sides: &[Vec<Vec<Block>>],
 ) -> Result<Vec<Block>> {
-    let bytes = |blocks: &[Block]| blocks.iter().map(Block::bytes).sum::<usize>();
-    let count = sides[0].len();
-    let even = (sides.iter().flatten().map(|part| bytes(part)).sum::<usize>() / count)
-        .max(cluster.task_bytes() / SKEWED_SHARE).max(1);
-    let mut later = Vec::new();
-    let mut tasks = Vec::from_iter(
-        (0..count).map(|part| Vec::from_iter(sides.iter().map(|side| &side[part][..]))),
-    );
-    // A part that one key has made large is cut by its rows, and each piece gets all of the other side.
-    for inputs in &mut tasks {
-        let side = (0..inputs.len()).max_by_key(|&side| bytes(inputs[side])).unwrap_or(0);
-        let (blocks, pieces) = (inputs[side], 2 * bytes(inputs[side]) / even);
-        if pieces > 2 && grouping.is_divisible_by_rows(side) {
-            let mut pieces = blocks.chunks(blocks.len().div_ceil(pieces));
-            inputs[side] = pieces.next().unwrap_or_default();
-            later.extend(pieces.map(|piece| {
-                let mut inputs = inputs.clone();
-                inputs[side] = piece;
-                inputs
-            }));
-        }
-    }
-    let task = |inputs: Vec<&[Block]>| {
-        (Exchange::Part(grouping.clone()), inputs.into_iter().map(Shard::whole).collect())
-    };
-    // Only in a stage of as many tasks as there are parts do the blocks stay where they are.
-    let mut runs = cluster.runs(&Stage::calling(reducer), tasks.into_iter().map(task))?;
-    runs.extend(cluster.runs(&Stage::calling(reducer), later.into_iter().map(task))?);
-    cluster.merge_values(runs)
+    let inputs = |part: usize| sides.iter().map(|side| Shard::whole(&side[part])).collect();
+    let tasks = (0..sides[0].len()).map(|part| (Exchange::Part(grouping.clone()), inputs(part)));
+    cluster.merge_values(cluster.runs(&Stage::calling(reducer), tasks)?)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -122,7 +121,9 @@ pub(crate) enum Exchange {
         grouping: Grouping,
         side: usize,
         start: usize,
-        count: usize,
+        /// For each part, the tasks that get it, of so many.
+        to: Vec<Range<usize>>,
+        tasks: usize,
     },
     /// Gives a run that is keyed by the places of its rows.
     Part(Grouping),
@@ -134,9 +135,8 @@ impl Task for Exchange {
 
     fn parts(&self) -> Option<usize> {
         match *self {
-            Self::Partial(_, Share { parts: (count, _), .. }) | Self::Split { count, .. } => {
-                Some(count)
-            }
+            Self::Partial(_, Share { parts: (count, _), .. })
+            | Self::Split { tasks: count, .. } => Some(count),
             Self::Part(_) | Self::Whole(_) => None,
         }
     }
@@ -156,9 +156,17 @@ impl Task for Exchange {
                 &context.pipeline(0)?,
                 Some(share),
             )?,
-            Self::Split { grouping, side, start, count } => {
-                let shard = Part::starting_at(start, context.inputs[0].clone());
-                shard.split(scratch, &*grouping.operator(reducer)?, side, (count, SPLIT_SEED))?
+            Self::Split { grouping, side, start, to, tasks } => {
+                let (shard, mut outputs) =
+                    (Part::starting_at(start, context.inputs[0].clone()), vec![Vec::new(); tasks]);
+                let parts = shard.split(
+                    scratch,
+                    &*grouping.operator(reducer)?,
+                    side,
+                    (to.len(), SPLIT_SEED),
+                )?;
+                parts.into_iter().zip(to).for_each(|(blocks, tasks)| outputs[tasks].fill(blocks));
+                outputs
             }
             Self::Part(grouping) => {
                 let runs = placed_runs(scratch, &*grouping.operator(reducer)?, sides(true), 0)?;

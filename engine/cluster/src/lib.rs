@@ -17,6 +17,7 @@ mod morsels;
 mod partitions;
 mod rekey;
 mod shards;
+mod skew;
 mod source;
 mod spark;
 mod stage;

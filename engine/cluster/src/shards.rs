@@ -10,8 +10,8 @@ use rhaisin_value::{Result, Value};
 use crate::Cluster;
 use crate::spark::Remote;
 
-/// What a task's rows should take when loaded.
-const SHARD_BYTES: usize = 128 << 20;
+/// Under any budget, a task has so many bytes of rows, as each task takes a while to start.
+const MIN_SHARD_BYTES: usize = 4 << 20;
 
 /// With fewer rows than this in each, more tasks are not worth one more shuffle.
 pub(crate) const FEW_ROWS: usize = 512;
@@ -65,6 +65,11 @@ impl Shard {
 }
 
 impl Cluster {
+    /// What a task's rows should take when loaded.
+    pub(crate) fn shard_bytes(&self) -> usize {
+        (self.task_bytes() / 2).max(MIN_SHARD_BYTES)
+    }
+
     /// How many tasks some rows are worth, if each should have at least so many.
     pub(crate) fn task_count<'b>(
         &self,
@@ -76,13 +81,13 @@ impl Cluster {
             .fold((0, 0), |(rows, bytes), b| (rows + b.rows(), bytes + b.bytes()));
         Ok(self
             .tasks_for(bytes)?
-            .min(rows.div_ceil(least_rows).max(bytes / SHARD_BYTES))
+            .min(rows.div_ceil(least_rows).max(bytes / self.shard_bytes()))
             .clamp(1, rows.max(1)))
     }
 
     /// How many tasks keep the cluster busy with rows that take so many bytes.
     pub(crate) fn tasks_for(&self, bytes: usize) -> Result<usize> {
-        self.whole_waves(bytes.div_ceil(SHARD_BYTES))
+        self.whole_waves(bytes.div_ceil(self.shard_bytes()))
     }
 
     /// At least so many tasks, and so that no core is idle during the last of them.
@@ -135,7 +140,7 @@ impl Cluster {
         let filled = sizes.iter().filter(|(rows, _)| *rows > 0).count();
         let is_good = 2 * filled > wanted
             && sizes.len() <= 8 * wanted
-            && sizes.iter().all(|&(_, bytes)| bytes <= 2 * SHARD_BYTES);
+            && sizes.iter().all(|&(_, bytes)| bytes <= 2 * self.shard_bytes());
         let ends = sizes.iter().scan(0, |end, (rows, _)| {
             *end += rows;
             Some(*end)

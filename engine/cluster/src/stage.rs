@@ -23,10 +23,16 @@ const WORKER_BYTES: usize = 256 << 20;
 /// Spark's driver holds what it is sent for as long as any result stems from it.
 const MAX_SENT_BYTES: usize = 256 << 20;
 
+/// A result this small comes with the reports, as fetching it would take as long as making it.
+const ENCLOSED_BYTES: usize = 4 << 20;
+
 /// Work for one worker. Spark may run it again, and it must then give the same blocks.
 pub(crate) trait Task: Serialize + DeserializeOwned {
     /// Reaches this process even if the task fails.
     type Answer: Serialize + DeserializeOwned + Default;
+
+    /// Whether this process may want to read its blocks.
+    const GIVES_ROWS: bool = true;
 
     fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()>;
 
@@ -125,7 +131,8 @@ impl Cluster {
     ) -> Result<Attempt<T::Answer>> {
         let (context, tasks) = (self.scratch.context(), Vec::from_iter(tasks));
         let Some((first, inputs)) = tasks.first() else { return Ok((Vec::new(), Ok(()))) };
-        let delivery = Delivery { parts: first.parts(), tasks: tasks.len() };
+        let enclosed_bytes = if T::GIVES_ROWS { ENCLOSED_BYTES / tasks.len() } else { 0 };
+        let delivery = Delivery { parts: first.parts(), enclosed_bytes };
         let files = match stage.pipeline.map(|pipeline| &pipeline.source) {
             Some(Source::Files(files, _)) if inputs[0].files.is_some() => Some(*files),
             _ => None,
@@ -191,7 +198,7 @@ impl Cluster {
 
     /// The frames of a stage without inputs, which Spark runs whenever it needs the blocks.
     pub(crate) fn deferred<T: Task>(&self, tasks: &[T]) -> Result<Vec<Vec<u8>>> {
-        let delivery = Delivery { parts: None, tasks: tasks.len() };
+        let delivery = Delivery { parts: None, enclosed_bytes: 0 };
         let spec = StageSpec { has_reports: false, ..self.spec::<T>(&Stage::default(), delivery)? };
         let bodies = tasks.iter().map(|task| Ok(self.order(task, &[], &mut Sent::default())?.body));
         std::iter::once(to_wire(&spec)).chain(bodies).collect()

@@ -11,9 +11,11 @@ use crate::{Host, Watch};
 /// Past this, a worker starts afresh.
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
-/// The functions of each text, and their watches.
 #[derive(Default)]
-pub(crate) struct Parsed(Mutex<HashMap<String, (AST, Vec<Arc<Watch>>)>>);
+pub(crate) struct Parsed(Mutex<HashMap<String, Functions>>);
+
+/// Those of one text, and their watches.
+type Functions = (AST, Vec<Arc<Watch>>);
 
 impl Host {
     /// Forgets all of the earlier tasks that could show in a result.

@@ -11,7 +11,9 @@ use rhaisin_value::{Result, from_wire, to_wire};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::output::Export;
 use super::parcel::{pack, unpack, unpack_each};
+use super::supersteps::kept;
 use super::{ClusterGraph, Structure};
 use crate::Cluster;
 use crate::shards::Shard;
@@ -22,7 +24,7 @@ use crate::worker::TaskContext;
 pub enum GraphInput {
     /// With whether their keys mean something.
     Rows(Run, bool),
-    Lines(Files),
+    Lines(Box<Files>),
 }
 
 impl GraphInput {
@@ -37,7 +39,7 @@ impl GraphInput {
         }
         let lines = || {
             Files::open(context, source.clone(), Format::Lines, ReadOptions::default())
-                .map(Self::Lines)
+                .map(|files| Self::Lines(files.into()))
         };
         (!source.is_private() && reading.is_by_line(context, source)?).then(lines).transpose()
     }
@@ -69,7 +71,7 @@ impl Cluster {
         }
         let sketch = Sketch::new(is_directed, survey);
         // Most edges are in two fragments.
-        let needed = (2 * sketch.building_bytes()).div_ceil(self.task_bytes().max(1));
+        let needed = (2 * sketch.building_bytes()).div_ceil(2 * self.shard_bytes());
         let count = fragments.map_or_else(|| self.whole_waves(needed.min(MAX_FRAGMENTS)), Ok)?;
         let cuts = sample.cuts(self.scratch.context(), count);
 
@@ -78,8 +80,12 @@ impl Cluster {
             self.run(&Stage::default(), tasks)?.into_iter().map(|done| done.outputs),
             cuts.count(),
         );
-        let build =
-            |index| Load::Build { sketch: sketch.clone(), has_lists, cuts: cuts.clone(), index };
+        let build = |index| Load::Build {
+            sketch: sketch.clone().into(),
+            has_lists,
+            cuts: cuts.clone(),
+            index,
+        };
         let tasks = split
             .iter()
             .enumerate()
@@ -91,11 +97,10 @@ impl Cluster {
         }
         let [fragments, vertices] =
             [0, 1].map(|output| outputs.iter().map(|own| own[output].clone()).collect());
-        let graph = ClusterGraph::new(
-            Structure::new(self, cuts, fragments),
-            sketch.with_survey(all.survey),
-            vertices,
-        );
+        let structure = Structure::new(self, cuts, fragments);
+        // Whoever reads the rows of the vertices should not have to go through the edges.
+        let vertices = kept(structure.run(&Stage::default(), |_| Export::Copy, &[&vertices])?.0);
+        let graph = ClusterGraph::new(structure, sketch.with_survey(all.survey), vertices);
         Ok(Some((graph, all.mutual_pairs)))
     }
 
@@ -126,7 +131,7 @@ pub const MAX_FRAGMENTS: usize = 4096;
 pub(crate) enum Load {
     Read { reading: ByteBuf, are_keyed: bool },
     Split(Cuts),
-    Build { sketch: Sketch, has_lists: bool, cuts: Cuts, index: usize },
+    Build { sketch: Box<Sketch>, has_lists: bool, cuts: Cuts, index: usize },
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -149,6 +154,7 @@ impl Found {
 
 impl Task for Load {
     type Answer = Found;
+    const GIVES_ROWS: bool = false;
 
     fn parts(&self) -> Option<usize> {
         if let Self::Split(cuts) = self { Some(cuts.count()) } else { None }

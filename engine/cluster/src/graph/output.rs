@@ -91,6 +91,7 @@ impl ClusterGraph {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Export {
+    Copy,
     EdgeRows(Sketch),
     Part(Sketch),
     Select(Selection),
@@ -104,6 +105,7 @@ impl Task for Export {
         let fragment =
             |sketch| Ok::<_, Error>(unpack::<Fragment>(input.blocks())?.conformed(&sketch));
         match self {
+            Self::Copy => blocks = input.blocks().to_vec(),
             Self::EdgeRows(sketch) => {
                 fragment(sketch)?
                     .edge_rows(BLOCK_ROWS)

@@ -149,6 +149,7 @@ pub(crate) struct Outcome {
 
 impl Task for ProgramTask {
     type Answer = Outcome;
+    const GIVES_ROWS: bool = false;
 
     fn parts(&self) -> Option<usize> {
         matches!(self.phase, Phase::Compute { .. }).then(|| self.cuts.count())

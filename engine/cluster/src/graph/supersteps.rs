@@ -45,6 +45,7 @@ impl ClusterGraph {
             }
         }
         let finish = |index| Phase::Finish { index, names: names.to_vec() };
+        let layouts = if A::FINISH_READS_LAYOUT { layouts } else { vec![Vec::new(); count] };
         let vertices = kept(run(&app, &finish, &[&layouts, &mail, &self.vertices])?.0);
         Ok((Self::new(self.structure.clone(), sketch, vertices), app))
     }
@@ -101,6 +102,7 @@ enum Phase {
 
 impl<A: Algorithm> Task for AppTask<A> {
     type Answer = A::Summary;
+    const GIVES_ROWS: bool = false;
 
     fn parts(&self) -> Option<usize> {
         if let Phase::Superstep { count, .. } = self.phase { Some(count) } else { None }
@@ -138,7 +140,7 @@ impl<A: Algorithm> Task for AppTask<A> {
                 outputs.into_iter().for_each(|blocks| task.output(blocks));
             }
             Phase::Finish { index, names } => {
-                let columns = app.finish(unpack(first)?, unpack(state(index))?);
+                let columns = app.finish(|| unpack(first), unpack(state(index))?)?;
                 output_with_columns(task, 2, &Vec::from_iter(names.into_iter().zip(columns)))?;
             }
         }

@@ -38,6 +38,22 @@ const EXECUTOR_PYTHON: &str = "PYSPARK_PYTHON";
 /// first minute. A real cluster keeps the optimiser, which its encryption needs.
 const QUICK_JIT: &str = "-XX:TieredStopAtLevel=1";
 
+/// Blocks are large, packed and checked already.
+const USUAL: [(&str, &str); 5] = [
+    ("spark.buffer.size", "524288"),
+    ("spark.rdd.compress", "false"),
+    ("spark.shuffle.checksum.enabled", "false"),
+    ("spark.shuffle.file.buffer", "256k"),
+    ("spark.ui.showConsoleProgress", "false"),
+];
+
+/// A shuffle then crosses no network.
+const LOCAL: [(&str, &str); 3] = [
+    ("spark.driver.host", LOOPBACK),
+    ("spark.shuffle.compress", "false"),
+    ("spark.ui.enabled", "false"),
+];
+
 /// What Spark has written to its standard streams.
 pub(super) struct Log(File);
 
@@ -60,14 +76,12 @@ pub(super) fn launch(settings: &Settings, interrupt: &Interrupt) -> Result<(Unix
     let log = Log(File::open(log)?);
 
     command.args(["--master", &settings.master, "--deploy-mode", "client", "--name", "Rhaisin"]);
-    // PySpark would compress what it keeps, but blocks are packed already.
-    let mut properties =
-        vec![("spark.rdd.compress", "false"), ("spark.ui.showConsoleProgress", "false")];
+    let mut properties = USUAL.to_vec();
     if settings.is_local() {
         command.env("SPARK_LOCAL_IP", LOOPBACK).env("SPARK_LOCAL_HOSTNAME", LOOPBACK);
         let own = var_os("JAVA_TOOL_OPTIONS").unwrap_or_default();
         command.env("JAVA_TOOL_OPTIONS", [QUICK_JIT.into(), own].join(" ".as_ref()));
-        properties.extend([("spark.driver.host", LOOPBACK), ("spark.ui.enabled", "false")]);
+        properties.extend(LOCAL);
     }
     // Over TCP, each task waits 40 ms for an acknowledgement. Under YARN, a socket's path is too long.
     if settings.is_local() || settings.master.starts_with("spark://") {

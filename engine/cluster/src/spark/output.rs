@@ -10,16 +10,14 @@ use serde_bytes::ByteBuf;
 
 use super::{BlockId, block_id, write_frame};
 
-/// A result this small comes with the reports, as fetching it would take as long as making it.
-const ENCLOSED_BYTES: usize = 512 << 10;
-
 /// Where the blocks of a stage's tasks go.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Delivery {
     /// With a number, a task has an output for each partition of an exchange. Otherwise all its
     /// outputs stay in the partition of its own number.
     pub(crate) parts: Option<usize>,
-    pub(crate) tasks: usize,
+    /// If a task writes no more than this, its blocks also come with its report.
+    pub(crate) enclosed_bytes: usize,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -42,7 +40,7 @@ impl Delivery {
         report: impl FnOnce(Vec<(BlockId, usize)>) -> Result<Vec<u8>>,
     ) -> Result<()> {
         let (mut written, mut seen, mut all) = (Written::default(), HashSet::new(), Vec::new());
-        let mut room = Some(ENCLOSED_BYTES / self.tasks);
+        let mut room = Some(self.enclosed_bytes);
         for block in blocks {
             let (output, block) = block?;
             let id = block_id(&block);

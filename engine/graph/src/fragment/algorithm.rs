@@ -23,6 +23,8 @@ pub trait Algorithm: Clone + Serialize + DeserializeOwned {
     /// What a fragment tells of its superstep.
     type Summary: Serialize + DeserializeOwned + Default;
 
+    const FINISH_READS_LAYOUT: bool = true;
+
     fn lay_out(&self, context: &Context, fragment: &Fragment) -> Result<Self::Layout>;
 
     /// The first has no state.
@@ -38,7 +40,11 @@ pub trait Algorithm: Clone + Serialize + DeserializeOwned {
     fn goes_on(&mut self, context: &Context, summaries: Vec<Self::Summary>) -> bool;
 
     /// The values of the fragment's own vertices, for each column of the result.
-    fn finish(&self, layout: Self::Layout, state: Self::State) -> Vec<Column>;
+    fn finish(
+        &self,
+        layout: impl FnOnce() -> Result<Self::Layout>,
+        state: Self::State,
+    ) -> Result<Vec<Column>>;
 
     /// How many supersteps there are at most, if that is known.
     fn most_supersteps(&self) -> Option<usize> {

@@ -29,12 +29,15 @@ impl Deref for Border {
 }
 
 impl Border {
-    pub(super) fn of(Fragment { graph, ranges }: &Fragment) -> Self {
+    pub(super) fn of(fragment: &Fragment) -> Self {
+        Self::along(fragment, fragment.graph.either())
+    }
+
+    /// A vertex counts as a ghost only where these of its links lead.
+    pub(super) fn along(Fragment { ranges, .. }: &Fragment, links: Links) -> Self {
         let mut mirrors = vec![Vec::new(); ranges.count()];
         for vertex in ranges.own() {
-            for owner in
-                graph.either().lists(vertex).into_iter().flat_map(|list| ranges.owners(list))
-            {
+            for owner in links.lists(vertex).into_iter().flat_map(|list| ranges.owners(list)) {
                 if owner != ranges.index && mirrors[owner].last() != Some(&(vertex as u32)) {
                     mirrors[owner].push(vertex as u32);
                 }

@@ -27,6 +27,8 @@ impl Algorithm for Cdlp {
     /// Whether a label has changed.
     type Summary = bool;
 
+    const FINISH_READS_LAYOUT: bool = false;
+
     fn lay_out(&self, _: &Context, fragment: &Fragment) -> Result<Layout> {
         let neighbours = Neighbours::of(fragment, fragment.graph.either(), None);
         Ok(Layout {
@@ -74,8 +76,8 @@ impl Algorithm for Cdlp {
         self.rounds_left > 0 && have_changed.contains(&true)
     }
 
-    fn finish(&self, _: Layout, labels: Column) -> Vec<Column> {
-        vec![labels]
+    fn finish(&self, _: impl FnOnce() -> Result<Layout>, labels: Column) -> Result<Vec<Column>> {
+        Ok(vec![labels])
     }
 
     fn most_supersteps(&self) -> Option<usize> {

@@ -60,11 +60,12 @@ impl Algorithm for Degree {
         false
     }
 
-    fn finish(&self, sums: Self::Layout, (): ()) -> Vec<Column> {
+    fn finish(&self, layout: impl FnOnce() -> Result<Self::Layout>, (): ()) -> Result<Vec<Column>> {
+        let sums = layout()?;
         let column = |(Raw(sums), &are_integers): (Raw<f64>, &bool)| match are_integers {
             true => Column::from_ints(sums.into_iter().map(|sum| sum as i64).collect()),
             false => Column::from_floats(sums),
         };
-        sums.into_iter().zip(&self.are_integers).map(column).collect()
+        Ok(sums.into_iter().zip(&self.are_integers).map(column).collect())
     }
 }

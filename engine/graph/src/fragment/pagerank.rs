@@ -1,4 +1,5 @@
-//! PageRank. A superstep is a round, and a fragment sends one number for each ghost of it.
+//! PageRank. A superstep is a round, and a fragment sends one number for each of its vertices to each
+//! fragment that has edges from it.
 
 use rhaisin_context::Context;
 use rhaisin_value::{Column, Result, Value};
@@ -28,6 +29,8 @@ pub struct PageRank {
 pub struct Layout {
     border: Border,
     inward: Neighbours,
+    /// The vertices that those edges come from, in order.
+    sources: Raw<u32>,
     /// The weight of the edges that leave each own vertex.
     totals: Raw<f64>,
     jumps: Option<Raw<f64>>,
@@ -61,6 +64,8 @@ impl Algorithm for PageRank {
     /// The change, and the rank that is stranded.
     type Summary = [f64; 2];
 
+    const FINISH_READS_LAYOUT: bool = false;
+
     fn lay_out(&self, context: &Context, fragment: &Fragment) -> Result<Layout> {
         let (graph, own) = (&fragment.graph, fragment.ranges.own());
         let weights = fragment.weights(context, self.weight.as_ref(), true)?;
@@ -71,9 +76,16 @@ impl Algorithm for PageRank {
             }
             Raw(jumps)
         });
+        let (inward, mut is_source) =
+            (Neighbours::of(fragment, graph.inward(), weights), vec![false; graph.num_vertices()]);
+        inward.lists.targets.iter().for_each(|&source| is_source[source as usize] = true);
         Ok(Layout {
-            border: Border::of(fragment),
-            inward: Neighbours::of(fragment, graph.inward(), weights),
+            border: Border::along(fragment, graph.outward()),
+            inward,
+            sources: Raw((0..)
+                .zip(is_source)
+                .filter_map(|(vertex, is_so)| is_so.then_some(vertex))
+                .collect()),
             totals: Raw(own.map(|vertex| graph.outward().strength(vertex, weights)).collect()),
             jumps,
         })
@@ -81,7 +93,7 @@ impl Algorithm for PageRank {
 
     fn superstep(
         &self,
-        Layout { border, inward, totals: Raw(totals), jumps }: &Layout,
+        Layout { border, inward, sources: Raw(sources), totals: Raw(totals), jumps }: &Layout,
         state: Option<Raw<f64>>,
         inbox: Inbox<Raw<f64>>,
         outbox: Outbox<Raw<f64>>,
@@ -100,7 +112,12 @@ impl Algorithm for PageRank {
                 values[border.own()].copy_from_slice(&shares(&ranks));
                 for message in inbox {
                     let (sender, Raw(shares)) = message?;
-                    values[border.of(sender)].copy_from_slice(&shares);
+                    let first = sources
+                        .partition_point(|&source| (source as usize) < border.of(sender).start);
+                    sources[first..]
+                        .iter()
+                        .zip(shares)
+                        .for_each(|(&ghost, share)| values[ghost as usize] = share);
                 }
                 let jumping = 1.0 - self.damping + self.damping * self.stranded;
                 for (vertex, rank) in ranks.iter_mut().enumerate() {
@@ -137,8 +154,12 @@ impl Algorithm for PageRank {
         goes_on
     }
 
-    fn finish(&self, _: Layout, Raw(ranks): Raw<f64>) -> Vec<Column> {
-        vec![Column::from_floats(ranks)]
+    fn finish(
+        &self,
+        _: impl FnOnce() -> Result<Layout>,
+        Raw(ranks): Raw<f64>,
+    ) -> Result<Vec<Column>> {
+        Ok(vec![Column::from_floats(ranks)])
     }
 
     fn most_supersteps(&self) -> Option<usize> {

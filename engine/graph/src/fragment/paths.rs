@@ -101,7 +101,12 @@ impl Algorithm for Paths {
         summaries.iter().any(|summary| summary.0)
     }
 
-    fn finish(&self, layout: Layout, Raw(distances): Raw<f64>) -> Vec<Column> {
+    fn finish(
+        &self,
+        layout: impl FnOnce() -> Result<Self::Layout>,
+        Raw(distances): Raw<f64>,
+    ) -> Result<Vec<Column>> {
+        let layout = layout()?;
         let are_integers =
             self.weight.as_ref().is_none_or(|weight| weight.are_integers) && self.farthest < EXACT;
         let value = |&distance: &f64| match distance {
@@ -109,7 +114,7 @@ impl Algorithm for Paths {
             _ if are_integers => Value::Int(distance as i64),
             _ => distance.into(),
         };
-        vec![distances[layout.border.own()].iter().map(value).collect()]
+        Ok(vec![distances[layout.border.own()].iter().map(value).collect()])
     }
 }
 

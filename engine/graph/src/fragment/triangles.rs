@@ -121,18 +121,19 @@ impl Algorithm for Triangles {
 
     fn finish(
         &self,
-        Layout { border, neighbours, .. }: Layout,
+        layout: impl FnOnce() -> Result<Self::Layout>,
         Raw(credits): Raw<u64>,
-    ) -> Vec<Column> {
+    ) -> Result<Vec<Column>> {
+        let Layout { border, neighbours, .. } = layout()?;
         let share = |(vertex, &credit): (usize, &u64)| match neighbours.vertices.of(vertex).len() {
             0 | 1 => 0.0,
             count => credit as f64 / (count * (count - 1)) as f64,
         };
         let credits = credits[border.own()].iter();
-        vec![match self.is_share {
+        Ok(vec![match self.is_share {
             true => Column::from_floats(credits.enumerate().map(share).collect()),
             false => Column::from_ints(credits.map(|&count| count as i64).collect()),
-        }]
+        }])
     }
 
     fn most_supersteps(&self) -> Option<usize> {

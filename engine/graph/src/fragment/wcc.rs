@@ -80,7 +80,12 @@ impl Algorithm for Wcc {
         have_sent.contains(&true)
     }
 
-    fn finish(&self, layout: Layout, least: Column) -> Vec<Column> {
-        vec![least.take(&layout.components.0[layout.border.own()])]
+    fn finish(
+        &self,
+        layout: impl FnOnce() -> Result<Self::Layout>,
+        least: Column,
+    ) -> Result<Vec<Column>> {
+        let layout = layout()?;
+        Ok(vec![least.take(&layout.components.0[layout.border.own()])])
     }
 }
