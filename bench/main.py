@@ -27,6 +27,7 @@ SUITES = [
     "cluster",
     "cluster_tpch",
     "cluster_graphs",
+    "cluster_bytes",
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

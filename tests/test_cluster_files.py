@@ -32,6 +32,12 @@ TEXTS = {
 }
 
 
+def test_an_escaped_line_end_stays_in_its_cell(cluster):
+    cluster.write("a.csv", "text\n" + f"{'a long first line ' * 5}\\\nb\n" * ROWS)
+    code = 'read("a.csv", #{escape: "\\\\"}).counts("text").count'
+    assert cluster.value(code) == [ROWS]
+
+
 @pytest.mark.parametrize("name", TEXTS)
 def test_csv_is_read_by_range(rhaisin, kernel, cluster, name):
     code = """let rows = read("a.csv");

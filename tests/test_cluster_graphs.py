@@ -1,6 +1,7 @@
 """Graphs in fragments on Spark, beside their references and beside one machine."""
 
 import json
+import sys
 
 import pytest
 from conftest import literal
@@ -165,7 +166,28 @@ def test_another_app_fetches_the_graph_with_a_note(rhaisin, cluster):
     assert "on the cluster, in 3 fragments" in cluster.kernel.run("g").result
 
 
+def test_an_app_that_cannot_be_sent_says_why(cluster):
+    answer = cluster.answer("""let g = load_from(#{edges: [[1, 2], [2, 3]], fragments: 2});
+        let app = vertex_app(|v, m| { v.value = g.has_edge(1, v.id); v.vote_to_halt(); });
+        app.call(g).to_numpy()""")
+    assert answer.result == "[false, true, false]"
+    assert "cannot take a value of type PropertyGraph" in answer.printed
+    assert "brought to this machine" in answer.printed
+
+
 def test_what_cannot_be_distributed_says_why(cluster):
     cluster.write("g.dot", "digraph { a -> b }")
     assert "is read in parts" in cluster.error('load_from("g.dot", #{distributed: true})')
     assert cluster.value('load_from("g.dot").num_edges') == 1
+
+
+def test_a_graph_that_cannot_fit_this_machine_is_refused(rhaisin):
+    rhaisin.env |= {"PYSPARK_PYTHON": sys.executable}
+    code = """init(#{mode: WorkMode::CLUSTER});
+        let ring = parallelize(0..1000000).map_values(|v| [v, (v + 1) % 1000000]);
+        let g = load_from(ring, #{distributed: true});
+        print(g.num_edges);
+        g.scc()"""
+    result = rhaisin.call("--max-memory=40MB", stdin=code)
+    assert result.stdout == "1000000\n"
+    assert "`scc` does not run on a cluster, and the graph needs about" in result.stderr

@@ -123,6 +123,34 @@ def test_a_folder_is_replaced_whole(rhaisin, s3):
         assert len(rows) == count and "passed over 1 file" in notes
 
 
+def test_folders_within_folders_are_as_on_a_disk(rhaisin, s3):
+    code = """let all = |n| write([1, 2].map(|y| #{y: y, a: n}), at + "/s", #{partition_by: "y"});
+        let one = |y, a| write([#{a: a}], `${at}/s/y=${y}/`);
+        let show = || print([read(at + "/s").a, read(at + "/s/y=2").a]);
+        one.call(2, 5); show.call();
+        all.call(6); show.call();
+        one.call(2, 7); one.call(3, 8); show.call();
+        one.call(2, 9); show.call();
+        all.call(10); show.call();
+        write([1], at + "/v/"); write([2], at + "/v/x/"); write([], at + "/e/", #{format: "jsonl"});
+        print([read(at + "/v").value, read(at + "/v/x").value, read(at + "/e").len()]);
+        write([1], at + "/t.parquet");
+        try { write([2], at + "/t.parquet/"); } catch { print(read(at + "/t.parquet").value); }"""
+    expected = "[[5], [5]]\n[[6, 6], [6]]\n[[6, 7, 8], [7]]\n[[6, 9, 8], [9]]\n[[10, 10], [10]]\n"
+    (rhaisin.folder / "s").mkdir()
+    for at in (".", s3.url):
+        assert rhaisin.run(f'let at = "{at}"; {code}') == expected + "[[1, 2], [2], 0]\n[1]\n"
+
+
+def test_what_a_killed_write_of_a_partition_has_replaced_stays_so(rhaisin, s3):
+    rhaisin.run(f'write([#{{y: 1, a: 1}}], "{s3.url}/s", #{{partition_by: "y"}});')
+    [old] = [name for name in s3.names() if "part-" in name]
+    content = s3.get(old)
+    rhaisin.run(f'write([#{{a: 2}}], "{s3.url}/s/y=1/");')
+    s3.put(old, content)
+    assert rhaisin.rows(f'read("{s3.url}/s")')[0] == [{"a": 2, "y": 1}]
+
+
 def test_of_writers_that_meet_one_stays_whole(rhaisin, s3):
     def job(writer):
         rows = f"{list(range(8))}.map(|k| #{{k: k, writer: {writer}}})"
@@ -225,7 +253,9 @@ def test_a_server_that_quotes_the_request_shows_no_key(rhaisin, mock):
 
 def test_credentials_are_looked_up_only_when_that_is_turned_on(rhaisin, mock):
     del rhaisin.env["AWS_ACCESS_KEY_ID"], rhaisin.env["AWS_SECRET_ACCESS_KEY"]
-    rhaisin.error('read("s3://data/a.csv")')
+    for setting in ({}, {"AWS_SKIP_SIGNATURE": "false"}):
+        rhaisin.env |= setting
+        rhaisin.error('read("s3://data/a.csv")')
     assert mock and all(path.startswith("/data") and not is_signed for path, is_signed in mock)
     rhaisin.env["RHAISIN_S3_USE_ROLE"] = "1"
     rhaisin.error('read("s3://data/a.csv")')

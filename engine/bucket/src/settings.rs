@@ -24,9 +24,12 @@ impl Settings {
 
     pub(crate) fn apply_to(&self, builder: AmazonS3Builder) -> AmazonS3Builder {
         // Whoever names an endpoint with `http://` has chosen it.
-        let builder = builder.with_allow_http(true).with_skip_signature(self.are_anonymous());
+        let builder = builder.with_allow_http(true);
         let known = self.0.iter().filter_map(|(name, value)| Some((config_key(name)?, value)));
-        known.fold(builder, |builder, (key, value)| builder.with_config(key, value.as_str()))
+        let builder =
+            known.fold(builder, |builder, (key, value)| builder.with_config(key, value.as_str()));
+        // This comes last, so that `AWS_SKIP_SIGNATURE` cannot undo it.
+        if self.are_anonymous() { builder.with_skip_signature(true) } else { builder }
     }
 
     /// Requests are then not signed, and so nothing asks a metadata address for credentials.

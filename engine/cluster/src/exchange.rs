@@ -23,6 +23,9 @@ const SPLIT_SEED: u64 = u64::MAX;
 /// Cutting a part that has less than this share of a task's memory takes longer than working on it.
 const SKEWED_SHARE: usize = 64;
 
+/// The driver keeps track of a block for each shard and part, and a worker can split a large part itself.
+const MAX_PARTS: usize = 1024;
+
 pub(crate) fn aggregate(
     cluster: &Cluster,
     pipeline: &Pipeline,
@@ -33,8 +36,9 @@ pub(crate) fn aggregate(
         return cluster.local().aggregate(pipeline, by, None);
     }
     let (mut pieces, mut count, mut numbers) = (Vec::new(), None, 0..);
+    let most = cluster.whole_waves(MAX_PARTS)?;
     let task = |shards| {
-        let parts = (*count.get_or_insert(shards), SPLIT_SEED);
+        let parts = (*count.get_or_insert(most.min(shards)), SPLIT_SEED);
         Exchange::Partial(by.clone(), Share { number: numbers.next().unwrap_or(0), parts })
     };
     cluster.over_source(pipeline, (reducer, false), task, |done| {
@@ -55,10 +59,9 @@ pub(crate) fn group(
     reducer: Option<&Closure>,
     sides: &[Run],
 ) -> Result<Vec<Block>> {
-    let (stage, count) = (
-        Stage::calling(reducer),
-        cluster.task_count(sides.iter().flat_map(Run::blocks), FEW_ROWS)?,
-    );
+    let stage = Stage::calling(reducer);
+    let count = cluster.task_count(sides.iter().flat_map(Run::blocks), FEW_ROWS)?;
+    let count = count.min(cluster.whole_waves(MAX_PARTS)?);
     // Output should come in the order of the keys.
     if count == 1 || reducer.is_some_and(Closure::prints) {
         let inputs = sides.iter().map(|rows| Shard::whole(rows.blocks())).collect();

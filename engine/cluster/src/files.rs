@@ -18,6 +18,7 @@ pub(crate) fn write(
     sink: &FileSink,
 ) -> Result<Option<String>> {
     let staging = Staging::create(&sink.path, sink.is_folder())?;
+    staging.open_to_others();
     let (destination, whole) = (&staging.destination, || vec![Shard::whole(blocks)]);
     let (shards, (sink, files)) = if sink.is_folder() {
         let shards = if cluster.task_count(blocks, FEW_ROWS)? == 1 {

@@ -46,6 +46,7 @@ pub(crate) fn pack_handle(handle: &Dynamic) -> Result<Vec<u8>> {
         Packed::Regex(regex.pattern().to_owned())
     } else {
         let kind = handle.type_name().rsplit("::").next().unwrap_or_default();
+        let kind = crate::Handle::of(handle).map_or(kind, crate::Handle::name);
         return Err(Error::new(format!(
             "a closure cannot take a value of type {kind} to the cluster"
         ))

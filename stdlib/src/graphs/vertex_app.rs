@@ -114,10 +114,11 @@ impl VertexApp {
                 .as_ref()
                 .map_or(Ok(()), |master| run_master(call, master, size, &params, control))
         };
-        if let Some(graph) =
-            ClusterGraph::read(call.dynamic("graph")).filter(|_| ClusterGraph::can_run(&program))
-        {
-            return graph.run_program(&program, name, master).map(Dynamic::from);
+        if let Some(graph) = ClusterGraph::read(call.dynamic("graph")) {
+            match ClusterGraph::check_sendable(&program) {
+                Ok(()) => return graph.run_program(&program, name, master).map(Dynamic::from),
+                Err(reason) => call.library.context.notice(&reason.to_string()),
+            }
         }
         let graph = Graph::fetch(call.dynamic("graph"), &self.name)?
             .map_or_else(|| call.get("graph"), Ok)?;

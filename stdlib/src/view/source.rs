@@ -1,6 +1,7 @@
 //! What a view is of.
 
 use rhai::Dynamic;
+use rhaisin_cluster::ClusterGraph;
 use rhaisin_exec::operators::tabulated;
 use rhaisin_store::{Block, Run};
 use rhaisin_value::{Batch, Column, Result, Value, check_value};
@@ -32,6 +33,8 @@ impl Library {
             (Data::Rows(rows), String::new())
         } else if let Some(held) = Rows::of(value)? {
             (Data::Rows(Rows::new(held, 0)), String::new())
+        } else if let Some(graph) = ClusterGraph::read(value) {
+            (Data::Rows(Rows::new(Held::Values(graph.vertex_rows()), 0)), ".vertices()".to_owned())
         } else if let Some(column) = crate::graphs::rows(value) {
             (Data::Column(column), ".to_dataframe()".to_owned())
         } else if let Some(are_pairs) =

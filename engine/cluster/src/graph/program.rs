@@ -21,10 +21,11 @@ const STATE: usize = 0;
 const POST: usize = 1;
 
 impl ClusterGraph {
-    /// Whether all that a program has captured can be taken to the executors.
-    pub fn can_run(program: &Compiled) -> bool {
+    /// Fails unless all that a program has captured can be taken to the executors.
+    pub fn check_sendable(program: &Compiled) -> Result<()> {
         let (numbered, closures) = numbered(program);
-        to_wire(&numbered).is_ok() && closures.iter().all(|closure| closure.pack().is_ok())
+        to_wire(&numbered)?;
+        closures.iter().try_for_each(|closure| closure.pack().map(drop))
     }
 
     /// The vertices' last values become the column `name`.

@@ -1,7 +1,7 @@
 //! Replacing a folder in a bucket, where nothing can be renamed.
 //!
-//! Each file of a write has the write's id in its name, and counts only once the folder's marker
-//! names that id. `docs/storage.md` describes the marker, and a change here needs a new format version.
+//! Each file of a write has the write's id in its name, and counts only once a marker names that id.
+//! A partition that was written by itself has a marker too. `docs/storage.md` describes the marker, and a change here needs a new format version.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -25,7 +25,7 @@ struct Marker {
     format: u32,
     /// It is empty until a write has been committed.
     write: String,
-    /// The path and the tag of each file of another program that no longer counts.
+    /// The path and the tag of each file that no longer counts, though it has no id or another marker's.
     replaced: HashSet<(String, Option<String>)>,
 }
 
@@ -38,10 +38,15 @@ pub(super) struct FolderWrite {
 
 impl FolderWrite {
     pub(super) fn begin(folder: &Location) -> Result<Self> {
-        let files = list_output(folder)?;
+        // An object with the folder's own key would be read in its place.
+        if folder.find()?.is_some_and(|object| object.length > 0) {
+            return Err(Error::new(NO_OUTPUT));
+        }
+        let listing = Listing::of_output(folder)?;
         // Without a marker, the first new file would count at once.
         if Marker::of(folder)?.is_none() {
-            let copied = files.iter().find_map(write_of).unwrap_or_default().to_owned();
+            let mut counted = listing.files.iter().filter(|file| listing.counts(file));
+            let copied = counted.find_map(write_of).unwrap_or_default().to_owned();
             Marker { format: FORMAT, write: copied, ..Marker::default() }
                 .put(folder, Expected::Nothing)?;
         }
@@ -55,13 +60,17 @@ impl FolderWrite {
     /// Of writes that meet, the last stays, whole.
     pub(super) fn commit(mut self, count: usize) -> Result<()> {
         loop {
-            let (old, files) = (Marker::of(&self.folder)?, list_output(&self.folder)?);
+            let old = Marker::of(&self.folder)?;
+            let Listing { files, markers } = Listing::of_output(&self.folder)?;
             if files.iter().filter(|file| write_of(file) == Some(&self.id)).count() != count {
                 return Err(Error::new(
                     "the object store does not list all the files that were written",
                 ));
             }
-            let foreign = files.iter().filter(|file| write_of(file).is_none());
+            let others = markers.iter().filter(|(at, _)| at.location.parent() != self.folder);
+            let others = HashSet::<&str>::from_iter(others.map(|(_, marker)| &*marker.write));
+            let is_foreign = |file: &Object| write_of(file).is_none_or(|id| others.contains(id));
+            let foreign = files.iter().filter(|file| is_foreign(file));
             let replaced = foreign.map(|file| Marker::entry(&self.folder, file)).collect();
             let new = Marker { format: FORMAT, write: self.id.clone(), replaced };
             // After an error, the marker may be there all the same.
@@ -72,6 +81,7 @@ impl FolderWrite {
             )? {
                 let is_stale = |file: &&Object| match write_of(file) {
                     Some(id) if id == self.id => false,
+                    _ if is_foreign(file) => true,
                     Some(id) if old.as_ref().is_none_or(|(_, old)| old.write != id) => file
                         .changed
                         .is_some_and(|at| at.elapsed().is_ok_and(|age| age > ORPHAN_AGE)),
@@ -96,49 +106,68 @@ impl Drop for FolderWrite {
     }
 }
 
-/// The files of a folder that a write may replace, without its marker.
-fn list_output(folder: &Location) -> Result<Vec<Object>> {
-    let mut files = folder.list()?;
-    let is_passed_over = |file: &Object| {
-        let name = file.location.name();
-        name == MARKER
-            || name.starts_with(".trial-")
-            || file.length == 0 && write_of(file).is_none()
-    };
-    files.retain(|file| !is_passed_over(file));
-    let is_own = |file: &Object| {
-        let path = Path::new(file.location.within(folder).unwrap_or_default());
-        let mut folders = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
-        is_output(path) && folders.all(is_partition)
-    };
-    if files.iter().all(is_own) { Ok(files) } else { Err(Error::new(NO_OUTPUT)) }
-}
-
 /// The objects in a folder that count, and how many others there are.
 pub(crate) fn committed(folder: &Location) -> Result<(Vec<Object>, usize)> {
-    let (mut root, mut known) = (folder.clone(), Vec::new());
-    while is_partition(root.key().as_ref()) {
-        root = root.parent();
-    }
-    loop {
-        let mut files = folder.list()?;
-        let within = files.iter().filter(|file| file.location.name() == MARKER);
-        let roots = within
-            .map(|marker| marker.location.parent())
-            .chain((root != *folder).then(|| root.clone()));
-        let mut markers = Vec::new();
-        for root in roots {
-            markers.extend(Marker::of(&root)?.map(|(_, marker)| (root, marker)));
+    let listing = Listing::of(folder)?;
+    let counted = Vec::from_iter(listing.files.iter().filter(|file| listing.counts(file)).cloned());
+    let others = listing.files.len() - counted.len();
+    Ok((counted, others))
+}
+
+/// The objects in a folder, with the markers among them and those of the folders that it is a partition of.
+struct Listing {
+    files: Vec<Object>,
+    markers: Vec<(Object, Marker)>,
+}
+
+impl Listing {
+    fn of(folder: &Location) -> Result<Self> {
+        let outer = |inner: &Location| is_partition(inner.key().as_ref()).then(|| inner.parent());
+        let mut known = Vec::<(Object, Marker)>::new();
+        loop {
+            let (files, mut markers) = (folder.list()?, Vec::new());
+            for file in files.iter().filter(|file| file.location.name() == MARKER) {
+                markers.extend(Marker::of(&file.location.parent())?);
+            }
+            for folder in std::iter::successors(outer(folder), outer) {
+                markers.extend(Marker::of(&folder)?);
+            }
+            // A listing has all the files of a write only if that write counted before it and after it.
+            if markers.iter().map(|(_, marker)| marker).eq(known.iter().map(|(_, marker)| marker)) {
+                return Ok(Self { files, markers });
+            }
+            known = markers;
         }
-        // A listing has all the files of a write only if that write counted before it and after it.
-        if markers == known {
-            let all = files.len();
-            files.retain(|file| !markers.iter().any(|(root, marker)| marker.hides(root, file)));
-            let hidden = all - files.len();
-            return Ok((files, hidden));
-        }
-        known = markers;
     }
+
+    /// With only the files that a write may replace.
+    fn of_output(folder: &Location) -> Result<Self> {
+        let mut listing = Self::of(folder)?;
+        let is_passed_over = |file: &Object| {
+            let name = file.location.name();
+            name == MARKER || name.starts_with(".trial-") || is_folder_mark(file)
+        };
+        listing.files.retain(|file| !is_passed_over(file));
+        let is_own = |file: &Object| {
+            let path = Path::new(file.location.within(folder).unwrap_or_default());
+            let mut folders = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
+            is_output(path) && folders.all(is_partition)
+        };
+        if listing.files.iter().all(is_own) { Ok(listing) } else { Err(Error::new(NO_OUTPUT)) }
+    }
+
+    fn counts(&self, file: &Object) -> bool {
+        let all = self.markers.iter().map(|(at, marker)| (at.location.parent(), marker));
+        let above = Vec::from_iter(all.filter(|(at, _)| file.location.within(at).is_some()));
+        let is_named = |id| above.is_empty() || above.iter().any(|(_, marker)| marker.write == id);
+        write_of(file).is_none_or(is_named)
+            && !above.iter().any(|(at, marker)| marker.replaced.contains(&Marker::entry(at, file)))
+    }
+}
+
+/// Consoles and Hadoop mark a folder with an empty object. An empty part is one with no rows.
+pub(crate) fn is_folder_mark(object: &Object) -> bool {
+    object.length == 0 && !object.location.name().starts_with("part-")
 }
 
 impl Marker {
@@ -158,15 +187,9 @@ impl Marker {
     }
 
     fn entry(folder: &Location, file: &Object) -> (String, Option<String>) {
-        (file.location.within(folder).unwrap_or_default().to_owned(), file.tag.clone())
-    }
-
-    fn hides(&self, folder: &Location, file: &Object) -> bool {
-        file.location.within(folder).is_some()
-            && write_of(file).map_or_else(
-                || self.replaced.contains(&Self::entry(folder, file)),
-                |id| id != self.write,
-            )
+        // Only a name without an id can come again.
+        let tag = file.tag.clone().filter(|_| write_of(file).is_none());
+        (file.location.within(folder).unwrap_or_default().to_owned(), tag)
     }
 }
 

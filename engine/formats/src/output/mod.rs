@@ -4,6 +4,6 @@ mod commit;
 mod file;
 mod staging;
 
-pub(crate) use commit::committed;
+pub(crate) use commit::{committed, is_folder_mark};
 pub use file::Output;
 pub use staging::{Destination, Staging};

@@ -1,7 +1,8 @@
 //! An output whose files other threads or machines write, and which then takes the place of the old.
 
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rhaisin_bucket::Location;
@@ -16,6 +17,9 @@ use super::file::{cannot_write, file_target, target};
 use crate::Format;
 use crate::source::{expand_home, is_hidden, unseen};
 
+/// Anyone may reach what is within such a folder, but not list it.
+const SEARCH: u32 = 0o111;
+
 /// Unless it is committed, it takes away what was written.
 pub struct Staging {
     pub destination: Destination,
@@ -27,6 +31,8 @@ enum Pending {
     Disk {
         target: PathBuf,
         hidden: TempDir,
+        /// Those of a new folder.
+        permissions: Permissions,
     },
     Folder(FolderWrite),
     /// Its upload is its commit.
@@ -63,11 +69,24 @@ impl Staging {
         Ok(Self { destination: Destination { name: path.to_owned(), is_folder, place }, pending })
     }
 
+    /// Lets in whoever may write beside the target, as executors may run under another account.
+    /// Where that fails, their writing will say so.
+    pub fn open_to_others(&self) {
+        let Pending::Disk { hidden, .. } = &self.pending else { return };
+        let open = || {
+            let usual = hidden.path().join("..").metadata()?.permissions();
+            fs::set_permissions(hidden.path().join("new"), usual)?;
+            let own = hidden.path().metadata()?.permissions().mode();
+            fs::set_permissions(hidden.path(), Permissions::from_mode(own | SEARCH))
+        };
+        let _ = open();
+    }
+
     /// `files` are those that have been written. The old folder goes with the hidden one.
     pub fn commit<'p>(self, mut files: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
         let Destination { name, is_folder, .. } = &self.destination;
-        let (target, hidden) = match self.pending {
-            Pending::Disk { target, hidden } => (target, hidden),
+        let (target, hidden, permissions) = match self.pending {
+            Pending::Disk { target, hidden, permissions } => (target, hidden, permissions),
             Pending::Folder(write) => {
                 return write.commit(files.count()).map_err(|e| failed(name, e));
             }
@@ -77,10 +96,17 @@ impl Staging {
         if !files.all(|file| new.join(file).is_file()) {
             return Err(unseen(name));
         }
+        // A file system that has no permissions may refuse this.
+        let _ = fs::set_permissions(&new, permissions);
         let replace = || match target.metadata() {
             found if !is_folder => {
                 let new = new.join(self.destination.file_name());
-                found.map_or(Ok(()), |old| fs::set_permissions(&new, old.permissions()))?;
+                // Only a file's owner may set them, even to what they are.
+                let (old, own) =
+                    (found.map(|old| old.permissions()), new.metadata()?.permissions());
+                old.ok()
+                    .filter(|old| *old != own)
+                    .map_or(Ok(()), |old| fs::set_permissions(&new, old))?;
                 fs::rename(new, &target)
             }
             Err(_) => fs::rename(&new, &target),
@@ -104,7 +130,8 @@ fn on_disk(given: &Path, is_folder: bool) -> io::Result<(Place, Pending)> {
     }
     let hidden = TempDir::with_prefix_in(".rhaisin-", target.parent().unwrap_or(&target))?;
     let new = hidden.path().join("new");
-    fs::create_dir(&new).map(|()| (Place::Disk(new), Pending::Disk { target, hidden }))
+    let permissions = fs::create_dir(&new).and_then(|()| new.metadata())?.permissions();
+    Ok((Place::Disk(new), Pending::Disk { target, hidden, permissions }))
 }
 
 impl Destination {
@@ -172,4 +199,24 @@ pub(super) fn is_output(file: &Path) -> bool {
     is_hidden(file) && is_mark
         || name.starts_with("part-")
         || file.parent().is_some_and(is_partition) && Format::of(file).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_open_to_others_only_while_it_is_written() {
+        let (shared, mode) = (TempDir::new().unwrap(), |path: &Path| {
+            path.metadata().unwrap().permissions().mode() & 0o7777
+        });
+        let (usual, out) = (mode(shared.path()), shared.path().join("out"));
+        fs::set_permissions(shared.path(), Permissions::from_mode(0o1777)).unwrap();
+        let staging = Staging::create(out.to_str().unwrap(), true).unwrap();
+        staging.open_to_others();
+        let Place::Disk(new) = &staging.destination.place else { panic!("it is on a disk") };
+        assert_eq!((mode(new), mode(new.parent().unwrap()) & SEARCH), (0o1777, SEARCH));
+        staging.commit([].iter()).unwrap();
+        assert_eq!(mode(&out), usual);
+    }
 }

@@ -8,7 +8,7 @@ use rhaisin_value::{Error, Result, counted};
 
 use super::listing::{delta_table, missing};
 use super::{Entry, is_hidden};
-use crate::output::committed;
+use crate::output::{committed, is_folder_mark};
 
 /// In the order of their names. There is at least one.
 pub(super) fn files(context: &Context, pattern: &Location) -> Result<Vec<Entry>> {
@@ -48,8 +48,7 @@ fn find(context: &Context, pattern: &Location) -> Result<Vec<Entry>> {
         ));
     }
     let mut found = Vec::new();
-    // Consoles and Hadoop mark a folder with an empty object.
-    for object in objects.into_iter().filter(|object| object.length > 0) {
+    for object in objects.into_iter().filter(|object| !is_folder_mark(object)) {
         let path = Path::new(object.location.key());
         let Some(depth) = path.ancestors().position(is_named) else { continue };
         if path.ancestors().take(depth).any(|part| part.ends_with("_delta_log")) {

@@ -91,7 +91,9 @@ impl Files {
 
     fn can_cut(&self, file: &Entry) -> Result<bool> {
         let mut sample = Vec::new();
+        // An escaped line end leaves no quote open, so a wrong cut there would not show.
         Ok(self.format.is_text()
+            && self.options.escape.is_none()
             && self.source.access.encoding.is_none()
             && Codec::of_file(file)?.is_none()
             && file.open()?.part(0..SAMPLE_BYTES as u64).read_to_end(&mut sample)? > 0

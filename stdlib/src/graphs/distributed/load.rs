@@ -2,6 +2,7 @@
 
 use rhaisin_cluster::{ClusterGraph, GraphInput, MAX_FRAGMENTS};
 use rhaisin_formats::Source;
+use rhaisin_graph::Weight;
 use rhaisin_graph::formats::Role;
 use rhaisin_store::{Block, WorkMode};
 use rhaisin_value::{Error, Result};
@@ -100,6 +101,8 @@ pub(in crate::graphs) fn load(
     let Some((graph, mutual_pairs)) = cluster.load_graph(&inputs, is_directed, fragments)? else {
         return stay("it has undirected lists of neighbours beside other edges");
     };
+    // This notes missing weights, as loading on one machine does.
+    let _ = graph.sketch.weight_column(&library.context, &Weight::Usual);
     note_both_directions(call, mutual_pairs, graph.sketch.size().edges);
     Ok(Some(graph))
 }
