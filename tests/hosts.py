@@ -9,6 +9,7 @@ import importlib.util
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -86,6 +87,7 @@ class Hosts:
                 stderr=log,
                 cwd=self.folder,
                 env=env,
+                start_new_session=True,
             )
         assert process.stdout.readline(), (self.folder / f"{name}.log").read_text()
         return process
@@ -176,4 +178,6 @@ if __name__ == "__main__":
     binary = os.environ.get("RHAISIN_BINARY", ROOT / "target/debug/rhaisin")
     with tempfile.TemporaryDirectory() as scratch, Hosts(Path(scratch)) as hosts:
         environment = os.environ | hosts.driver_environment()
+        # Ctrl-C is meant for a cell.
+        signal.signal(signal.SIGINT, lambda *_: None)
         subprocess.run([*hosts.install(binary), *sys.argv[1:]], env=environment, check=False)
