@@ -72,7 +72,7 @@ impl Cluster {
         let sketch = Sketch::new(is_directed, survey);
         // Most edges are in two fragments.
         let needed = (2 * sketch.building_bytes()).div_ceil(2 * self.shard_bytes());
-        let count = fragments.map_or_else(|| self.whole_waves(needed.min(MAX_FRAGMENTS)), Ok)?;
+        let count = fragments.map_or_else(|| self.whole_waves(needed), Ok)?.min(MAX_FRAGMENTS);
         let cuts = sample.cuts(self.scratch.context(), count);
 
         let tasks = parts.iter().map(|part| (Load::Split(cuts.clone()), vec![Shard::whole(part)]));
