@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import hosts as network
+import psutil
 import pytest
 import seaweed
 from conftest import BINARY, ROOT, Rhaisin
@@ -123,7 +124,7 @@ fs.copy_files(released, "data/store", destination_filesystem=files)""")
 
     def test_no_secret_shows_in_a_command_line_or_a_log(self, hosts, job, run):
         run('read("s3://data/ready")')
-        family = [*descendants(job.process), *hosts.processes(LOST)]
+        family = [*descendants(job.process), *descendants(psutil.Process(hosts.workers[LOST].pid))]
         worker = next(process for process in family if process.name() == "rhaisin")
         assert worker.environ()["PASSWORD"] == PASSWORD
         logs = [*hosts.folder.glob("*.log"), *hosts.private.glob("rhaisin-*/spark.log")]
@@ -182,15 +183,19 @@ fs.copy_files(released, "data/store", destination_filesystem=files)""")
 
 
 def test_jobs_that_write_one_table_at_once_lose_nothing(hosts):
+    """SeaweedFS holds up one of two puts that meet, while the other job adds dozens of versions."""
+
     def job(first):
         code = f"""init(#{{mode: WorkMode::CLUSTER, master: "local[1]"}});
+            fn wait_for(count) {{
+                let started = timestamp();
+                while table("shared", "n").count() < count && started.elapsed < 90 {{ sleep(0.1); }}
+            }}
             let t = table("shared", "n"); t.put({first}, 0);
-            while t.count() < 2 {{ sleep(0.05); }}
-            for n in 1..20 {{ t.put({first} + n, n); }}
-            while t.count() < 40 {{ sleep(0.05); }}
+            wait_for(2);
+            for n in 1..60 {{ t.put({first} + n, n); }}
+            wait_for(120);
             print(t.collect().len());"""
         return driver(hosts).start("--no-notes", "-e", code)
 
-    assert [process.communicate(timeout=120) for process in [job(0), job(100)]] == [
-        ("40\n", "")
-    ] * 2
+    assert [process.communicate() for process in [job(0), job(100)]] == [("120\n", "")] * 2

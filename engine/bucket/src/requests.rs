@@ -25,6 +25,9 @@ const PARTS_AT_ONCE: usize = 4;
 /// Fetching a gap of this size takes less time than one more request.
 const MAX_GAP_BYTES: u64 = 256 << 10;
 
+/// How the name starts of an object that only tries out conditional puts.
+const TRIAL: &str = ".trial-";
+
 /// What a conditional put must find.
 #[derive(Clone, Copy)]
 pub enum Expected<'a> {
@@ -96,7 +99,7 @@ impl Location {
         let client = self.client()?;
         let mut is_known = client.heeds_conditions.lock();
         if !*is_known {
-            let trial = self.parent().join(&format!(".trial-{:x}", fastrand::Rng::new().u64(..)));
+            let trial = self.parent().join(&format!("{TRIAL}{:x}", fastrand::Rng::new().u64(..)));
             *is_known = trial.ask_until(&Interrupt::default(), async |store, path| {
                 store.put(path, "".into()).await?;
                 let again =
@@ -161,6 +164,10 @@ impl Location {
 }
 
 impl Object {
+    pub fn is_trial(&self) -> bool {
+        self.location.name().starts_with(TRIAL)
+    }
+
     /// Fails if the object is no longer in this state. No range is empty.
     pub fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         self.location.ask(async |store, path| {

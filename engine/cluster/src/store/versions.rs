@@ -2,13 +2,14 @@
 //! files of blocks. Hadoop would take a name in the path of those for a pattern.
 
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use rhaisin_bucket::Location as Object;
 use rhaisin_store::persistent::damaged;
 use rhaisin_store::{Block, Contents, Run, TableName};
-use rhaisin_value::Result;
+use rhaisin_value::{Error, Result};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::manifest::{Location, Manifest};
@@ -18,7 +19,8 @@ use crate::Cluster;
 use crate::spark::{BlockId, Dataset, Remote, Spark};
 
 /// A writer looks for a newer version just before it publishes its own. Others would have to add
-/// this many in that instant for it to take a number that has been used.
+/// this many meanwhile, and for longer than [`Volume::longest_publishing`], for it to take a number
+/// that has been used.
 const KEPT_VERSIONS: usize = 16;
 
 pub(crate) struct Store {
@@ -105,15 +107,24 @@ impl Store {
         cluster: &Cluster,
     ) -> Result<bool> {
         let (folder, number) = (versions_of(name), old.map_or(1, |old| old.number + 1));
+        let (started, longest) = (Instant::now(), self.volume.longest_publishing());
         let versions = self.volume.versions(name)?;
         if versions.last().map_or(1, |(last, _)| last + 1) != number
             || !self.volume.publish(&format!("{folder}/{number}"), &new.encode())?
         {
             return Ok(false);
         }
+        let is_far_ahead = |(last, _): &Numbered| *last > number + KEPT_VERSIONS;
+        if started.elapsed() > longest / 2 && self.volume.versions(name)?.iter().any(is_far_ahead) {
+            return Err(Error::new(
+                "other jobs wrote so often while this write was held up that it may have been lost",
+            ));
+        }
         // The write has happened. What cannot be tidied now can wait.
-        for (old, _) in versions.iter().rev().skip(KEPT_VERSIONS) {
-            let _ = self.volume.remove(&format!("{folder}/{old}"));
+        for (old, listed) in versions.iter().rev().skip(KEPT_VERSIONS) {
+            if versions.last().is_some_and(|(_, last)| last.time_since(listed) >= longest) {
+                let _ = self.volume.remove(&format!("{folder}/{old}"));
+            }
         }
         let _ = self.latest(name, cluster).and_then(|_| self.volume.tidy(name, None));
         Ok(true)

@@ -29,6 +29,12 @@ pub(crate) struct Listed {
 }
 
 impl Listed {
+    /// By the store's own clock.
+    pub(super) fn time_since(&self, earlier: &Self) -> Duration {
+        let millis = self.changed.zip(earlier.changed).map(|(now, then)| now.saturating_sub(then));
+        Duration::from_millis(millis.unwrap_or(0))
+    }
+
     /// What has no time is never old.
     pub(super) fn is_older_than(&self, age: Duration) -> bool {
         let changed = self.changed.map(|millis| UNIX_EPOCH + Duration::from_millis(millis));
@@ -44,6 +50,14 @@ impl Volume {
         }
     }
 
+    /// A store may hold up conditional puts that meet, and a put may be sent again. A renaming is instant.
+    pub(super) fn longest_publishing(&self) -> Duration {
+        match self {
+            Self::Hadoop(..) => Duration::ZERO,
+            Self::Bucket(_) => Duration::from_secs(120),
+        }
+    }
+
     /// A folder that does not exist is empty.
     pub(super) fn list(&self, folder: &str) -> Result<Vec<Listed>> {
         let folder = match self {
@@ -51,7 +65,7 @@ impl Volume {
             Self::Bucket(root) => root.join(folder),
         };
         let mut all = Vec::<Listed>::new();
-        for object in folder.list()? {
+        for object in folder.list()?.into_iter().filter(|object| !object.is_trial()) {
             let Some(name) =
                 object.location.within(&folder).and_then(|path| path.split('/').next())
             else {

@@ -144,8 +144,7 @@ impl Listing {
     fn of_output(folder: &Location) -> Result<Self> {
         let mut listing = Self::of(folder)?;
         let is_passed_over = |file: &Object| {
-            let name = file.location.name();
-            name == MARKER || name.starts_with(".trial-") || is_folder_mark(file)
+            file.location.name() == MARKER || file.is_trial() || is_folder_mark(file)
         };
         listing.files.retain(|file| !is_passed_over(file));
         let is_own = |file: &Object| {
