@@ -13,7 +13,7 @@ use serde_bytes::ByteBuf;
 
 use super::output::Export;
 use super::parcel::{pack, unpack, unpack_each};
-use super::supersteps::kept;
+use super::supersteps::{kept, kept_apart};
 use super::{ClusterGraph, Structure};
 use crate::Cluster;
 use crate::shards::Shard;
@@ -95,8 +95,7 @@ impl Cluster {
             outputs.push(done.outputs);
             all.add(done.answer);
         }
-        let [fragments, vertices] =
-            [0, 1].map(|output| outputs.iter().map(|own| own[output].clone()).collect());
+        let [fragments, vertices] = kept_apart(&outputs);
         let structure = Structure::new(self, cuts, fragments);
         // Whoever reads the rows of the vertices should not have to go through the edges.
         let vertices = kept(structure.run(&Stage::default(), |_| Export::Copy, &[&vertices])?.0);

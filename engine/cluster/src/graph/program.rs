@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::load::output_fragment;
 use super::parcel::{pack, parcels, unpack, values_of};
-use super::supersteps::{Outputs, exchanged, kept, output_with_columns};
+use super::supersteps::{Outputs, exchanged, kept, kept_apart, output_with_columns};
 use super::{ClusterGraph, PerFragment, Structure};
 use crate::stage::{Stage, Task};
 use crate::worker::TaskContext;
@@ -61,8 +61,9 @@ struct Run<'a> {
 impl Run<'_> {
     fn stage(&self, phase: impl Fn() -> Phase) -> Result<(Outputs, Outcome)> {
         let ClusterGraph { structure, sketch, vertices, .. } = &self.graph;
+        let (program, closures) = numbered(self.program);
         let task = |index| ProgramTask {
-            program: numbered(self.program).0,
+            program: program.convert(|&number| number),
             sketch: (**sketch).clone(),
             cuts: structure.cuts.clone(),
             index,
@@ -71,11 +72,8 @@ impl Run<'_> {
         let nothing = vec![Vec::new(); self.mail.len()];
         let fragments =
             if matches!(phase(), Phase::Finish(_)) { &nothing } else { &structure.fragments };
-        let (outputs, answers) = structure.run(
-            &Stage::calling(numbered(self.program).1),
-            task,
-            &[fragments, &self.mail, vertices],
-        )?;
+        let (outputs, answers) =
+            structure.run(&Stage::calling(closures), task, &[fragments, &self.mail, vertices])?;
         let mut all = Outcome::default();
         for Outcome { progress, survey } in answers {
             all.progress.add(progress);
@@ -114,8 +112,7 @@ impl Supersteps for Run<'_> {
             return Ok(());
         }
         let (outputs, Outcome { progress, survey }) = self.stage(|| Phase::Change)?;
-        let [fragments, vertices, mail] =
-            [0, 1, 2].map(|output| outputs.iter().map(|own| own[output].clone()).collect());
+        let [fragments, vertices, mail] = kept_apart(&outputs);
         let Structure { cluster, cuts, .. } = &*self.graph.structure;
         let structure = Structure::new(cluster, cuts.clone(), fragments);
         self.graph = ClusterGraph::new(structure, self.graph.sketch.with_survey(survey), vertices);

@@ -75,6 +75,11 @@ pub(super) fn kept(outputs: Outputs) -> PerFragment {
     outputs.iter().map(|own| own.concat()).collect()
 }
 
+/// For each of the tasks' outputs, what each fragment has of it.
+pub(super) fn kept_apart<const N: usize>(outputs: &Outputs) -> [PerFragment; N] {
+    std::array::from_fn(|output| outputs.iter().map(|own| own[output].clone()).collect())
+}
+
 /// What each fragment has been sent in a superstep.
 pub(super) fn exchanged(outputs: Outputs, superstep: usize) -> Result<PerFragment> {
     let count = outputs.len();

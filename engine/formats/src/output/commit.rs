@@ -1,7 +1,8 @@
 //! Replacing a folder in a bucket, where nothing can be renamed.
 //!
 //! Each file of a write has the write's id in its name, and counts only once a marker names that id.
-//! A partition that was written by itself has a marker too. `docs/storage.md` describes the marker, and a change here needs a new format version.
+//! A partition that was written by itself has a marker too. `docs/storage.md` describes the marker,
+//! and a change here needs a new format version.
 
 use std::collections::HashSet;
 use std::path::Path;
