@@ -4,6 +4,7 @@ import gzip
 import http.server
 import io
 import json
+import sqlite3
 import subprocess
 import threading
 import uuid
@@ -96,6 +97,14 @@ def test_objects_of_other_programs_are_read(rhaisin, s3):
         found + [load_from(at + "/edges.txt").num_edges]''') == [
         ["é 3", "é 4"], [{"n": 1, "day": 1}, {"n": 2, "day": 2}], [1], [2], [4], 2,
     ]  # fmt: skip
+
+
+def test_a_database_is_read(rhaisin, s3):
+    database = sqlite3.connect(rhaisin.folder / "a.db")
+    database.executescript("CREATE TABLE t (n); INSERT INTO t VALUES (3), (4);")
+    database.close()
+    s3.put("a.db", (rhaisin.folder / "a.db").read_bytes())
+    assert rhaisin.value(f'read("{s3.url}/a.db").n') == [3, 4]
 
 
 def test_a_large_object_goes_up_and_comes_down_in_parts(rhaisin, s3):
