@@ -35,6 +35,14 @@ def are_possible():
     return tools and subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
+def mac(address):
+    """A host keeps its hardware address, or the others lose it until their ARP caches expire.
+
+    Left to itself, a bridge takes that of one of its ports, and another when that port goes.
+    """
+    return "02:00:" + ":".join(f"{int(byte):02x}" for byte in address.split("."))
+
+
 class Hosts:
     def __init__(self, folder):
         self.folder, self.private, self.workers, self.servers = folder, folder / "driver", {}, []
@@ -50,7 +58,7 @@ class Hosts:
             "--net",
             "--preserve-credentials",
         ]
-        self.shell(f"""ip link set lo up; ip link add bridge0 type bridge
+        self.shell(f"""ip link set lo up; ip link add bridge0 address {mac(HEAD)} type bridge
             ip address add {HEAD}/24 dev bridge0; ip link set bridge0 up""")
 
     def __enter__(self):
@@ -134,7 +142,8 @@ class Hosts:
         env = self.spark_environment(address, home) | {"SPARK_LOCAL_DIRS": f"{disk}/scratch"}
         launcher = [*self.on_head, *NEW_PROCESSES, "--net"]
         process = self.workers[address] = self.spawn(launcher, script, address, env)
-        self.shell(f"""ip link add {link} type veth peer name eth0 netns {process.pid}
+        peer = f"name eth0 address {mac(address)} netns {process.pid}"
+        self.shell(f"""ip link add {link} type veth peer {peer}
             ip link set {link} master bridge0 up""")
 
     def kill(self, address):
@@ -148,8 +157,8 @@ class Hosts:
     def link(self, address):
         return f"to{WORKERS.index(address)}"
 
-    def processes(self, address):
-        return psutil.Process(self.workers[address].pid).children(recursive=True)
+    def process(self, address):
+        return psutil.Process(self.workers[address].pid)
 
     def object_store(self):
         family = psutil.Process(self.servers[0].pid).children(recursive=True)

@@ -92,7 +92,10 @@ class Kernel:
 
     def start(self, code):
         """Returns once the cell is running."""
-        request = self.client.execute(f'print("started"); {code}')
+        return self.start_until_it_prints(f'print("started"); {code}')
+
+    def start_until_it_prints(self, code):
+        request = self.client.execute(code)
         while self.receive("iopub", request)[0] != "stream":
             pass
         return request

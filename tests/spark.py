@@ -1,5 +1,6 @@
 """Running scripts on a Spark whose two executors are processes of their own."""
 
+import contextlib
 import importlib.util
 import json
 import re
@@ -67,14 +68,18 @@ def report(answer):
     return re.sub("\x1b[^m]*m", "", "\n".join(answer.reply["traceback"]))
 
 
-def descendants(process, *words):
-    found = []
+def command_lines(process):
+    """Those of its descendants that still run. Spark may end one at any time."""
+    found = {}
     for child in process.children(recursive=True):
-        try:
-            found += [child] if all(word in " ".join(child.cmdline()) for word in words) else []
-        except psutil.NoSuchProcess:
-            continue
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found[child] = " ".join(child.cmdline())
     return found
+
+
+def descendants(process, *words):
+    lines = command_lines(process).items()
+    return [child for child, line in lines if all(word in line for word in words)]
 
 
 def wait_until(condition):

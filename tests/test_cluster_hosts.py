@@ -4,12 +4,11 @@ import time
 from pathlib import Path
 
 import hosts as network
-import psutil
 import pytest
 import seaweed
 from conftest import BINARY, ROOT, Rhaisin
 from kernel_client import Kernel
-from spark import descendants, wait_until
+from spark import command_lines, descendants, wait_until
 
 PASSWORD = "a password: with = and \u00e9"
 SETTINGS = f"""#{{
@@ -53,7 +52,7 @@ def run(hosts, job):
     """Both workers take part in what it runs."""
 
     def has_worker(address):
-        return any(process.name() == "rhaisin" for process in hosts.processes(address))
+        return descendants(hosts.process(address), "rhaisin worker")
 
     started = job.run(f"init(#{{mode: WorkMode::CLUSTER, spark: {SETTINGS}}});")
     assert started.reply["status"] == "ok", started.error
@@ -62,27 +61,21 @@ def run(hosts, job):
     return job.run
 
 
-def fail(hosts, fault):
-    hosts.kill(LOST) if fault == "kill" else hosts.set_link(LOST, "down")
+@pytest.fixture(params=["kill", "cut"])
+def lose_a_host(request, hosts):
+    """A new one takes its place afterwards, whatever became of the test."""
 
+    def lose():
+        # The tasks are under way by then.
+        time.sleep(1)
+        hosts.kill(LOST) if request.param == "kill" else hosts.set_link(LOST, "down")
 
-def mend(hosts, fault):
-    if fault == "cut":
+    yield lose
+    if LOST in hosts.workers:
         hosts.set_link(LOST, "up")
         time.sleep(1)
         hosts.kill(LOST)
     hosts.start(LOST)
-
-
-def start_until_it_prints(kernel, code):
-    request = kernel.client.execute(code)
-    while kernel.receive("iopub", request)[0] != "stream":
-        pass
-    time.sleep(1)
-    return request
-
-
-each_fault = pytest.mark.parametrize("fault", ["kill", "cut"])
 
 
 class TestOneJob:
@@ -124,30 +117,25 @@ fs.copy_files(released, "data/store", destination_filesystem=files)""")
 
     def test_no_secret_shows_in_a_command_line_or_a_log(self, hosts, job, run):
         run('read("s3://data/ready")')
-        family = [*descendants(job.process), *descendants(psutil.Process(hosts.workers[LOST].pid))]
-        worker = next(process for process in family if process.name() == "rhaisin")
-        assert worker.environ()["PASSWORD"] == PASSWORD
+        [executor] = descendants(hosts.process(LOST), "ExecutorBackend")
+        assert executor.environ()["PASSWORD"] == PASSWORD
         logs = [*hosts.folder.glob("*.log"), *hosts.private.glob("rhaisin-*/spark.log")]
-        logs += Path(f"/proc/{worker.pid}/root{hosts.folder}/bin/disk/work").glob("*/*/std*")
-        texts = [" ".join(process.cmdline()) for process in family] + [
-            log.read_text() for log in logs
-        ]
+        logs += Path(f"/proc/{executor.pid}/root{hosts.folder}/bin/disk/work").glob("*/*/std*")
+        family = command_lines(job.process) | command_lines(hosts.process(LOST))
+        texts = [*family.values(), *(log.read_text() for log in logs)]
         assert not [text for text in texts if "a password" in text or seaweed.SECRET in text]
 
-    @each_fault
-    def test_a_host_is_lost_during_a_shuffle(self, hosts, job, run, fault):
+    def test_a_host_is_lost_during_a_shuffle(self, job, run, lose_a_host):
         run("let t = parallelize(0..200000).map_values(|v| #{k: v % 50000, v: v});")
-        request = start_until_it_prints(job, """let rows = to_rows(t); print("go");
+        request = job.start_until_it_prints("""let rows = to_rows(t); print("go");
             rows.group_by("k").summarize(|g| {
                 if g[0].k < 8 { sleep(0.5); }
                 #{s: g.map(|r| r.v).reduce(|a, b| b + (a ?? 0))}
             }).sum("s")""")  # fmt: skip
-        fail(hosts, fault)
+        lose_a_host()
         assert job.finish(request).result == str(sum(range(200000)))
-        mend(hosts, fault)
 
-    @each_fault
-    def test_a_host_is_lost_during_a_save(self, hosts, job, run, fault):
+    def test_a_host_is_lost_during_a_save(self, hosts, job, run, lose_a_host):
         run(
             'parallelize(0..9).save_as("saved", "n");'
             "let t = parallelize(0..200000).map_values(|v| 3 * v);"
@@ -155,16 +143,14 @@ fs.copy_files(released, "data/store", destination_filesystem=files)""")
         # The uploads cannot end before the fault.
         hosts.object_store().suspend()
         try:
-            request = start_until_it_prints(job, 'print("go"); t.save_as("saved", "n").count()')
-            fail(hosts, fault)
+            request = job.start_until_it_prints('print("go"); t.save_as("saved", "n").count()')
+            lose_a_host()
         finally:
             hosts.object_store().resume()
         assert job.finish(request).result == "200000"
-        mend(hosts, fault)
         assert run('table("saved", "n").reduce(|a, b| a + b)').result == str(3 * sum(range(200000)))
 
-    @each_fault
-    def test_a_host_is_lost_during_a_superstep(self, hosts, job, run, fault):
+    def test_a_host_is_lost_during_a_superstep(self, job, run, lose_a_host):
         """The fault comes after a checkpoint. Then another app needs the lost fragments."""
         code = """let ring = parallelize(0..40).map_values(|v| [v, (v + 1) % 40]);
             let app = vertex_app(#{max_round: 31,
@@ -174,12 +160,11 @@ fs.copy_files(released, "data/store", destination_filesystem=files)""")
                     v.value = messages.get(0) ?? v.id; v.send_to_all(v.value + 100);
                 }});
             let g = app.call(load_from(ring, #{fragments: 2})).wcc();
-            g.to_numpy("v.vertex_app") + [g.vertices().sum("wcc")]"""
-        request = start_until_it_prints(job, code.replace("g.to_numpy", "to_json(g.to_numpy") + ")")
-        fail(hosts, fault)
+            to_json(g.to_numpy("v.vertex_app") + [g.vertices().sum("wcc")])"""
+        request = job.start_until_it_prints(code)
+        lose_a_host()
         expected = [(v - 30) % 40 + 3000 for v in range(40)] + [0]
         assert job.finish(request).result.strip('"') == str(expected).replace(" ", "")
-        mend(hosts, fault)
 
 
 def test_jobs_that_write_one_table_at_once_lose_nothing(hosts):

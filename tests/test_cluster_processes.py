@@ -37,6 +37,24 @@ def test_killing_an_executor_changes_no_result(cluster):
     wait_until(lambda: has_ended(busy))
 
 
+def test_an_app_that_loses_its_checkpoint_says_so_and_runs_again(cluster):
+    kernel = cluster.kernel
+    cluster.begin()
+    kernel.run("""let g = load_from([[0, 1], [1, 0]], #{fragments: 2});
+        let app = |pause| vertex_app(#{max_round: 27,
+            master: |master| if master.superstep == 26 { print("go") },
+            compute: |v, messages| {
+                if v.superstep == 26 { sleep(pause); }
+                v.value = v.superstep;
+            }});""")
+    request = kernel.start_until_it_prints("let slow = app.call(60); slow.call(g);")
+    for executor in descendants(kernel.process, "ExecutorBackend"):
+        executor.kill()
+    assert "checkpoint of an app has been lost" in kernel.finish(request).error
+    again = kernel.run('let quick = app.call(0); quick.call(g).to_numpy("v.vertex_app")')
+    assert again.result == "[26, 26]"
+
+
 def test_workers_outlive_their_tasks(cluster):
     def run():
         cluster.run("for n in 0..5 { parallelize(0..9).map_values(|v| v + n); }")

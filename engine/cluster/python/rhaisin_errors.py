@@ -12,12 +12,20 @@ CHOOSE_PYTHON = (
 
 def describe(error: Exception) -> Message:
     java = getattr(error, "java_exception", None)
+    # Waiting for a job wraps its failure in an exception that says nothing.
+    while java and "awaitResult" in (java.getMessage() or "") and java.getCause():
+        java = java.getCause()
     text = (java.getMessage() or java.toString()) if java else str(error) or repr(error)
     if found := re.search(r"different version:? ([\d.]+) than that in driver:? ([\d.]+\d)", text):
         versions = f"the executors have Python {found[1]} and this machine {found[2]}"
         return {"error": f"{versions}, and Spark needs the same on both", "help": CHOOSE_PYTHON}
     if found := re.search(r'Cannot run program "([^"]*)"', text):
         return {"error": f"an executor cannot run {found[1]}", "help": CHOOSE_PYTHON}
+    if "CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND" in text:
+        return {
+            "error": "every executor that kept the checkpoint of an app has been lost",
+            "help": "run the app again",
+        }
     return {"error": f"Spark failed: {cause(text.split(chr(10) + chr(9) + 'at ')[0])}"}
 
 
