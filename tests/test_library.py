@@ -24,6 +24,9 @@ def test_words(any_mode):
         "'Quoted.' (1,000) e.g. a:b _ __init__": "quoted 1,000 e.g a:b __init__".split(),
         "ΟΔΟΣ — Straße\u00a0İ don’t": ["οδος", "straße", "i̇", "don’t"],
     }
+    # Texts are scanned by 64 bytes, which then end at every place of a word.
+    line, words = "\tAn  élan, it's 3.5 \n", ["an", "élan", "it's", "3.5"]
+    texts |= {"x" * n + line * 9: ["x" * n, *words * 9] for n in range(1, 70)}
     assert mapped(any_mode, "|text| words(text)", list(texts)) == list(texts.values())
 
 

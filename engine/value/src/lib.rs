@@ -30,8 +30,8 @@ pub use array::Array;
 pub use batch::{BLOCK_BYTES, BLOCK_ROWS, Batch, BatchBuilder};
 pub use collation::{collate, collate_texts, collate_times, encode_collated};
 pub use column::{
-    Column, ColumnBuilder, Data, MAX_FIELD_COLUMNS, Scalar, TimeType, TimeUnit, WideDecimals,
-    power_of_ten, short_view,
+    Column, ColumnBuilder, Data, MAX_FIELD_COLUMNS, Scalar, TextBuilder, TimeType, TimeUnit,
+    WideDecimals, power_of_ten, short_view,
 };
 pub use display::{Abbreviated, counted, nearest, quoted, thousands};
 pub use error::{Cause, Error, Result};

@@ -59,18 +59,59 @@ pub(crate) fn order_of(keys: &Column) -> Vec<u32> {
     })
 }
 
-/// The order of keys that are all strings or all blobs. Their first bytes, as a number, settle most
-/// comparisons without following a pointer.
+/// The order of keys that are all strings or all blobs. They are sorted by the first few bytes in which
+/// they differ, as a number, and only ties by more.
 fn order_of_bytes<'k>(count: usize, key: impl Fn(usize) -> Option<&'k [u8]>) -> Option<Vec<u32>> {
-    let mut rows = Vec::with_capacity(count);
-    for row in 0..count {
-        let bytes = key(row)?;
-        let (mut start, length) = ([0; 16], bytes.len().min(16));
-        start[..length].copy_from_slice(&bytes[..length]);
-        rows.push((u128::from_be_bytes(start), bytes, row as u32));
+    let keys = (0..count).map(key).collect::<Option<Vec<_>>>()?;
+    let (mut order, mut ties) = (Vec::from_iter(0..count as u32), vec![(0..count, 0)]);
+    while let Some((span, depth)) = ties.pop() {
+        let (mut start, rows) = (span.start, &mut order[span]);
+        let from = |depth: usize, row: u32| &keys[row as usize][depth..];
+        if rows.len() < FEW_TIES {
+            rows.sort_by_key(|&row| from(depth, row));
+            continue;
+        }
+        let Some(shared) = shared_length(rows.iter().map(|&row| from(depth, row))) else {
+            continue;
+        };
+        let depth = depth + shared;
+        let ranked = sort_ranks(rows.iter().map(|&row| (rank_of(from(depth, row)), row)).collect());
+        rows.iter_mut().zip(&ranked).for_each(|(row, ranked)| *row = ranked.1);
+        for equal in ranked.chunk_by(|a, b| a.0 == b.0) {
+            if equal.len() > 1 && from(depth, equal[0].1).len() > RANKED_BYTES {
+                ties.push((start..start + equal.len(), depth + RANKED_BYTES));
+            }
+            start += equal.len();
+        }
     }
-    rows.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(b.1)));
-    Some(rows.into_iter().map(|(.., row)| row).collect())
+    Some(order)
+}
+
+/// So few keys are quicker to compare.
+const FEW_TIES: usize = 16;
+const RANKED_BYTES: usize = 7;
+
+/// The first bytes and then the length, which tells a key that has ended from one that goes on.
+#[inline]
+fn rank_of(bytes: &[u8]) -> u64 {
+    let padded = || bytes.iter().rfold(0, |rank, &byte| rank >> 8 | u64::from(byte) << 56);
+    let start = bytes.first_chunk().map_or_else(padded, |start| u64::from_be_bytes(*start));
+    start & !0xff | bytes.len().min(RANKED_BYTES + 1) as u64
+}
+
+/// How many bytes all keys start with, unless they are all equal.
+fn shared_length<'k>(mut keys: impl Iterator<Item = &'k [u8]>) -> Option<usize> {
+    let first = keys.next()?;
+    let other = keys.find(|&key| key != first)?;
+    let mut shared = first;
+    for key in std::iter::once(other).chain(keys) {
+        if shared.is_empty() {
+            break;
+        } else if !key.starts_with(shared) {
+            shared = &shared[..shared.iter().zip(key).take_while(|(a, b)| a == b).count()];
+        }
+    }
+    Some(shared.len())
 }
 
 /// The counts for a digit of this size stay in the processor's nearest cache.
@@ -111,4 +152,27 @@ pub(crate) fn radix_sort(mut rows: Vec<(u64, u32)>, span: u64) -> Vec<(u64, u32)
         ties.for_each(<[_]>::sort_unstable);
     }
     rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_sort_as_by_comparison_and_equal_ones_keep_their_order() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (count, shared, most) in
+            [(0, 0, 1), (9, 0, 3), (500, 7, 4), (5000, 0, 30), (5000, 21, 9)]
+        {
+            let mut key = |_| {
+                let (zeros, own) = (random.usize(..20), random.usize(..most));
+                let own = (0..own).map(|_| [0, 1, 255][random.usize(..3)]);
+                [vec![7; shared], own.collect(), vec![0; zeros]].concat()
+            };
+            let keys: Vec<Vec<u8>> = (0..count).map(&mut key).collect();
+            let mut expected = Vec::from_iter(0..count as u32);
+            expected.sort_by_key(|&row| &keys[row as usize]);
+            assert_eq!(order_of_bytes(count, |row| Some(&keys[row])), Some(expected));
+        }
+    }
 }

@@ -129,12 +129,29 @@ fn replace_all(regex: &regex::Regex, text: &str, new: &str, goes_on: GoesOn) -> 
 }
 
 fn words(text: &str, goes_on: GoesOn) -> Value {
-    let (text, mut words) = (text.to_lowercase(), Vec::with_capacity(text.len() / 6));
-    // No word spans a space, and most of what lies between two is plainly one.
-    for part in text.split_ascii_whitespace().take_while(|_| goes_on()) {
-        match part.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            true => words.push(part.into()),
-            false => words.extend(part.unicode_words().take_while(|_| goes_on()).map(Value::from)),
+    let (mut text, mut words) = (text.to_lowercase(), Vec::with_capacity(text.len() / 6));
+    text.push(' ');
+    let (mut start, mut is_plain) = (0, true);
+    // No word spans a space, and most of what lies between two is plainly one. A mask of the other
+    // bytes spares a loop for each word, whose end could not be predicted.
+    for (number, chunk) in text.as_bytes().chunks(64).enumerate().take_while(|_| goes_on()) {
+        let bit = |mask, byte: &u8| mask << 1 | u64::from(!byte.is_ascii_alphanumeric());
+        let mut others: u64 = chunk.iter().rfold(0, bit);
+        while others != 0 {
+            let end = 64 * number + others.trailing_zeros() as usize;
+            others &= others - 1;
+            if !text.as_bytes()[end].is_ascii_whitespace() {
+                is_plain = false;
+                continue;
+            }
+            match &text[start..end] {
+                "" => {}
+                part if is_plain => words.push(part.into()),
+                part => {
+                    words.extend(part.unicode_words().take_while(|_| goes_on()).map(Value::from))
+                }
+            }
+            (start, is_plain) = (end + 1, true);
         }
     }
     words.into()

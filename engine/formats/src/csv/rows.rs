@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use arrow_array::builder::StringViewBuilder;
 use arrow_buffer::NullBufferBuilder;
-use rhaisin_value::{BLOCK_ROWS, Column, Result, Scalar, Shape, Text, Type, Value};
+use rhaisin_value::{BLOCK_ROWS, Column, Result, Scalar, Shape, Text, TextBuilder, Type, Value};
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Found, Grid};
@@ -134,7 +133,7 @@ impl Cells<'_> {
     }
 
     fn texts(&self, rows: Range<usize>, given: Option<&GivenType>, marks: &mut Marks) -> Column {
-        let mut texts = StringViewBuilder::with_capacity(rows.len());
+        let mut texts = TextBuilder::with_capacity(rows.len());
         let is_converted = given.is_some_and(|given| *given != GivenType::Plain(Type::Text));
         let finds_marks = given.is_none() && self.options.nulls.is_none();
         let mut spare = String::new();
@@ -149,9 +148,9 @@ impl Cells<'_> {
                 }
                 _ => false,
             };
-            if is_missing { texts.append_null() } else { texts.append_value(text) }
+            if is_missing { texts.push_null() } else { texts.push(text) }
         }
-        Column::from(texts.finish()).with_dictionary()
+        texts.finish().with_dictionary()
     }
 
     /// Fails with a row, and the type that the user gave and its cell is not of.

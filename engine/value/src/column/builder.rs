@@ -1,9 +1,8 @@
 //! Collecting values into the tightest column that holds them all.
 
-use arrow_array::builder::{ArrayBuilder, StringViewBuilder};
 use arrow_buffer::NullBufferBuilder;
 
-use super::{Column, Scalar};
+use super::{Column, Scalar, TextBuilder};
 use crate::size::check_fields;
 use crate::{Record, Result, Shape, Value, check_value};
 
@@ -24,7 +23,7 @@ enum State {
     Bools(Scalars<bool>),
     Ints(Scalars<i64>),
     Floats(Scalars<f64>),
-    Texts(Box<StringViewBuilder>),
+    Texts(Box<TextBuilder>),
     Records(Shape, Vec<ColumnBuilder>),
     /// Vectors of one length, by place.
     Arrays(Vec<ColumnBuilder>),
@@ -135,7 +134,7 @@ impl ColumnBuilder {
     #[inline]
     pub fn push_text(&mut self, text: &str) {
         match &mut self.state {
-            State::Texts(texts) if text.len() <= MAX_VIEWED_BYTES => texts.append_value(text),
+            State::Texts(texts) if text.len() <= MAX_VIEWED_BYTES => texts.push(text),
             _ => self.push(text.into()),
         }
     }
@@ -147,7 +146,7 @@ impl ColumnBuilder {
             (State::Floats(numbers), Value::Float(x)) => numbers.values.push(*x),
             (State::Mixed(values), _) => values.push(value.clone()),
             (State::Texts(texts), Value::Str(text)) if text.len() <= MAX_VIEWED_BYTES => {
-                texts.append_value(text);
+                texts.push(text);
             }
             (State::Records(shape, fields), Value::Record(record)) if shape == record.shape() => {
                 fields.iter_mut().zip(record.values()).for_each(|(field, v)| field.push_ref(v));
@@ -160,7 +159,7 @@ impl ColumnBuilder {
             (State::Bools(bools), Value::Unit) => bools.push_nulls(1),
             (State::Ints(numbers), Value::Unit) => numbers.push_nulls(1),
             (State::Floats(numbers), Value::Unit) => numbers.push_nulls(1),
-            (State::Texts(texts), Value::Unit) => texts.append_null(),
+            (State::Texts(texts), Value::Unit) => texts.push_null(),
             _ => {
                 self.state = self.widened_for(value);
                 self.push_ref(value);
@@ -178,8 +177,8 @@ impl ColumnBuilder {
             (State::Units(count), Value::Int(_)) => State::Ints(Scalars::new(count, capacity)),
             (State::Units(count), Value::Float(_)) => State::Floats(Scalars::new(count, capacity)),
             (State::Units(count), Value::Str(text)) if text.len() <= MAX_VIEWED_BYTES => {
-                let mut texts = StringViewBuilder::with_capacity(capacity);
-                (0..count).for_each(|_| texts.append_null());
+                let mut texts = TextBuilder::with_capacity(capacity);
+                (0..count).for_each(|_| texts.push_null());
                 State::Texts(texts.into())
             }
             (State::Units(0), Value::Record(record))
@@ -256,7 +255,7 @@ impl State {
             Self::Bools(bools) => bools.into_column(),
             Self::Ints(numbers) => numbers.into_column(),
             Self::Floats(numbers) => numbers.into_column(),
-            Self::Texts(mut texts) => texts.finish().into(),
+            Self::Texts(texts) => texts.finish(),
             Self::Records(shape, fields) => {
                 Column::from_fields(shape, fields.into_iter().map(ColumnBuilder::finish).collect())
             }

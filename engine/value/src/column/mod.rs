@@ -10,6 +10,7 @@ mod fields;
 mod lazy;
 mod select;
 mod text;
+mod text_builder;
 mod time;
 
 use std::sync::{Arc, OnceLock};
@@ -23,6 +24,7 @@ pub use self::builder::{ColumnBuilder, MAX_FIELD_COLUMNS};
 pub use self::decimal::{WideDecimals, power_of_ten};
 pub(crate) use self::lazy::Lazy;
 pub use self::text::short_view;
+pub use self::text_builder::TextBuilder;
 pub use self::time::{TimeType, TimeUnit};
 use crate::size::Extent;
 use crate::{Record, Shape, Text, Value};

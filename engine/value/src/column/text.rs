@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::StringViewBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, StringViewArray, UInt32Array};
 
 use super::select::gather;
-use super::{Column, Data};
+use super::{Column, Data, TextBuilder};
 use crate::{Numbering, first_rows};
 
 /// A view holds a text of up to this many bytes itself.
@@ -101,21 +100,20 @@ impl Column {
         mut write: impl FnMut(&str, &mut String) -> Option<()>,
     ) -> Option<Self> {
         self.by_entry(|texts| {
-            let (mut made, mut text) =
-                (StringViewBuilder::with_capacity(texts.len()), String::new());
+            let (mut made, mut text) = (TextBuilder::with_capacity(texts.len()), String::new());
             let mut bytes = 0;
             for own in texts {
                 let Some(own) = own else {
-                    made.append_null();
+                    made.push_null();
                     continue;
                 };
                 text.clear();
                 write(own, &mut text)?;
                 bytes += text.len();
                 (bytes <= MAX_MAPPED_BYTES).then_some(())?;
-                made.append_value(&text);
+                made.push(&text);
             }
-            Some(made.finish().into())
+            Some(made.finish())
         })
     }
 
