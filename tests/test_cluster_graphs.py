@@ -139,6 +139,7 @@ def test_files_are_read_in_parts(rhaisin, kernel, cluster):
         "load_from(#{edges: [[1, 2, 1], [9, 8, -1]], fragments: 2}).sssp(1)",
         'load_from(#{edges: [[1, 2]], fragments: 2}).pagerank(#{weight: "km"})',
         'load_from(#{edges: [[1, 2]], fragments: 2}).to_numpy("v.rank")',
+        "to_json([load_from([[1, 2]], #{fragments: 2})])",
         "vertex_app(|v, m| 1 / (v.id - 8)).call(load_from(#{edges: [[9, 8]], fragments: 2}))",
     ],
 )

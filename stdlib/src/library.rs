@@ -64,6 +64,7 @@ impl Library {
             context.interrupt().clone(),
             freeze,
             cluster::pack_handle,
+            |handle| Handle::of(handle).map(Handle::name),
             Box::new(warn),
         );
         let groups = [

@@ -116,9 +116,9 @@ impl<'h> Converter<'h> {
                 false => self.nested_value(&self.host.rhai_form(&held.value)?, depth)?,
             }
         } else if self.freezes {
-            opaque(Foreign((self.host.freeze)(dynamic.clone())?))
+            opaque(Foreign((self.host.freeze)(dynamic.clone())?, (self.host.name_handle)(dynamic)))
         } else {
-            opaque(Foreign(dynamic.clone()))
+            opaque(Foreign(dynamic.clone(), (self.host.name_handle)(dynamic)))
         })
     }
 

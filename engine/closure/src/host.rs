@@ -63,6 +63,7 @@ pub struct Host {
     pub(crate) interrupt: Interrupt,
     pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
     pub(crate) pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
+    pub(crate) name_handle: fn(&Dynamic) -> Option<&'static str>,
     pub(crate) sources: Sources,
     pub(crate) parsed: crate::travel::Parsed,
     pub(crate) on_absent_field: AbsenceHandler,
@@ -87,12 +88,13 @@ const RHAI_EFFECTS: [&str; 7] = ["print", "debug", "sleep", "timestamp", "elapse
 
 impl Host {
     /// `freeze` turns a captured handle, such as a table, into a read-only view of what it holds
-    /// now. `pack_handle` turns that into bytes for another process.
+    /// now. `pack_handle` turns that into bytes for another process, and `name_handle` names its type.
     pub fn new(
         mode: Mode,
         interrupt: Interrupt,
         freeze: fn(Dynamic) -> Result<Dynamic>,
         pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
+        name_handle: fn(&Dynamic) -> Option<&'static str>,
         on_absent_field: AbsenceHandler,
     ) -> Self {
         Self {
@@ -105,6 +107,7 @@ impl Host {
             interrupt,
             freeze,
             pack_handle,
+            name_handle,
             sources: Sources::default(),
             parsed: Default::default(),
             on_absent_field,

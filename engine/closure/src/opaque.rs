@@ -84,13 +84,14 @@ impl From<Streamed> for Value {
     }
 }
 
-/// A value of a type that only Rhai and the library know, such as a table.
+/// A value of a type that only Rhai and the library know, such as a table. Beside it may
+/// stand the name that scripts know its type by.
 #[derive(Debug)]
-pub struct Foreign(pub(crate) Dynamic);
+pub struct Foreign(pub(crate) Dynamic, pub(crate) Option<&'static str>);
 
 impl Foreign {
     pub fn value(dynamic: Dynamic) -> Value {
-        opaque(Self(dynamic))
+        opaque(Self(dynamic, None))
     }
 
     pub fn of(handle: impl Clone + Send + Sync + 'static) -> Value {
@@ -111,7 +112,7 @@ impl Drop for Foreign {
 impl Opaque for Foreign {
     fn type_name(&self) -> &str {
         let path = self.0.type_name().split('<').next().unwrap_or_default();
-        path.rsplit("::").next().unwrap_or(path)
+        self.1.or_else(|| path.rsplit("::").next()).unwrap_or(path)
     }
 }
 
