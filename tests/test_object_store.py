@@ -1,12 +1,15 @@
 """`s3://` paths on one machine, beside Arrow's own client."""
 
+import contextlib
 import gzip
+import http.client
 import http.server
 import io
 import json
 import sqlite3
 import subprocess
 import threading
+import time
 import uuid
 import zipfile
 
@@ -15,6 +18,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 import seaweed
+import spark
 from pyarrow.fs import FileSelector, FileType
 
 
@@ -151,6 +155,14 @@ def test_folders_within_folders_are_as_on_a_disk(rhaisin, s3):
         assert rhaisin.run(f'let at = "{at}"; {code}') == expected + "[[1, 2], [2], 0]\n[1]\n"
 
 
+def test_many_partitions_that_were_written_one_by_one_are_read(rhaisin, s3):
+    rhaisin.run(f"""let all = to_rows(parallelize(0..70).map_values(|y| #{{y: y, a: -1}}));
+        write(all, "{s3.url}/s", #{{partition_by: "y"}});
+        for y in 5..75 {{ write([#{{a: y}}], `{s3.url}/s/y=${{y}}/`); }}""")
+    found = rhaisin.rows(f'read("{s3.url}/s").sort_by("y")')[0]
+    assert found == [{"a": y if y >= 5 else -1, "y": y} for y in range(75)]
+
+
 def test_what_a_killed_write_of_a_partition_has_replaced_stays_so(rhaisin, s3):
     rhaisin.run(f'write([#{{y: 1, a: 1}}], "{s3.url}/s", #{{partition_by: "y"}});')
     [old] = [name for name in s3.names() if "part-" in name]
@@ -238,15 +250,23 @@ class Mock(http.server.BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def mock(rhaisin):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mock) as server:
-        server.requests = []
+@contextlib.contextmanager
+def serving(rhaisin, handler):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         rhaisin.env |= seaweed.environment(*server.server_address)
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture
+def mock(rhaisin):
+    with serving(rhaisin, Mock) as server:
+        server.requests = []
         rhaisin.env["AWS_METADATA_ENDPOINT"] = rhaisin.env["AWS_ENDPOINT_URL"]
         yield server.requests
-        server.shutdown()
 
 
 def test_a_server_that_quotes_the_request_shows_no_key(rhaisin, mock):
@@ -273,3 +293,37 @@ def test_credentials_are_looked_up_only_when_that_is_turned_on(rhaisin, mock):
 
 def test_a_store_without_conditional_puts_is_refused(rhaisin, mock):
     assert "no conditional put" in rhaisin.error('write([1], "s3://data/out/")')
+
+
+def test_a_write_that_is_held_up_until_its_version_is_free_again_is_an_error(rhaisin, s3):
+    """Two tries of its put take a minute, in which others reach version 30 and remove version 2."""
+    real, statuses = rhaisin.env["AWS_ENDPOINT_URL"].removeprefix("http://"), [None, 503]
+
+    class Proxy(Mock):
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if self.command == "PUT" and self.path.endswith("/tables/n/t/2/manifest"):
+                s3.put("tables/n/t/30/manifest", s3.get("tables/n/t/1/manifest"))
+                time.sleep(31)
+                if status := statuses.pop():
+                    return self.send_error(status)
+            with contextlib.closing(http.client.HTTPConnection(real)) as connection:
+                connection.request(self.command, self.path, body, dict(self.headers))
+                answer = connection.getresponse()
+                self.send_response_only(answer.status)
+                for name, value in answer.getheaders():
+                    if name.lower() != "transfer-encoding":
+                        self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(answer.read())
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
+
+    rhaisin.env |= spark.environment(rhaisin.folder)
+    with serving(rhaisin, Proxy):
+        printed = rhaisin.run(f"""
+            init(#{{mode: WorkMode::CLUSTER, master: "local[1]", store: "{s3.url}"}});
+            let t = parallelize([7]).save_as("t", "n");
+            try {{ t.put(1, 8); }} catch (error) {{ print(error); }}
+            print(to_json(list(t)));""")
+    assert "may have been lost" in printed and printed.endswith("[[0,7]]\n")

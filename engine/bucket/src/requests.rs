@@ -22,6 +22,8 @@ const MIN_PART_BYTES: u64 = 8 << 20;
 const MAX_PARTS: u64 = 10_000;
 const PARTS_AT_ONCE: usize = 4;
 
+const GETS_AT_ONCE: usize = 32;
+
 /// Fetching a gap of this size takes less time than one more request.
 const MAX_GAP_BYTES: u64 = 256 << 10;
 
@@ -63,9 +65,19 @@ impl Location {
     }
 
     pub fn get(&self) -> Result<Option<(Object, Bytes)>> {
-        self.ask(async |store, path| {
-            let Some(found) = if_found(store.get(path).await)? else { return Ok(None) };
-            Ok(Some((self.object(found.meta.clone()), found.bytes().await?)))
+        self.get_all(std::slice::from_ref(self)).map(|mut found| found.pop())
+    }
+
+    /// Those of some small objects in this bucket that exist, in order.
+    pub fn get_all(&self, objects: &[Self]) -> Result<Vec<(Object, Bytes)>> {
+        let paths = objects.iter().map(Self::path).collect::<Result<Vec<_>>>()?;
+        self.ask(async |store, _| {
+            let get = async |path| {
+                let Some(found) = if_found(store.get(path).await)? else { return Ok(None) };
+                Ok(Some((self.object(found.meta.clone()), found.bytes().await?)))
+            };
+            let found = stream::iter(&paths).map(get).buffered(GETS_AT_ONCE);
+            found.try_filter_map(async |found| Ok(found)).try_collect().await
         })
     }
 

@@ -4,7 +4,8 @@
 //! A partition that was written by itself has a marker too. `docs/storage.md` describes the marker,
 //! and a change here needs a new format version.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::iter::successors;
 use std::path::Path;
 use std::time::Duration;
 
@@ -45,7 +46,7 @@ impl FolderWrite {
         }
         let listing = Listing::of_output(folder)?;
         // Without a marker, the first new file would count at once.
-        if Marker::of(folder)?.is_none() {
+        if !listing.markers.contains_key(folder.key()) {
             let mut counted = listing.files.iter().filter(|file| listing.counts(file));
             let copied = counted.find_map(write_of).unwrap_or_default().to_owned();
             Marker { format: FORMAT, write: copied, ..Marker::default() }
@@ -68,7 +69,7 @@ impl FolderWrite {
                     "the object store does not list all the files that were written",
                 ));
             }
-            let others = markers.iter().filter(|(at, _)| at.location.parent() != self.folder);
+            let others = markers.iter().filter(|(at, _)| *at != self.folder.key());
             let others = HashSet::<&str>::from_iter(others.map(|(_, marker)| &*marker.write));
             let is_foreign = |file: &Object| write_of(file).is_none_or(|id| others.contains(id));
             let foreign = files.iter().filter(|file| is_foreign(file));
@@ -118,23 +119,24 @@ pub(crate) fn committed(folder: &Location) -> Result<(Vec<Object>, usize)> {
 /// The objects in a folder, with the markers among them and those of the folders that it is a partition of.
 struct Listing {
     files: Vec<Object>,
-    markers: Vec<(Object, Marker)>,
+    /// By the keys of their folders.
+    markers: HashMap<String, Marker>,
 }
 
 impl Listing {
     fn of(folder: &Location) -> Result<Self> {
         let outer = |inner: &Location| is_partition(inner.key().as_ref()).then(|| inner.parent());
-        let mut known = Vec::<(Object, Marker)>::new();
+        let mut known = HashMap::new();
         loop {
-            let (files, mut markers) = (folder.list()?, Vec::new());
-            for file in files.iter().filter(|file| file.location.name() == MARKER) {
-                markers.extend(Marker::of(&file.location.parent())?);
-            }
-            for folder in std::iter::successors(outer(folder), outer) {
-                markers.extend(Marker::of(&folder)?);
+            let files = folder.list()?;
+            let inner = files.iter().map(|file| &file.location).filter(|at| at.name() == MARKER);
+            let outer = successors(outer(folder), outer).map(|outer| outer.join(MARKER));
+            let mut markers = HashMap::new();
+            for (at, bytes) in folder.get_all(&Vec::from_iter(inner.cloned().chain(outer)))? {
+                markers.insert(at.location.parent().key().to_owned(), Marker::parse(&bytes)?);
             }
             // A listing has all the files of a write only if that write counted before it and after it.
-            if markers.iter().map(|(_, marker)| marker).eq(known.iter().map(|(_, marker)| marker)) {
+            if markers == known {
                 return Ok(Self { files, markers });
             }
             known = markers;
@@ -157,8 +159,9 @@ impl Listing {
     }
 
     fn counts(&self, file: &Object) -> bool {
-        let all = self.markers.iter().map(|(at, marker)| (at.location.parent(), marker));
-        let above = Vec::from_iter(all.filter(|(at, _)| file.location.within(at).is_some()));
+        let parent = |inner: &Location| (!inner.key().is_empty()).then(|| inner.parent());
+        let marked = |at: Location| self.markers.get(at.key()).map(|marker| (at, marker));
+        let above = Vec::from_iter(successors(parent(&file.location), parent).filter_map(marked));
         let is_named = |id| above.is_empty() || above.iter().any(|(_, marker)| marker.write == id);
         write_of(file).is_none_or(is_named)
             && !above.iter().any(|(at, marker)| marker.replaced.contains(&Marker::entry(at, file)))
@@ -173,8 +176,12 @@ pub(crate) fn is_folder_mark(object: &Object) -> bool {
 impl Marker {
     fn of(folder: &Location) -> Result<Option<(Object, Self)>> {
         let Some((object, bytes)) = folder.join(MARKER).get()? else { return Ok(None) };
-        match serde_json::from_slice::<Self>(&bytes) {
-            Ok(marker) if marker.format == FORMAT => Ok(Some((object, marker))),
+        Ok(Some((object, Self::parse(&bytes)?)))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        match serde_json::from_slice::<Self>(bytes) {
+            Ok(marker) if marker.format == FORMAT => Ok(marker),
             Ok(Self { format, .. }) if format > FORMAT => Err(Error::new(format!(
                 "its file {MARKER} has the format version {format}, and needs a newer Rhaisin"
             ))),
