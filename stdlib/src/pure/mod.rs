@@ -10,6 +10,7 @@ mod summaries;
 mod text;
 mod times;
 mod vectors;
+mod words;
 
 use std::sync::Arc;
 

@@ -11,8 +11,8 @@ use rhaisin_context::Interrupt;
 use rhaisin_value::{
     Abbreviated, Column, Error, MAX_TEXT_BYTES, Record, Result, Text, Value, check_text_length,
 };
-use unicode_segmentation::UnicodeSegmentation;
 
+use super::words::words;
 use super::{as_text, with_handle};
 use crate::{Function, Group, Handle};
 
@@ -128,35 +128,6 @@ fn replace_all(regex: &regex::Regex, text: &str, new: &str, goes_on: GoesOn) -> 
     Ok(replaced.into())
 }
 
-fn words(text: &str, goes_on: GoesOn) -> Value {
-    let (mut text, mut words) = (text.to_lowercase(), Vec::with_capacity(text.len() / 6));
-    text.push(' ');
-    let (mut start, mut is_plain) = (0, true);
-    // No word spans a space, and most of what lies between two is plainly one. A mask of the other
-    // bytes spares a loop for each word, whose end could not be predicted.
-    for (number, chunk) in text.as_bytes().chunks(64).enumerate().take_while(|_| goes_on()) {
-        let bit = |mask, byte: &u8| mask << 1 | u64::from(!byte.is_ascii_alphanumeric());
-        let mut others: u64 = chunk.iter().rfold(0, bit);
-        while others != 0 {
-            let end = 64 * number + others.trailing_zeros() as usize;
-            others &= others - 1;
-            if !text.as_bytes()[end].is_ascii_whitespace() {
-                is_plain = false;
-                continue;
-            }
-            match &text[start..end] {
-                "" => {}
-                part if is_plain => words.push(part.into()),
-                part => {
-                    words.extend(part.unicode_words().take_while(|_| goes_on()).map(Value::from))
-                }
-            }
-            (start, is_plain) = (end + 1, true);
-        }
-    }
-    words.into()
-}
-
 const RECENT_PATTERNS: usize = 32;
 
 thread_local! {
@@ -191,7 +162,7 @@ fn search<T: Send + 'static>(
 }
 
 /// Tells whether the result is still wanted.
-type GoesOn<'g> = &'g dyn Fn() -> bool;
+pub(super) type GoesOn<'g> = &'g dyn Fn() -> bool;
 
 /// The slowest patterns take about a tenth of a second for so many bytes.
 const LONG_TEXT: usize = 256 << 10;
