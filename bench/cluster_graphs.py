@@ -102,6 +102,20 @@ def in_graphx(path: Path) -> dict[str, Timing]:
         }
 
 
+def held(pid: int) -> list[int]:
+    """The memory of Rhaisin, of Spark's driver and of the largest worker. Any process may end."""
+    own, driver, worker = 0, 0, 0
+    for member in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
+        with contextlib.suppress(psutil.Error, OSError):
+            if member.pid == pid:
+                own = anonymous_bytes(pid)
+            elif "rhaisin_driver.py" in " ".join(member.cmdline()):
+                driver += anonymous_bytes(member.pid)
+            elif member.name() == "rhaisin":
+                worker = max(worker, anonymous_bytes(member.pid))
+    return [own, driver, worker]
+
+
 def memory(edges: int) -> list[str]:
     """The most that each process holds, while the executors make a graph and run two apps on it."""
     script = f"""init(#{{mode: WorkMode::CLUSTER, spark: #{{"spark.executor.memory": "512m"}}}});
@@ -114,18 +128,9 @@ def memory(edges: int) -> list[str]:
     peaks, started = [0, 0, 0], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         while process.poll() is None:
-            with contextlib.suppress(psutil.Error, OSError):
-                family = psutil.Process(process.pid).children(recursive=True)
-                drivers = [p.pid for p in family if "rhaisin_driver.py" in " ".join(p.cmdline())]
-                workers = [anonymous_bytes(p.pid) for p in family if p.name() == "rhaisin"]
-                now = [
-                    anonymous_bytes(process.pid),
-                    sum(map(anonymous_bytes, drivers)),
-                    max(workers, default=0),
-                ]
-                peaks = list(map(max, peaks, now))
+            peaks = list(map(max, peaks, held(process.pid)))
             time.sleep(0.1)
-        assert process.returncode == 0 and process.stdout
+        assert process.returncode == 0 and process.stdout and all(peaks)
         timing = Timing(time.perf_counter() - started, json.loads(process.stdout.read()))
     agree("a large graph", Timing(0, [edges, 1.0]), timing)
     return [f"{edges:,}", f"{timing.seconds:.0f} s", *(f"{peak / 1e6:,.0f} MB" for peak in peaks)]
