@@ -1,8 +1,7 @@
 //! Collecting values into the tightest column that holds them all.
 
-use arrow_buffer::NullBufferBuilder;
-
-use super::{Column, Scalar, TextBuilder};
+use super::scalars::Scalars;
+use super::{Column, TextBuilder};
 use crate::size::check_fields;
 use crate::{Record, Result, Shape, Value, check_value};
 
@@ -34,12 +33,6 @@ impl Default for State {
     fn default() -> Self {
         Self::Units(0)
     }
-}
-
-struct Scalars<T> {
-    values: Vec<T>,
-    /// Ends at the last null, so that a number costs one push.
-    validity: NullBufferBuilder,
 }
 
 /// A wider map is taken for a dictionary, whose keys differ from row to row.
@@ -223,28 +216,6 @@ impl ColumnBuilder {
     pub fn finish(mut self) -> Column {
         self.end_chunk();
         Column::concat(&self.chunks)
-    }
-}
-
-impl<T: Scalar> Scalars<T> {
-    fn new(nulls: usize, capacity: usize) -> Self {
-        let (values, validity) = (Vec::with_capacity(capacity), NullBufferBuilder::new(0));
-        let mut scalars = Self { values, validity };
-        scalars.push_nulls(nulls);
-        scalars
-    }
-
-    fn push_nulls(&mut self, count: usize) {
-        if count > 0 {
-            self.validity.append_n_non_nulls(self.values.len() - self.validity.len());
-            self.validity.append_n_nulls(count);
-            self.values.resize(self.values.len() + count, T::default());
-        }
-    }
-
-    fn into_column(mut self) -> Column {
-        self.validity.append_n_non_nulls(self.values.len() - self.validity.len());
-        T::column(self.values, self.validity.finish())
     }
 }
 

@@ -8,6 +8,7 @@ mod compare;
 mod decimal;
 mod fields;
 mod lazy;
+mod scalars;
 mod select;
 mod text;
 mod text_builder;

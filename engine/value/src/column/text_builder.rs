@@ -3,9 +3,10 @@
 
 use arrow_array::StringViewArray;
 use arrow_array::builder::make_view;
-use arrow_buffer::{Buffer, NullBufferBuilder};
+use arrow_buffer::Buffer;
 
 use super::Column;
+use super::scalars::Scalars;
 use super::text::INLINE_BYTES;
 
 /// Each buffer of long texts has twice the room of the last, within these bounds.
@@ -13,25 +14,18 @@ const MIN_BUFFER_BYTES: usize = 16 << 10;
 const MAX_BUFFER_BYTES: usize = 2 << 20;
 
 pub struct TextBuilder {
-    views: Vec<u128>,
-    /// Ends at the last null, so that a text need not touch it.
-    validity: NullBufferBuilder,
+    views: Scalars<u128>,
     full: Vec<Buffer>,
     buffer: Vec<u8>,
 }
 
 impl TextBuilder {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self {
-            views: Vec::with_capacity(capacity),
-            validity: NullBufferBuilder::new(0),
-            full: Vec::new(),
-            buffer: Vec::new(),
-        }
+        Self { views: Scalars::new(0, capacity), full: Vec::new(), buffer: Vec::new() }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.views.len()
+        self.views.values.len()
     }
 
     #[inline]
@@ -39,9 +33,9 @@ impl TextBuilder {
         if text.len() > INLINE_BYTES {
             return self.push_long(text.as_bytes());
         }
-        let row = self.views.len();
-        self.views.push(text.len() as u128);
-        bytemuck::bytes_of_mut(&mut self.views[row])[size_of::<u32>()..][..text.len()]
+        let row = self.views.values.len();
+        self.views.values.push(text.len() as u128);
+        bytemuck::bytes_of_mut(&mut self.views.values[row])[size_of::<u32>()..][..text.len()]
             .copy_from_slice(text.as_bytes());
     }
 
@@ -51,7 +45,7 @@ impl TextBuilder {
             let room = (2 * self.buffer.capacity()).clamp(MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
             self.replace_buffer(room.max(text.len()));
         }
-        self.views.push(make_view(text, self.full.len() as u32, self.buffer.len() as u32));
+        self.views.values.push(make_view(text, self.full.len() as u32, self.buffer.len() as u32));
         self.buffer.extend_from_slice(text);
     }
 
@@ -61,9 +55,7 @@ impl TextBuilder {
     }
 
     pub fn push_null(&mut self) {
-        self.validity.append_n_non_nulls(self.views.len() - self.validity.len());
-        self.validity.append_null();
-        self.views.push(0);
+        self.views.push_nulls(1);
     }
 
     pub fn finish(self) -> Column {
@@ -72,13 +64,12 @@ impl TextBuilder {
 
     fn into_array(mut self) -> StringViewArray {
         self.replace_buffer(0);
-        self.validity.append_n_non_nulls(self.views.len() - self.validity.len());
-        let (views, validity) = (self.views.into(), self.validity.finish());
+        let (views, validity) = self.views.finish();
         // SAFETY: Each view was made from a whole `str`, which it holds itself or names in `full`, and
         // `validity` has a bit for each.
         #[allow(unsafe_code)]
         unsafe {
-            StringViewArray::new_unchecked(views, self.full.into(), validity)
+            StringViewArray::new_unchecked(views.into(), self.full.into(), validity)
         }
     }
 }
