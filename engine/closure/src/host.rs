@@ -62,7 +62,7 @@ pub struct Host {
     pub(crate) compiler: Compiler,
     pub(crate) interrupt: Interrupt,
     pub(crate) freeze: fn(Dynamic) -> Result<Dynamic>,
-    pub(crate) pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
+    pub(crate) pack_handle: fn(&Value) -> Result<Vec<u8>>,
     pub(crate) name_handle: fn(&Dynamic) -> Option<&'static str>,
     pub(crate) sources: Sources,
     pub(crate) parsed: crate::travel::Parsed,
@@ -93,7 +93,7 @@ impl Host {
         mode: Mode,
         interrupt: Interrupt,
         freeze: fn(Dynamic) -> Result<Dynamic>,
-        pack_handle: fn(&Dynamic) -> Result<Vec<u8>>,
+        pack_handle: fn(&Value) -> Result<Vec<u8>>,
         name_handle: fn(&Dynamic) -> Option<&'static str>,
         on_absent_field: AbsenceHandler,
     ) -> Self {

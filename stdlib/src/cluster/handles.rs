@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use rhai::Dynamic;
+use rhaisin_closure::Foreign;
 use rhaisin_cluster::Bundle;
 use rhaisin_store::{Block, Contents, Partitions, Scratch, Table, TableName};
-use rhaisin_value::{Error, Result, from_wire, thousands, to_wire};
+use rhaisin_value::{Error, Result, Value, from_wire, thousands, to_wire};
 use serde::{Deserialize, Serialize};
 
 use crate::pure::Regex;
@@ -26,7 +27,8 @@ enum Packed {
 #[derive(Serialize, Deserialize)]
 struct Pairs(Bundle, Partitions, bool);
 
-pub(crate) fn pack_handle(handle: &Dynamic) -> Result<Vec<u8>> {
+pub(crate) fn pack_handle(value: &Value) -> Result<Vec<u8>> {
+    let handle = value.downcast::<Foreign>().map_or(&Dynamic::UNIT, Foreign::dynamic);
     let pairs = |Contents { rows, partitions, numbered, .. }: &Contents, what: &str| {
         bundle(rows.blocks(), what).map(|rows| Pairs(rows, *partitions, *numbered))
     };
@@ -45,8 +47,7 @@ pub(crate) fn pack_handle(handle: &Dynamic) -> Result<Vec<u8>> {
     } else if let Some(regex) = handle.read_lock::<Regex>() {
         Packed::Regex(regex.pattern().to_owned())
     } else {
-        let kind = handle.type_name().rsplit("::").next().unwrap_or_default();
-        let kind = crate::Handle::of(handle).map_or(kind, crate::Handle::name);
+        let kind = value.type_name();
         return Err(Error::new(format!(
             "a closure cannot take a value of type {kind} to the cluster"
         ))

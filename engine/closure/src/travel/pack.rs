@@ -7,7 +7,7 @@ use rhaisin_value::{Error, Result, Value, check_value};
 
 use super::reach::{Reach, functions_of, inside, script_functions};
 use super::{Definition, Import, Layer, Packed, Parcel, Variables};
-use crate::opaque::{Foreign, Function, Range};
+use crate::opaque::{Function, Range};
 use crate::{Closure, Converter, Environment};
 
 impl Closure<'_> {
@@ -118,10 +118,7 @@ impl Packer<'_> {
             _ if let Some(&Range { start, end, inclusive }) = value.downcast() => {
                 Parcel::Range { start, end, inclusive }
             }
-            _ => {
-                let handle = value.downcast::<Foreign>().map_or(&Dynamic::UNIT, Foreign::dynamic);
-                Parcel::Handle((self.closure.host.pack_handle)(handle)?.into())
-            }
+            _ => Parcel::Handle((self.closure.host.pack_handle)(value)?.into()),
         })
     }
 
