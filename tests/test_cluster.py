@@ -151,6 +151,8 @@ def test_a_long_chain_of_operations(cluster):
 
 
 def test_rows_stay_on_the_executors(cluster):
+    """They take 120 MB. The peak also counts up to 25 MB of code and stacks on their first use."""
+
     def peak():
         status = open(f"/proc/{cluster.kernel.process.pid}/status").read()
         return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) << 10
@@ -161,12 +163,12 @@ def test_rows_stay_on_the_executors(cluster):
     before = peak()
     answer = cluster.kernel.run("""
         let text = ""; text.pad(100000, "x");
-        let t = parallelize(0..400).map_values(|v| text + v);
+        let t = parallelize(0..1200).map_values(|v| text + v);
         t = t.map(|k, v| [-k, v]).save_as("t", "n");
         display(t);
         t.take(2, true)""")
-    assert answer.result == "[-399, -398]"
-    assert peak() - before < 15e6
+    assert answer.result == "[-1199, -1198]"
+    assert peak() - before < 60e6
 
 
 REFUSED = {

@@ -28,7 +28,8 @@ def usage(kernel, rhaisin):
 
 
 def test_thousands_of_cells_leave_memory_descriptors_and_disk_flat(rhaisin, open_kernel):
-    rhaisin.env["RHAISIN_MEMORY"] = "4KB"
+    # Huge pages would move the resident memory in steps of 2 MB.
+    rhaisin.env |= {"RHAISIN_MEMORY": "4KB", "MIMALLOC_ALLOW_THP": "0"}
     kernel = open_kernel()
     kernel.run("let first = |v| v + 1; fn adder(n) { |v| v + n } let kept = [adder(2)];")
     kernel.run('let plan = Graph("t").map(|r| #{n: r.n + 3});')
