@@ -135,6 +135,15 @@ def test_a_chain_is_one_stage_with_its_file_and_a_small_join(rhaisin):
     assert stages == [[0] * 4] * 2
 
 
+def test_counting_by_key_is_one_stage_with_its_file_and_a_filter(rhaisin):
+    rhaisin.write("a.txt", "".join(f"{n % 3} {n:01000}\n" for n in range(6000)))
+    code = """
+        let counts = read_lines("a.txt").filter(|k, line| !line.starts_with("1"))
+            .map_reduce(|k, line| [[words(line)[0], 1]], |a, b| a + b);
+        list(counts)"""
+    assert stages_of(rhaisin, code) == ([["0", 2000], ["2", 2000]], [[0] * 4])
+
+
 @pytest.mark.parametrize("join", ['hot.join(wide, "k", #{how: "left"})', 'wide.join(hot, "k")'])
 def test_a_skewed_key_is_shared_out(rhaisin, join):
     """Nine rows in ten have one key, and under this budget neither side can be broadcast."""

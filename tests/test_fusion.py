@@ -1,7 +1,10 @@
 """Table operations in one chain of calls, against the same operations one statement at a time."""
 
+import json
 import random
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from differential import SEEDS, shown
 
@@ -27,26 +30,114 @@ ENDS = [
     "reduce(|a, b| a * 0.5 + b)",
     "aggregate(0.0, |s, v| s + v / 3.0, |a, b| a + b)",
     "map_reduce(|k, v| [[k % 3, v / 7.0]], |a, b| a + b).take(9)",
+    "map_reduce(|k, v| [[k % 3, v]], |a, b| a + b).take(9)",
+    "map_reduce(|k, v| [[v > 99, v], [0, 1]], |a, b| max(a, b)).take(9)",
+    "map_reduce(|k, v| [[v > 99, v]], |a, b| a - b).take(9)",
     "map(|k, v| [-k, v]).take(3)",
     "map_values(|v| v).name",
     "count()",
 ]
+OTHER = "let other = parallelize(0..5000).filter(|k, v| k % 2 == 0);"
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_chain_gives_the_results_errors_and_output_of_its_statements(rhaisin, seed):
-    rng = random.Random(seed)
-    chains = [(rng.choices(STEPS, k=rng.randint(1, 3)), rng.choice(ENDS)) for _ in range(150)]
-    setup = """let t = parallelize(0..5000, #{partition: 3});
-        let other = parallelize(0..5000).filter(|k, v| k % 2 == 0);"""
-
+def compare_with_statements(rhaisin, setup, chains):
     def output(joint):
-        cases = (f"{{ let u = {joint.join(['t', *steps, end])}; u }}" for steps, end in chains)
+        cases = (f"{{ let u = {joint.join(calls)}; u }}" for calls in chains)
         return rhaisin.run(setup + "\n".join(map(shown, cases))).splitlines()
 
     # The joints are equally long, so that each error has the same position in both scripts.
     lines = [output("       ."), output("; u = u.")]
     assert lines[0] == lines[1]
+    return lines[0]
+
+
+def write_large_files(folder):
+    """Each has over 4 MB, since a smaller one is read before the chain starts."""
+    rows = [{"n": n, "text": f"{n:01000}"} for n in range(5000)]
+    text = "".join(json.dumps(row) + "\n" for row in rows)
+    (folder / "a.jsonl").write_text(text)
+    (folder / "broken.jsonl").write_text(text + "{]\n")
+    table = pa.Table.from_pylist(rows)
+    pq.write_table(table, folder / "a.parquet", row_group_size=700, compression="none")
+
+
+READERS = {
+    "lines": [
+        'read_lines("a.jsonl")',
+        "map_values(|v| parse_int(v.sub_string(6, v.len() - 1019)))",
+    ],
+    "json": ['read_json("a.jsonl")', "map_values(|r| r.n)"],
+    "parquet": ['read_parquet("a.parquet")', "map_values(|r| r.n)"],
+    "partitions": ['read_parquet("a.parquet", #{partition: 3})', "map_values(|r| r.n)"],
+}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_chain_gives_the_results_errors_and_output_of_its_statements(rhaisin, seed):
+    rng = random.Random(seed)
+    chains = [["t", *rng.choices(STEPS, k=rng.randint(1, 3)), rng.choice(ENDS)] for _ in range(150)]
+    compare_with_statements(
+        rhaisin, OTHER + "let t = parallelize(0..5000, #{partition: 3});", chains
+    )
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_chain_that_starts_with_a_file_gives_what_its_statements_do(rhaisin, reader):
+    write_large_files(rhaisin.folder)
+    rng, start = random.Random(reader), READERS[reader]
+    chains = [[*start, end] for end in ENDS] + [[*start, s, rng.choice(ENDS)] for s in STEPS]
+    assert compare_with_statements(rhaisin, OTHER, chains)[0] == str(sum(range(5000)))
+
+
+def test_a_file_is_read_whole_before_an_effect_a_verb_or_another_error(both_modes):
+    write_large_files(both_modes.folder)
+    count = "map_reduce(|k, r| [[r.n % 2, 1]], |a, b| a + b).take(2)"
+    chains = [
+        ['read_json("broken.jsonl")', count],
+        ['read_json("broken.jsonl")', "map_values(|r| print(r.n))", "count()"],
+        ['read_json("broken.jsonl")', "map_values(|r| 1 / r.n)", "reduce(|a, b| a + b)"],
+        ['read_json("a.jsonl")', "map_reduce(|k, r| [[0, 1 / (r.n - 9)]], |a, b| a + b)"],
+        ['read_json("a.jsonl")', "filter(|r| r.n > 4997)", "count()"],
+        ['read_json("a.jsonl")', "filter(|k, r| false)", "count()"],
+    ]
+    *errors, verb, nothing = compare_with_statements(both_modes, "", chains)
+    assert ["line 5001" in error for error in errors] == [True, True, True, False]
+    assert [verb, nothing] == ["2", "0"]
+
+
+def test_sums_by_key_of_rows_that_are_not_counted(anywhere):
+    """Floats, and integers that could overflow, depend on the cuts and so take the plain way."""
+    write_large_files(anywhere.folder)
+    code = """let sums = [];
+        for scale in [1, 0.25, 1 << 39] {
+            let pair = |k, r| [[r.n % 3, r.n * scale]];
+            sums.push(list(read_parquet("a.parquet").map_reduce(pair, |a, b| a + b)));
+            sums.push(list(read_json("a.jsonl").filter(|k, r| k > 2).map_reduce(pair, |a, b| min(a, b))));
+        }
+        sums"""
+    assert anywhere.value(code) == [
+        [[k, total(k) * scale] for k in range(3)]
+        for scale in [1, 0.25, 1 << 39]
+        for total in [lambda k: sum(range(k, 5000, 3)), lambda k: k + 3]
+    ]
+
+
+def test_a_sum_by_key_overflows_whichever_rows_a_thread_gets(anywhere):
+    """The whole sum is 0, but the first half overflows."""
+    code = """parallelize(0..64000).filter(|k, v| v % 4000 == 0)
+        .map_reduce(|k, v| [[0, if v < 32000 { 1 << 60 } else { -1 << 60 }]], |a, b| a + b)"""
+    assert "overflow" in anywhere.error(code)
+
+
+def test_a_chain_keeps_no_table_of_its_file(rhaisin):
+    """The data folder cannot be made, so a table that does not fit in memory is an error."""
+    write_large_files(rhaisin.folder)
+    rhaisin.env["RHAISIN_DATA_DIR"] = str(rhaisin.write("file", "") / "data")
+    count = "map_reduce(|k, line| [[line.len(), 1]], |a, b| a + b)"
+    lengths = rhaisin.value(f'list(read_lines("a.jsonl").{count})', "--memory=1MB")
+    assert lengths == [[1020, 10], [1021, 90], [1022, 900], [1023, 4000]]
+    apart = f'let lines = read_lines("a.jsonl"); lines.{count}'
+    assert "cannot spill" in rhaisin.error(apart, "--memory=1MB")
 
 
 def test_a_chain_keeps_no_table_between_its_operations(rhaisin):

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rhaisin_closure::{Closure, Host};
 use rhaisin_exec::operators::{
-    Description, ExactFold, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Totals,
+    Description, ExactFold, ExactRekeying, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats,
+    Totals,
 };
 use rhaisin_exec::{Backend, Flow, Link, Local, Needs, Order, Pipeline, Source, Step};
 use rhaisin_formats::{Files, Pushdown};
@@ -128,7 +129,7 @@ impl Backend for Cluster {
         }
         self.over_source(
             pipeline,
-            (None, limit.is_some()),
+            (&[], limit.is_some()),
             |_| Collect(limit),
             |done| consume(done.into_iter().flat_map(|done| done.outputs).flatten().collect()),
         )
@@ -194,24 +195,29 @@ impl Backend for Cluster {
     }
 
     fn summarise(&self, pipeline: &Pipeline, summary: Summary) -> Result<Option<Value>> {
-        let mut total = Some(ExactFold::Nothing);
+        let mut total = ExactFold::Nothing;
         let outcome = self.over_source(
             pipeline,
-            (None, false),
+            (&[], false),
             |_| Summarise(summary),
             |done| {
-                total = done.iter().fold(total, |total, done| total?.with(done.answer?, summary));
+                total =
+                    done.iter().try_fold(total, |total, done| total.and(done.answer, summary))?;
                 Ok(())
             },
         );
         match outcome {
             Err(error) if matches!(error.cause(), Cause::Bailout) => Ok(None),
-            outcome => outcome.map(|()| total.map(ExactFold::finish)),
+            outcome => outcome.map(|()| Some(total.finish())),
         }
     }
 
     fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>> {
         crate::rekey::rekey(self, pipeline, rekeying)
+    }
+
+    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Vec<Block>> {
+        crate::rekey::rekey_exactly(self, pipeline, rekeying)
     }
 
     fn merge(&self, runs: Vec<Run>, repeats: Repeats<&Closure>) -> Result<Vec<Block>> {

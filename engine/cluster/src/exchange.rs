@@ -41,7 +41,7 @@ pub(crate) fn aggregate(
         let parts = (*count.get_or_insert(most.min(shards)), SPLIT_SEED);
         Exchange::Partial(by.clone(), Share { number: numbers.next().unwrap_or(0), parts })
     };
-    cluster.over_source(pipeline, (reducer, false), task, |done| {
+    cluster.over_source(pipeline, (reducer.as_slice(), false), task, |done| {
         pieces.extend(done.into_iter().map(|done| done.outputs));
         Ok(())
     })?;

@@ -1,9 +1,10 @@
 //! Rows under new keys: each task sorts what it makes, and a second stage merges that.
 
 use rhaisin_closure::Closure;
-use rhaisin_exec::operators::{Rekeying, merge_runs};
+use rhaisin_exec::operators::{ExactFold, ExactRekeying, Rekeying, Repeats, merge_runs};
 use rhaisin_exec::{Pipeline, Source};
 use rhaisin_store::{Block, Run};
+use rhaisin_summary::Summary;
 use rhaisin_value::{Error, Result, Value};
 use serde::{Deserialize, Serialize};
 
@@ -108,5 +109,36 @@ fn has_float(value: &Value) -> bool {
         Value::Array(items) => items.iter().any(has_float),
         Value::Record(record) => record.values().iter().any(has_float),
         other => matches!(other, Value::Float(_)),
+    }
+}
+
+pub(crate) fn rekey_exactly(
+    cluster: &Cluster,
+    pipeline: &Pipeline,
+    ExactRekeying { map, reduce, summary }: ExactRekeying,
+) -> Result<Vec<Block>> {
+    let (mut runs, mut total) = (Vec::new(), ExactFold::Nothing);
+    let task = |_| RekeyExactly(summary);
+    cluster.over_source(pipeline, (&[map, reduce], false), task, |done| {
+        total = done.iter().try_fold(total, |total, done| total.and(done.answer, summary))?;
+        runs.extend(done.into_iter().flat_map(|done| done.outputs).map(Run::new));
+        Ok(())
+    })?;
+    cluster.merge_runs(runs, Repeats::Fold(reduce))
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct RekeyExactly(Summary);
+
+impl Task for RekeyExactly {
+    type Answer = Option<ExactFold>;
+    const IS_QUICK_WAY: bool = true;
+
+    fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()> {
+        let (map, reduce) = (&context.closures[0], &context.closures[1]);
+        let (runs, total) = ExactRekeying { map, reduce, summary: self.0 }
+            .runs(context.scratch(), &context.pipeline(0)?)?;
+        *answer = Some(total);
+        context.output_coalesced(merge_runs(context.scratch(), runs, Repeats::Fold(reduce))?)
     }
 }

@@ -4,7 +4,7 @@ use rhaisin_closure::Closure;
 use rhaisin_exec::{Flow, Needs, Pipeline, Source, Stop, generate};
 use rhaisin_formats::{Files, Pushdown};
 use rhaisin_store::{Block, Run};
-use rhaisin_value::{Error, Result};
+use rhaisin_value::{Cause, Error, Result};
 
 use crate::Cluster;
 use crate::shards::Shard;
@@ -27,11 +27,11 @@ impl Cluster {
     pub(crate) fn over_source<'a, T: Task>(
         &self,
         pipeline: &'a Pipeline<'a>,
-        (closure, is_limited): (Option<&'a Closure<'a>>, bool),
+        (closures, is_limited): (&[&'a Closure<'a>], bool),
         mut task: impl FnMut(usize) -> T,
         mut consume: impl FnMut(Vec<Done<T::Answer>>) -> Flow,
     ) -> Result<()> {
-        let stage = Stage::of(pipeline, closure);
+        let stage = Stage::of(pipeline, closures.iter().copied());
         let mut attempt = |shards: Vec<Shard>| {
             let count = shards.len();
             self.attempt(
@@ -47,12 +47,18 @@ impl Cluster {
             && stage.all_closures().all(Closure::is_pure)
         {
             let shares = self.shares(files, Pushdown { fields: None, predicates })?;
-            if let (done, Ok(())) = attempt(shares.into_iter().map(Shard::reading).collect())? {
-                let stands = files.conclude(self.scratch.context())?;
-                return pipeline.judge(
-                    &self.scratch,
-                    if stands { consume(done) } else { Err(Error::bailout().into()) },
-                );
+            match attempt(shares.into_iter().map(Shard::reading).collect())? {
+                (done, Ok(())) => {
+                    let stands = files.conclude(self.scratch.context())?;
+                    return pipeline.judge(
+                        &self.scratch,
+                        if stands { consume(done) } else { Err(Error::bailout().into()) },
+                    );
+                }
+                (_, Err(error)) if T::IS_QUICK_WAY && matches!(error.cause(), Cause::Bailout) => {
+                    return Err(error);
+                }
+                _ => {}
             }
         }
         let mut on_rows = |rows: Run| {

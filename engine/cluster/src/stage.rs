@@ -34,6 +34,9 @@ pub(crate) trait Task: Serialize + DeserializeOwned {
     /// Whether this process may want to read its blocks.
     const GIVES_ROWS: bool = true;
 
+    /// Whether a plainer way takes over if it bails out, so that another try would be wasted.
+    const IS_QUICK_WAY: bool = false;
+
     fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()>;
 
     /// If its outputs are the parts of an exchange, how many. Each then goes straight to the task of

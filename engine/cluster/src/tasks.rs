@@ -27,6 +27,7 @@ pub(crate) const HANDLERS: &[TaskHandler] = &[
     TaskHandler::of::<merge::Merge>(),
     TaskHandler::of::<partitions::ByPartition>(),
     TaskHandler::of::<rekey::Rekey>(),
+    TaskHandler::of::<rekey::RekeyExactly>(),
     TaskHandler::of::<Inner<rekey::Rekey>>(),
     TaskHandler::of::<store::BlockFile>(),
 ];
@@ -120,6 +121,7 @@ pub(crate) struct Summarise(pub(crate) Summary);
 
 impl Task for Summarise {
     type Answer = Option<ExactFold>;
+    const IS_QUICK_WAY: bool = true;
 
     fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()> {
         *answer = ExactFold::of_pipeline(context.scratch(), &context.pipeline(0)?, self.0);

@@ -17,7 +17,7 @@ mod steps;
 mod testing;
 
 pub use backend::{Backend, Executor};
-pub use execute::{Input, Query};
+pub use execute::{Input, MIN_STREAMED_BYTES, Query};
 pub use local::Local;
 pub use pipeline::{Flow, Link, Needs, Pipeline, Source, Stop, generate};
 pub use plan::{

@@ -10,9 +10,9 @@ use rhaisin_summary::Summary;
 use rhaisin_value::{BLOCK_ROWS, Batch, Column, Result, Shape, Value};
 
 use crate::operators::{
-    self, Description, ExactFold, FileSink, Folding, GroupBy, Grouping, HashAggregate, Part,
-    Partitioned, Rekeying, Repeats, Totals, describe, exchange, in_key_order, merge_runs,
-    merge_values,
+    self, Description, ExactFold, ExactRekeying, FileSink, Folding, GroupBy, Grouping,
+    HashAggregate, Part, Partitioned, Rekeying, Repeats, Totals, describe, exchange, in_key_order,
+    merge_runs, merge_values,
 };
 use crate::{Backend, Flow, Needs, Order, Pipeline};
 
@@ -105,6 +105,10 @@ impl Backend for Local {
 
     fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>> {
         merge_runs(&self.0, rekeying.runs(&self.0, pipeline)?, rekeying.repeats)
+    }
+
+    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Vec<Block>> {
+        merge_runs(&self.0, rekeying.runs(&self.0, pipeline)?.0, Repeats::Fold(rekeying.reduce))
     }
 
     fn merge(&self, runs: Vec<Run>, repeats: Repeats<&Closure>) -> Result<Vec<Block>> {

@@ -1,6 +1,7 @@
 //! The functions that read files.
 
 use rhai::Dynamic;
+use rhaisin_exec::MIN_STREAMED_BYTES;
 use rhaisin_formats::{Files, Format, Pushdown};
 use rhaisin_store::{Partitions, Run};
 use rhaisin_value::{Result, Value};
@@ -10,7 +11,7 @@ use super::options::{
 };
 use crate::registry::Call;
 use crate::rows::{Held, Made, Relation, Rows};
-use crate::tables::table_of;
+use crate::tables::{Deferred, may_defer, table_of};
 use crate::{Function, Group, Handle, Parameter};
 
 const KEY: Parameter =
@@ -119,7 +120,16 @@ fn read_table(call: &Call, origin: &str, format: Format) -> Result<Dynamic> {
         (options::given::<String>(call, "key")?, Partitions::new(call.get("partition")?)?);
     let (options, source) = (options::read_options(call, false)?, options::source(call, false)?);
     let files = Files::open(&call.library.context, source, format, options)?;
+    if key.is_none()
+        && files.source.bytes() >= MIN_STREAMED_BYTES
+        && !files.guesses_types()
+        && may_defer(call)
+    {
+        let empty = table_of(call, origin, &Run::default(), None, partitions)?;
+        return Deferred::reading(call, &empty, files).map(Dynamic::from);
+    }
     table_of(call, origin, &all_rows(call, &files)?, key.as_deref(), partitions)
+        .map(Dynamic::from)
         .map_err(|error| error.within(&files.source))
 }
 

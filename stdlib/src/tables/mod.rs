@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub(crate) use catalog::EmptyTable;
 pub(crate) use job::spell_setting;
 pub(crate) use loading::{numbered, table_of};
-pub(crate) use operation::{Deferred, takes_deferred};
+pub(crate) use operation::{Deferred, may_defer, takes_deferred};
 use rhai::{Dynamic, Engine, FuncRegistration, Module};
 
 use rhaisin_store::Table;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rhai::{Dynamic, EvalAltResult, NativeCallContext, Position};
 use rhaisin_closure::{Closure, Snapshot};
 use rhaisin_exec::{Fold, Input, Operator, Plan, Query, Step};
-use rhaisin_store::{Catalog, Contents, Table, TableName};
+use rhaisin_formats::{Files, Pushdown};
+use rhaisin_store::{Catalog, Contents, Run, Table, TableName};
 use rhaisin_value::{Error, Result, Value};
 
 use crate::errors::to_rhai;
@@ -34,6 +35,11 @@ pub(crate) fn takes_deferred(name: &str) -> bool {
     FUSABLE.iter().any(|(known, _)| *known == name)
 }
 
+/// Whether the result of a call goes straight to an operation that can take a [`Deferred`].
+pub(crate) fn may_defer(call: &Call) -> bool {
+    call.library.call_sites.is_fused(call, |name, count| FUSABLE.contains(&(name, count)))
+}
+
 /// What one method does to a table. `F` is a closure.
 #[derive(Clone)]
 struct Operation<F> {
@@ -48,8 +54,25 @@ struct Operation<F> {
 pub(crate) struct Deferred {
     source: TableName,
     contents: Contents,
+    /// With this, `contents` has no rows yet.
+    unread: Option<Unread>,
     /// Each with the place of its call.
     operations: Vec<(Operation<Snapshot>, Position)>,
+}
+
+/// The files of a table whose keys are the numbers of its rows, with the call that named them.
+#[derive(Clone)]
+struct Unread {
+    files: Arc<Files>,
+    name: &'static str,
+    position: Position,
+}
+
+impl Unread {
+    fn rows(&self, library: &Library) -> Result<Run> {
+        let blocks = library.executor.backend().read(&self.files, Pushdown::default())?;
+        Ok(library.catalog.scratch().number(blocks)?.with_schema(self.files.schema()))
+    }
 }
 
 /// Runs an operator that makes a table of the receiver, and of `other` if it takes two.
@@ -76,10 +99,7 @@ pub(super) fn apply<'a>(
     }
     let mut deferred = Deferred::of(call)?;
     deferred.check_fusion(&operation)?;
-    if matches!(operation.operator, Operator::Step(_))
-        && operation.is_pure()
-        && call.library.call_sites.is_fused(call, |name, count| FUSABLE.contains(&(name, count)))
-    {
+    if matches!(operation.operator, Operator::Step(_)) && operation.is_pure() && may_defer(call) {
         let snapshot = operation.convert(|closure| Ok(closure.snapshot()))?;
         deferred.operations.push((snapshot, call.rhai.call_position()));
         return Ok(Dynamic::from(deferred));
@@ -105,28 +125,34 @@ pub(super) fn fold<'a>(
     deferred.check_fusion(&operation)?;
     let chain = deferred.chain(call)?;
     let name = chain.name();
-    let (plan, inputs) = chain.then(operation).plan();
+    let (plan, inputs) = chain.then(operation).plan(call.library)?;
     let total = Query { executor: &call.library.executor, plan: &plan, inputs }.value()?;
     name(&call.library.catalog)?;
     call.result(total)
 }
 
 impl Deferred {
-    /// The receiver, which may also be a table.
-    fn of(call: &Call) -> Result<Self> {
-        call.receiver::<Self>().or_else(|_| {
-            let table = call.receiver::<Table>()?;
-            Ok(Self {
-                source: table.name().clone(),
-                contents: table.contents()?,
-                operations: Vec::new(),
-            })
-        })
+    /// Stands for an empty table once the rows of some files are in it.
+    pub(crate) fn reading(call: &Call, table: &Table, files: Files) -> Result<Self> {
+        let (name, position) = (call.name(), call.rhai.call_position());
+        let unread = Some(Unread { files: files.into(), name, position });
+        Ok(Self { unread, ..Self::of_table(table)? })
     }
 
-    /// An effect must not happen before the earlier operations are known to succeed.
+    /// The receiver, which may also be a table.
+    fn of(call: &Call) -> Result<Self> {
+        call.receiver::<Self>().or_else(|_| Self::of_table(&call.receiver::<Table>()?))
+    }
+
+    fn of_table(table: &Table) -> Result<Self> {
+        let (source, contents) = (table.name().clone(), table.contents()?);
+        Ok(Self { source, contents, unread: None, operations: Vec::new() })
+    }
+
+    /// An effect must not happen before the earlier calls are known to succeed.
     fn check_fusion(&self, next: &Operation<Closure>) -> Result<()> {
-        if self.operations.is_empty() || next.is_pure() { Ok(()) } else { Err(Error::bailout()) }
+        let is_first = self.unread.is_none() && self.operations.is_empty();
+        if is_first || next.is_pure() { Ok(()) } else { Err(Error::bailout()) }
     }
 
     fn chain<'a>(&self, call: &Call<'a>) -> Result<Chain<'a>> {
@@ -134,8 +160,9 @@ impl Deferred {
             |snapshot: &Snapshot| snapshot.compile(&call.library.host, call.rhai.engine());
         let mut operations =
             self.operations.iter().map(|(operation, _)| operation.convert(compile));
-        operations
-            .try_fold(Chain::of(&self.source, &self.contents), |chain, next| Ok(chain.then(next?)))
+        let start =
+            Chain { unread: self.unread.clone(), ..Chain::of(&self.source, &self.contents) };
+        operations.try_fold(start, |chain, next| Ok(chain.then(next?)))
     }
 
     /// The table that the operations give one by one, or the error of the first that fails, as its own
@@ -145,24 +172,28 @@ impl Deferred {
         library: &Library,
         rhai: &NativeCallContext,
     ) -> Result<Dynamic, Box<EvalAltResult>> {
-        let Self { mut source, mut contents, operations } = self;
-        let mut last = Dynamic::UNIT;
+        let raise = |error, name, position| {
+            let mut error = to_rhai(error, name);
+            if error.position().is_none() {
+                error.set_position(position);
+            }
+            error
+        };
+        let Self { source, mut contents, unread, operations } = self;
+        if let Some(unread) = unread {
+            contents.rows =
+                unread.rows(library).map_err(|error| raise(error, unread.name, unread.position))?;
+        }
+        let mut table = library.catalog.register(source, contents);
         for (operation, position) in operations {
             let run = || {
                 let compiled =
                     operation.convert(|snapshot| snapshot.compile(&library.host, rhai.engine()))?;
-                let table = Chain::of(&source, &contents).then(compiled).table(library)?;
-                Ok((table.name().clone(), table.contents()?, Dynamic::from(table)))
+                Chain::of(table.name(), &table.contents()?).then(compiled).table(library)
             };
-            (source, contents, last) = run().map_err(|error| {
-                let mut error = to_rhai(error, operation.name);
-                if error.position().is_none() {
-                    error.set_position(position);
-                }
-                error
-            })?;
+            table = run().map_err(|error| raise(error, operation.name, position))?;
         }
-        Ok(last)
+        Ok(Dynamic::from(table))
     }
 }
 
@@ -178,12 +209,14 @@ impl Argument for Deferred {
 struct Chain<'a> {
     source: TableName,
     contents: Contents,
+    unread: Option<Unread>,
     operations: Vec<Operation<Closure<'a>>>,
 }
 
 impl<'a> Chain<'a> {
     fn of(source: &TableName, contents: &Contents) -> Self {
-        Self { source: source.clone(), contents: contents.clone(), operations: Vec::new() }
+        let (source, contents) = (source.clone(), contents.clone());
+        Self { source, contents, unread: None, operations: Vec::new() }
     }
 
     fn then(mut self, operation: Operation<Closure<'a>>) -> Self {
@@ -191,7 +224,7 @@ impl<'a> Chain<'a> {
         self
     }
 
-    fn plan(self) -> (Plan<Closure<'a>>, Vec<Input<'a>>) {
+    fn plan(self, library: &Library) -> Result<(Plan<Closure<'a>>, Vec<Input<'a>>)> {
         let (mut plan, mut inputs) = (Plan::default(), Vec::new());
         let mut add_input = |plan: &mut Plan<_>, contents: Contents| {
             inputs.push(Input::Rows(contents.rows));
@@ -202,7 +235,13 @@ impl<'a> Chain<'a> {
             let other = other.map(|other| add_input(&mut plan, other));
             last = plan.push(operator, std::iter::once(last).chain(other).collect());
         }
-        (plan, inputs)
+        // The number of a row is known only when all before it have been read.
+        inputs[0] = match self.unread {
+            Some(unread) if plan.reads_keys()? => Input::Rows(unread.rows(library)?),
+            Some(unread) => Input::Files(unread.files),
+            None => return Ok((plan, inputs)),
+        };
+        Ok((plan, inputs))
     }
 
     fn contents(self, library: &Library) -> Result<Contents> {
@@ -215,10 +254,12 @@ impl<'a> Chain<'a> {
                 Operator::Step(Step::FilterPairs(_) | Step::Sample { .. } | Step::Subtract)
             )
         });
-        let (source, (plan, inputs)) = (self.contents.rows.clone(), self.plan());
-        let blocks = Query { executor: &library.executor, plan: &plan, inputs }.rows()?;
-        let mut rows = library.catalog.scratch().coalesce(blocks)?;
-        if rows.is_empty() && only_chooses {
+        let (plan, inputs) = self.plan(library)?;
+        let query = Query { executor: &library.executor, plan: &plan, inputs };
+        let mut rows = library.catalog.scratch().coalesce(query.rows()?)?;
+        if let Input::Rows(source) = &query.inputs[0]
+            && (rows.is_empty() && only_chooses)
+        {
             rows = rows.with_example(
                 source.rows(0..source.len().min(1))?.pop().or(source.example().cloned()),
             );

@@ -15,13 +15,16 @@ use rhaisin_summary::Aggregate;
 use rhaisin_value::{Batch, Cause, Column, Error, Order, Result, Text, Value, check_value};
 
 use crate::operators::{
-    Caller, Folding, GroupBy, Grouping, Merger, Pick, Pivot, Rekeying, Repeats, names_in,
+    Caller, ExactRekeying, Folding, GroupBy, Grouping, Merger, Pick, Pivot, Rekeying, Repeats,
+    names_in,
 };
 use crate::plan::Hints;
-use crate::{Backend, Fold, Meter, Operator, Pipeline, Plan, Scanned, Source, Step, Stop, Top};
+use crate::{
+    Backend, Fold, Meter, NewKeys, Operator, Pipeline, Plan, Scanned, Source, Step, Stop, Top,
+};
 
 /// A file smaller than this has too few morsels for every core, so it is read into blocks first.
-const MIN_STREAMED_BYTES: usize = 4 << 20;
+pub const MIN_STREAMED_BYTES: usize = 4 << 20;
 
 fn is_interrupt(error: &Error) -> bool {
     matches!(error.cause(), Cause::Interrupted)
@@ -208,13 +211,7 @@ impl<'a> Execution<'a> {
                 let runs = vec![self.input_rows(id, 0)?, self.input_rows(id, 1)?];
                 backend.merge(runs, combine.map_or(Repeats::KeepFirst, Repeats::Fold))?
             }
-            Operator::Rekey { keys, reduce } => {
-                let mut pipeline = self.input(id, 0)?;
-                if reduce.is_some() || !matches!(pipeline.source, Source::Rows(_)) {
-                    pipeline = self.counted(id, pipeline)?;
-                }
-                backend.rekey(&pipeline, &Rekeying::new(&pipeline, keys, *reduce)?)?
-            }
+            Operator::Rekey { keys, reduce } => self.rekey(id, keys, *reduce)?,
             Operator::MapPartitions(closure, partitions) => {
                 backend.map_partitions(&self.input_rows(id, 0)?, *partitions, *closure)?
             }
@@ -285,6 +282,28 @@ impl<'a> Execution<'a> {
         let (folding, mut merger) = (Folding::new(fold, &pipeline), Merger::new(fold));
         self.backend.fold(&pipeline, &folding, fold.add, &mut |totals| merger.add(totals))?;
         merger.finish()
+    }
+
+    fn rekey(
+        &mut self,
+        id: usize,
+        keys: &NewKeys<&'a Closure<'a>>,
+        reduce: Option<&'a Closure<'a>>,
+    ) -> Result<Vec<Block>> {
+        let mut pipeline = self.input(id, 0)?;
+        if let (NewKeys::Pairs(map), Some(reduce)) = (keys, reduce)
+            && let Some(summary) = reduce.folded_summary()
+            && (self.hints.is_optimised && pipeline.counted_rows().is_none())
+        {
+            match self.backend.rekey_exactly(&pipeline, ExactRekeying { map, reduce, summary }) {
+                Err(error) if matches!(error.cause(), Cause::Bailout) => {}
+                outcome => return outcome,
+            }
+        }
+        if reduce.is_some() || !matches!(pipeline.source, Source::Rows(_)) {
+            pipeline = self.counted(id, pipeline)?;
+        }
+        self.backend.rekey(&pipeline, &Rekeying::new(&pipeline, keys, reduce)?)
     }
 
     fn reduce(

@@ -1,5 +1,7 @@
 //! A plan with its inputs, and the attempts to run it.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use rhaisin_closure::Closure;
 use rhaisin_formats::Files;
@@ -13,7 +15,7 @@ use crate::{Executor, Meter, Operator, Plan, Scanned};
 
 pub enum Input<'a> {
     Rows(Run),
-    Files(Box<Files>),
+    Files(Arc<Files>),
     /// See [`Source::Generator`].
     Generator(Box<dyn Fn() -> Option<Result<Column>> + 'a>),
 }

@@ -3,7 +3,7 @@
 
 use rhaisin_store::Scratch;
 use rhaisin_summary::{Summary, extreme_float, extreme_int};
-use rhaisin_value::{Column, Error, Value, with_simd};
+use rhaisin_value::{Column, Error, Result, Value, with_simd};
 use serde::{Deserialize, Serialize};
 
 use crate::Pipeline;
@@ -26,7 +26,7 @@ impl ExactFold {
     /// Gives `None` for any other values, and if a step fails.
     pub fn of_pipeline(scratch: &Scratch, pipeline: &Pipeline, summary: Summary) -> Option<Self> {
         let add = |total: &mut Self, more: Option<Self>| {
-            *total = more.and_then(|more| total.with(more, summary)).ok_or_else(Error::bailout)?;
+            *total = total.and(more, summary)?;
             Ok(())
         };
         let work = |(): &mut (), mut stream: Stream| {
@@ -47,7 +47,7 @@ impl ExactFold {
         }
     }
 
-    fn of(values: &Column, summary: Summary) -> Option<Self> {
+    pub(super) fn of(values: &Column, summary: Summary) -> Option<Self> {
         let (values, is_max) = (values.without_decimals(), summary == Summary::Max);
         match (summary, values.as_ints(), values.as_floats()) {
             (Summary::Sum, Some(ints), _) => {
@@ -72,7 +72,12 @@ impl ExactFold {
         }
     }
 
-    pub fn with(self, other: Self, summary: Summary) -> Option<Self> {
+    /// Bails out if the rows that follow have no exact fold, or both together have none.
+    pub fn and(self, more: Option<Self>, summary: Summary) -> Result<Self> {
+        more.and_then(|more| self.with(more, summary)).ok_or_else(Error::bailout)
+    }
+
+    fn with(self, other: Self, summary: Summary) -> Option<Self> {
         let is_max = summary == Summary::Max;
         Some(match (self, other) {
             (Self::Nothing, only) | (only, Self::Nothing) => only,

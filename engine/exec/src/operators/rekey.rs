@@ -1,13 +1,15 @@
 //! Rows under new keys: each task sorts what it makes into runs, and the runs are merged.
 
+use parking_lot::Mutex;
 use rhaisin_closure::{Closure, Step};
 use rhaisin_store::{Run, Scratch};
+use rhaisin_summary::Summary;
 use rhaisin_value::{
     Abbreviated, Batch, BatchBuilder, Column, Data, Error, Result, Value, nearest,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, Repeats, blame_pair, merge_runs};
+use super::{Caller, ExactFold, Repeats, blame_pair, merge_runs};
 use crate::scheduler::{Schedule, Stream, drive};
 use crate::{NewKeys, Pipeline, Source, morsel_rows};
 
@@ -22,13 +24,16 @@ pub struct Sorter<'a> {
     repeats: Repeats<&'a Closure<'a>>,
     /// The closure that gives the rows, if one does.
     maker: Option<&'a Closure<'a>>,
+    /// For an [`ExactRekeying`], what all the values so far come to.
+    total: Option<(Summary, ExactFold)>,
     pending: BatchBuilder,
     runs: Vec<Run>,
 }
 
 impl<'a> Sorter<'a> {
     pub fn new(scratch: &'a Scratch, repeats: Repeats<&'a Closure<'a>>) -> Self {
-        Self { scratch, repeats, maker: None, pending: BatchBuilder::default(), runs: Vec::new() }
+        let (pending, runs) = (BatchBuilder::default(), Vec::new());
+        Self { scratch, repeats, maker: None, total: None, pending, runs }
     }
 
     #[inline]
@@ -66,6 +71,10 @@ impl<'a> Sorter<'a> {
     fn flush(&mut self) -> Result<()> {
         self.scratch.context().interrupt().check()?;
         let Batch { keys, values } = self.pending.finish();
+        if let Some((summary, total)) = self.total.as_mut().filter(|_| !values.is_empty()) {
+            let more = values.as_ints().and_then(|_| ExactFold::of(&values, *summary));
+            *total = total.and(more, *summary)?;
+        }
         let arrange = |column| match self.maker {
             Some(closure) => closure.arrange(column),
             None => column,
@@ -143,6 +152,47 @@ impl<'a> Rekeying<&'a Closure<'a>> {
             Ok(())
         })?;
         Ok(all)
+    }
+}
+
+/// A `map_reduce` that takes the sum, the least or the greatest of each key's integers. Neither their
+/// order nor the cuts can show, so its rows need not be counted first. Other values are a bailout.
+#[derive(Clone, Copy)]
+pub struct ExactRekeying<'a> {
+    pub map: &'a Closure<'a>,
+    pub reduce: &'a Closure<'a>,
+    pub summary: Summary,
+}
+
+impl ExactRekeying<'_> {
+    /// Sorted runs, and the total of their values, which tells whether a sum could overflow.
+    pub fn runs(&self, scratch: &Scratch, pipeline: &Pipeline) -> Result<(Vec<Run>, ExactFold)> {
+        let &Self { map, reduce, summary } = self;
+        let new_sorter = || Sorter {
+            maker: Some(map),
+            total: Some((summary, ExactFold::Nothing)),
+            ..Sorter::new(scratch, Repeats::Fold(reduce))
+        };
+        // A sorter goes on from morsel to morsel, as short runs would leave more to merge.
+        let idle = Mutex::new(Vec::new());
+        let work = |caller: &mut Caller, mut stream: Stream| {
+            let mut sorter = idle.lock().pop().unwrap_or_else(new_sorter);
+            stream.each(|batch| Ok(add_pairs(caller, &batch, true, &mut sorter)?))?;
+            idle.lock().push(sorter);
+            Ok(())
+        };
+        drive(scratch, pipeline, Schedule::ANY, || Caller::new(map), work, Ok)?;
+
+        let flush = |(): &mut (), mut sorter: Sorter| {
+            sorter.flush().map(|()| (sorter.runs, sorter.total.map(|(_, total)| total)))
+        };
+        let (mut all, mut total) = (Vec::new(), ExactFold::Nothing);
+        for flushed in scratch.context().outcomes(idle.into_inner().into_iter(), || (), flush) {
+            let (runs, more) = flushed?;
+            all.extend(runs);
+            total = total.and(more, summary)?;
+        }
+        Ok((all, total))
     }
 }
 

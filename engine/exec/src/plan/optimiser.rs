@@ -3,7 +3,7 @@
 
 use rhaisin_closure::{Closure, Condition, Subject};
 use rhaisin_formats::Predicate;
-use rhaisin_value::{Shape, Text, Value};
+use rhaisin_value::{Result, Shape, Text, Value};
 
 use super::{Fold, NewKeys, Operator, Plan, Step};
 use crate::Needs;
@@ -30,6 +30,13 @@ impl Predicate for Pushed {
 
     fn may_hold(&self, bounds: [&Value; 2]) -> bool {
         self.0.may_hold(bounds)
+    }
+}
+
+impl Plan<Closure<'_>> {
+    /// Whether the result depends on the keys of the first input.
+    pub fn reads_keys(&self) -> Result<bool> {
+        Ok(self.convert(Ok)?.optimise(&[]).needs[0].keys)
     }
 }
 
