@@ -135,13 +135,16 @@ def test_a_chain_is_one_stage_with_its_file_and_a_small_join(rhaisin):
     assert stages == [[0] * 4] * 2
 
 
-def test_counting_by_key_is_one_stage_with_its_file_and_a_filter(rhaisin):
+@pytest.mark.parametrize(("one", "stages"), [(1, 1), (1.0, 2)])
+def test_a_sum_by_key_after_a_file_and_a_filter_wastes_no_stage(rhaisin, one, stages):
+    """Floats are added once their rows are counted."""
     rhaisin.write("a.txt", "".join(f"{n % 3} {n:01000}\n" for n in range(6000)))
-    code = """
-        let counts = read_lines("a.txt").filter(|k, line| !line.starts_with("1"))
-            .map_reduce(|k, line| [[words(line)[0], 1]], |a, b| a + b);
+    code = f"""
+        let counts = read_lines("a.txt").map_values(|line| words(line)[0]).filter(|k, v| v != "1")
+            .map_reduce(|k, v| [[v, {one}]], |a, b| a + b);
         list(counts)"""
-    assert stages_of(rhaisin, code) == ([["0", 2000], ["2", 2000]], [[0] * 4])
+    value, found = stages_of(rhaisin, code)
+    assert (value, len(found)) == ([["0", 2000], ["2", 2000]], stages)
 
 
 @pytest.mark.parametrize("join", ['hot.join(wide, "k", #{how: "left"})', 'wide.join(hot, "k")'])

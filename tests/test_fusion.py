@@ -56,16 +56,14 @@ def write_large_files(folder):
     rows = [{"n": n, "text": f"{n:01000}"} for n in range(5000)]
     text = "".join(json.dumps(row) + "\n" for row in rows)
     (folder / "a.jsonl").write_text(text)
+    (folder / "a.txt").write_text("".join("x" * (1000 + n) + "\n" for n in range(5000)))
     (folder / "broken.jsonl").write_text(text + "{]\n")
     table = pa.Table.from_pylist(rows)
     pq.write_table(table, folder / "a.parquet", row_group_size=700, compression="none")
 
 
 READERS = {
-    "lines": [
-        'read_lines("a.jsonl")',
-        "map_values(|v| parse_int(v.sub_string(6, v.len() - 1019)))",
-    ],
+    "lines": ['read_lines("a.txt")', "map_values(|v| v.len() - 1000)"],
     "json": ['read_json("a.jsonl")', "map_values(|r| r.n)"],
     "parquet": ['read_parquet("a.parquet")', "map_values(|r| r.n)"],
     "partitions": ['read_parquet("a.parquet", #{partition: 3})', "map_values(|r| r.n)"],
@@ -120,6 +118,15 @@ def test_sums_by_key_of_rows_that_are_not_counted(anywhere):
         for scale in [1, 0.25, 1 << 39]
         for total in [lambda k: sum(range(k, 5000, 3)), lambda k: k + 3]
     ]
+
+
+@pytest.mark.parametrize(("early", "late"), [(0.5, 1), (1, 0.5)])
+def test_a_sum_by_key_whose_values_change_their_type(anywhere, early, late):
+    """In the first case, some tasks see only integers."""
+    value = f"if v < 900 {{ {early} }} else {{ {late} }}"
+    code = f"""let t = parallelize(0..64000);
+        t.filter(|k, v| v % 2 == 0).map_reduce(|k, v| [[0, {value}]], |a, b| a + b).get(0)"""
+    assert anywhere.value(code) == 450 * early + 31550 * late
 
 
 def test_a_sum_by_key_overflows_whichever_rows_a_thread_gets(anywhere):

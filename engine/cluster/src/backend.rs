@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rhaisin_closure::{Closure, Host};
 use rhaisin_exec::operators::{
-    Description, ExactFold, ExactRekeying, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats,
-    Totals,
+    Description, ExactFold, ExactRekeying, FileSink, Folding, GroupBy, Grouping, Rekeyed, Rekeying,
+    Repeats, Totals,
 };
 use rhaisin_exec::{Backend, Flow, Link, Local, Needs, Order, Pipeline, Source, Step};
 use rhaisin_formats::{Files, Pushdown};
@@ -216,7 +216,7 @@ impl Backend for Cluster {
         crate::rekey::rekey(self, pipeline, rekeying)
     }
 
-    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Vec<Block>> {
+    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Rekeyed> {
         crate::rekey::rekey_exactly(self, pipeline, rekeying)
     }
 

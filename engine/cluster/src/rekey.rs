@@ -1,8 +1,8 @@
 //! Rows under new keys: each task sorts what it makes, and a second stage merges that.
 
 use rhaisin_closure::Closure;
-use rhaisin_exec::operators::{ExactFold, ExactRekeying, Rekeying, Repeats, merge_runs};
-use rhaisin_exec::{Pipeline, Source};
+use rhaisin_exec::operators::{ExactFold, ExactRekeying, Rekeyed, Rekeying, Repeats, merge_runs};
+use rhaisin_exec::{Backend, Pipeline, Source};
 use rhaisin_store::{Block, Run};
 use rhaisin_summary::Summary;
 use rhaisin_value::{Error, Result, Value};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::Cluster;
 use crate::morsels::LARGE_BYTES;
 use crate::stage::{Stage, Task};
+use crate::tasks::Collect;
 use crate::worker::TaskContext;
 
 pub(crate) fn rekey(
@@ -116,29 +117,40 @@ pub(crate) fn rekey_exactly(
     cluster: &Cluster,
     pipeline: &Pipeline,
     ExactRekeying { map, reduce, summary }: ExactRekeying,
-) -> Result<Vec<Block>> {
-    let (mut runs, mut total) = (Vec::new(), ExactFold::Nothing);
-    let task = |_| RekeyExactly(summary);
+) -> Result<Rekeyed> {
+    let (mut all, task) = (Vec::new(), |_| RekeyExactly(summary));
     cluster.over_source(pipeline, (&[map, reduce], false), task, |done| {
-        total = done.iter().try_fold(total, |total, done| total.and(done.answer, summary))?;
-        runs.extend(done.into_iter().flat_map(|done| done.outputs).map(Run::new));
+        all.extend(done);
         Ok(())
     })?;
-    cluster.merge_runs(runs, Repeats::Fold(reduce))
+    let total = all.iter().try_fold(ExactFold::Nothing, |sum, done| sum.and(done.answer, summary));
+    let are_gathered = all.iter().all(|done| done.answer.is_none());
+    let outputs = all.into_iter().flat_map(|done| done.outputs);
+    if total.is_ok() {
+        cluster
+            .merge_runs(outputs.map(Run::new).collect(), Repeats::Fold(reduce))
+            .map(Rekeyed::Done)
+    } else if are_gathered {
+        Ok(Rekeyed::Gathered(outputs.flatten().collect()))
+    } else {
+        cluster.collect(pipeline).map(Rekeyed::Gathered)
+    }
 }
 
+/// With values that are no integers it gives the pipeline's rows, so that its stage is not wasted.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RekeyExactly(Summary);
 
 impl Task for RekeyExactly {
     type Answer = Option<ExactFold>;
-    const IS_QUICK_WAY: bool = true;
 
     fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()> {
         let (map, reduce) = (&context.closures[0], &context.closures[1]);
-        let (runs, total) = ExactRekeying { map, reduce, summary: self.0 }
-            .runs(context.scratch(), &context.pipeline(0)?)?;
+        let rekeying = ExactRekeying { map, reduce, summary: self.0 };
+        let Some((blocks, total)) = rekeying.run(context.scratch(), &context.pipeline(0)?)? else {
+            return Collect(None).perform(context, &mut ());
+        };
         *answer = Some(total);
-        context.output_coalesced(merge_runs(context.scratch(), runs, Repeats::Fold(reduce))?)
+        context.output_coalesced(blocks)
     }
 }

@@ -4,7 +4,7 @@ use rhaisin_closure::Closure;
 use rhaisin_exec::{Flow, Needs, Pipeline, Source, Stop, generate};
 use rhaisin_formats::{Files, Pushdown};
 use rhaisin_store::{Block, Run};
-use rhaisin_value::{Cause, Error, Result};
+use rhaisin_value::{Error, Result};
 
 use crate::Cluster;
 use crate::shards::Shard;
@@ -47,18 +47,13 @@ impl Cluster {
             && stage.all_closures().all(Closure::is_pure)
         {
             let shares = self.shares(files, Pushdown { fields: None, predicates })?;
-            match attempt(shares.into_iter().map(Shard::reading).collect())? {
-                (done, Ok(())) => {
-                    let stands = files.conclude(self.scratch.context())?;
-                    return pipeline.judge(
-                        &self.scratch,
-                        if stands { consume(done) } else { Err(Error::bailout().into()) },
-                    );
-                }
-                (_, Err(error)) if T::IS_QUICK_WAY && matches!(error.cause(), Cause::Bailout) => {
-                    return Err(error);
-                }
-                _ => {}
+            if let (done, Ok(())) = attempt(shares.into_iter().map(Shard::reading).collect())? {
+                let is_whole = !done.iter().any(|done| T::has_given_up(&done.answer));
+                let stands = is_whole && files.conclude(self.scratch.context())?;
+                return pipeline.judge(
+                    &self.scratch,
+                    if stands { consume(done) } else { Err(Error::bailout().into()) },
+                );
             }
         }
         let mut on_rows = |rows: Run| {

@@ -34,15 +34,18 @@ pub(crate) trait Task: Serialize + DeserializeOwned {
     /// Whether this process may want to read its blocks.
     const GIVES_ROWS: bool = true;
 
-    /// Whether a plainer way takes over if it bails out, so that another try would be wasted.
-    const IS_QUICK_WAY: bool = false;
-
     fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()>;
 
     /// If its outputs are the parts of an exchange, how many. Each then goes straight to the task of
     /// its number in the next stage.
     fn parts(&self) -> Option<usize> {
         None
+    }
+
+    /// Whether it has stopped early, and left the work to a plainer way. It does not fail for that,
+    /// as calling off the other tasks would end their workers.
+    fn has_given_up(_: &Self::Answer) -> bool {
+        false
     }
 
     /// Whether it has done the rows that an [`crate::morsels::Inner`] would pass on.

@@ -5,7 +5,7 @@ use rhaisin_exec::operators::{
 };
 use rhaisin_exec::{Backend, Needs, Order, Stop};
 use rhaisin_summary::Summary;
-use rhaisin_value::{Error, Result, Shape};
+use rhaisin_value::{Cause, Error, Result, Shape};
 use serde::{Deserialize, Serialize};
 
 use crate::morsels::Inner;
@@ -121,10 +121,17 @@ pub(crate) struct Summarise(pub(crate) Summary);
 
 impl Task for Summarise {
     type Answer = Option<ExactFold>;
-    const IS_QUICK_WAY: bool = true;
 
     fn perform(self, context: &TaskContext, answer: &mut Self::Answer) -> Result<()> {
-        *answer = ExactFold::of_pipeline(context.scratch(), &context.pipeline(0)?, self.0);
-        answer.map(drop).ok_or_else(Error::bailout)
+        match ExactFold::of_pipeline(context.scratch(), &context.pipeline(0)?, self.0) {
+            Ok(total) => *answer = Some(total),
+            Err(error) if matches!(error.cause(), Cause::Bailout) => {}
+            Err(_) => return Err(Error::bailout()),
+        }
+        Ok(())
+    }
+
+    fn has_given_up(answer: &Self::Answer) -> bool {
+        answer.is_none()
     }
 }

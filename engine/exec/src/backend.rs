@@ -11,8 +11,8 @@ use rhaisin_summary::Summary;
 use rhaisin_value::{Result, Shape, Text, Value};
 
 use crate::operators::{
-    Description, ExactRekeying, FileSink, Folding, GroupBy, Grouping, Rekeying, Repeats, Reshape,
-    Totals, describe, header, tabulated,
+    Description, ExactRekeying, FileSink, Folding, GroupBy, Grouping, Rekeyed, Rekeying, Repeats,
+    Reshape, Totals, describe, header, tabulated,
 };
 use crate::{Flow, Local, Needs, Order, Pipeline, Step};
 
@@ -81,7 +81,7 @@ pub trait Backend: Send + Sync {
     fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>>;
 
     /// The pipeline must be pure, and may have any source.
-    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Vec<Block>>;
+    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Rekeyed>;
 
     /// Values from earlier runs count as earlier.
     fn merge(&self, runs: Vec<Run>, repeats: Repeats<&Closure>) -> Result<Vec<Block>>;

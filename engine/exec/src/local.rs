@@ -11,8 +11,8 @@ use rhaisin_value::{BLOCK_ROWS, Batch, Column, Result, Shape, Value};
 
 use crate::operators::{
     self, Description, ExactFold, ExactRekeying, FileSink, Folding, GroupBy, Grouping,
-    HashAggregate, Part, Partitioned, Rekeying, Repeats, Totals, describe, exchange, in_key_order,
-    merge_runs, merge_values,
+    HashAggregate, Part, Partitioned, Rekeyed, Rekeying, Repeats, Totals, describe, exchange,
+    in_key_order, merge_runs, merge_values,
 };
 use crate::{Backend, Flow, Needs, Order, Pipeline};
 
@@ -100,15 +100,18 @@ impl Backend for Local {
     }
 
     fn summarise(&self, pipeline: &Pipeline, summary: Summary) -> Result<Option<Value>> {
-        Ok(ExactFold::of_pipeline(&self.0, pipeline, summary).map(ExactFold::finish))
+        Ok(ExactFold::of_pipeline(&self.0, pipeline, summary).ok().map(ExactFold::finish))
     }
 
     fn rekey(&self, pipeline: &Pipeline, rekeying: &Rekeying<&Closure>) -> Result<Vec<Block>> {
         merge_runs(&self.0, rekeying.runs(&self.0, pipeline)?, rekeying.repeats)
     }
 
-    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Vec<Block>> {
-        merge_runs(&self.0, rekeying.runs(&self.0, pipeline)?.0, Repeats::Fold(rekeying.reduce))
+    fn rekey_exactly(&self, pipeline: &Pipeline, rekeying: ExactRekeying) -> Result<Rekeyed> {
+        match rekeying.run(&self.0, pipeline)? {
+            Some((blocks, _)) => Ok(Rekeyed::Done(blocks)),
+            None => self.collect(pipeline).map(Rekeyed::Gathered),
+        }
     }
 
     fn merge(&self, runs: Vec<Run>, repeats: Repeats<&Closure>) -> Result<Vec<Block>> {

@@ -15,8 +15,8 @@ use rhaisin_summary::Aggregate;
 use rhaisin_value::{Batch, Cause, Column, Error, Order, Result, Text, Value, check_value};
 
 use crate::operators::{
-    Caller, ExactRekeying, Folding, GroupBy, Grouping, Merger, Pick, Pivot, Rekeying, Repeats,
-    names_in,
+    Caller, ExactRekeying, Folding, GroupBy, Grouping, Merger, Pick, Pivot, Rekeyed, Rekeying,
+    Repeats, names_in,
 };
 use crate::plan::Hints;
 use crate::{
@@ -295,10 +295,13 @@ impl<'a> Execution<'a> {
             && let Some(summary) = reduce.folded_summary()
             && (self.hints.is_optimised && pipeline.counted_rows().is_none())
         {
-            match self.backend.rekey_exactly(&pipeline, ExactRekeying { map, reduce, summary }) {
-                Err(error) if matches!(error.cause(), Cause::Bailout) => {}
-                outcome => return outcome,
-            }
+            let rekeying = ExactRekeying { map, reduce, summary };
+            pipeline = match self.backend.rekey_exactly(&pipeline, rekeying)? {
+                Rekeyed::Done(blocks) => return Ok(blocks),
+                Rekeyed::Gathered(rows) => {
+                    self.scan(self.plan.entries[id].inputs[0], Run::new(rows))
+                }
+            };
         }
         if reduce.is_some() || !matches!(pipeline.source, Source::Rows(_)) {
             pipeline = self.counted(id, pipeline)?;

@@ -23,8 +23,8 @@ pub enum ExactFold {
 }
 
 impl ExactFold {
-    /// Gives `None` for any other values, and if a step fails.
-    pub fn of_pipeline(scratch: &Scratch, pipeline: &Pipeline, summary: Summary) -> Option<Self> {
+    /// Bails out for any other values.
+    pub fn of_pipeline(scratch: &Scratch, pipeline: &Pipeline, summary: Summary) -> Result<Self> {
         let add = |total: &mut Self, more: Option<Self>| {
             *total = total.and(more, summary)?;
             Ok(())
@@ -34,9 +34,8 @@ impl ExactFold {
             stream.each(|batch| add(&mut total, Self::of(&batch.values, summary))).map(|()| total)
         };
         let mut total = Self::Nothing;
-        drive(scratch, pipeline, Schedule::ANY, || (), work, |more| add(&mut total, Some(more)))
-            .ok()?;
-        Some(total)
+        drive(scratch, pipeline, Schedule::ANY, || (), work, |more| add(&mut total, Some(more)))?;
+        Ok(total)
     }
 
     pub fn finish(self) -> Value {

@@ -41,7 +41,7 @@ pub use merge::{FAN_IN, Repeats, merge_runs, merge_values};
 pub use partitions::{Partitioned, in_key_order};
 pub use pivot::{MAX_PIVOTED, Pivot};
 pub use reduce::{GroupBy, Pick};
-pub use rekey::{ExactRekeying, Rekeying, Sorter};
+pub use rekey::{ExactRekeying, Rekeyed, Rekeying, Sorter};
 pub(crate) use require::header;
 pub use require::{Requirement, names_in};
 pub(crate) use reshape::project;

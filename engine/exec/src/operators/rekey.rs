@@ -2,10 +2,10 @@
 
 use parking_lot::Mutex;
 use rhaisin_closure::{Closure, Step};
-use rhaisin_store::{Run, Scratch};
+use rhaisin_store::{Block, Run, Scratch};
 use rhaisin_summary::Summary;
 use rhaisin_value::{
-    Abbreviated, Batch, BatchBuilder, Column, Data, Error, Result, Value, nearest,
+    Abbreviated, Batch, BatchBuilder, Cause, Column, Data, Error, Result, Value, nearest,
 };
 use serde::{Deserialize, Serialize};
 
@@ -156,7 +156,7 @@ impl<'a> Rekeying<&'a Closure<'a>> {
 }
 
 /// A `map_reduce` that takes the sum, the least or the greatest of each key's integers. Neither their
-/// order nor the cuts can show, so its rows need not be counted first. Other values are a bailout.
+/// order nor the cuts can show, so its rows need not be counted first.
 #[derive(Clone, Copy)]
 pub struct ExactRekeying<'a> {
     pub map: &'a Closure<'a>,
@@ -164,9 +164,28 @@ pub struct ExactRekeying<'a> {
     pub summary: Summary,
 }
 
+pub enum Rekeyed {
+    Done(Vec<Block>),
+    /// The values were others, and these are the rows of the pipeline.
+    Gathered(Vec<Block>),
+}
+
 impl ExactRekeying<'_> {
-    /// Sorted runs, and the total of their values, which tells whether a sum could overflow.
-    pub fn runs(&self, scratch: &Scratch, pipeline: &Pipeline) -> Result<(Vec<Run>, ExactFold)> {
+    /// The result, and the total of all values, which tells whether a sum could overflow. Gives `None` if
+    /// one could, or a value is no integer.
+    pub fn run(
+        &self,
+        scratch: &Scratch,
+        pipeline: &Pipeline,
+    ) -> Result<Option<(Vec<Block>, ExactFold)>> {
+        let (runs, total) = match self.runs(scratch, pipeline) {
+            Err(error) if matches!(error.cause(), Cause::Bailout) => return Ok(None),
+            outcome => outcome?,
+        };
+        Ok(Some((merge_runs(scratch, runs, Repeats::Fold(self.reduce))?, total)))
+    }
+
+    fn runs(&self, scratch: &Scratch, pipeline: &Pipeline) -> Result<(Vec<Run>, ExactFold)> {
         let &Self { map, reduce, summary } = self;
         let new_sorter = || Sorter {
             maker: Some(map),
@@ -178,6 +197,10 @@ impl ExactRekeying<'_> {
         let work = |caller: &mut Caller, mut stream: Stream| {
             let mut sorter = idle.lock().pop().unwrap_or_else(new_sorter);
             stream.each(|batch| Ok(add_pairs(caller, &batch, true, &mut sorter)?))?;
+            // The first few values show at little cost whether they are integers.
+            if sorter.runs.is_empty() {
+                sorter.flush()?;
+            }
             idle.lock().push(sorter);
             Ok(())
         };
