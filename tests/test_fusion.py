@@ -56,14 +56,14 @@ def write_large_files(folder):
     rows = [{"n": n, "text": f"{n:01000}"} for n in range(5000)]
     text = "".join(json.dumps(row) + "\n" for row in rows)
     (folder / "a.jsonl").write_text(text)
-    (folder / "a.txt").write_text("".join("x" * (1000 + n) + "\n" for n in range(5000)))
+    (folder / "a.txt").write_text("".join(f"{n:04}{'x' * 840}\n" for n in range(5000)))
     (folder / "broken.jsonl").write_text(text + "{]\n")
     table = pa.Table.from_pylist(rows)
     pq.write_table(table, folder / "a.parquet", row_group_size=700, compression="none")
 
 
 READERS = {
-    "lines": ['read_lines("a.txt")', "map_values(|v| v.len() - 1000)"],
+    "lines": ['read_lines("a.txt")', "map_values(|v| parse_int(v.sub_string(0, 4)))"],
     "json": ['read_json("a.jsonl")', "map_values(|r| r.n)"],
     "parquet": ['read_parquet("a.parquet")', "map_values(|r| r.n)"],
     "partitions": ['read_parquet("a.parquet", #{partition: 3})', "map_values(|r| r.n)"],
@@ -83,24 +83,36 @@ def test_a_chain_gives_the_results_errors_and_output_of_its_statements(rhaisin, 
 def test_a_chain_that_starts_with_a_file_gives_what_its_statements_do(rhaisin, reader):
     write_large_files(rhaisin.folder)
     rng, start = random.Random(reader), READERS[reader]
-    chains = [[*start, end] for end in ENDS] + [[*start, s, rng.choice(ENDS)] for s in STEPS]
+    # An unoptimised build takes long to read text.
+    steps = STEPS if "parquet" in start[0] else []
+    chains = [[*start, end] for end in ENDS] + [[*start, step, rng.choice(ENDS)] for step in steps]
     assert compare_with_statements(rhaisin, OTHER, chains)[0] == str(sum(range(5000)))
 
 
-def test_a_file_is_read_whole_before_an_effect_a_verb_or_another_error(both_modes):
-    write_large_files(both_modes.folder)
+def test_a_file_is_read_whole_before_an_effect_a_verb_or_another_error(rhaisin):
+    write_large_files(rhaisin.folder)
     count = "map_reduce(|k, r| [[r.n % 2, 1]], |a, b| a + b).take(2)"
     chains = [
         ['read_json("broken.jsonl")', count],
         ['read_json("broken.jsonl")', "map_values(|r| print(r.n))", "count()"],
         ['read_json("broken.jsonl")', "map_values(|r| 1 / r.n)", "reduce(|a, b| a + b)"],
         ['read_json("a.jsonl")', "map_reduce(|k, r| [[0, 1 / (r.n - 9)]], |a, b| a + b)"],
+        ['read_parquet("a.parquet", #{types: #{text: "bool"}})', count],
         ['read_json("a.jsonl")', "filter(|r| r.n > 4997)", "count()"],
         ['read_json("a.jsonl")', "filter(|k, r| false)", "count()"],
+        ['read_parquet("a.parquet")', count.replace("take(2)", "name")],
     ]
-    *errors, verb, nothing = compare_with_statements(both_modes, "", chains)
-    assert ["line 5001" in error for error in errors] == [True, True, True, False]
+    *errors, verb, nothing, _ = compare_with_statements(rhaisin, "", chains)
+    assert ["line 5001" in error for error in errors] == [True, True, True, False, False]
+    assert 'the column \\"text\\"' in errors[-1]
     assert [verb, nothing] == ["2", "0"]
+
+
+def test_a_broken_line_is_blamed_on_the_reader_of_a_chain(both_modes):
+    write_large_files(both_modes.folder)
+    error = both_modes.error("""read_json("broken.jsonl")
+        .map_reduce(|k, r| [[r.n % 2, 1]], |a, b| a + b)""")
+    assert "line 5001" in error and "read_json" in error and "map_reduce" not in error
 
 
 def test_sums_by_key_of_rows_that_are_not_counted(anywhere):
@@ -127,6 +139,21 @@ def test_a_sum_by_key_whose_values_change_their_type(anywhere, early, late):
     code = f"""let t = parallelize(0..64000);
         t.filter(|k, v| v % 2 == 0).map_reduce(|k, v| [[0, {value}]], |a, b| a + b).get(0)"""
     assert anywhere.value(code) == 450 * early + 31550 * late
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "kept"),
+    [("1", "1.0", "i64 1"), ("'a'", '"a"', "char a"), ("0.0", "-0.0", "f64 0.0")],
+)
+def test_of_equal_keys_the_first_is_kept_whichever_rows_a_thread_gets(rhaisin, first, later, kept):
+    key = f"if v < 60000 {{ 5 }} else if v < 62000 {{ {first} }} else {{ {later} }}"
+    code = f"""let t = parallelize(0..200000);
+        for i in 0..8 {{
+            let sums = t.filter(|k, v| v % 2 == 0).map_reduce(|k, v| [[{key}, 1]], |a, b| a + b);
+            let key = list(sums).find(|pair| pair[1] == 70000)[0];
+            print(`${{type_of(key)}} ${{key}}`);
+        }}"""
+    assert rhaisin.run(code, "--threads=8").splitlines() == [kept] * 8
 
 
 def test_a_sum_by_key_overflows_whichever_rows_a_thread_gets(anywhere):

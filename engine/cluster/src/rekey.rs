@@ -137,7 +137,7 @@ pub(crate) fn rekey_exactly(
     }
 }
 
-/// With values that are no integers it gives the pipeline's rows, so that its stage is not wasted.
+/// Where the cuts could show it gives the pipeline's rows, so that its stage is not wasted.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RekeyExactly(Summary);
 

@@ -160,8 +160,11 @@ impl Catalog {
 
     /// Makes a temporary table with a name that starts with `origin`.
     pub fn create_unnamed(&self, origin: &str, namespace: &str, rows: Contents) -> Result<Table> {
-        let name = self.job.lock().next_name(origin);
-        Ok(self.register(TableName::new(&name, namespace)?, rows))
+        Ok(self.register(self.new_name(origin, namespace)?, rows))
+    }
+
+    pub fn new_name(&self, origin: &str, namespace: &str) -> Result<TableName> {
+        TableName::new(&self.job.lock().next_name(origin), namespace)
     }
 
     fn check_existence(&self, name: &TableName, options: OpenOptions) -> Result<Option<Table>> {

@@ -115,21 +115,17 @@ fn read(call: &Call) -> Result<Dynamic> {
         .map(|made| Dynamic::from(Rows::made(made)))
 }
 
-fn read_table(call: &Call, origin: &str, format: Format) -> Result<Dynamic> {
+fn read_table(call: &Call, origin: &'static str, format: Format) -> Result<Dynamic> {
     let (key, partitions) =
         (options::given::<String>(call, "key")?, Partitions::new(call.get("partition")?)?);
     let (options, source) = (options::read_options(call, false)?, options::source(call, false)?);
+    // A chain skips the columns that it does not read, and each given type must be checked.
+    let may_stream = key.is_none() && options.types.is_empty() && may_defer(call);
     let files = Files::open(&call.library.context, source, format, options)?;
-    if key.is_none()
-        && files.source.bytes() >= MIN_STREAMED_BYTES
-        && !files.guesses_types()
-        && may_defer(call)
-    {
-        let empty = table_of(call, origin, &Run::default(), None, partitions)?;
-        return Deferred::reading(call, &empty, files).map(Dynamic::from);
+    if may_stream && files.source.bytes() >= MIN_STREAMED_BYTES && !files.guesses_types() {
+        return Ok(Dynamic::from(Deferred::reading(call, origin, files, partitions)));
     }
     table_of(call, origin, &all_rows(call, &files)?, key.as_deref(), partitions)
-        .map(Dynamic::from)
         .map_err(|error| error.within(&files.source))
 }
 

@@ -3,7 +3,7 @@
 use rhai::Dynamic;
 use rhaisin_exec::operators::{Repeats, Sorter};
 use rhaisin_exec::{Input, NewKeys, Operator, Plan, Query, Step};
-use rhaisin_store::{Block, Contents, Partitions, Run, RunBuilder, Table};
+use rhaisin_store::{Block, Contents, Partitions, Run, RunBuilder};
 use rhaisin_value::{Abbreviated, BLOCK_ROWS, ColumnBuilder, Error, Result, thousands};
 
 use crate::items::Items;
@@ -93,7 +93,7 @@ pub(crate) fn table_of(
     given: &Run,
     key: Option<&str>,
     partitions: Partitions,
-) -> Result<Table> {
+) -> Result<Dynamic> {
     let (executor, catalog) = (&call.library.executor, &call.library.catalog);
     let rows = match key {
         None => catalog.scratch().number(given.blocks().to_vec())?,
@@ -115,7 +115,7 @@ pub(crate) fn table_of(
         numbered: key.is_none(),
         origin: key.is_none().then(|| path.into()),
     };
-    catalog.create_unnamed(origin, &catalog.job_id(), contents)
+    Ok(Dynamic::from(catalog.create_unnamed(origin, &catalog.job_id(), contents)?))
 }
 
 fn at(position: usize, error: Error) -> Error {

@@ -5,6 +5,7 @@ mod computing;
 mod job;
 mod loading;
 mod operation;
+mod source;
 mod storage;
 
 use std::sync::Arc;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use rhai::{Dynamic, EvalAltResult, NativeCallContext, Position};
 use rhaisin_closure::{Closure, Snapshot};
 use rhaisin_exec::{Fold, Input, Operator, Plan, Query, Step};
-use rhaisin_formats::{Files, Pushdown};
-use rhaisin_store::{Catalog, Contents, Run, Table, TableName};
+use rhaisin_formats::Files;
+use rhaisin_store::{Catalog, Contents, Partitions, Run, Table, TableName};
 use rhaisin_value::{Error, Result, Value};
 
+use super::source::Source;
 use crate::errors::to_rhai;
 use crate::registry::{Argument, Call};
 use crate::{Library, notes};
@@ -48,31 +49,15 @@ struct Operation<F> {
     other: Option<Contents>,
 }
 
-/// What an operation gives in place of a table if the very next call takes it, and can be fused with
-/// it. No script ever holds one.
+/// What an operation or a reader gives in place of a table if the very next call takes it, and can be
+/// fused with it. No script ever holds one.
 #[derive(Clone)]
 pub(crate) struct Deferred {
-    source: TableName,
+    source: Source,
+    /// Without rows, if the source is files.
     contents: Contents,
-    /// With this, `contents` has no rows yet.
-    unread: Option<Unread>,
     /// Each with the place of its call.
     operations: Vec<(Operation<Snapshot>, Position)>,
-}
-
-/// The files of a table whose keys are the numbers of its rows, with the call that named them.
-#[derive(Clone)]
-struct Unread {
-    files: Arc<Files>,
-    name: &'static str,
-    position: Position,
-}
-
-impl Unread {
-    fn rows(&self, library: &Library) -> Result<Run> {
-        let blocks = library.executor.backend().read(&self.files, Pushdown::default())?;
-        Ok(library.catalog.scratch().number(blocks)?.with_schema(self.files.schema()))
-    }
 }
 
 /// Runs an operator that makes a table of the receiver, and of `other` if it takes two.
@@ -93,7 +78,7 @@ pub(super) fn apply<'a>(
         call.receiver::<Table>().ok().filter(|table| table.in_place && operation.can_run_in_place())
     {
         let update = |contents: &Contents| {
-            Chain::of(table.name(), contents).then(operation).contents(call.library)
+            Chain::of_table(&table, contents).then(operation).contents(call.library)
         };
         return table.update(update).map(|()| Dynamic::from(table));
     }
@@ -132,26 +117,33 @@ pub(super) fn fold<'a>(
 }
 
 impl Deferred {
-    /// Stands for an empty table once the rows of some files are in it.
-    pub(crate) fn reading(call: &Call, table: &Table, files: Files) -> Result<Self> {
-        let (name, position) = (call.name(), call.rhai.call_position());
-        let unread = Some(Unread { files: files.into(), name, position });
-        Ok(Self { unread, ..Self::of_table(table)? })
+    /// The table that a reader would make, with the numbers of the rows as its keys.
+    pub(crate) fn reading(
+        call: &Call,
+        origin: &'static str,
+        files: Files,
+        partitions: Partitions,
+    ) -> Self {
+        let path = Some(call.dynamic("path").to_string().into());
+        let contents = Contents { rows: Run::default(), partitions, numbered: true, origin: path };
+        Self { source: Source::files(call, origin, files), contents, operations: Vec::new() }
     }
 
     /// The receiver, which may also be a table.
     fn of(call: &Call) -> Result<Self> {
-        call.receiver::<Self>().or_else(|_| Self::of_table(&call.receiver::<Table>()?))
-    }
-
-    fn of_table(table: &Table) -> Result<Self> {
-        let (source, contents) = (table.name().clone(), table.contents()?);
-        Ok(Self { source, contents, unread: None, operations: Vec::new() })
+        call.receiver::<Self>().or_else(|_| {
+            let table = call.receiver::<Table>()?;
+            Ok(Self {
+                source: Source::Table(table.name().clone()),
+                contents: table.contents()?,
+                operations: Vec::new(),
+            })
+        })
     }
 
     /// An effect must not happen before the earlier calls are known to succeed.
     fn check_fusion(&self, next: &Operation<Closure>) -> Result<()> {
-        let is_first = self.unread.is_none() && self.operations.is_empty();
+        let is_first = matches!(self.source, Source::Table(_)) && self.operations.is_empty();
         if is_first || next.is_pure() { Ok(()) } else { Err(Error::bailout()) }
     }
 
@@ -160,8 +152,7 @@ impl Deferred {
             |snapshot: &Snapshot| snapshot.compile(&call.library.host, call.rhai.engine());
         let mut operations =
             self.operations.iter().map(|(operation, _)| operation.convert(compile));
-        let start =
-            Chain { unread: self.unread.clone(), ..Chain::of(&self.source, &self.contents) };
+        let start = Chain::of(self.source.clone(), &self.contents);
         operations.try_fold(start, |chain, next| Ok(chain.then(next?)))
     }
 
@@ -172,26 +163,26 @@ impl Deferred {
         library: &Library,
         rhai: &NativeCallContext,
     ) -> Result<Dynamic, Box<EvalAltResult>> {
-        let raise = |error, name, position| {
+        let raise = |error, (name, position)| {
             let mut error = to_rhai(error, name);
             if error.position().is_none() {
                 error.set_position(position);
             }
             error
         };
-        let Self { source, mut contents, unread, operations } = self;
-        if let Some(unread) = unread {
-            contents.rows =
-                unread.rows(library).map_err(|error| raise(error, unread.name, unread.position))?;
+        let Self { source, mut contents, operations } = self;
+        if let Source::Files(unread) = &source {
+            contents.rows = unread.rows(library).map_err(|error| raise(error, unread.call))?;
         }
-        let mut table = library.catalog.register(source, contents);
+        let name = source.into_name(&library.catalog).map_err(|e| to_rhai(e, rhai.fn_name()))?;
+        let mut table = library.catalog.register(name, contents);
         for (operation, position) in operations {
             let run = || {
                 let compiled =
                     operation.convert(|snapshot| snapshot.compile(&library.host, rhai.engine()))?;
-                Chain::of(table.name(), &table.contents()?).then(compiled).table(library)
+                Chain::of_table(&table, &table.contents()?).then(compiled).table(library)
             };
-            table = run().map_err(|error| raise(error, operation.name, position))?;
+            table = run().map_err(|error| raise(error, (operation.name, position)))?;
         }
         Ok(Dynamic::from(table))
     }
@@ -207,16 +198,18 @@ impl Argument for Deferred {
 
 /// Operations that each take the result of the one before.
 struct Chain<'a> {
-    source: TableName,
+    source: Source,
     contents: Contents,
-    unread: Option<Unread>,
     operations: Vec<Operation<Closure<'a>>>,
 }
 
 impl<'a> Chain<'a> {
-    fn of(source: &TableName, contents: &Contents) -> Self {
-        let (source, contents) = (source.clone(), contents.clone());
-        Self { source, contents, unread: None, operations: Vec::new() }
+    fn of(source: Source, contents: &Contents) -> Self {
+        Self { source, contents: contents.clone(), operations: Vec::new() }
+    }
+
+    fn of_table(table: &Table, contents: &Contents) -> Self {
+        Self::of(Source::Table(table.name().clone()), contents)
     }
 
     fn then(mut self, operation: Operation<Closure<'a>>) -> Self {
@@ -235,12 +228,13 @@ impl<'a> Chain<'a> {
             let other = other.map(|other| add_input(&mut plan, other));
             last = plan.push(operator, std::iter::once(last).chain(other).collect());
         }
-        // The number of a row is known only when all before it have been read.
-        inputs[0] = match self.unread {
-            Some(unread) if plan.reads_keys()? => Input::Rows(unread.rows(library)?),
-            Some(unread) => Input::Files(unread.files),
-            None => return Ok((plan, inputs)),
-        };
+        if let Source::Files(unread) = self.source {
+            // The number of a row is known only when all before it have been read.
+            inputs[0] = match plan.reads_keys()? {
+                true => Input::Rows(unread.rows(library)?),
+                false => Input::Files(unread.files),
+            };
+        }
         Ok((plan, inputs))
     }
 
@@ -280,7 +274,7 @@ impl<'a> Chain<'a> {
         let source = self.source.clone();
         move |catalog| {
             let next = |name, (step, code)| catalog.name_result(&name, step, code);
-            steps.into_iter().try_fold(source, next)
+            steps.into_iter().try_fold(source.into_name(catalog)?, next)
         }
     }
 }

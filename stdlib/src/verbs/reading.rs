@@ -161,5 +161,5 @@ fn to_table(call: &Call) -> Result<Dynamic> {
     relation.require(&key.as_deref().map(Text::from))?;
     let (partitions, made) =
         (Partitions::new(call.get("partition")?)?, relation.run(call.library)?);
-    table_of(call, "rows", made.held.run(), key.as_deref(), partitions).map(Dynamic::from)
+    table_of(call, "rows", made.held.run(), key.as_deref(), partitions)
 }

@@ -72,8 +72,8 @@ impl<'a> Sorter<'a> {
         self.scratch.context().interrupt().check()?;
         let Batch { keys, values } = self.pending.finish();
         if let Some((summary, total)) = self.total.as_mut().filter(|_| !values.is_empty()) {
-            let more = values.as_ints().and_then(|_| ExactFold::of(&values, *summary));
-            *total = total.and(more, *summary)?;
+            let ints = Some(&values).filter(|all| all.as_ints().is_some() && are_plain(&keys));
+            *total = total.and(ints.and_then(|ints| ExactFold::of(ints, *summary)), *summary)?;
         }
         let arrange = |column| match self.maker {
             Some(closure) => closure.arrange(column),
@@ -155,8 +155,8 @@ impl<'a> Rekeying<&'a Closure<'a>> {
     }
 }
 
-/// A `map_reduce` that takes the sum, the least or the greatest of each key's integers. Neither their
-/// order nor the cuts can show, so its rows need not be counted first.
+/// A `map_reduce` that takes the sum, the least or the greatest of each key's integers. If the keys
+/// [are plain](are_plain), neither the order nor the cuts can show, so its rows need not be counted first.
 #[derive(Clone, Copy)]
 pub struct ExactRekeying<'a> {
     pub map: &'a Closure<'a>,
@@ -166,13 +166,13 @@ pub struct ExactRekeying<'a> {
 
 pub enum Rekeyed {
     Done(Vec<Block>),
-    /// The values were others, and these are the rows of the pipeline.
+    /// The order or the cuts could have shown, and these are the rows of the pipeline.
     Gathered(Vec<Block>),
 }
 
 impl ExactRekeying<'_> {
     /// The result, and the total of all values, which tells whether a sum could overflow. Gives `None` if
-    /// one could, or a value is no integer.
+    /// one could, a value is no integer, or a key is not plain.
     pub fn run(
         &self,
         scratch: &Scratch,
@@ -216,6 +216,21 @@ impl ExactRekeying<'_> {
             total = total.and(more, summary)?;
         }
         Ok((all, total))
+    }
+}
+
+/// Whether equal keys are alike too. Of `1` and `1.0`, or `"a"` and `'a'`, the first is kept.
+fn are_plain(keys: &Column) -> bool {
+    fn is_plain(key: &Value) -> bool {
+        match key {
+            Value::Array(items) => items.iter().all(is_plain),
+            _ => matches!(key, Value::Unit | Value::Bool(_) | Value::Int(_) | Value::Str(_)),
+        }
+    }
+    match keys.data() {
+        Data::Bools(_) | Data::Ints(_) | Data::Texts(_) | Data::Dictionary { .. } => true,
+        Data::Arrays(places) => places.iter().all(are_plain),
+        _ => keys.iter().all(|key| is_plain(&key)),
     }
 }
 
