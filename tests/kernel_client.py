@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import psutil
 from jupyter_client import KernelManager
 
-TIMEOUT = 60
+# It only ends a hang, so it is far more than the slowest cell takes on a busy machine.
+TIMEOUT = 300
 
 
 @dataclass
