@@ -122,7 +122,8 @@ def test_sums_by_key_of_rows_that_are_not_counted(anywhere):
         for scale in [1, 0.25, 1 << 39] {
             let pair = |k, r| [[r.n % 3, r.n * scale]];
             sums.push(list(read_parquet("a.parquet").map_reduce(pair, |a, b| a + b)));
-            sums.push(list(read_json("a.jsonl").filter(|k, r| k > 2).map_reduce(pair, |a, b| min(a, b))));
+            sums.push(list(read_json("a.jsonl").filter(|k, r| k > 2)
+                .map_reduce(pair, |a, b| min(a, b))));
         }
         sums"""
     assert anywhere.value(code) == [

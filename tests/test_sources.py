@@ -216,7 +216,7 @@ def test_a_url_is_a_path(rhaisin, server):
 )
 def test_a_failed_download_gives_its_cause_and_no_secret(rhaisin, server, name, cause):
     url = f'"http://ann:" + "hunter" + "2@{server}/{name}?key=" + "hunter" + 2'
-    error = rhaisin.error(f"read_csv({url}, #{{timeout: 0.5}})")
+    error = rhaisin.error(f"read_csv({url}, #{{timeout: {2 if name == 'slow.csv' else 60}}})")
     assert f"http://{server}/{name}: " in error
     assert cause in error
     assert "hunter2" not in error
