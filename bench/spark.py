@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -20,9 +21,10 @@ def prepare() -> None:
     package = importlib.util.find_spec("pyspark")
     assert package and package.origin
     home = DATA / "spark"
-    home.mkdir(exist_ok=True)
+    # Each executor of an earlier run has left a copy of the binary there.
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir()
     for part in ("bin", "jars", "python"):
-        (home / part).unlink(missing_ok=True)
         (home / part).symlink_to(Path(package.origin).parent / part)
     os.environ.update(SPARK_HOME=str(home), PYSPARK_PYTHON=sys.executable)
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", RHAISIN_SPARK_MASTER=MASTER)
