@@ -35,8 +35,8 @@ def in_rhaisin(path: Path, setup: str) -> list[dict[str, Timing]]:
         "map_values(|v| v * 2 + 1)",
         "filter(|k, v| v % 3 == 0)",
         "map_values(|v| v * v % 1000)",
+        f"reduce({add_up})",
     ]
-    steps.append(f"reduce({add_up})")
     chains = {
         "a numeric chain": ".".join([numbers, *steps]),
         "the chain in verbs": f"""to_rows({numbers}).derive(|r| #{{n: r.value * 2 + 1}})

@@ -168,7 +168,7 @@ def test_rows_stay_on_the_executors(cluster):
         display(t);
         t.take(2, true)""")
     assert answer.result == "[-1199, -1198]"
-    assert peak() - before < 60e6
+    assert peak() - before < 45e6
 
 
 REFUSED = {

@@ -4,6 +4,8 @@ mod options;
 mod read;
 mod write;
 
+pub(crate) use read::all_rows;
+
 use crate::Function;
 
 pub(crate) fn functions() -> Vec<Function> {

@@ -12,7 +12,7 @@ use super::options::{
 use crate::registry::Call;
 use crate::rows::{Held, Made, Relation, Rows};
 use crate::tables::{Deferred, may_defer, table_of};
-use crate::{Function, Group, Handle, Parameter};
+use crate::{Function, Group, Handle, Library, Parameter};
 
 const KEY: Parameter =
     Parameter::new("key", "()", "A column whose values are the keys. Otherwise rows count from 0.");
@@ -93,7 +93,7 @@ fn read(call: &Call) -> Result<Dynamic> {
     {
         return Ok(Dynamic::from(Rows::planned(library, Relation::of_files(files, layout)?)));
     }
-    let rows = all_rows(call, &files)?;
+    let rows = all_rows(call.library, &files)?;
     if rows.is_empty() {
         let example = files
             .names()
@@ -125,11 +125,11 @@ fn read_table(call: &Call, origin: &'static str, format: Format) -> Result<Dynam
     if may_stream && files.source.bytes() >= MIN_STREAMED_BYTES && !files.guesses_types() {
         return Ok(Dynamic::from(Deferred::reading(call, origin, files, partitions)));
     }
-    table_of(call, origin, &all_rows(call, &files)?, key.as_deref(), partitions)
+    table_of(call, origin, &all_rows(call.library, &files)?, key.as_deref(), partitions)
         .map_err(|error| error.within(&files.source))
 }
 
-fn all_rows(call: &Call, files: &Files) -> Result<Run> {
-    Ok(Run::new(call.library.executor.backend().read(files, Pushdown::default())?)
-        .with_schema(files.schema()))
+pub(crate) fn all_rows(library: &Library, files: &Files) -> Result<Run> {
+    let blocks = library.executor.backend().read(files, Pushdown::default())?;
+    Ok(Run::new(blocks).with_schema(files.schema()))
 }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use rhai::Position;
-use rhaisin_formats::{Files, Pushdown};
+use rhaisin_formats::Files;
 use rhaisin_store::{Catalog, Run, TableName};
 use rhaisin_value::Result;
 
 use crate::Library;
+use crate::files::all_rows;
 use crate::registry::Call;
 
 #[derive(Clone)]
@@ -43,7 +44,11 @@ impl Source {
 
 impl Unread {
     pub(super) fn rows(&self, library: &Library) -> Result<Run> {
-        let blocks = library.executor.backend().read(&self.files, Pushdown::default())?;
-        Ok(library.catalog.scratch().number(blocks)?.with_schema(self.files.schema()))
+        let rows = all_rows(library, &self.files)?;
+        Ok(library
+            .catalog
+            .scratch()
+            .number(rows.blocks().to_vec())?
+            .with_schema(rows.schema().clone()))
     }
 }
